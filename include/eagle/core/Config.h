@@ -1,0 +1,20 @@
+// Build settings, and aether's names under eagle.
+#pragma once
+
+#include <aether/detail/Config.h>
+
+// 1 where the CUDA runtime can be called. The CMake target sets it for every file, so that they all agree.
+#ifndef EAGLE_CUDA
+#ifdef __CUDACC__
+#define EAGLE_CUDA 1
+#else
+#define EAGLE_CUDA 0
+#endif
+#endif
+
+namespace eagle {
+
+// A directive, not declarations, so that eagle::sqrt also finds the overloads of number types included later.
+using namespace aether;
+
+}  // namespace eagle

@@ -1,0 +1,44 @@
+// Turns a CUDA status into an eagle::Error.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/core/Error.h>
+
+#include <string>
+#include <string_view>
+
+namespace eagle::cuda::detail {
+
+/// The cause in a user's words, with CUDA's own name for it.
+inline std::string describe(cudaError_t status) {
+    const auto cause = [status] {
+        switch (status) {
+            case cudaErrorInsufficientDriver:
+                return "no NVIDIA driver was found, or it is older than this CUDA runtime";
+            case cudaErrorNoDevice:
+                return "no GPU was found";
+            case cudaErrorNoKernelImageForDevice:
+            case cudaErrorUnsupportedPtxVersion:
+                return "the program has no code for this GPU; add it to CMAKE_CUDA_ARCHITECTURES";
+            case cudaErrorMemoryAllocation:
+                return "out of GPU memory";
+            default:
+                return cudaGetErrorString(status);
+        }
+    };
+    return eagle::detail::text(cause(), " (", cudaGetErrorName(status), ")");
+}
+
+/// Throws on failure, and leaves no error latched for the caller's next cudaGetLastError.
+inline void check(cudaError_t status, std::string_view operation) {
+    if (status == cudaSuccess) return;
+    cudaGetLastError();
+    throw Error(operation, describe(status));
+}
+
+/// For destructors, which cannot throw: drops a failure, and leaves no error latched.
+inline void ignore(cudaError_t status) noexcept {
+    if (status != cudaSuccess) cudaGetLastError();
+}
+
+}  // namespace eagle::cuda::detail

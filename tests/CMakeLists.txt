@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# eagle_add_test(name ...) takes the arguments of eagle_add_program, and makes build/bin/test_<name>.
+function(eagle_add_test name)
+    eagle_add_program(test_${name} ${ARGN})
+    if(TARGET test_${name})
+        target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+        target_link_libraries(test_${name} PRIVATE GTest::gtest_main)
+        gtest_discover_tests(test_${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+    endif()
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
