@@ -1,0 +1,57 @@
+#include "Input.h"
+
+#include <eagle/io/CsvReader.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+namespace eagle::io::detail {
+namespace {
+
+constexpr std::size_t reach = CsvReader::maxLineBytes + 2;  // the longest line and its CRLF
+constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+
+}  // namespace
+
+std::size_t lineLength(std::string_view text) {
+    return std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+}
+
+std::size_t wholeLineLength(std::string_view text) {
+    const std::size_t length = lineLength(text);
+    return std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
+}
+
+std::string excerpt(std::string_view text) {
+    std::size_t length = std::min<std::size_t>(text.size(), 60);
+    while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;  // keep characters whole
+    std::string shown(text.substr(0, length));
+    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+    return '"' + shown + (length < text.size() ? "...\"" : "\"");
+}
+
+Input::Input(const std::filesystem::path& path)
+    : operation_("reading " + (path == "-" ? "standard input" : path.string())), buffer_(4 * reach) {
+    file_.reset(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"));
+    if (!file_) fail(std::strerror(errno));
+    refill();
+    if (ahead().starts_with(byteOrderMark)) advance(byteOrderMark.size(), 0);
+}
+
+void Input::advance(std::size_t bytes, std::size_t lines) {
+    begin_ += bytes;
+    line_ += lines;
+    if (end_ - begin_ < reach && !exhausted_) refill();
+}
+
+void Input::refill() {
+    std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+    end_ -= begin_;
+    begin_ = 0;
+    end_ += std::fread(buffer_.data() + end_, 1, buffer_.size() - end_, file_.get());
+    if (std::ferror(file_.get())) fail(std::strerror(errno));
+    exhausted_ = end_ < buffer_.size();
+}
+
+}  // namespace eagle::io::detail

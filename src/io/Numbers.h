@@ -1,0 +1,30 @@
+// Numbers with a decimal point or a decimal comma, and the ones that could be read two ways.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace eagle::io::detail {
+
+/// The value of a text that is one number with a decimal point, within the range of a double.
+std::optional<double> parseNumber(std::string_view text);
+
+/// The same, with either decimal mark.
+std::optional<double> parseWithEitherMark(std::string_view text);
+
+/// Which decimal mark a file uses. 0,25 and 1.5 speak for themselves; 1,234 and 1.234 depend on their company.
+class DecimalMark {
+public:
+    explicit DecimalMark(char separator) : commaByDefault_(separator == ';') {}
+
+    void observe(std::string_view cell);
+
+    /// Whether the mark in this number might be there to group thousands.
+    bool leavesInDoubt(std::string_view number) const;
+
+private:
+    bool commaByDefault_;
+    long commasOverPoints_ = 0;
+};
+
+}  // namespace eagle::io::detail

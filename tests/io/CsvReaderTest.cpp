@@ -1,0 +1,189 @@
+#include <eagle/io.h>
+#include <support/Throws.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "Scratch.h"
+
+namespace {
+
+using eagle::io::CsvReader;
+using support::throwsSaying;
+using Lines = std::vector<std::string>;
+
+class CsvReading : public support::ScratchTest {
+protected:
+    // Each row of a table with the columns name and x, as "line|name|x", or the message that refuses it.
+    Lines read(std::string_view bytes) const {
+        CsvReader table(save(bytes), {"name", "x"});
+        const std::size_t name = table.column("name");
+        const std::size_t x = table.column("x");
+        Lines rows;
+        while (table.next()) {
+            try {
+                rows.push_back(eagle::detail::text(table.line(), '|', table.text(name), '|', table.number(x)));
+            } catch (const eagle::Error& error) {
+                const std::string message = error.what();
+                rows.push_back(message.substr(message.find(".csv: ") + 6));
+            }
+        }
+        return rows;
+    }
+
+    testing::AssertionResult refuses(std::string_view bytes, std::initializer_list<std::string_view> phrases) const {
+        return throwsSaying(phrases, [&] { read(bytes); });
+    }
+};
+
+TEST_F(CsvReading, GivesOneResultHoweverTheFileWasSaved) {
+    for (const char* bytes : {
+             "name,x\nEros,1.5\nToro,-20\n",
+             "\xEF\xBB\xBF\"name\",x\r\nEros,1.5\r\nToro,-20",
+             "name,x\rEros,1.5\rToro,-20\r",
+             "name;x\nEros;1,5\nToro;-2,0E+01\n",
+             "name\tx\nEros\t1,5\nToro\t-20\n",
+             " name , x \n \"  Eros \" ,\t+1.5\xC2\xA0\nToro  ,\"-20\"\n\n  \n,,\n",
+             "X,other,NAME\n1.5,,Eros\n-20,,Toro\n",
+             "name,x,\nEros,1.5\nToro,-20,,\n",
+             "# name,x\nEros,1.5\nToro,\"-20,0\"\n",
+         }) {
+        EXPECT_EQ(read(bytes), (Lines{"2|Eros|1.5", "3|Toro|-20"})) << bytes;
+    }
+}
+
+TEST_F(CsvReading, SkipsATitleAndCountsItsLines) {
+    for (const char* title : {"Bodies, by name\n\n", "sep=;\r\n;\r\n", "\"An open quote\nx;2024\n", "\n2024\n"}) {
+        EXPECT_EQ(read(title + std::string("name;x\n\nEros;0,5\n")), Lines{"5|Eros|0.5"}) << title;
+    }
+    EXPECT_TRUE(refuses("433,1\nname,x\nToro,2\n", {"line 1 looks like data", "header on line 2"}));
+}
+
+TEST_F(CsvReading, TakesTheFirstLineWhenNoColumnIsRequired) {
+    EXPECT_EQ(CsvReader(save("\na;b, c;d\n")).header(), (Lines{"a", "b, c", "d"}));
+}
+
+TEST_F(CsvReading, KeepsWhatQuotesProtect) {
+    EXPECT_EQ(read("\"two\nlines\",name,x\n,\"a,\"\"b\"\"\r\nc\",1\n,5\" disk,2\n,\"d\ne\",3"),
+              (Lines{"3|a,\"b\"\r\nc|1", "5|5\" disk|2", "6|d\ne|3"}));
+}
+
+TEST_F(CsvReading, AnOpenQuoteSpoilsOnlyItsRow) {
+    const Lines rows{"line 2, column 1: a quote is not closed", "3|Toro|2"};
+    EXPECT_EQ(read("name,x\n\"Eros,1\n\"Toro\",2\n"), rows);
+    EXPECT_EQ(read("name,x\n\"Eros,1\nToro,2\n"), rows);
+}
+
+TEST_F(CsvReading, RefusesARowThatDoesNotLineUp) {
+    EXPECT_EQ(read("name,x,y\nEros,1\nToro,1,5,2\nIda,3,\n"),
+              (Lines{"line 2, column 3: the row has 2 cells, but the header has 3",
+                     "line 3, column 4: the row has 4 cells, but the header has 3", "4|Ida|3"}));
+}
+
+TEST_F(CsvReading, NamesACellThatIsNoNumber) {
+    for (const std::string cell : {"", "n/a", "1.5 au", "0x10", "+-1", "1e999", "1,234.5", "1 234,5", "1.2.3", "-"}) {
+        EXPECT_TRUE(read("name;x\nEros;" + cell).at(0).starts_with("line 2, column 2 \"x\": \"" + cell + "\" is "))
+            << cell;
+    }
+    EXPECT_EQ(read("name,x\na,NaN\nb,-inf\n"), (Lines{"2|a|nan", "3|b|-inf"}));
+}
+
+TEST_F(CsvReading, ReadsThreeDecimalsOnlyWhereTheyCannotBeThousands) {
+    for (const char* bytes : {"name;x\na;1,234", "name;x\na;1.234", "name,x\na,1.234", "name\tx\na\t1,234\nb\t0,5"}) {
+        EXPECT_EQ(read(bytes).at(0), "2|a|1.234") << bytes;
+    }
+    for (const char* bytes :
+         {"name,x\na,\"1,234\"", "name\tx\na\t-12,345", "name;x\na;1.234\nb;0,5", "name;x\na;123,456\nb;0.5"}) {
+        EXPECT_NE(read(bytes).at(0).find("is ambiguous"), std::string::npos) << bytes;
+    }
+}
+
+TEST_F(CsvReading, PrefersTheExactNameAndRefusesATie) {
+    const CsvReader table(save("E,e,Full Name,OM,Om,w,w\n"));
+    EXPECT_EQ(table.column("e"), 1);
+    EXPECT_EQ(table.column("E"), 0);
+    EXPECT_EQ(table.find("full_name"), 2);
+    EXPECT_EQ(table.find("q"), std::nullopt);
+    EXPECT_TRUE(throwsSaying({"columns 4 and 5", "\"om\""}, [&] { table.find("om"); }));
+    EXPECT_TRUE(throwsSaying({"columns 6 and 7", "\"w\""}, [&] { table.find("w"); }));
+    EXPECT_TRUE(throwsSaying({"missing column \"q\""}, [&] { table.column("q"); }));
+}
+
+TEST_F(CsvReading, SaysWhyThereIsNoTable) {
+    EXPECT_EQ(read("name,x"), Lines{});
+    EXPECT_TRUE(refuses("", {"table.csv", "empty"}));
+    EXPECT_TRUE(refuses("\xEF\xBB\xBF\n \n", {"empty"}));
+    EXPECT_TRUE(refuses("Title\nname;y\nEros;1\n", {"missing column \"x\"", "line 2 has \"name\", \"y\""}));
+    EXPECT_TRUE(refuses("a,b\n", {"missing header", "\"name\", \"x\"", "UTF-8"}));
+    EXPECT_TRUE(throwsSaying({"absent.csv", "No such file"}, [&] { CsvReader{folder / "absent.csv"}; }));
+    EXPECT_TRUE(throwsSaying({"directory"}, [&] { CsvReader{folder}; }));
+}
+
+TEST_F(CsvReading, HoldsItsLimitsExactly) {
+    const std::string name(CsvReader::maxLineBytes - 2, 'n');
+    EXPECT_TRUE(read("name,x\r\n" + name + ",1\r\nb,2") == (Lines{"2|" + name + "|1", "3|b|2"}));
+    EXPECT_TRUE(refuses("name,x\n" + name + ",12\n", {"line 2", "limit of 1048576 bytes"}));
+    EXPECT_TRUE(throwsSaying({"line 1", "limit"}, [] { CsvReader{"/dev/zero"}; }));
+
+    const std::string header = "name,x" + std::string(CsvReader::maxColumns - 2, ',');
+    EXPECT_EQ(read(header + "\na,1"), Lines{"2|a|1"});
+    EXPECT_TRUE(refuses(header + ",", {"line 1", "16385 columns", "limit of 16384"}));
+
+    std::string title;
+    for (std::size_t k = 0; k < CsvReader::maxTitleLines; ++k) title += "note\n";
+    EXPECT_EQ(read(title + "name,x\na,1"), Lines{"102|a|1"});
+    EXPECT_TRUE(refuses(title + "note\nname,x\n", {"lines 1 to 101"}));
+}
+
+TEST_F(CsvReading, LosesNothingInAFileLargerThanItsBuffer) {
+    constexpr int count = 100'000;
+    const std::string name = std::string(100, 'n') + "\r\nn";
+    std::string bytes = "name,x\r\n";
+    for (int k = 0; k < count; ++k) bytes.append("\"").append(name).append("\",").append(std::to_string(k) + "\r\n");
+    CsvReader table(save(bytes));
+    int k = 0;
+    for (; table.next(); ++k) {
+        ASSERT_EQ(table.text(0), name);
+        ASSERT_EQ(table.number(1), k);
+        ASSERT_EQ(table.line(), 2 + 2 * k);
+    }
+    EXPECT_EQ(k, count);
+    EXPECT_FALSE(table.next());
+}
+
+TEST_F(CsvReading, ReadsRandomTablesInRandomForms) {
+    std::mt19937 random(1);
+    const auto oneOf = [&](const Lines& choices) { return choices[random() % choices.size()]; };
+    for (int trial = 0; trial < 100; ++trial) {
+        const std::string separator = oneOf({",", ";", "\t"});
+        const std::string end = oneOf({"\n", "\r\n", "\r"});
+        const std::string half = separator == "," ? ".5" : oneOf({".5", ",5"});
+        const auto row = [&](const std::string& first, const std::string& second) {
+            return oneOf({"", " "}) + first + separator + second + oneOf({"", "  ", separator}) + end;
+        };
+        std::string bytes = oneOf({"", "\xEF\xBB\xBF"}) + oneOf({"", "A title"}) + end;
+        bytes += row(oneOf({"name", "NAME", "\"name\""}), "x");
+        Lines expected;
+        for (int line = 3; line < 20; ++line) {
+            const std::string name = oneOf({"Eros", "a;b", "c,d", "e\tf", "Zoë", ""});
+            const std::string whole = std::to_string(random() % 1000);
+            const bool blank = random() % 4 == 0;
+            bytes += blank ? row("", "") : row('"' + name + '"', whole + half);
+            if (!blank) expected.push_back(eagle::detail::text(line, '|', name, '|', whole, ".5"));
+        }
+        ASSERT_EQ(read(bytes), expected) << bytes;
+    }
+}
+
+TEST_F(CsvReading, FindsTheGoodRowAfterAnyJunk) {
+    constexpr std::string_view alphabet{"\"\"\",,;\t \r\n\n1.e-\xC2\xA0\0", 18};
+    std::mt19937 random(2);
+    for (int trial = 0; trial < 300; ++trial) {
+        std::string junk(random() % 60, ' ');
+        std::ranges::generate(junk, [&] { return alphabet[random() % alphabet.size()]; });
+        ASSERT_TRUE(read("name,x\n" + junk + "\nlast,7\n").back().ends_with("|last|7")) << junk;
+    }
+}
+
+}  // namespace
