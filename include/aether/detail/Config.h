@@ -4,6 +4,7 @@
 #ifdef __CUDACC_RTC__
 #include <cuda/std/cstdint>
 #include <cuda/std/type_traits>
+#include <cuda/std/utility>
 #else
 #include <cstddef>
 #include <cstdint>
@@ -24,13 +25,16 @@
 #define EAGLE_INLINE [[gnu::always_inline]] inline
 #endif
 
-// Small fixed loops must unroll at -O2 as well, or their arrays stay in memory.
+// Small fixed loops must unroll at -O2 as well, or their arrays stay in memory. A loop around a body must not.
 #if defined(__CUDA_ARCH__)
 #define EAGLE_UNROLL _Pragma("unroll")
-#elif defined(__NVCC__)
-#define EAGLE_UNROLL
+#define EAGLE_ROLLED _Pragma("unroll 1")
 #else
+#if defined(__NVCC__)
+#pragma nv_diag_suppress 1675  // nvcc does not know these pragmas, but passes them on to the host compiler
+#endif
 #define EAGLE_UNROLL _Pragma("GCC unroll 16")
+#define EAGLE_ROLLED _Pragma("GCC unroll 1")
 #endif
 
 namespace aether {

@@ -12,6 +12,13 @@
 #endif
 #endif
 
+// 1 in a file whose bodies are also compiled for the GPU.
+#if EAGLE_CUDA && defined(__CUDACC__)
+#define EAGLE_GPU_CODE 1
+#else
+#define EAGLE_GPU_CODE 0
+#endif
+
 namespace eagle {
 
 // A directive, not declarations, so that eagle::sqrt also finds the overloads of number types included later.

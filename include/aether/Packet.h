@@ -1,0 +1,127 @@
+// Packet and PacketMask, with the operators of C++ applied lane by lane.
+#pragma once
+
+#include <aether/detail/PacketType.h>
+
+namespace aether::detail::inline EAGLE_ABI {
+
+template <class A, class B>
+concept PacketOperands = Number<A> && Number<B> && (IsPacket<A> || IsPacket<B>);
+
+/// Integer lanes divide by 1 where the hardware would trap: by zero, and the lowest value by -1.
+template <class T, class Register> EAGLE_INLINE Register safeDivisor(Register dividend, Register divisor) {
+    if constexpr (stl::is_floating_point_v<T>) {
+        return divisor;
+    } else if constexpr (stl::is_unsigned_v<T>) {
+        return divisor == 0 ? 1 : divisor;
+    } else {
+        constexpr T lowest = static_cast<T>(stl::make_unsigned_t<T>{1} << (8 * sizeof(T) - 1));
+        return ((divisor == 0) | ((divisor == -1) & (dividend == lowest))) ? 1 : divisor;
+    }
+}
+
+/// The element type of a bitwise result. Two masks give a mask.
+template <class A, class B, class Promoted>
+using BitwiseResult = stl::conditional_t<stl::is_same_v<A, bool> && stl::is_same_v<B, bool>, bool, Promoted>;
+
+}  // namespace aether::detail::inline EAGLE_ABI
+
+namespace aether::inline EAGLE_ABI {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
+
+// In these macros, L and R are the element types of the operands, and x and y their registers once converted to T.
+#define EAGLE_PACKET_ARITHMETIC(op, Result, expression)                                                    \
+    template <class A, class B, class L = detail::Element<A>, class R = detail::Element<B>>                \
+        requires detail::PacketOperands<A, B> && requires(L l, R r) { l op r; }                            \
+    EAGLE_INLINE auto operator op(A a, B b) {                                                \
+        using T = Result;                                                                                  \
+        using Operand = detail::Shaped<T, A, B>;                                                           \
+        return detail::Raw::map([](auto x, auto y) { return expression; }, Operand(a), Operand(b));        \
+    }                                                                                                      \
+    template <class T, int W, detail::Number B> EAGLE_INLINE auto& operator op##=(Packet<T, W>& a, B b) { \
+        return a = a op b;                                                                                 \
+    }
+
+#define EAGLE_PACKET_BITWISE(op) EAGLE_PACKET_ARITHMETIC(op, EAGLE_BITWISE_RESULT(op), x op y)
+#define EAGLE_BITWISE_RESULT(op) decltype(detail::BitwiseResult<L, R, decltype(L{} op R{})>{})
+
+#define EAGLE_PACKET_COMPARISON(op)                                                                  \
+    template <class A, class B>                                                                      \
+        requires detail::PacketOperands<A, B>                                                        \
+    EAGLE_INLINE auto operator op(A a, B b) {                                          \
+        using Common = stl::common_type_t<detail::Element<A>, detail::Element<B>>;                   \
+        using Operand = detail::Shaped<stl::conditional_t<stl::is_same_v<Common, bool>, int, Common>, A, B>; \
+        return detail::Raw::test([](auto x, auto y) { return x op y; }, Operand(a), Operand(b));     \
+    }
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+EAGLE_PACKET_ARITHMETIC(+, decltype(L{} + R{}), x + y)
+EAGLE_PACKET_ARITHMETIC(-, decltype(L{} - R{}), x - y)
+EAGLE_PACKET_ARITHMETIC(*, decltype(L{} * R{}), x * y)
+EAGLE_PACKET_ARITHMETIC(/, decltype(L{} * R{}), x / detail::safeDivisor<T>(x, y))
+EAGLE_PACKET_ARITHMETIC(%, decltype(L{} * R{}), x % detail::safeDivisor<T>(x, y))
+EAGLE_PACKET_ARITHMETIC(<<, decltype(+L{}), x << y)
+EAGLE_PACKET_ARITHMETIC(>>, decltype(+L{}), x >> y)
+EAGLE_PACKET_BITWISE(&)
+EAGLE_PACKET_BITWISE(|)
+EAGLE_PACKET_BITWISE(^)
+EAGLE_PACKET_COMPARISON(==)
+EAGLE_PACKET_COMPARISON(!=)
+EAGLE_PACKET_COMPARISON(<)
+EAGLE_PACKET_COMPARISON(<=)
+EAGLE_PACKET_COMPARISON(>)
+EAGLE_PACKET_COMPARISON(>=)
+// clang-format on
+
+#undef EAGLE_PACKET_COMPARISON
+#undef EAGLE_BITWISE_RESULT
+#undef EAGLE_PACKET_BITWISE
+#undef EAGLE_PACKET_ARITHMETIC
+
+/// Both sides are always computed.
+template <class A, class B>
+    requires detail::PacketOperands<A, B>
+EAGLE_INLINE auto operator&&(A a, B b) {
+    return detail::Shaped<bool, A, B>(a) & detail::Shaped<bool, A, B>(b);
+}
+
+template <class A, class B>
+    requires detail::PacketOperands<A, B>
+EAGLE_INLINE auto operator||(A a, B b) {
+    return detail::Shaped<bool, A, B>(a) | detail::Shaped<bool, A, B>(b);
+}
+
+template <class T, int W> EAGLE_INLINE PacketMask<W> operator!(const Packet<T, W>& a) {
+    return detail::Raw::map([](auto x) { return ~x; }, PacketMask<W>(a));
+}
+
+template <class T, int W> EAGLE_INLINE Packet<decltype(+T{}), W> operator+(const Packet<T, W>& a) { return a; }
+
+template <class T, int W> EAGLE_INLINE auto operator-(const Packet<T, W>& a) {
+    return detail::Raw::map([](auto x) { return -x; }, +a);
+}
+
+template <class T, int W> EAGLE_INLINE auto operator~(const Packet<T, W>& a) {
+    static_assert(!stl::is_same_v<T, bool>, "~ of a bool is never false; negate a mask with !");
+    return detail::Raw::map([](auto x) { return ~x; }, +a);
+}
+
+template <class T, int W> EAGLE_INLINE Packet<T, W>& operator++(Packet<T, W>& a) { return a += 1; }
+template <class T, int W> EAGLE_INLINE Packet<T, W>& operator--(Packet<T, W>& a) { return a -= 1; }
+
+template <class T, int W> EAGLE_INLINE Packet<T, W> operator++(Packet<T, W>& a, int) {
+    const Packet<T, W> before = a;
+    ++a;
+    return before;
+}
+
+template <class T, int W> EAGLE_INLINE Packet<T, W> operator--(Packet<T, W>& a, int) {
+    const Packet<T, W> before = a;
+    --a;
+    return before;
+}
+
+}  // namespace aether::inline EAGLE_ABI

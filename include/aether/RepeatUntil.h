@@ -1,0 +1,45 @@
+// A loop inside a body, in which each sample makes its own number of passes.
+#pragma once
+
+#include <aether/Vec.h>
+
+namespace aether::detail::inline EAGLE_ABI {
+
+/// `input` is each lane's state before its latest pass. A finished lane only ever repeats that last pass, whose
+/// result is dropped, so it makes no table lookup that it would not have made alone.
+template <class Mask, class Pass, class... State>
+EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... state, State... input) {
+    Mask done = false;
+    for (stl::int64_t count = 0; count < maxPasses && !aether::all(done); ++count) {
+        [&](State... trial) {
+            const Mask ended = pass(trial...);
+            ((state = select(done, state, trial)), ...);
+            done = done || ended;
+            ((input = select(done, input, trial)), ...);
+        }(input...);
+    }
+    return done;
+}
+
+}  // namespace aether::detail::inline EAGLE_ABI
+
+namespace aether::inline EAGLE_ABI {
+
+/// Calls `pass(state...)` until it returns true, at most `maxPasses` times, and returns whether it did. A sample's
+/// state stays as its last pass left it, so list every variable that a pass changes.
+template <class Pass, class... State> EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
+    using Ended = stl::remove_cvref_t<decltype(pass(state...))>;
+    if constexpr (detail::IsPacket<Ended>) {
+        static_assert((detail::IsPacket<detail::Component<State>> && ...),
+                      "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
+                      "eagle::like(x, 0), not with a plain number");
+        return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...);
+    } else {
+        for (stl::int64_t count = 0; count < maxPasses; ++count) {
+            if (pass(state...)) return true;
+        }
+        return false;
+    }
+}
+
+}  // namespace aether::inline EAGLE_ABI

@@ -1,0 +1,50 @@
+// Which sample, or which packet of samples, a host body is working on.
+#pragma once
+
+#include <aether/detail/Packed.h>
+
+namespace aether {
+
+/// A sample's place in its launch. It converts to an integer, so `x[i]` works.
+class SampleIndex {
+public:
+    EAGLE_HD constexpr SampleIndex(stl::size_t global) : global_(global) {}
+    EAGLE_HD constexpr stl::size_t global() const { return global_; }
+    EAGLE_HD constexpr operator stl::size_t() const { return global_; }
+
+private:
+    stl::size_t global_;
+};
+
+inline namespace EAGLE_ABI {
+
+/// W consecutive samples, of which at least one is active.
+template <int W> class PacketIndex {
+public:
+    static constexpr int width = W;
+
+    /// Bit k of `activeBits` stands for sample `first + k`.
+    EAGLE_HD constexpr PacketIndex(stl::size_t first, unsigned activeBits) : first_(first), active_(activeBits) {}
+
+    EAGLE_HD constexpr stl::size_t first() const { return first_; }
+    EAGLE_HD constexpr bool active(int lane) const { return (active_ >> lane & 1U) != 0; }
+    EAGLE_HD constexpr bool full() const { return active_ == detail::allLanes<W>; }
+
+    /// The active lanes, as a PacketMask; as a bool when W is 1.
+    EAGLE_INLINE auto mask() const {
+        return (detail::fromLanes<unsigned, W>([](int lane) { return 1U << lane; }) & active_) != 0U;
+    }
+
+    /// The sample that a lane works on. An inactive lane copies the next active one.
+    EAGLE_INLINE stl::size_t sample(int lane) const {
+        while (!active(lane)) lane = (lane + 1) % W;
+        return first_ + lane;
+    }
+
+private:
+    stl::size_t first_;
+    unsigned active_;
+};
+
+}  // namespace EAGLE_ABI
+}  // namespace aether

@@ -1,0 +1,117 @@
+// A small fixed vector, of numbers or of packets.
+#pragma once
+
+#include <aether/Math.h>
+
+namespace aether {
+
+/// An aggregate: `Vec<double, 3>{1, 0, 0}`, or `Vec{x, y, z}` in a generic body.
+template <class T, int N> struct Vec {
+    static_assert(N > 0, "a Vec needs at least one component");
+    using value_type = T;
+
+    T components[N];
+
+    EAGLE_INLINE static constexpr int size() { return N; }
+    EAGLE_INLINE constexpr T& operator[](int k) { return components[k]; }
+    EAGLE_INLINE constexpr const T& operator[](int k) const { return components[k]; }
+
+    /// Converts each component, so a vector of plain numbers can be assigned to one of packets.
+    template <class U> EAGLE_INLINE Vec& operator=(const Vec<U, N>& other) {
+        EAGLE_UNROLL
+        for (int k = 0; k < N; ++k) components[k] = other[k];
+        return *this;
+    }
+};
+
+template <class... X> Vec(X...) -> Vec<detail::Shaped<stl::common_type_t<detail::Element<X>...>, X...>, sizeof...(X)>;
+
+namespace detail {
+
+template <class X> inline constexpr bool isVec = false;
+template <class T, int N> inline constexpr bool isVec<Vec<T, N>> = true;
+
+// These let one loop serve a Vec and a lone value, which counts as its own only component.
+template <class X> inline constexpr int componentCount = 1;
+template <class T, int N> inline constexpr int componentCount<Vec<T, N>> = N;
+
+template <class X> EAGLE_INLINE constexpr auto& component(X& x, [[maybe_unused]] int k) {
+    if constexpr (isVec<stl::remove_const_t<X>>) {
+        return x[k];
+    } else {
+        return x;
+    }
+}
+
+template <class X> using Component = stl::remove_cvref_t<decltype(component(stl::declval<X&>(), 0))>;
+
+/// Two vectors of one size, or a vector and a value that goes with each of its components.
+template <class A, class B>
+concept VecOperands = (isVec<A> != isVec<B>) || (isVec<A> && componentCount<A> == componentCount<B>);
+
+template <class Operation, class A, class B>
+EAGLE_INLINE auto eachComponent(Operation operation, const A& a, const B& b) {
+    constexpr int n = isVec<A> ? componentCount<A> : componentCount<B>;
+    Vec<decltype(operation(component(a, 0), component(b, 0))), n> result;
+    EAGLE_UNROLL
+    for (int k = 0; k < n; ++k) result[k] = operation(component(a, k), component(b, k));
+    return result;
+}
+
+}  // namespace detail
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
+#define EAGLE_VEC_OPERATOR(op)                                                                       \
+    template <class A, class B>                                                                      \
+        requires detail::VecOperands<A, B> && requires(detail::Component<A> x, detail::Component<B> y) { x op y; } \
+    EAGLE_INLINE auto operator op(A a, B b) {                                          \
+        return detail::eachComponent([](const auto& x, const auto& y) { return x op y; }, a, b);     \
+    }                                                                                                \
+    template <class T, int N, class B> EAGLE_INLINE Vec<T, N>& operator op##=(Vec<T, N>& a, B b) { \
+        return a = a op b;                                                                           \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+EAGLE_VEC_OPERATOR(+)
+EAGLE_VEC_OPERATOR(-)
+EAGLE_VEC_OPERATOR(*)
+EAGLE_VEC_OPERATOR(/)
+
+#undef EAGLE_VEC_OPERATOR
+
+template <class T, int N> EAGLE_INLINE auto operator-(const Vec<T, N>& a) {
+    return detail::eachComponent([](const auto& x, int) { return -x; }, a, 0);
+}
+
+/// Whether all components are equal: a bool, or a mask for vectors of packets.
+template <class A, class B, int N> EAGLE_INLINE auto operator==(const Vec<A, N>& a, const Vec<B, N>& b) {
+    auto equal = a[0] == b[0];
+    EAGLE_UNROLL
+    for (int k = 1; k < N; ++k) equal = equal && a[k] == b[k];
+    return equal;
+}
+
+template <class A, class B, int N> EAGLE_INLINE auto operator!=(const Vec<A, N>& a, const Vec<B, N>& b) {
+    return !(a == b);
+}
+
+template <class A, class B, int N> EAGLE_INLINE auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
+    auto sum = a[0] * b[0];
+    EAGLE_UNROLL
+    for (int k = 1; k < N; ++k) sum += a[k] * b[k];
+    return sum;
+}
+
+template <class T, int N> EAGLE_INLINE auto norm(const Vec<T, N>& a) { return sqrt(dot(a, a)); }
+
+template <class A, class B> EAGLE_INLINE auto cross(const Vec<A, 3>& a, const Vec<B, 3>& b) {
+    return Vec{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+/// One whole vector or the other, for each sample.
+template <detail::Number Condition, class A, class B, int N>
+EAGLE_INLINE auto select(Condition condition, const Vec<A, N>& a, const Vec<B, N>& b) {
+    return detail::eachComponent([&](const auto& x, const auto& y) { return select(condition, x, y); }, a, b);
+}
+
+}  // namespace aether

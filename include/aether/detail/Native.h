@@ -1,0 +1,153 @@
+// One-register operations that the vector extensions lack: single instructions, and glibc's vector maths.
+// A call with no overload here is deleted, and its caller works lane by lane.
+#pragma once
+
+#include <aether/detail/Config.h>
+#include <aether/detail/Isa.h>
+
+#ifndef __CUDA_ARCH__
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+namespace aether::detail::inline EAGLE_ABI {
+
+template <class T, int N> struct VectorOf {
+    typedef T Type __attribute__((vector_size(N * sizeof(T))));  // NOLINT(modernize-use-using): g++ needs a typedef
+};
+
+template <class T, int N> using Vector = typename VectorOf<T, N>::Type;
+
+namespace native {
+
+using F32x4 = Vector<float, 4>;
+using F32x8 = Vector<float, 8>;
+using F32x16 = Vector<float, 16>;
+using F64x2 = Vector<double, 2>;
+using F64x4 = Vector<double, 4>;
+using F64x8 = Vector<double, 8>;
+using I32x4 = Vector<std::int32_t, 4>;
+using I32x8 = Vector<std::int32_t, 8>;
+using I32x16 = Vector<std::int32_t, 16>;
+using I64x2 = Vector<std::int64_t, 2>;
+using I64x4 = Vector<std::int64_t, 4>;
+using I64x8 = Vector<std::int64_t, 8>;
+
+template <class... V> void signBits(V...) = delete;
+template <class... V> void convert(V...) = delete;
+template <class... V> void sqrt(V...) = delete;
+template <class... V> void floor(V...) = delete;
+template <class... V> void fma(V...) = delete;
+template <class... V> void sin(V...) = delete;
+template <class... V> void cos(V...) = delete;
+template <class... V> void tan(V...) = delete;
+template <class... V> void atan2(V...) = delete;
+template <class... V> void exp(V...) = delete;
+template <class... V> void log(V...) = delete;
+template <class... V> void pow(V...) = delete;
+template <class... V> void tanh(V...) = delete;
+
+#ifdef __SSE2__
+inline unsigned signBits(I32x4 x) { return _mm_movemask_ps(__m128(x)); }
+inline unsigned signBits(I64x2 x) { return _mm_movemask_pd(__m128d(x)); }
+inline F32x4 sqrt(F32x4 x) { return _mm_sqrt_ps(x); }
+inline F64x2 sqrt(F64x2 x) { return _mm_sqrt_pd(x); }
+#endif
+
+#ifdef __SSE4_1__
+inline F32x4 floor(F32x4 x) { return _mm_floor_ps(x); }
+inline F64x2 floor(F64x2 x) { return _mm_floor_pd(x); }
+#endif
+
+#ifdef __FMA__
+inline F32x4 fma(F32x4 a, F32x4 b, F32x4 c) { return _mm_fmadd_ps(a, b, c); }
+inline F64x2 fma(F64x2 a, F64x2 b, F64x2 c) { return _mm_fmadd_pd(a, b, c); }
+inline F32x8 fma(F32x8 a, F32x8 b, F32x8 c) { return _mm256_fmadd_ps(a, b, c); }
+inline F64x4 fma(F64x4 a, F64x4 b, F64x4 c) { return _mm256_fmadd_pd(a, b, c); }
+#endif
+
+// convert's second argument names the lane type wanted. g++ 12 widens a register in halves; these are one instruction.
+#if EAGLE_REGISTER_BYTES >= 32
+inline unsigned signBits(I32x8 x) { return _mm256_movemask_ps(__m256(x)); }
+inline unsigned signBits(I64x4 x) { return _mm256_movemask_pd(__m256d(x)); }
+inline I64x4 convert(I32x4 x, std::int64_t) { return I64x4(_mm256_cvtepi32_epi64(__m128i(x))); }
+inline F64x4 convert(I32x4 x, double) { return _mm256_cvtepi32_pd(__m128i(x)); }
+inline F64x4 convert(F32x4 x, double) { return _mm256_cvtps_pd(x); }
+inline F32x8 sqrt(F32x8 x) { return _mm256_sqrt_ps(x); }
+inline F64x4 sqrt(F64x4 x) { return _mm256_sqrt_pd(x); }
+inline F32x8 floor(F32x8 x) { return _mm256_floor_ps(x); }
+inline F64x4 floor(F64x4 x) { return _mm256_floor_pd(x); }
+#endif
+
+// The masked forms, with every lane on, because g++ 12 warns of an uninitialised value inside the plain ones.
+#if EAGLE_REGISTER_BYTES == 64
+inline unsigned signBits(I32x16 x) { return _mm512_movepi32_mask(__m512i(x)); }
+inline unsigned signBits(I64x8 x) { return _mm512_movepi64_mask(__m512i(x)); }
+inline I64x8 convert(I32x8 x, std::int64_t) { return I64x8(_mm512_maskz_cvtepi32_epi64(0xFF, __m256i(x))); }
+inline F64x8 convert(I32x8 x, double) { return _mm512_maskz_cvtepi32_pd(0xFF, __m256i(x)); }
+inline F64x8 convert(F32x8 x, double) { return _mm512_maskz_cvtps_pd(0xFF, x); }
+inline F32x16 sqrt(F32x16 x) { return _mm512_maskz_sqrt_ps(0xFFFF, x); }
+inline F64x8 sqrt(F64x8 x) { return _mm512_maskz_sqrt_pd(0xFF, x); }
+inline F32x16 floor(F32x16 x) { return _mm512_floor_ps(x); }
+inline F64x8 floor(F64x8 x) { return _mm512_floor_pd(x); }
+inline F32x16 fma(F32x16 a, F32x16 b, F32x16 c) { return _mm512_fmadd_ps(a, b, c); }
+inline F64x8 fma(F64x8 a, F64x8 b, F64x8 c) { return _mm512_fmadd_pd(a, b, c); }
+#endif
+
+#ifdef __aarch64__
+inline F32x4 sqrt(F32x4 x) { return vsqrtq_f32(x); }
+inline F64x2 sqrt(F64x2 x) { return vsqrtq_f64(x); }
+inline F32x4 floor(F32x4 x) { return vrndmq_f32(x); }
+inline F64x2 floor(F64x2 x) { return vrndmq_f64(x); }
+inline F32x4 fma(F32x4 a, F32x4 b, F32x4 c) { return vfmaq_f32(c, a, b); }
+inline F64x2 fma(F64x2 a, F64x2 b, F64x2 c) { return vfmaq_f64(c, a, b); }
+#endif
+
+// libmvec comes with -lm. Its symbols follow the x86-64 vector function ABI: _ZGV, a letter for the instruction set,
+// N, the lane count, and a v for each argument.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define EAGLE_LIBMVEC_1(V, prefix, name, suffix) __attribute__((const)) V name(V) noexcept asm(prefix "v_" #name suffix)
+#define EAGLE_LIBMVEC_2(V, prefix, name, suffix) \
+    __attribute__((const)) V name(V, V) noexcept asm(prefix "vv_" #name suffix)
+
+#if __GLIBC_PREREQ(2, 35)
+#define EAGLE_LIBMVEC_RECENT(V, prefix, suffix) \
+    EAGLE_LIBMVEC_1(V, prefix, tan, suffix);    \
+    EAGLE_LIBMVEC_1(V, prefix, tanh, suffix);   \
+    EAGLE_LIBMVEC_2(V, prefix, atan2, suffix);
+#else
+#define EAGLE_LIBMVEC_RECENT(V, prefix, suffix)
+#endif
+
+#define EAGLE_LIBMVEC(V, prefix, suffix)     \
+    EAGLE_LIBMVEC_RECENT(V, prefix, suffix)  \
+    EAGLE_LIBMVEC_1(V, prefix, sin, suffix); \
+    EAGLE_LIBMVEC_1(V, prefix, cos, suffix); \
+    EAGLE_LIBMVEC_1(V, prefix, exp, suffix); \
+    EAGLE_LIBMVEC_1(V, prefix, log, suffix); \
+    EAGLE_LIBMVEC_2(V, prefix, pow, suffix)
+
+EAGLE_LIBMVEC(F32x4, "_ZGVbN4", "f");
+EAGLE_LIBMVEC(F64x2, "_ZGVbN2", "");
+#if EAGLE_REGISTER_BYTES >= 32
+EAGLE_LIBMVEC(F32x8, "_ZGVdN8", "f");
+EAGLE_LIBMVEC(F64x4, "_ZGVdN4", "");
+#endif
+#if EAGLE_REGISTER_BYTES == 64
+EAGLE_LIBMVEC(F32x16, "_ZGVeN16", "f");
+EAGLE_LIBMVEC(F64x8, "_ZGVeN8", "");
+#endif
+
+#undef EAGLE_LIBMVEC
+#undef EAGLE_LIBMVEC_RECENT
+#undef EAGLE_LIBMVEC_2
+#undef EAGLE_LIBMVEC_1
+#endif
+
+}  // namespace native
+}  // namespace aether::detail::inline EAGLE_ABI
+
+#endif

@@ -1,0 +1,43 @@
+// The kinds of column beside a plain Array or Scalar. A call's columns become its body's arguments, in order.
+#pragma once
+
+#include <eagle/data/Array.h>
+#include <eagle/data/Scalar.h>
+
+namespace eagle {
+namespace detail {
+
+template <class T> struct InColumn {
+    Array<T> array;
+};
+
+template <class T> struct TableColumn {
+    Array<T> array;
+};
+
+template <class T> struct LocalColumn {
+    T start;
+};
+
+template <class T> struct OutputColumn {
+    Array<T> array;
+    T start;
+};
+
+struct IndexColumn {};
+
+}  // namespace detail
+
+/// The sample's own element, read-only.
+template <class T> detail::InColumn<T> in(const Array<T>& array) { return {array}; }
+
+/// The whole array, read-only, to index with `at`. Its length is its own.
+template <class T> detail::TableColumn<T> table(const Array<T>& array) { return {array}; }
+
+/// A variable of the sample's own that starts at this value, with no memory behind it.
+template <class T> detail::LocalColumn<T> local(const T& start) { return {start}; }
+
+/// The sample's index, as a std::uint64_t.
+inline constexpr detail::IndexColumn sampleIndex;
+
+}  // namespace eagle

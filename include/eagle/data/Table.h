@@ -1,0 +1,59 @@
+// What a body sees of a table(array) column.
+#pragma once
+
+#include <aether/detail/Packed.h>
+#include <eagle/data/detail/Fault.h>
+
+namespace eagle::detail {
+
+/// Where a table's values are, and whom to tell of a bad index.
+template <class T> struct TableSource {
+    const aether::detail::Component<T>* data;
+    stl::size_t length;
+    FaultSlot faults;
+    const char* operation;
+    int column;
+};
+
+}  // namespace eagle::detail
+
+namespace eagle::inline EAGLE_ABI {
+
+/// A read-only array that a body indexes freely. W is the number of samples that the body sees at once.
+template <class T, int W = 1> class Table {
+public:
+    EAGLE_INLINE explicit Table(const detail::TableSource<T>& source) : source_(source) {}
+
+    EAGLE_INLINE stl::size_t size() const { return source_.length; }
+
+    /// The value at `index` where `mask` holds, and zero elsewhere. An index out of range also gives zero, and is
+    /// reported as an error once the call has finished.
+    template <class Index, class Mask = bool> EAGLE_INLINE auto at(Index index, Mask mask = true) const {
+        static_assert(stl::is_integral_v<aether::detail::Element<Index>>,
+                      "a table's index is an integer: write at(eagle::convert<int>(x))");
+        using aether::detail::getLane;
+        return aether::detail::fromLanes<T, W>(
+            [&](int lane) { return getLane(mask, lane) ? lookUp(getLane(index, lane)) : T{}; });
+    }
+
+private:
+    template <class Index> EAGLE_INLINE T lookUp(Index index) const {
+        const auto position = static_cast<stl::uint64_t>(index);
+        T value{};
+        if (position < source_.length) [[likely]] {
+            EAGLE_UNROLL
+            for (int k = 0; k < aether::detail::componentCount<T>; ++k) {
+                aether::detail::component(value, k) = source_.data[k * source_.length + position];
+            }
+        } else {
+            const bool negative = stl::is_signed_v<Index> && static_cast<stl::int64_t>(position) < 0;
+            source_.faults.raise(
+                {source_.operation, source_.column, negative, negative ? 0 - position : position, source_.length});
+        }
+        return value;
+    }
+
+    const detail::TableSource<T>& source_;
+};
+
+}  // namespace eagle::inline EAGLE_ABI

@@ -1,0 +1,51 @@
+// What a Device needs from the hardware behind it.
+#pragma once
+
+#include <eagle/data/detail/Operation.h>
+
+#include <string>
+
+namespace eagle::detail {
+
+/// Work on one place runs in order. All CPU devices are one place; on a GPU, each stream is its own.
+struct Place {
+    int gpu = -1;
+    CUstream_st* stream = nullptr;
+
+    bool operator==(const Place&) const = default;
+};
+
+/// Each `operation` argument names the caller, for errors.
+class Backend : public std::enable_shared_from_this<Backend> {
+public:
+    Backend() = default;
+    Backend(const Backend&) = delete;
+    Backend& operator=(const Backend&) = delete;
+    virtual ~Backend() = default;
+
+    virtual Place place() const = 0;
+    virtual std::string description() const = 0;
+
+    /// The most memory that could ever be allocated, in bytes.
+    virtual std::size_t capacity() const = 0;
+
+    /// Null if the memory is not there. It is given back once the last owner and all queued work are done with it.
+    virtual std::shared_ptr<void> allocate(const char* operation, std::size_t bytes, bool zeroed) = 0;
+
+    /// Whether this device's work can read the address.
+    virtual bool reaches(const void* address) const = 0;
+
+    /// Lets this device's work use whole pages of host memory, at the address returned, while that is held.
+    virtual std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) = 0;
+
+    virtual std::shared_ptr<const FaultSlot> faultSlot() = 0;
+
+    /// The host's side of either copy is free again on return.
+    virtual void upload(const char* operation, void* to, const void* from, std::size_t bytes) = 0;
+    virtual void download(const char* operation, void* to, const void* from, std::size_t bytes) = 0;
+
+    virtual void run(Operation operation) = 0;
+    virtual void synchronize(const char* operation) = 0;
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,54 @@
+// Untyped elements on a device: what Array and Scalar are made of.
+#pragma once
+
+#include <eagle/data/Device.h>
+
+namespace eagle::detail {
+
+struct Buffer {
+    Device device;
+    std::shared_ptr<void> memory;
+    std::size_t length;
+    std::size_t bytes;
+
+    static Buffer allocate(const char* operation, const Device& device, std::size_t length, std::size_t elementBytes,
+                           bool zeroed) {
+        if (length == 0) return {device, nullptr, 0, 0};
+        checkLength(operation, length, elementBytes);
+        Backend& backend = backendOf(device);
+        const std::size_t bytes = length * elementBytes;
+        std::shared_ptr<void> memory = bytes <= backend.capacity() ? backend.allocate(operation, bytes, zeroed) : nullptr;
+        if (!memory) {
+            fail(operation, length, " elements of ", elementBytes, " bytes do not fit in the free memory of ",
+                 device.description(), ", which has ", backend.capacity(), " bytes in all");
+        }
+        return {device, std::move(memory), length, bytes};
+    }
+
+    static Buffer borrow(const Device& device, void* data, std::size_t length, std::size_t elementBytes) {
+        constexpr const char* operation = "Array::borrow";
+        checkLength(operation, length, elementBytes);
+        if (length > 0 && data == nullptr) fail(operation, "the pointer is null, but the length is ", length);
+        if (length > 0 && !backendOf(device).reaches(data)) {
+            fail(operation, "the memory at ", data, " cannot be reached from ", device.description(),
+                 "; copy it into an Array instead");
+        }
+        return {device, {std::shared_ptr<void>(), data}, length, length * elementBytes};
+    }
+
+private:
+    static void checkLength(const char* operation, std::size_t length, std::size_t elementBytes) {
+        if (length > PTRDIFF_MAX / elementBytes) {
+            fail(operation, length, " elements of ", elementBytes, " bytes do not fit in any memory",
+                 length > PTRDIFF_MAX ? "; was the length negative?" : "");
+        }
+    }
+};
+
+/// The way between a handle and its buffer, for the library's own use.
+struct Handles {
+    template <class Handle> static const Buffer& buffer(const Handle& handle) { return *handle.buffer_; }
+    template <class Handle> static Handle wrap(Buffer buffer) { return Handle(std::move(buffer)); }
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,76 @@
+// The CPU behind a Device: host memory, and work that has finished when its call returns.
+#pragma once
+
+#include <eagle/data/detail/Backend.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+namespace eagle::detail {
+
+class CpuBackend final : public Backend {
+public:
+    explicit CpuBackend(int threads) : threads_(threads) {}
+
+    Place place() const override { return {}; }
+
+    std::string description() const override {
+        const int threads = threads_ > 0 ? threads_ : omp_get_max_threads();
+        return text("cpu (", threads, threads == 1 ? " thread)" : " threads)");
+    }
+
+    // Linux may grant more than it has, and kill the process on first use.
+    std::size_t capacity() const override {
+        static const std::size_t physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+        return physical;
+    }
+
+    // calloc leaves large blocks untouched, so each page lands near the thread that first uses it.
+    std::shared_ptr<void> allocate(const char* /*operation*/, std::size_t bytes, bool zeroed) override {
+        constexpr std::size_t cacheLine = 64;
+        std::size_t space = bytes + cacheLine;
+        void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
+        if (start == nullptr) return nullptr;
+        const std::shared_ptr<void> block(start, [](void* memory) { std::free(memory); });
+        return {block, std::align(cacheLine, bytes, start, space)};
+    }
+
+    bool reaches(const void* /*address*/) const override { return true; }
+
+    std::shared_ptr<void> share(const char* /*operation*/, void* pages, std::size_t /*bytes*/) override {
+        return {std::shared_ptr<void>(), pages};
+    }
+
+    // One for each call, since several threads may be calling.
+    std::shared_ptr<const FaultSlot> faultSlot() override {
+        struct Storage {
+            int taken = 0;
+            Fault record{};
+            FaultSlot slot{&taken, &record};
+        };
+        const auto storage = std::make_shared<Storage>();
+        return {storage, &storage->slot};
+    }
+
+    void upload(const char* /*operation*/, void* to, const void* from, std::size_t bytes) override {
+        if (bytes > 0) std::memmove(to, from, bytes);
+    }
+
+    void download(const char* operation, void* to, const void* from, std::size_t bytes) override {
+        upload(operation, to, from, bytes);
+    }
+
+    void run(Operation operation) override {
+        operation.onCpu(threads_);
+        if (operation.faults && *operation.faults->taken != 0) report(*operation.faults->record);
+    }
+
+    void synchronize(const char* /*operation*/) override {}
+
+private:
+    int threads_;
+};
+
+}  // namespace eagle::detail

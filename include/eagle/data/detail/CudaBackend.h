@@ -1,0 +1,175 @@
+// A GPU behind a Device: work is queued on one stream, and only downloads and synchronize wait.
+#pragma once
+
+#include <eagle/data/detail/Backend.h>
+#include <eagle/data/detail/CudaMemory.h>
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+
+namespace eagle::detail {
+
+class CudaBackend final : public Backend {
+public:
+    /// The one back end of that GPU and stream, for as long as anything uses it. With no stream it makes its own.
+    static std::shared_ptr<Backend> open(int gpu, std::optional<cudaStream_t> stream) {
+        int count = 0;
+        cuda::detail::check(cudaGetDeviceCount(&count), opening);
+        if (gpu < 0 || gpu >= count) fail(opening, "there is no GPU ", gpu, "; this machine has ", count);
+
+        static std::mutex mutex;
+        static std::map<std::pair<int, std::optional<cudaStream_t>>, std::weak_ptr<Backend>> known;
+        const std::lock_guard lock(mutex);
+        std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
+        std::shared_ptr<Backend> backend = known[{gpu, stream}].lock();
+        if (!backend) {
+            const GpuScope scope(gpu);
+            backend.reset(new CudaBackend(gpu, stream), [gpu](const CudaBackend* closing) {
+                const GpuScope closingScope(gpu);
+                delete closing;
+            });
+            known[{gpu, stream}] = backend;
+        }
+        return backend;
+    }
+
+    ~CudaBackend() override {
+        memory_.free(faults_.taken, sizeof(int));
+        memory_.waitForNotedWork();
+    }
+
+    Place place() const override { return {gpu_, stream_}; }
+    std::string description() const override { return description_; }
+    std::size_t capacity() const override { return capacity_; }
+
+    std::shared_ptr<void> allocate(const char* operation, std::size_t bytes, bool zeroed) override {
+        const GpuScope scope(gpu_);
+        cuda::detail::releaseRetired();
+        void* memory = memory_.allocate(operation, bytes, zeroed, stream_);
+        if (memory == nullptr) return nullptr;
+        return {memory, [self = std::static_pointer_cast<CudaBackend>(shared_from_this()), bytes](void* unused) {
+                    const GpuScope freeing(self->gpu_);
+                    self->memory_.free(unused, bytes);
+                }};
+    }
+
+    bool reaches(const void* address) const override {
+        const GpuScope scope(gpu_);
+        const cudaPointerAttributes where = locate("Array::borrow", address);
+        return where.type != cudaMemoryTypeUnregistered && where.devicePointer == address;
+    }
+
+    std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) override {
+        const GpuScope scope(gpu_);
+        check(cudaHostRegister(pages, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped), operation);
+        const std::shared_ptr<void> registration(pages, [gpu = gpu_](void* registered) {
+            const GpuScope releasing(gpu);
+            cuda::detail::ignore(cudaHostUnregister(registered));
+        });
+        void* onGpu = nullptr;
+        check(cudaHostGetDevicePointer(&onGpu, pages, 0), operation);
+        return {registration, onGpu};
+    }
+
+    std::shared_ptr<const FaultSlot> faultSlot() override { return {shared_from_this(), &faults_}; }
+
+    void upload(const char* operation, void* to, const void* from, std::size_t bytes) override {
+        const GpuScope scope(gpu_);
+        refuseCapture(operation);
+        if (bytes == 0) return;
+        check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
+        memory_.noteWork(operation, stream_);
+        // CUDA has staged ordinary memory by now, but reads pinned memory only when the copy's turn comes.
+        if (locate(operation, from).type != cudaMemoryTypeUnregistered) check(cudaStreamSynchronize(stream_), operation);
+    }
+
+    void download(const char* operation, void* to, const void* from, std::size_t bytes) override {
+        const GpuScope scope(gpu_);
+        refuseCapture(operation);
+        if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
+        synchronize(operation);
+    }
+
+    void run(Operation operation) override {
+        if (!operation.onGpu) {
+            fail(operation.name, "this file was not compiled by nvcc, so its body has no code for ", description_,
+                 ". Compile the file as CUDA, or use Device::cpu()");
+        }
+        const GpuScope scope(gpu_);
+        operation.onGpu(stream_);
+        if (cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_)) {
+            cuda::detail::keepAlive(graph, std::make_shared<Operation>(std::move(operation)));
+            return;
+        }
+        memory_.noteWork(operation.name, stream_);
+        if (operation.sharedWithHost) {
+            const std::lock_guard lock(mutex_);
+            sharedWithHost_.insert(operation.sharedWithHost);
+        }
+    }
+
+    void synchronize(const char* operation) override {
+        const GpuScope scope(gpu_);
+        refuseCapture(operation);
+        std::unique_lock lock(mutex_);
+        const auto releasedAfterWaiting = std::exchange(sharedWithHost_, {});
+        lock.unlock();
+        check(cudaStreamSynchronize(stream_), operation);
+        cuda::detail::releaseRetired();
+
+        lock.lock();
+        if (faultRecord_->operation == nullptr) return;
+        const Fault fault = std::exchange(*faultRecord_, {});
+        check(cudaMemsetAsync(faults_.taken, 0, sizeof(int), stream_), operation);
+        memory_.noteWork(operation, stream_);
+        report(fault);
+    }
+
+private:
+    static constexpr const char* opening = "Device::cuda";
+    static constexpr auto check = cuda::detail::check;
+
+    CudaBackend(int gpu, std::optional<cudaStream_t> stream)
+        : gpu_(gpu),
+          ownStream_(stream ? nullptr : makeStream(opening)),
+          stream_(stream.value_or(ownStream_.get())),
+          memory_(opening, gpu) {
+        cudaDeviceProp properties{};
+        check(cudaGetDeviceProperties(&properties, gpu), opening);
+        description_ = text("cuda:", gpu, " (", properties.name, stream ? ", on the caller's stream)" : ")");
+        capacity_ = properties.totalGlobalMem;
+
+        void* record = nullptr;
+        check(cudaHostAlloc(&record, sizeof(Fault), cudaHostAllocMapped), opening);
+        faultRecord_.reset(new (record) Fault{});
+        faults_ = {static_cast<int*>(memory_.allocate(opening, sizeof(int), true, stream_)), faultRecord_.get()};
+        if (faults_.taken == nullptr) check(cudaErrorMemoryAllocation, opening);
+    }
+
+    static cudaPointerAttributes locate(const char* operation, const void* address) {
+        cudaPointerAttributes where{};
+        check(cudaPointerGetAttributes(&where, address), operation);
+        return where;
+    }
+
+    void refuseCapture(const char* operation) const {
+        if (cuda::detail::capturedGraphOf(stream_) != nullptr) {
+            fail(operation, "the stream of ", description_, " is being captured; call this before or after the capture");
+        }
+    }
+
+    int gpu_;
+    CudaOwner<cudaStream_t, cudaStreamDestroy> ownStream_;
+    cudaStream_t stream_;
+    CudaMemory memory_;
+    std::string description_;
+    std::size_t capacity_ = 0;
+    CudaOwner<Fault*, cudaFreeHost> faultRecord_;
+    FaultSlot faults_{};
+    std::mutex mutex_;
+    std::set<std::shared_ptr<const void>> sharedWithHost_;  // held until the next wait
+};
+
+}  // namespace eagle::detail

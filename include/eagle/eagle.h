@@ -1,0 +1,24 @@
+// The whole core library. Tables are in <eagle/io.h>, and chained launches in <muda/muda.h>.
+#pragma once
+
+#include <aether/aether.h>
+#include <eagle/core/Config.h>
+#include <eagle/core/Error.h>
+#include <eagle/core/Status.h>
+#include <eagle/cpu/Host.h>
+#include <eagle/data/Array.h>
+#include <eagle/data/Columns.h>
+#include <eagle/data/Device.h>
+#include <eagle/data/Scalar.h>
+#include <eagle/data/Table.h>
+#include <eagle/ode/Fehlberg78.h>
+#include <eagle/ode/Solve.h>
+#include <eagle/ode/WithStop.h>
+#include <eagle/run/ForEach.h>
+#include <eagle/run/Progress.h>
+#include <eagle/run/RunUntilDone.h>
+#include <eagle/run/TakesPackets.h>
+
+#if EAGLE_CUDA && __has_include(<eagle/cuda.h>)
+#include <eagle/cuda.h>
+#endif

@@ -1,0 +1,126 @@
+// The solver as a body for runUntilDone: try one step, keep it or not, and choose the next.
+#pragma once
+
+#include <eagle/ode/WithStop.h>
+#include <eagle/ode/detail/RungeKutta.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+// A step size needs few digits. On a GPU each of these is a couple of instructions, where the exact form takes dozens.
+template <class Number> EAGLE_INLINE Number roughQuotient(Number a, Number b) {
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Number, double>) {
+        asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(b));
+        return a * b;
+    } else
+#endif
+    {
+        return a / b;
+    }
+}
+
+template <class Floats> EAGLE_INLINE Floats roughPower(Floats base, Floats exponent) {
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Floats, float>) {
+        return __powf(base, exponent);
+    } else
+#endif
+    {
+        return aether::pow(base, exponent);
+    }
+}
+
+template <class State> EAGLE_INLINE auto allFinite(const State& y) {
+    auto finite = aether::isfinite(component(y, 0));
+    EAGLE_UNROLL
+    for (int c = 1; c < componentCount<State>; ++c) finite = finite & aether::isfinite(component(y, c));
+    return finite;
+}
+
+template <class Method, class System, class Real> struct AdaptiveStep {
+    System system;
+    Real to;
+    Real relTol;
+    Real absTol;  // never zero
+
+    /// `proposal` is the step to try, with the sign of time's direction.
+    template <class Number, class State, class... Columns>
+        requires(Calls<System>::template accepts<Number, State, Columns...>)
+    EAGLE_INLINE auto operator()(Number& t, Number& proposal, State& y, const Columns&... columns) const {
+        // The step is the difference of two representable times, so the state never drifts from its clock.
+        const auto last = aether::abs(proposal) >= aether::abs(to - t);
+        const Number nextTime = select(last, to, t + proposal);
+        const Number h = nextTime - t;
+
+        RungeKutta<Method, State> method;
+        const auto slope = [&](const Number& time, const State& state, State& dydt) {
+            Calls<System>::slope(system)(time, state, dydt, columns...);
+        };
+        const Trial<State> trial = method.attempt(slope, t, h, y);
+
+        // A trial that is not finite is rejected like any other, unless no smaller step could help.
+        const auto ratio = errorRatio(h, y, trial);
+        const auto finite = allFinite(trial.next) & (ratio == ratio);  // NOLINT(misc-redundant-expression)
+        auto status = like(t, Status::Running);
+        if (aether::any(!finite)) [[unlikely]] {
+            status = select(allFinite(y) && allFinite(method.firstSlope()), status, Status::NonFinite);
+        }
+        if (relTol < roundOff) [[unlikely]] {
+            status = select(status == Status::Running && belowRoundOff(y), Status::StepTooSmall, status);
+        }
+        const auto accepted = finite & (ratio <= 1.0F) & (status == Status::Running);
+
+        t = select(accepted, nextTime, t);
+        y = select(accepted, trial.next, y);
+        proposal = h * convert<Real>(select(finite, stepFactor(ratio), leastFactor));
+
+        if (aether::any(accepted)) status = select(accepted, Calls<System>::afterStep(system, t, y, columns...), status);
+        const auto stuck = aether::abs(proposal) <= fewestUlps * aether::abs(t) + aether::detail::smallestNormal<Real>;
+        const auto own = select(accepted & last, Status::Done,
+                                select(stuck, select(finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
+        return select(status == Status::Running, own, status);
+    }
+
+    /// A step below this share of |t| could round back to the step that was just rejected.
+    static constexpr Real fewestUlps = 8 * aether::detail::epsilon<Real>;
+
+private:
+    static constexpr Real roundOff = aether::detail::epsilon<Real> / 2;
+    static constexpr float safety = 0.9F;
+    static constexpr float leastFactor = 0.2F;
+    static constexpr float mostFactor = 5.0F;
+
+    /// The largest error of a component over its tolerance, as a float. NaN if any error is.
+    template <class Number, class State>
+    EAGLE_INLINE auto errorRatio(const Number& h, const State& y, const Trial<State>& trial) const {
+        auto worst = like(h, 0.0F);
+        EAGLE_UNROLL
+        for (int c = 0; c < componentCount<State>; ++c) {
+            const Number before = aether::abs(component(y, c));
+            const Number after = aether::abs(component(trial.next, c));
+            const Number tolerance = absTol + relTol * select(before > after, before, after);
+            const auto ratio = convert<float>(roughQuotient(h * component(trial.errorRate, c), tolerance));
+            worst = aether::max(worst, aether::abs(ratio));
+        }
+        return worst;
+    }
+
+    /// The gentler exponent after an accepted step makes fewer rejections.
+    template <class Floats> EAGLE_INLINE static Floats stepFactor(Floats ratio) {
+        const Floats bounded = select(ratio > 1e-20F, aether::min(ratio, 1e20F), 1e-20F);
+        const Floats exponent = select(ratio <= 1.0F, -1.0F / (Method::order + 1), -1.0F / Method::order);
+        return aether::min(aether::max(safety * roughPower(bounded, exponent), leastFactor), mostFactor);
+    }
+
+    /// Whether the tolerance asks for more digits than some component has.
+    template <class State> EAGLE_INLINE auto belowRoundOff(const State& y) const {
+        auto below = like(component(y, 0), false);
+        EAGLE_UNROLL
+        for (int c = 0; c < componentCount<State>; ++c) {
+            below = below || (roundOff - relTol) * aether::abs(component(y, c)) > absTol;
+        }
+        return below;
+    }
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -1,0 +1,70 @@
+// Lets another thread watch a run and cancel it.
+#pragma once
+
+#include <eagle/data/Device.h>
+#include <eagle/run/detail/Run.h>
+
+#include <atomic>
+#include <mutex>
+
+namespace eagle {
+
+class Progress;
+
+namespace detail {
+
+inline std::shared_ptr<Signals> watch(const char* operation, const Progress& progress, const Device& device, std::size_t length);
+
+}  // namespace detail
+
+/// A cheap shared handle, safe to use from any thread. It follows one run at a time; the next starts the count anew.
+class Progress {
+public:
+    Progress() = default;
+
+    // No move operations: a handle that has been moved from is still a handle.
+    Progress(const Progress&) = default;
+    Progress& operator=(const Progress&) = default;
+
+    /// The run's number of samples; 0 before it is called.
+    std::size_t total() const { return state_->total; }
+
+    /// How many samples have ended, other than by cancellation. It lags a little while the run goes on.
+    std::size_t finished() const { return std::atomic_ref(state_->signals.finished).load(); }
+
+    /// Stops the run after a whole step, and every later run with this Progress before its first. Samples that have
+    /// not ended get Status::Cancelled, and keep the state that they had reached.
+    void cancel() const { std::atomic_ref(state_->signals.cancelled).store(1); }
+
+    bool cancelled() const { return std::atomic_ref(state_->signals.cancelled).load() != 0; }
+
+private:
+    friend std::shared_ptr<detail::Signals> detail::watch(const char* operation, const Progress& progress,
+                                                          const Device& device, std::size_t length);
+
+    // A page to itself, since a GPU maps whole pages.
+    struct alignas(4096) State {
+        detail::Signals signals{};
+        std::atomic<std::size_t> total = 0;
+        std::once_flag sharing;
+        std::shared_ptr<void> onGpu;
+    };
+
+    std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+/// Starts the count, and returns the signals at the address where the device sees them.
+inline std::shared_ptr<detail::Signals> detail::watch(const char* operation, const Progress& progress,
+                                                      const Device& device, std::size_t length) {
+    Progress::State& state = *progress.state_;
+    Signals* signals = &state.signals;
+    if (device.isCuda()) {
+        std::call_once(state.sharing, [&] { state.onGpu = backendOf(device).share(operation, signals, sizeof(state)); });
+        signals = static_cast<Signals*>(state.onGpu.get());
+    }
+    std::atomic_ref(state.signals.finished).store(0);
+    state.total = length;
+    return {progress.state_, signals};
+}
+
+}  // namespace eagle

@@ -1,0 +1,182 @@
+// runUntilDone on CPU threads. Each thread steps several packets in turn, which hides the latency of one packet's
+// arithmetic, and gives a lane the next sample as soon as its own has ended.
+#pragma once
+
+#include <eagle/cpu/detail/Team.h>
+#include <eagle/run/detail/Job.h>
+#include <eagle/run/detail/Run.h>
+
+#include <array>
+#include <atomic>
+#include <bit>
+
+namespace eagle::detail::inline EAGLE_ABI {
+
+/// One thread's lanes. The first `live_` hold samples; the rest of the last packet copy that packet's first lane.
+template <class Job> class CpuLanes {
+    static constexpr int W = Job::cpuWidth();
+    using State = typename Job::template State<W>;
+    using Verdict = decltype(std::declval<const Job&>().template call<W>(std::declval<State&>()));
+    using LaneBits = std::uint64_t;
+
+public:
+    /// Eight packets cover the latency of a cheap step, and one word has a bit for each lane.
+    static constexpr int capacity = std::min(8 * W, 64);
+
+    CpuLanes(const Job& job, const Run& run, cpu::detail::Team::Member& member) : job_(job), run_(run), member_(member) {}
+
+    void runToEnd(int lanes) {
+        while (live_ < lanes && refill(live_)) ++live_;
+        padLastPacket();
+        while (live_ > 0 && !member_.abandoned()) {
+            if (cancelled()) return cancelRest();
+            if (tick_ == nextReview_) {
+                review();
+            } else {
+                replace(step(), [this](int lane) { return statusOf(lane); });
+            }
+        }
+        publish();
+    }
+
+private:
+    // Steps between looks at the step limit, the cancel flag and the progress count, if no sample ends sooner.
+    static constexpr std::uint64_t reviewEvery = 1024;
+
+    /// Steps every packet until a sample ends or a review is due, and returns the lanes that ended. This is the
+    /// body's only call site: a second compiled copy might round differently.
+    [[gnu::noinline, gnu::flatten]] LaneBits step() {
+        const Job job = job_;  // a copy that no store can alias, so the body's members stay in registers
+        const int live = live_;
+        const LaneBits liveBits = ~LaneBits{0} >> (64 - live);
+        const std::uint64_t due = nextReview_;
+        std::uint64_t tick = tick_;
+        LaneBits ended = 0;
+        do {
+            ended = 0;
+            EAGLE_ROLLED
+            for (int first = 0, packet = 0; first < live; first += W, ++packet) {
+                const Verdict verdict = job.template call<W>(packets_[packet]);
+                if constexpr (isStatus<Verdict>) statuses_[packet] = verdict;
+                ended |= LaneBits{aether::detail::laneBits(Packed<bool, W>(hasEnded(verdict)))} << first;
+            }
+            ended &= liveBits;
+        } while (++tick != due && ended == 0 && !cancelled());
+        tick_ = tick;
+        return ended;
+    }
+
+    Status statusOf(int lane) const {
+        return isStatus<Verdict> ? aether::detail::getLane(statuses_[lane / W], lane % W) : Status::Done;
+    }
+
+    /// Retires these lanes. With no sample left to take its place, the last live lane moves into the gap, so that the
+    /// survivors fill as few packets as they can.
+    template <class StatusOf> void replace(LaneBits lanes, StatusOf status) {
+        if (lanes == 0) return;
+        finished_ += std::popcount(lanes);
+        while (lanes != 0) {
+            const int lane = 63 - std::countl_zero(lanes);  // from the top, so that a lane that moves has not ended
+            lanes ^= LaneBits{1} << lane;
+            retire(lane, status(lane));
+            if (!refill(lane)) {
+                --live_;
+                put(lane, get(live_));
+                samples_[lane] = samples_[live_];
+                starts_[lane] = starts_[live_];
+            }
+        }
+        padLastPacket();
+    }
+
+    /// Ends the samples at the step limit, and works out when the next one can reach it.
+    void review() {
+        LaneBits atLimit = 0;
+        std::uint64_t oldest = tick_;
+        for (int lane = 0; lane < live_; ++lane) {
+            if (tick_ - starts_[lane] == run_.maxSteps) {
+                atLimit |= LaneBits{1} << lane;
+            } else {
+                oldest = std::min(oldest, starts_[lane]);
+            }
+        }
+        replace(atLimit, [](int) { return Status::StepLimit; });
+        nextReview_ = std::min(oldest + run_.maxSteps, tick_ + reviewEvery);
+        publish();
+    }
+
+    /// Samples not yet begun pass through a lane too, so that their outputs get their starting values.
+    void cancelRest() {
+        publish();
+        for (int lane = 0; lane < live_; ++lane) retire(lane, Status::Cancelled);
+        while (refill(0)) retire(0, Status::Cancelled);
+    }
+
+    bool refill(int lane) {
+        if (claimed_.empty()) {
+            claimed_ = member_.claim();
+            if (claimed_.empty()) return false;
+            publish();
+        }
+        samples_[lane] = claimed_.begin++;
+        starts_[lane] = tick_;
+        put(lane, job_.load(onlySample(samples_[lane])));
+        return true;
+    }
+
+    void retire(int lane, Status status) {
+        const std::size_t sample = samples_[lane];
+        job_.store(onlySample(sample), get(lane));
+        run_.steps[sample] = static_cast<std::uint32_t>(tick_ - starts_[lane]);
+        run_.status[sample] = status;
+    }
+
+    void padLastPacket() {
+        for (int lane = live_; lane % W != 0; ++lane) put(lane, get(lane - lane % W));
+    }
+
+    auto get(unsigned lane) const { return Job::template getLane<W>(packets_[lane / W], lane % W); }
+
+    void put(unsigned lane, const typename Job::template State<1>& sample) {
+        Job::template setLane<W>(packets_[lane / W], lane % W, sample);
+    }
+
+    bool cancelled() const {
+        return run_.signals != nullptr && std::atomic_ref(run_.signals->cancelled).load(std::memory_order_relaxed) != 0;
+    }
+
+    void publish() {
+        if (run_.signals == nullptr || finished_ == 0) return;
+        std::atomic_ref(run_.signals->finished).fetch_add(std::exchange(finished_, 0), std::memory_order_relaxed);
+    }
+
+    std::array<State, capacity / W> packets_{};
+    std::array<Packed<Status, W>, capacity / W> statuses_{};
+    std::array<std::size_t, capacity> samples_{};
+    std::array<std::uint64_t, capacity> starts_{};  // the tick at which each lane's sample began
+    std::uint64_t tick_ = 0;
+    std::uint64_t nextReview_ = 0;
+    std::uint64_t finished_ = 0;  // not yet published
+    int live_ = 0;
+    cpu::detail::Range claimed_;
+    const Job job_;
+    const Run run_;
+    cpu::detail::Team::Member& member_;
+};
+
+template <class Job> void runOnCpu([[maybe_unused]] const Job& job, const Run& run, int threads) {
+    constexpr std::size_t pieces = 1024;
+    constexpr std::size_t largestChunk = 512;
+    if (run.signals != nullptr) std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
+    cpu::detail::Team team(threads, run.length, cpu::detail::chunkSize(run.length, pieces, 1, largestChunk));
+#ifndef __CUDA_ARCH__
+    team.run([&](cpu::detail::Team::Member& member) {
+        // A small batch is spread over the threads, not packed into the first one's lanes.
+        const std::size_t fairShare = (run.length - 1) / team.size() + 1;
+        const auto lanes = static_cast<int>(std::min<std::size_t>(fairShare, CpuLanes<Job>::capacity));
+        CpuLanes<Job>(job, run, member).runToEnd(lanes);
+    });
+#endif
+}
+
+}  // namespace eagle::detail::inline EAGLE_ABI

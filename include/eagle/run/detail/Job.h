@@ -1,0 +1,78 @@
+// A body with the views of its columns: the plain block of data that either back end runs.
+#pragma once
+
+#include <eagle/core/Status.h>
+#include <eagle/data/detail/Views.h>
+
+namespace eagle::detail::inline EAGLE_ABI {
+
+template <stl::size_t I, class T> struct Cell {
+    T value;
+};
+
+template <stl::size_t I, class T> EAGLE_INLINE T& cell(Cell<I, T>& cells) { return cells.value; }
+template <stl::size_t I, class T> EAGLE_INLINE const T& cell(const Cell<I, T>& cells) { return cells.value; }
+
+/// Unlike a std::tuple, it is trivially copyable.
+template <class... Cells> struct Row : Cells... {};
+
+/// What the body is handed for a view, W samples at a time.
+template <class View, int W>
+using Argument = decltype(stl::declval<const View&>().template argument<W>(stl::declval<typename View::template State<W>&>()));
+
+template <class Body, class... Arguments>
+concept CallableWith = requires(const Body& body) { body(stl::declval<Arguments>()...); };
+
+template <class Body, class Order, class... Views> struct OrderedJob;
+
+template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, stl::index_sequence<I...>, Views...> {
+    /// The values of W samples, as they are held in registers.
+    template <int W> using State = Row<Cell<I, typename Views::template State<W>>...>;
+
+    Body body;
+    Row<Cell<I, Views>...> views;
+
+    /// How many samples the body sees at once on a CPU. A parameter of concrete type cannot take a packet.
+    static constexpr int cpuWidth() {
+        constexpr int width = aether::detail::commonLanes<typename Views::Element...>;
+        return CallableWith<Body, Argument<Views, width>...> ? width : 1;
+    }
+
+    template <int W> EAGLE_INLINE State<W> load(PacketIndex<W> packet) const {
+        return {{cell<I>(views).load(packet)}...};
+    }
+
+    template <int W> EAGLE_INLINE void store(PacketIndex<W> packet, const State<W>& state) const {
+        (cell<I>(views).store(packet, cell<I>(state)), ...);
+    }
+
+    template <int W> EAGLE_INLINE auto call(State<W>& state) const {
+        return body(cell<I>(views).template argument<W>(cell<I>(state))...);
+    }
+
+    template <int W> EAGLE_INLINE static State<1> getLane(const State<W>& state, int lane) {
+        return {{aether::detail::getLane(cell<I>(state), lane)}...};
+    }
+
+    template <int W> EAGLE_INLINE static void setLane(State<W>& state, int lane, const State<1>& sample) {
+        (aether::detail::setLane(cell<I>(state), lane, cell<I>(sample)), ...);
+    }
+};
+
+template <class Body, class... Views> using Job = OrderedJob<Body, stl::index_sequence_for<Views...>, Views...>;
+
+EAGLE_INLINE PacketIndex<1> onlySample(stl::size_t sample) { return {sample, 1}; }
+
+// A step returns a verdict: a Status, or whether its sample is done.
+template <class Verdict>
+inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<Verdict>, Status>;
+
+template <class Verdict> EAGLE_INLINE auto hasEnded(const Verdict& verdict) {
+    if constexpr (isStatus<Verdict>) {
+        return verdict != Status::Running;
+    } else {
+        return aether::detail::cast<bool>(verdict);
+    }
+}
+
+}  // namespace eagle::detail::inline EAGLE_ABI
