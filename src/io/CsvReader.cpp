@@ -54,10 +54,11 @@ std::size_t CsvReader::column(std::string_view name) const {
 }
 
 bool CsvReader::next() {
-    auto& [input, row, header, mark, line] = *state_;
+    detail::Input& input = state_->input;
+    detail::Row& row = state_->row;
     do {
-        line = input.line();
-        row.peek(input, header.separator);
+        state_->line = input.line();
+        row.peek(input, state_->header.separator);
         if (row.bytes() == 0) return false;
         input.advance(row.bytes(), row.lines());
     } while (row.filled() == 0 && !row.hasOpenQuote());
@@ -83,12 +84,7 @@ double CsvReader::number(std::size_t column) const {
     checkRow();
     const std::string_view cell = text(column);
     const std::optional<double> value = detail::parseWithEitherMark(cell);
-    if (!value) {
-        if (cell.empty()) reject(column, "is empty, but a number is needed");
-        const bool grouped = std::ranges::count_if(cell, [](char c) { return c == ',' || c == '.' || c == ' '; }) > 1;
-        reject(column,
-               grouped ? "is not a number without thousands separators" : "is not a number that a double holds");
-    }
+    if (!value) reject(column, detail::whyNoNumber(cell));
     if (state_->mark.leavesInDoubt(cell)) {
         reject(column, "is ambiguous; use one decimal mark throughout the file, and no thousands separators");
     }

@@ -9,8 +9,11 @@ namespace eagle::io::detail {
 /// The value of a text that is one number with a decimal point, within the range of a double.
 std::optional<double> parseNumber(std::string_view text);
 
-/// The same, with either decimal mark.
+/// The same, with either decimal mark, and a typeset minus sign too.
 std::optional<double> parseWithEitherMark(std::string_view text);
+
+/// What to tell the user about a text that both of these refuse.
+std::string_view whyNoNumber(std::string_view text);
 
 /// Which decimal mark a file uses. 0,25 and 1.5 speak for themselves; 1,234 and 1.234 depend on their company.
 class DecimalMark {

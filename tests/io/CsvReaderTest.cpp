@@ -43,7 +43,7 @@ TEST_F(CsvReading, GivesOneResultHoweverTheFileWasSaved) {
              "\xEF\xBB\xBF\"name\",x\r\nEros,1.5\r\nToro,-20",
              "name,x\rEros,1.5\rToro,-20\r",
              "name;x\nEros;1,5\nToro;-2,0E+01\n",
-             "name\tx\nEros\t1,5\nToro\t-20\n",
+             "name\tx\nEros\t1,5\nToro\t−20\n",
              " name , x \n \"  Eros \" ,\t+1.5\xC2\xA0\nToro  ,\"-20\"\n\n  \n,,\n",
              "X,other,NAME\n1.5,,Eros\n-20,,Toro\n",
              "name,x,\nEros,1.5\nToro,-20,,\n",
@@ -82,10 +82,11 @@ TEST_F(CsvReading, RefusesARowThatDoesNotLineUp) {
 }
 
 TEST_F(CsvReading, NamesACellThatIsNoNumber) {
-    for (const std::string cell : {"", "n/a", "1.5 au", "0x10", "+-1", "1e999", "1,234.5", "1 234,5", "1.2.3", "-"}) {
+    for (const std::string cell : {"", "n/a", "1.5 au", "0x10", "+-1", "1,234.5", "1 234,5", "1.2.3", "-"}) {
         EXPECT_TRUE(read("name;x\nEros;" + cell).at(0).starts_with("line 2, column 2 \"x\": \"" + cell + "\" is "))
             << cell;
     }
+    EXPECT_TRUE(read("name,x\na,1e999").at(0).ends_with("is beyond the range of a double"));
     EXPECT_EQ(read("name,x\na,NaN\nb,-inf\n"), (Lines{"2|a|nan", "3|b|-inf"}));
 }
 
@@ -160,7 +161,7 @@ TEST_F(CsvReading, ReadsRandomTablesInRandomForms) {
         const std::string end = oneOf({"\n", "\r\n", "\r"});
         const std::string half = separator == "," ? ".5" : oneOf({".5", ",5"});
         const auto row = [&](const std::string& first, const std::string& second) {
-            return oneOf({"", " "}) + first + separator + second + oneOf({"", "  ", separator}) + end;
+            return eagle::detail::text(oneOf({"", " "}), first, separator, second, oneOf({"", "  ", separator}), end);
         };
         std::string bytes = oneOf({"", "\xEF\xBB\xBF"}) + oneOf({"", "A title"}) + end;
         bytes += row(oneOf({"name", "NAME", "\"name\""}), "x");

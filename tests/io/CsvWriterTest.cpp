@@ -109,12 +109,14 @@ TEST_F(CsvWriting, KeepsTheOldFileWhenSpaceRunsOut) {
 }
 
 TEST_F(CsvWriting, RefusesABadPathAtOnce) {
-    const auto open = [](const std::filesystem::path& path) { return [=] { CsvWriter(path, {"x"}); }; };
-    EXPECT_TRUE(throwsSaying({"absent/table.csv", "No such file"}, open(folder / "absent/table.csv")));
-    EXPECT_TRUE(throwsSaying({"No such file"}, open(folder / "absent/")));
-    EXPECT_TRUE(throwsSaying({"Is a directory"}, open(folder)));
-    EXPECT_TRUE(throwsSaying({"too long"}, open(folder / std::string(300, 'n'))));
-    EXPECT_TRUE(throwsSaying({"empty"}, open("")));
+    const auto refused = [](const std::filesystem::path& path, std::string_view cause) {
+        return throwsSaying({path.native(), cause}, [&] { CsvWriter(path, {"x"}); });
+    };
+    EXPECT_TRUE(refused(folder / "absent/table.csv", "No such file"));
+    EXPECT_TRUE(refused(folder / "absent/", "No such file"));
+    EXPECT_TRUE(refused(folder, "Is a directory"));
+    EXPECT_TRUE(refused(folder / std::string(300, 'n'), "too long"));
+    EXPECT_TRUE(refused("", "empty"));
 }
 
 TEST_F(CsvWriting, RefusesARowOfTheWrongLength) {
