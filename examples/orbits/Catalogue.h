@@ -1,0 +1,31 @@
+// The asteroids and comets to follow, read from a file or made up.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "Elements.h"
+#include "SolarSystem.h"
+
+namespace orbits {
+
+/// One row of a catalogue, and how far it has come.
+struct Object {
+    std::string name;
+    bool valid = false;
+    double epoch = j2000;
+    State state{};
+    std::string status = "invalid";
+    double days = 0;
+    std::uint32_t steps = 0;
+};
+
+/// Gives an object for every row of a JPL Small-Body Database export, and logs why a row is invalid.
+std::vector<Object> readCatalogue(const std::string& path, std::ostream& log);
+
+/// Asteroids, with a comet in every fifty; the same ones on every call.
+std::vector<Object> generatePopulation(std::size_t count);
+
+}  // namespace orbits

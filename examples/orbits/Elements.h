@@ -1,0 +1,24 @@
+// From Keplerian elements to a position and a velocity.
+#pragma once
+
+#include <array>
+
+namespace orbits {
+
+/// Heliocentric and ecliptic, in au and degrees, under the names that JPL gives them.
+struct Elements {
+    double e;   ///< eccentricity
+    double a;   ///< semi-major axis
+    double i;   ///< inclination
+    double om;  ///< longitude of the ascending node
+    double w;   ///< argument of perihelion
+    double ma;  ///< mean anomaly
+};
+
+/// x, y, z in au, then vx, vy, vz in au a day.
+using State = std::array<double, 6>;
+
+/// Needs an ellipse (0 <= e < 1, a > 0) or a hyperbola (e > 1, a < 0). It keeps its digits as e nears 1.
+State stateFrom(const Elements& elements);
+
+}  // namespace orbits

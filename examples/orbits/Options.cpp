@@ -1,0 +1,50 @@
+#include "Options.h"
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdlib>
+
+#include "SolarSystem.h"
+
+namespace orbits {
+namespace {
+
+CLI::Validator numberThat(const std::string& requirement, bool (*accept)(double)) {
+    const auto complaint = [=](const std::string& text) {
+        char* end = nullptr;
+        const double value = std::strtod(text.c_str(), &end);
+        return !text.empty() && *end == '\0' && accept(value) ? "" : '"' + text + "\" is not " + requirement;
+    };
+    return {complaint, ""};
+}
+
+}  // namespace
+
+Options parseOptions(int argc, char** argv) {
+    Options options;
+    CLI::App app("Follows asteroids and comets under the pull of the Sun and Jupiter.", "orbits");
+    const auto addText = [&](const std::string& name, std::optional<std::string>& text, const std::string& help) {
+        app.add_option_function<std::string>(name, [&text](const std::string& given) { text = given; }, help);
+    };
+    addText("catalogue", options.catalogue,
+            "A JPL Small-Body Database export (CSV) with the columns e, a, i, om, w, ma, and optionally epoch and "
+            "full_name; - is standard input. Without one, a population is generated");
+    addText("--output", options.output, "Where to write each row's final state (CSV); - is standard output");
+    app.add_option("--years", options.years, "Years of 365.25 days from each row's epoch; negative runs backwards")
+        ->capture_default_str()
+        ->check(numberThat("a finite number of years", [](double years) { return std::isfinite(years * year); }));
+    app.add_option("--tolerance", options.tolerance, "The relative and absolute error allowed in a step")
+        ->capture_default_str()
+        ->check(numberThat("a number above 0 and below 1", [](double error) { return error > 0 && error < 1; }));
+    addText("--device", options.device, "cpu, cuda or cuda:N; by default a GPU if there is one");
+    app.footer("Exit status: 0 after a run, even with invalid rows; 1 if it failed; 2 for a bad command line.");
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        std::exit(app.exit(error) == 0 ? 0 : 2);
+    }
+    return options;
+}
+
+}  // namespace orbits
