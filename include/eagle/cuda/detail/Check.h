@@ -9,6 +9,9 @@
 
 namespace eagle::cuda::detail {
 
+using eagle::detail::fail;
+using eagle::detail::text;
+
 /// The cause in a user's words, with CUDA's own name for it.
 inline std::string describe(cudaError_t status) {
     const auto cause = [status] {
@@ -26,7 +29,7 @@ inline std::string describe(cudaError_t status) {
                 return cudaGetErrorString(status);
         }
     };
-    return eagle::detail::text(cause(), " (", cudaGetErrorName(status), ")");
+    return text(cause(), " (", cudaGetErrorName(status), ")");
 }
 
 /// Throws on failure, and leaves no error latched for the caller's next cudaGetLastError.

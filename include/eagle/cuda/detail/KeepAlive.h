@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 namespace eagle::cuda::detail {
@@ -39,16 +40,19 @@ inline void CUDART_CB retire(void* pointer) noexcept {
 
 /// Destroys the objects that CUDA has let go of. Not for use in a CUDA callback.
 inline void releaseRetired() noexcept {
+    // Held throughout, so that on return the objects are gone even if another thread took them.
+    static std::recursive_mutex releasing;
+    const std::lock_guard lock(releasing);
     if (retired.load() == nullptr) return;
     const RelaxedCapture relaxed;
     for (Kept* kept = retired.exchange(nullptr); kept != nullptr;) delete std::exchange(kept, kept->next);
 }
 
 /// Keeps the object until the graph, its clones, its instantiations and their launches have all gone.
-inline void keepAlive(cudaGraph_t graph, std::shared_ptr<const void> object) {
+inline void keepAlive(cudaGraph_t graph, std::shared_ptr<const void> object, cudaHostFn_t letGo = retire) {
     auto kept = std::make_unique<Kept>(Kept{std::move(object)});
     cudaUserObject_t handle = nullptr;
-    check(cudaUserObjectCreate(&handle, kept.get(), retire, 1, cudaUserObjectNoDestructorSync), "keepAlive");
+    check(cudaUserObjectCreate(&handle, kept.get(), letGo, 1, cudaUserObjectNoDestructorSync), "keepAlive");
     [[maybe_unused]] const Kept* const ownedByCuda = kept.release();
     const cudaError_t status = cudaGraphRetainUserObject(graph, handle, 1, cudaGraphUserObjectMove);
     if (status != cudaSuccess) ignore(cudaUserObjectRelease(handle, 1));

@@ -1,0 +1,74 @@
+// Infers the edges of a graph from what its nodes read and write.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace eagle::detail {
+
+/// A range of bytes that a node touches. Ranges may overlap in any way; an empty one touches nothing.
+struct Access {
+    const void* address = nullptr;
+    std::size_t bytes = 0;
+    bool writes = false;
+};
+
+/// Whether the order of two accesses matters.
+inline bool conflict(const Access& a, const Access& b) {
+    if (!(a.writes || b.writes) || a.bytes == 0 || b.bytes == 0) return false;
+    const auto startA = reinterpret_cast<std::uintptr_t>(a.address);
+    const auto startB = reinterpret_cast<std::uintptr_t>(b.address);
+    return startA <= startB ? startB - startA < a.bytes : startA - startB < b.bytes;
+}
+
+/// Takes nodes in program order, numbered from 0. Any schedule that respects the edges gives that order's result,
+/// and no edge is implied by the others.
+class DependencyTracker {
+public:
+    /// Adds a node, and returns the nodes that it must wait for, in ascending order.
+    std::vector<std::size_t> add(std::vector<Access> accesses) { return link({std::move(accesses), false, {}}); }
+
+    /// Adds a node that follows all earlier nodes and precedes all later ones.
+    std::vector<std::size_t> addBarrier() { return link({{}, true, {}}); }
+
+private:
+    struct Node {
+        std::vector<Access> accesses;
+        bool barrier;
+        std::vector<bool> ancestors;
+    };
+
+    static bool ordered(const Node& first, const Node& second) {
+        if (first.barrier || second.barrier) return true;
+        for (const Access& a : first.accesses) {
+            for (const Access& b : second.accesses) {
+                if (conflict(a, b)) return true;
+            }
+        }
+        return false;
+    }
+
+    // Latest first, so that an edge is known to be implied by the time its turn comes.
+    std::vector<std::size_t> link(Node node) {
+        std::vector<std::size_t> edges;
+        node.ancestors.resize(nodes_.size());
+        for (std::size_t earlier = nodes_.size(); earlier-- > 0;) {
+            if (node.ancestors[earlier] || !ordered(nodes_[earlier], node)) continue;
+            edges.push_back(earlier);
+            node.ancestors[earlier] = true;
+            for (std::size_t k = 0; k < earlier; ++k) {
+                if (nodes_[earlier].ancestors[k]) node.ancestors[k] = true;
+            }
+        }
+        nodes_.push_back(std::move(node));
+        std::reverse(edges.begin(), edges.end());
+        return edges;
+    }
+
+    std::vector<Node> nodes_;
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,208 @@
+// Arranges captured work, kernels and host functions into a graph.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/cuda/CapturedGraph.h>
+#include <eagle/cuda/Launcher.h>
+#include <eagle/cuda/Sizing.h>
+#include <eagle/cuda/detail/Dot.h>
+#include <eagle/cuda/detail/Node.h>
+#include <eagle/cuda/stream/HostCallback.h>
+#include <eagle/cuda/traits.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace eagle::cuda {
+
+/// The settings of a type-checked kernel node, for designated initializers.
+struct KernelOptions {
+    Dependencies after{};
+    std::optional<Sizing> sizing{};
+    unsigned sharedBytes = 0;
+};
+
+/// Move-only. A node follows the previous one unless it is given dependencies. A call that throws adds nothing.
+class Graph {
+public:
+    Graph() {
+        cudaGraph_t graph = nullptr;
+        detail::check(cudaGraphCreate(&graph, 0), "Graph");
+        graph_.reset(graph);
+    }
+
+    /// The dependency of a node that waits for nothing.
+    static constexpr NodeId root() { return {0, ~std::size_t{0}}; }
+
+    /// The stream of the launchers made from now on. At first it is stream 0.
+    void stream(detail::StreamRef stream) { stream_ = stream; }
+    cudaStream_t stream() const noexcept { return stream_.get(); }
+
+    std::size_t size() const noexcept { return nodes_.size(); }
+
+    /// Adds a copy of the work as one node. The handle stays the caller's.
+    NodeId addNode(cudaGraph_t work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
+        constexpr std::string_view operation = "Graph::addNode";
+        if (work == nullptr) detail::fail(operation, "the captured graph is null, or has been moved from");
+        for (const detail::Leaf& leaf : detail::leavesOf(detail::nodesOf(work))) {
+            if (leaf.type == cudaGraphNodeTypeMemAlloc || leaf.type == cudaGraphNodeTypeMemFree ||
+                leaf.type == cudaGraphNodeTypeConditional) {
+                detail::fail(operation, "the work holds a ", leaf.kind(), " node, which CUDA cannot copy into a graph");
+            }
+        }
+        return add(cudaGraphAddChildGraphNode, work, after, sizing, operation);
+    }
+
+    NodeId addNode(const CapturedGraph& work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
+        return addNode(work.cuda(), after, sizing);
+    }
+
+    NodeId addNode(CapturedGraph&& work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
+        const NodeId id = addNode(work.cuda(), after, sizing);
+        work = {};
+        return id;
+    }
+
+    /// Copies the arguments that `kernel` points to.
+    NodeId addKernelNode(const cudaKernelNodeParams& kernel, const Dependencies& after = {},
+                         std::optional<Sizing> sizing = {}) {
+        const auto shape = [](dim3 d) { return detail::text(d.x, 'x', d.y, 'x', d.z); };
+        return add(cudaGraphAddKernelNode, &kernel, after, sizing,
+                   detail::text("Graph::addKernelNode with grid ", shape(kernel.gridDim), ", block ",
+                                shape(kernel.blockDim), " and ", kernel.sharedMemBytes, " shared bytes"));
+    }
+
+    /// The arguments are checked and converted as in a call of the kernel.
+    template <class... Parameters, class... Arguments>
+        requires KernelArguments<void (*)(Parameters...), Arguments...>
+    NodeId addKernelNode(const KernelOptions& options, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                         Arguments&&... arguments) {
+        return [&](Parameters... values) {
+            std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(std::addressof(values))...};
+            const cudaKernelNodeParams node{reinterpret_cast<void*>(kernel), grid, block, options.sharedBytes,
+                                            addresses.data(), nullptr};
+            return addKernelNode(node, options.after, options.sizing);
+        }(std::forward<Arguments>(arguments)...);
+    }
+
+    template <class... Parameters, class... Arguments>
+        requires KernelArguments<void (*)(Parameters...), Arguments...>
+    NodeId addKernelNode(void (*kernel)(Parameters...), dim3 grid, dim3 block, Arguments&&... arguments) {
+        return addKernelNode(KernelOptions{}, kernel, grid, block, std::forward<Arguments>(arguments)...);
+    }
+
+    /// The function runs once in each launch. All launchers share the one closure.
+    NodeId addHostNode(const HostCallback& callback, const Dependencies& after = {}) {
+        // This graph is never launched itself: each launcher gives its copy of the call a mailbox.
+        auto call = std::make_unique<detail::HostCall>(callback.function_, nullptr);
+        const cudaHostNodeParams node{detail::HostCall::runNode, call.get()};
+        const NodeId id = add(cudaGraphAddHostNode, &node, after, {}, "Graph::addHostNode");
+        calls_.push_back(std::move(call));
+        return id;
+    }
+
+    /// Names the node in errors and in DOT.
+    void setName(NodeId id, std::string name) { nodes_[indexOf(id, "Graph::setName")].name = std::move(name); }
+
+    /// For the launchers made from now on.
+    void setSizing(NodeId id, const Sizing& sizing) {
+        detail::Node& node = nodes_[indexOf(id, "Graph::setSizing")];
+        detail::checkSizing(sizing, detail::leavesOf({node.handle}), "Graph::setSizing");
+        node.sizing = sizing;
+    }
+
+    /// Instantiates the graph as it is now.
+    [[nodiscard]] Launcher launcher() const { return instantiate(false, "Graph::launcher"); }
+
+    /// As launcher(), and kernels may launch it too. The graph must hold kernels, copies and fills, and nothing else.
+    [[nodiscard]] Launcher deviceLauncher() const {
+        constexpr std::string_view operation = "Graph::deviceLauncher";
+        bool empty = true;
+        for (const detail::Node& node : nodes_) {
+            for (const detail::Leaf& leaf : detail::leavesOf({node.handle})) {
+                empty = false;
+                if (leaf.isKernelCopyOrFill()) continue;
+                detail::fail(operation, "a graph for device launch holds only kernels, copies and fills, but ",
+                             node.label(), " holds: ", leaf.kind());
+            }
+        }
+        if (empty) detail::fail(operation, "a graph for device launch cannot be empty");
+        return instantiate(true, operation);
+    }
+
+    /// The graph in Graphviz's DOT, with the names of its nodes and kernels.
+    std::string dot() const {
+        std::string out = "digraph {\n    node [shape=box];\n";
+        for (const detail::Node& node : nodes_) {
+            const std::string title = node.name.empty() ? detail::text("node ", node.index) : node.name;
+            const std::string label = detail::quoteDot(title + '\n' + node.contents("\n", ~std::size_t{0}));
+            out += detail::text("    n", node.index, " [label=", label, "];\n");
+            for (const std::size_t earlier : node.after) out += detail::text("    n", earlier, " -> n", node.index, ";\n");
+        }
+        return out + "}\n";
+    }
+
+    friend std::ostream& operator<<(std::ostream& out, const Graph& graph) { return out << graph.dot(); }
+
+private:
+    static std::uint64_t nextSerial() {
+        static std::atomic<std::uint64_t> last = 0;
+        return ++last;
+    }
+
+    std::size_t indexOf(NodeId id, std::string_view operation) const {
+        detail::held(graph_, operation);
+        if (id.graph_ != serial_) detail::fail(operation, "the id is not that of a node of this graph");
+        return id.index_;
+    }
+
+    std::vector<std::size_t> resolve(const Dependencies& after, std::string_view operation) const {
+        std::vector<std::size_t> indices;
+        if (!after.ids_) return nodes_.empty() ? indices : std::vector{nodes_.size() - 1};
+        for (const NodeId id : *after.ids_) {
+            if (id != root()) indices.push_back(indexOf(id, operation));
+        }
+        std::sort(indices.begin(), indices.end());
+        indices.erase(std::unique(indices.begin(), indices.end()), indices.end());  // CUDA refuses a repeated edge
+        return indices;
+    }
+
+    // `create` is one of CUDA's cudaGraphAdd...Node functions, and `what` is its last argument.
+    template <class Create, class What>
+    NodeId add(Create create, What what, const Dependencies& after, const std::optional<Sizing>& sizing,
+               std::string_view operation) {
+        detail::Node node{nodes_.size(), nullptr, resolve(after, operation), sizing, {}};
+        std::vector<cudaGraphNode_t> edges(node.after.size());
+        for (std::size_t k = 0; k < edges.size(); ++k) edges[k] = nodes_[node.after[k]].handle;
+        const detail::RelaxedCapture relaxed;
+        detail::check(create(&node.handle, detail::held(graph_, operation), edges.data(), edges.size(), what), operation);
+        try {
+            if (sizing) detail::checkSizing(*sizing, detail::leavesOf({node.handle}), operation);
+            nodes_.push_back(node);
+        } catch (...) {
+            detail::ignore(cudaGraphDestroyNode(node.handle));
+            throw;
+        }
+        return {serial_, node.index};
+    }
+
+    Launcher instantiate(bool forDevice, std::string_view operation) const {
+        const detail::RelaxedCapture relaxed;
+        detail::releaseRetired();
+        return {std::make_unique<detail::Instance>(detail::held(graph_, operation), forDevice, operation), serial_,
+                nodes_, stream_};
+    }
+
+    detail::Owned<cudaGraph_t, cudaGraphDestroy> graph_;
+    std::uint64_t serial_ = nextSerial();
+    detail::StreamRef stream_;
+    std::vector<detail::Node> nodes_;
+    std::vector<std::unique_ptr<detail::HostCall>> calls_;
+};
+
+}  // namespace eagle::cuda

@@ -1,0 +1,191 @@
+// Replays an instantiated graph, and changes it between replays.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/cuda/NodeId.h>
+#include <eagle/cuda/Sizing.h>
+#include <eagle/cuda/detail/Instance.h>
+#include <eagle/cuda/detail/LiveKernel.h>
+#include <eagle/cuda/detail/Node.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace eagle::cuda {
+namespace detail {
+struct LauncherAccess;
+}
+
+/// Made by Graph::launcher, and independent of the graph and of its other launchers. It may be destroyed while it
+/// runs. A change applies to later launches only, and never instantiates again. For one thread at a time.
+class Launcher {
+public:
+    /// Exactly one cudaGraphLaunch. On a stream that is being captured it throws.
+    void launch() const { instance("Launcher::launch").launch(stream_, "Launcher::launch"); }
+
+    /// Blocks the host until the launches have finished, then rethrows what a host node threw.
+    void synchronize() const { instance("Launcher::synchronize").synchronize(stream_, "Launcher::synchronize"); }
+
+    /// The stream of later launches. At first it is the graph's.
+    void stream(detail::StreamRef stream) { stream_ = stream; }
+    cudaStream_t stream() const noexcept { return stream_.get(); }
+
+    /// Borrows the handle. Null once moved from.
+    cudaGraphExec_t cuda() const noexcept { return instance_ ? instance_->lend() : nullptr; }
+
+    /// The largest logical size. Without resizable kernels there is none, and any size leaves the graph as it is.
+    std::optional<std::int64_t> capacity() const {
+        std::optional<std::int64_t> largest;
+        for (const Node& node : nodes_) {
+            for (const detail::LiveKernel& kernel : node.kernels) {
+                if (const auto own = kernel.capacity()) largest = std::max(*own, largest.value_or(0));
+            }
+        }
+        return largest;
+    }
+
+    /// Makes later launches cover n samples, by each node's Sizing. A size that is refused changes nothing.
+    void setLogicalSize(std::int64_t n) {
+        constexpr std::string_view operation = "Launcher::setLogicalSize";
+        if (n < 0) detail::fail(operation, "the size is negative: ", n);
+        for (const Node& node : nodes_) {
+            if (node.sizing || node.kernels.size() <= 1) continue;
+            detail::fail(operation, node.label(), " holds ", node.kernels.size(),
+                         " kernels, and one may be a library's, which must not shrink; give the node a Sizing");
+        }
+        if (const auto most = capacity(); most && n > *most) {
+            detail::fail(operation, "the size ", n, " is beyond the capacity of ", *most);
+        }
+        size_ = n;
+        update(nodes_, operation);
+    }
+
+    /// As Graph::setSizing, for this launcher alone.
+    void setSizing(NodeId id, const Sizing& sizing) {
+        constexpr std::string_view operation = "Launcher::setSizing";
+        Node& node = find(id, operation);
+        detail::checkSizing(sizing, node.leaves, operation);
+        for (detail::LiveKernel& kernel : node.kernels) kernel.setSizing(sizing, operation);
+        node.sizing = sizing;
+        update({&node, 1}, operation);
+    }
+
+    /// Switches a node of kernels, copies and fills off or on. Its dependents still run, in their order.
+    void setEnabled(NodeId id, bool enabled) {
+        constexpr std::string_view operation = "Launcher::setEnabled";
+        Node& node = find(id, operation);
+        for (const detail::Leaf& leaf : node.leaves) {
+            if (leaf.isKernelCopyOrFill()) continue;
+            detail::fail(operation, node.label(), " cannot be switched: only kernels, copies and fills can, and it holds: ",
+                         leaf.kind());
+        }
+        if (node.enabled == enabled) return;
+        const detail::RelaxedCapture relaxed;
+        for (const detail::Leaf& leaf : node.leaves) {
+            if (leaf.type == cudaGraphNodeTypeKernel) continue;  // these also heed the logical size
+            detail::check(cudaGraphNodeSetEnabled(instance_->exec(), leaf.node, enabled), operation);
+        }
+        node.enabled = enabled;
+        update({&node, 1}, operation, true);
+    }
+
+    /// Replaces all arguments of the node's one kernel. Each value must have its parameter's type: none is converted.
+    /// Once a logical size is set, it decides the count argument.
+    template <class... Values> void setArguments(NodeId id, Values... values) {
+        [[maybe_unused]] std::size_t index = 0;
+        const std::array<detail::NewArgument, sizeof...(Values)> list{detail::NewArgument(index++, values)...};
+        replaceArguments(id, list, true, "Launcher::setArguments");
+    }
+
+    /// As setArguments, for the one argument `index` (from 0).
+    template <class Value> void setArgument(NodeId id, std::size_t index, Value value) {
+        const detail::NewArgument argument(index, value);
+        replaceArguments(id, {&argument, 1}, false, "Launcher::setArgument");
+    }
+
+private:
+    friend class Graph;
+    friend struct detail::LauncherAccess;
+
+    struct Node : detail::Node {
+        std::vector<detail::Leaf> leaves{};
+        std::vector<detail::LiveKernel> kernels{};
+        bool enabled = true;
+    };
+
+    Launcher(std::unique_ptr<detail::Instance> instance, std::uint64_t graph, const std::vector<detail::Node>& nodes,
+             detail::StreamRef stream)
+        : instance_(std::move(instance)), graph_(graph), stream_(stream) {
+        for (const detail::Node& original : nodes) {
+            Node& node = nodes_.emplace_back(Node{original});
+            node.handle = instance_->find(original.handle);
+            node.leaves = detail::leavesOf({node.handle});
+            for (const detail::Leaf& leaf : node.leaves) {
+                if (leaf.type != cudaGraphNodeTypeKernel) continue;
+                node.kernels.emplace_back(instance_->exec(), leaf.node, node.sizing.value_or(Sizing::perThread()),
+                                          "Graph::launcher");
+            }
+        }
+    }
+
+    detail::Instance& instance(std::string_view operation) const { return *detail::held(instance_, operation); }
+
+    Node& find(NodeId id, std::string_view operation) {
+        instance(operation);
+        if (id.graph_ != graph_) detail::fail(operation, "the id is not that of a node of this launcher's graph");
+        if (id.index_ >= nodes_.size()) detail::fail(operation, "node ", id.index_, " was added after launcher()");
+        return nodes_[id.index_];
+    }
+
+    void replaceArguments(NodeId id, std::span<const detail::NewArgument> values, bool all, std::string_view operation) {
+        Node& node = find(id, operation);
+        if (node.kernels.size() != 1) {
+            detail::fail(operation, node.label(), " holds ", node.kernels.size(), " kernels, not one");
+        }
+        detail::LiveKernel& kernel = node.kernels.front();
+        if (all && values.size() != kernel.argumentCount()) {
+            detail::fail(operation, node.label(), " takes ", kernel.argumentCount(), " arguments, not ", values.size());
+        }
+        kernel.setArguments(values, operation);
+        update({&node, 1}, operation);
+    }
+
+    void update(std::span<Node> nodes, std::string_view operation, bool changed = false) {
+        const detail::Instance& patched = instance(operation);
+        std::optional<detail::RelaxedCapture> relaxed;  // begun at the first change, since it is a driver call too
+        for (Node& node : nodes) {
+            for (detail::LiveKernel& kernel : node.kernels) {
+                if (!kernel.want(size_, node.enabled)) continue;
+                if (!relaxed) relaxed.emplace();
+                kernel.update(operation);
+            }
+        }
+        if (changed || relaxed) patched.publish();
+    }
+
+    std::unique_ptr<detail::Instance> instance_;
+    std::uint64_t graph_;
+    detail::StreamRef stream_;
+    std::vector<Node> nodes_;
+    std::optional<std::int64_t> size_;
+};
+
+namespace detail {
+
+/// What the muda layer needs beyond the public calls.
+struct LauncherAccess {
+    static Instance& instance(const Launcher& launcher, std::string_view operation) {
+        return launcher.instance(operation);
+    }
+
+    /// As Instance::replace. The node must not be resized, switched or given arguments afterwards.
+    static bool replace(Launcher& launcher, std::size_t node, cudaGraph_t work) {
+        return launcher.instance_->replace(launcher.nodes_[node].handle, work);
+    }
+};
+
+}  // namespace detail
+}  // namespace eagle::cuda

@@ -1,0 +1,57 @@
+// Records the work that is put on a stream, instead of running it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/cuda/CapturedGraph.h>
+#include <eagle/cuda/detail/CaptureFault.h>
+#include <eagle/cuda/detail/Owned.h>
+#include <eagle/cuda/detail/StreamRef.h>
+
+namespace eagle::cuda {
+
+/// A capture belongs to the thread that began it, and restricts no other thread. However it ends (by `end`, by an
+/// error, by `cancel` or by destruction), the stream is usable again and no CUDA error stays latched.
+class StreamCapturer {
+public:
+    explicit StreamCapturer(detail::StreamRef stream = {}) : stream_(stream) {}
+
+    /// Clears CUDA's last error, so that `end` can tell whether a call in between failed.
+    void begin() {
+        constexpr std::string_view operation = "StreamCapturer::begin";
+        if (stream_.captureStatus(operation) == cudaStreamCaptureStatusInvalidated) cancel();
+        if (stream_.isCapturing(operation)) detail::fail(operation, "the stream is already being captured");
+        cancel();
+        cudaGetLastError();
+        detail::knownCaptureFault = nullptr;
+        detail::check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal), operation);
+        capturing_.reset(stream_.get());
+    }
+
+    /// The work since `begin`. Throws if any call in between failed, since the graph would lack its work.
+    [[nodiscard]] CapturedGraph end() {
+        constexpr std::string_view operation = "StreamCapturer::end";
+        if (!capturing_) detail::fail(operation, "no capture is under way; call begin() first");
+        const cudaError_t latched = cudaGetLastError();
+        cudaGraph_t handle = nullptr;
+        const cudaError_t ending = cudaStreamEndCapture(capturing_.release(), &handle);
+        CapturedGraph graph(handle);
+        if (latched == cudaSuccess && ending == cudaSuccess) return graph;
+        cudaGetLastError();
+        detail::fail(operation, detail::captureFault(latched, ending));
+    }
+
+    /// Drops the capture that is under way, if there is one.
+    void cancel() noexcept { capturing_.reset(); }
+
+private:
+    static cudaError_t abandon(cudaStream_t stream) {
+        cudaGraph_t graph = nullptr;
+        if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+        return cudaGetLastError();
+    }
+
+    detail::StreamRef stream_;
+    detail::Owned<cudaStream_t, abandon> capturing_;
+};
+
+}  // namespace eagle::cuda
