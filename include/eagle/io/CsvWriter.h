@@ -6,7 +6,6 @@
 #include <charconv>
 #include <concepts>
 #include <filesystem>
-#include <iterator>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -32,7 +31,8 @@ public:
         requires std::integral<T> || std::floating_point<T>
     CsvWriter& number(T value) {
         char digits[48];
-        return cell({digits, std::to_chars(digits, std::end(digits), +value).ptr});
+        const char* end = std::to_chars(digits, digits + sizeof digits, +value).ptr;
+        return cell(std::string_view(digits, end - digits));
     }
 
     /// Throws unless the row has a cell for each column.
