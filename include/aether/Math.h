@@ -33,27 +33,27 @@ namespace aether::inline EAGLE_ABI {
 #ifdef __CUDA_ARCH__
 #define EAGLE_ON_REGISTERS(name) 0
 #else
-#define EAGLE_ON_REGISTERS(name)                                                           \
-    [](auto... registers) {                                                                \
-        if constexpr (requires { detail::native::name(registers...); }) {                  \
-            return detail::native::name(registers...);                                     \
-        } else {                                                                           \
+#define EAGLE_ON_REGISTERS(name)                                                             \
+    [](auto... registers) {                                                                  \
+        if constexpr (requires { detail::native::name(registers...); }) {                    \
+            return detail::native::name(registers...);                                       \
+        } else {                                                                             \
             return detail::laneByLane([](auto... v) { return ::name(v...); }, registers...); \
-        }                                                                                  \
+        }                                                                                    \
     }
 #endif
 
 // Templates, so that after `using namespace eagle` the C library's own functions still win for plain numbers.
-#define EAGLE_MATH_FUNCTION(name, arity)                                           \
-    template <detail::Number... X>                                                 \
-        requires(sizeof...(X) == (arity))                                          \
-    EAGLE_INLINE auto name(X... x) {                                        \
-        using Real = detail::Real<X...>;                                           \
-        if constexpr (detail::IsPacket<Real>) {                                    \
-            return detail::Raw::map(EAGLE_ON_REGISTERS(name), Real(x)...);         \
-        } else {                                                                   \
-            return ::name(Real(x)...);                                             \
-        }                                                                          \
+#define EAGLE_MATH_FUNCTION(name, arity)                                   \
+    template <detail::Number... X>                                         \
+        requires(sizeof...(X) == (arity))                                  \
+    EAGLE_INLINE auto name(X... x) {                                       \
+        using Real = detail::Real<X...>;                                   \
+        if constexpr (detail::IsPacket<Real>) {                            \
+            return detail::Raw::map(EAGLE_ON_REGISTERS(name), Real(x)...); \
+        } else {                                                           \
+            return ::name(Real(x)...);                                     \
+        }                                                                  \
     }
 
 EAGLE_MATH_FUNCTION(floor, 1)
@@ -112,8 +112,16 @@ template <detail::Number A, detail::Number B> EAGLE_INLINE auto max(A a, B b) {
 
 template <detail::Number X> EAGLE_INLINE auto isfinite(X x) {
     using Real = detail::Real<X>;
-    constexpr auto largest = detail::largest<detail::Element<Real>>;
-    return aether::abs(Real(x)) <= largest;
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Real, double>) {
+        constexpr int exponent = 0x7FF00000;  // tested as an integer, which leaves the FP64 unit free
+        return (__double2hiint(x) & exponent) != exponent;
+    } else
+#endif
+    {
+        constexpr auto largest = detail::largest<detail::Element<Real>>;
+        return aether::abs(Real(x)) <= largest;
+    }
 }
 
 }  // namespace aether::inline EAGLE_ABI

@@ -31,28 +31,28 @@ namespace aether::inline EAGLE_ABI {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
 
 // In these macros, L and R are the element types of the operands, and x and y their registers once converted to T.
-#define EAGLE_PACKET_ARITHMETIC(op, Result, expression)                                                    \
-    template <class A, class B, class L = detail::Element<A>, class R = detail::Element<B>>                \
-        requires detail::PacketOperands<A, B> && requires(L l, R r) { l op r; }                            \
-    EAGLE_INLINE auto operator op(A a, B b) {                                                \
-        using T = Result;                                                                                  \
-        using Operand = detail::Shaped<T, A, B>;                                                           \
-        return detail::Raw::map([](auto x, auto y) { return expression; }, Operand(a), Operand(b));        \
-    }                                                                                                      \
+#define EAGLE_PACKET_ARITHMETIC(op, Result, expression)                                                   \
+    template <class A, class B, class L = detail::Element<A>, class R = detail::Element<B>>               \
+        requires detail::PacketOperands<A, B> && requires(L l, R r) { l op r; }                           \
+    EAGLE_INLINE auto operator op(A a, B b) {                                                             \
+        using T = Result;                                                                                 \
+        using Operand = detail::Shaped<T, A, B>;                                                          \
+        return detail::Raw::map([](auto x, auto y) { return expression; }, Operand(a), Operand(b));       \
+    }                                                                                                     \
     template <class T, int W, detail::Number B> EAGLE_INLINE auto& operator op##=(Packet<T, W>& a, B b) { \
-        return a = a op b;                                                                                 \
+        return a = a op b;                                                                                \
     }
 
 #define EAGLE_PACKET_BITWISE(op) EAGLE_PACKET_ARITHMETIC(op, EAGLE_BITWISE_RESULT(op), x op y)
-#define EAGLE_BITWISE_RESULT(op) decltype(detail::BitwiseResult<L, R, decltype(L{} op R{})>{})
+#define EAGLE_BITWISE_RESULT(op) decltype(detail::BitwiseResult<L, R, decltype(L {} op R{})>{})
 
-#define EAGLE_PACKET_COMPARISON(op)                                                                  \
-    template <class A, class B>                                                                      \
-        requires detail::PacketOperands<A, B>                                                        \
-    EAGLE_INLINE auto operator op(A a, B b) {                                          \
-        using Common = stl::common_type_t<detail::Element<A>, detail::Element<B>>;                   \
+#define EAGLE_PACKET_COMPARISON(op)                                                                          \
+    template <class A, class B>                                                                              \
+        requires detail::PacketOperands<A, B>                                                                \
+    EAGLE_INLINE auto operator op(A a, B b) {                                                                \
+        using Common = stl::common_type_t<detail::Element<A>, detail::Element<B>>;                           \
         using Operand = detail::Shaped<stl::conditional_t<stl::is_same_v<Common, bool>, int, Common>, A, B>; \
-        return detail::Raw::test([](auto x, auto y) { return x op y; }, Operand(a), Operand(b));     \
+        return detail::Raw::test([](auto x, auto y) { return x op y; }, Operand(a), Operand(b));             \
     }
 
 // NOLINTEND(bugprone-macro-parentheses)

@@ -27,7 +27,8 @@ namespace aether::inline EAGLE_ABI {
 
 /// Calls `pass(state...)` until it returns true, at most `maxPasses` times, and returns whether it did. A sample's
 /// state stays as its last pass left it, so list every variable that a pass changes.
-template <class Pass, class... State> EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
+template <class Pass, class... State>
+EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
     using Ended = stl::remove_cvref_t<decltype(pass(state...))>;
     if constexpr (detail::IsPacket<Ended>) {
         static_assert((detail::IsPacket<detail::Component<State>> && ...),

@@ -61,15 +61,13 @@ EAGLE_INLINE auto eachComponent(Operation operation, const A& a, const B& b) {
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator
-#define EAGLE_VEC_OPERATOR(op)                                                                       \
-    template <class A, class B>                                                                      \
+#define EAGLE_VEC_OPERATOR(op)                                                                                     \
+    template <class A, class B>                                                                                    \
         requires detail::VecOperands<A, B> && requires(detail::Component<A> x, detail::Component<B> y) { x op y; } \
-    EAGLE_INLINE auto operator op(A a, B b) {                                          \
-        return detail::eachComponent([](const auto& x, const auto& y) { return x op y; }, a, b);     \
-    }                                                                                                \
-    template <class T, int N, class B> EAGLE_INLINE Vec<T, N>& operator op##=(Vec<T, N>& a, B b) { \
-        return a = a op b;                                                                           \
-    }
+    EAGLE_INLINE auto operator op(A a, B b) {                                                                      \
+        return detail::eachComponent([](const auto& x, const auto& y) { return x op y; }, a, b);                   \
+    }                                                                                                              \
+    template <class T, int N, class B> EAGLE_INLINE Vec<T, N>& operator op##=(Vec<T, N>& a, B b) { return a = a op b; }
 // NOLINTEND(bugprone-macro-parentheses)
 
 EAGLE_VEC_OPERATOR(+)

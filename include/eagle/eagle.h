@@ -19,6 +19,6 @@
 #include <eagle/run/RunUntilDone.h>
 #include <eagle/run/TakesPackets.h>
 
-#if EAGLE_CUDA && __has_include(<eagle/cuda.h>)
+#if EAGLE_CUDA
 #include <eagle/cuda.h>
 #endif

@@ -19,10 +19,17 @@
 #define EAGLE_HD
 #endif
 
-#ifdef __CUDACC__
+// Packets stay in registers only if a whole body is inlined. In a debug or sanitizer build that gains nothing, and one
+// solver would take minutes to compile.
+#if defined(__CUDA_ARCH__)
 #define EAGLE_INLINE __host__ __device__ __forceinline__
+#define EAGLE_FLATTEN
+#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define EAGLE_INLINE EAGLE_HD __attribute__((always_inline)) inline
+#define EAGLE_FLATTEN __attribute__((flatten))
 #else
-#define EAGLE_INLINE [[gnu::always_inline]] inline
+#define EAGLE_INLINE EAGLE_HD inline
+#define EAGLE_FLATTEN
 #endif
 
 // Small fixed loops must unroll at -O2 as well, or their arrays stay in memory. A loop around a body must not.

@@ -10,12 +10,7 @@ template <class T> inline constexpr int lanesFor = LaneType<T> ? registerBytes /
 template <class T, int N> inline constexpr int lanesFor<Vec<T, N>> = LaneType<T> ? lanesFor<T> : 1;
 
 /// The width at which these types share a packet: the widest of them fills one register.
-template <class... T>
-inline constexpr int commonLanes = [] {
-    int lanes = lanesFor<float>;
-    ((lanes = lanesFor<T> < lanes ? lanesFor<T> : lanes), ...);
-    return lanes;
-}();
+template <class... T> inline constexpr int commonLanes = registerBytes / greatest(registerBytes / lanesFor<T>...);
 
 template <class T, int W> struct PackedOf {
     using Type = Packet<T, W>;

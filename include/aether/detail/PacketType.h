@@ -27,13 +27,13 @@ template <class T, int W> struct ShapeOf<Packet<T, W>> {
 
 template <class X> using Element = typename ShapeOf<X>::Element;
 
+template <class... Ints> EAGLE_HD constexpr int greatest(int first, Ints... more) {
+    ((first = more > first ? more : first), ...);
+    return first;
+}
+
 /// The width of the widest of these types; a plain value has width 1.
-template <class... X>
-inline constexpr int widthOf = [] {
-    int widest = 1;
-    ((widest = ShapeOf<X>::width > widest ? ShapeOf<X>::width : widest), ...);
-    return widest;
-}();
+template <class... X> inline constexpr int widthOf = greatest(ShapeOf<X>::width...);
 
 /// T itself if every X is plain, or else a packet of T as wide as they are.
 template <class T, class... X> using Shaped = stl::conditional_t<widthOf<X...> == 1, T, Packet<T, widthOf<X...>>>;
@@ -143,7 +143,7 @@ public:
     }
 
 private:
-    friend struct detail::Raw;
+    friend detail::Raw;
     using Lane = typename detail::LaneOf<T, W>::Type;
     using Registers = detail::Registers<Lane, W>;
 

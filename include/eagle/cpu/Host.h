@@ -33,9 +33,8 @@ public:
     /// Calls `body(PacketIndex)` for each packet, which is as wide as a register of T.
     template <class T = double, class Body> static void packetLaunch(std::size_t n, Body&& body) {
         checkCount("Host::packetLaunch", n);
-        detail::forEachPacket<width<T>>(0, n, [&](std::size_t first, unsigned lanes) {
-            body(PacketIndex<width<T>>(first, lanes));
-        });
+        detail::forEachPacket<width<T>>(
+            0, n, [&](std::size_t first, unsigned lanes) { body(PacketIndex<width<T>>(first, lanes)); });
     }
 
     /// Calls `body(PacketIndex, mask)` for each packet with a flag set. Only those lanes are active.
@@ -80,12 +79,14 @@ private:
     static void flagged(const char* operation, std::size_t n, const Flags& flags, bool wanted, const Visit& visit) {
         checkCount(operation, n);
         if constexpr (requires { std::size(flags); }) {
-            if (std::size(flags) < n) eagle::detail::fail(operation, n, " samples, but only ", std::size(flags), " flags");
+            if (std::size(flags) < n)
+                eagle::detail::fail(operation, n, " samples, but only ", std::size(flags), " flags");
         }
         detail::forEachPacket<W>(0, n, [&](std::size_t first, unsigned lanes) {
             unsigned active = 0;
             for (int lane = 0; lane < W; ++lane) {
-                if ((lanes >> lane & 1U) != 0) active |= unsigned{static_cast<bool>(flags[first + lane]) == wanted} << lane;
+                if ((lanes >> lane & 1U) != 0)
+                    active |= unsigned{static_cast<bool>(flags[first + lane]) == wanted} << lane;
             }
             if (active != 0) visit(first, detail::opaque(active));
         });

@@ -20,7 +20,8 @@ public:
     using value_type = T;
 
     /// All bytes zero.
-    Array(const Device& device, std::size_t size) : Array(detail::Buffer::allocate("Array", device, size, sizeof(T), true)) {}
+    Array(const Device& device, std::size_t size)
+        : Array(detail::Buffer::allocate("Array", device, size, sizeof(T), true)) {}
 
     Array(const Device& device, std::span<const T> values) : Array(unset(device, values.size())) { upload(values); }
     Array(const Device& device, const std::vector<T>& values) : Array(unset(device, values.size())) { upload(values); }

@@ -32,7 +32,8 @@ struct ThisFile {
         return count > 0;
     }
 
-    static std::shared_ptr<Backend> openGpu([[maybe_unused]] int gpu, [[maybe_unused]] std::optional<CUstream_st*> stream) {
+    static std::shared_ptr<Backend> openGpu([[maybe_unused]] int gpu,
+                                            [[maybe_unused]] std::optional<CUstream_st*> stream) {
 #if EAGLE_CUDA
         return CudaBackend::open(gpu, stream);
 #else
@@ -51,7 +52,8 @@ public:
     /// With `threads` of 0, OpenMP's own count applies.
     static Device cpu(int threads = 0) {
         if (threads < 0 || threads > mostThreads) {
-            detail::fail("Device::cpu", "threads is ", threads, "; it must be from 1 to ", mostThreads, ", or 0 for all");
+            detail::fail("Device::cpu", "threads is ", threads, "; it must be from 1 to ", mostThreads,
+                         ", or 0 for all");
         }
         return Device(std::make_shared<detail::CpuBackend>(threads));
     }

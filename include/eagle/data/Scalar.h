@@ -16,7 +16,8 @@ public:
     using value_type = T;
 
     explicit Scalar(const Device& device, const T& value = T{})
-        : buffer_(std::make_shared<const detail::Buffer>(detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false))) {
+        : buffer_(
+              std::make_shared<const detail::Buffer>(detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false))) {
         upload(value);
     }
 
@@ -28,7 +29,9 @@ public:
     T* data() const { return static_cast<T*>(buffer_->memory.get()); }
 
     /// Work queued before this call sees the old value, and work queued after it the new.
-    void upload(const T& value) const { detail::backendOf(device()).upload("Scalar::upload", data(), &value, sizeof(T)); }
+    void upload(const T& value) const {
+        detail::backendOf(device()).upload("Scalar::upload", data(), &value, sizeof(T));
+    }
 
     /// Waits for the device's work so far, and throws if any of it failed.
     T download() const {

@@ -29,13 +29,16 @@ inline constexpr const char* solveName = "ode::solve";
 template <class Real> void check(const Options& options) {
     using eagle::detail::fail;
     const auto fits = [](double value) { return std::abs(value) <= std::numeric_limits<Real>::max(); };
-    for (const auto& [name, value] : {std::pair{"from", options.from}, {"to", options.to}, {"to - from", options.to - options.from}}) {
+    for (const auto& [name, value] :
+         {std::pair{"from", options.from}, {"to", options.to}, {"to - from", options.to - options.from}}) {
         if (!fits(value)) fail(solveName, name, " is ", value, "; it must be given, and finite in the state's type");
     }
-    for (const auto& [name, value] : {std::pair{"relTol", options.relTol}, {"absTol", options.absTol}, {"firstStep", options.firstStep}}) {
+    for (const auto& [name, value] :
+         {std::pair{"relTol", options.relTol}, {"absTol", options.absTol}, {"firstStep", options.firstStep}}) {
         if (!fits(value) || value < 0) fail(solveName, name, " is ", value, "; it must be finite and not negative");
     }
-    if (options.relTol == 0 && options.absTol == 0) fail(solveName, "relTol and absTol are both 0; no step could meet that");
+    if (options.relTol == 0 && options.absTol == 0)
+        fail(solveName, "relTol and absTol are both 0; no step could meet that");
     if (options.from != options.to && static_cast<Real>(options.from) == static_cast<Real>(options.to)) {
         fail(solveName, "from and to differ by ", options.to - options.from, ", which a float cannot tell apart at ",
              options.from, "; count time from 0, or use double");

@@ -20,9 +20,11 @@ auto solve(const Device& device, Method /*method*/, const System& system, const 
     using Real = detail::Component<State>;
     static_assert(std::is_same_v<Real, double> || std::is_same_v<Real, float>,
                   "the state is a float or a double, or a Vec of them");
-    static_assert(detail::Calls<System>::template accepts<Real, State, eagle::detail::Argument<eagle::detail::ViewOf<Columns>, 1>...>,
-                  "a system's operator() is const and takes (t, y, dydt, columns...), and a stop rule's takes "
-                  "(t, y, columns...). All but dydt are const");
+    static_assert(
+        detail::Calls<System>::template accepts<Real, State,
+                                                eagle::detail::Argument<eagle::detail::ViewOf<Columns>, 1>...>,
+        "a system's operator() is const and takes (t, y, dydt, columns...), and a stop rule's takes "
+        "(t, y, columns...). All but dydt are const");
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
     static_assert(aether::detail::never<State>,
                   "the solver must be able to see NaN: drop -ffast-math, or add -fno-finite-math-only after it");
@@ -41,10 +43,10 @@ auto solve(const Device& device, Method /*method*/, const System& system, const 
     using eagle::detail::Buffer;
     const auto time = eagle::detail::Handles::wrap<Array<Real>>(
         Buffer::allocate(detail::solveName, device, y.size(), sizeof(Real), false));
-    eagle::detail::Binder binder(detail::solveName, device, /*hiddenColumns=*/2);
-    const Outcome outcome = eagle::detail::runUntilDone(binder, step, {options.maxSteps, options.progress},
-                                                        eagle::detail::OutputColumn<Real>{time, from},
-                                                        local(firstStep), y, columns...);
+    eagle::detail::Binder binder(detail::solveName, device, /*hiddenColumns=*/3);
+    const Outcome outcome = eagle::detail::runUntilDone(
+        binder, step, {options.maxSteps, options.progress}, eagle::detail::OutputColumn<Real>{time, from},
+        local(firstStep), local(State{std::numeric_limits<Real>::quiet_NaN()}), y, columns...);
     return Solution<Real>{outcome, time};
 }
 

@@ -14,18 +14,27 @@ template <class System, class Rule> struct WithStop {
 /// How the solver calls a system. This is a bare one. nvcc needs the parentheses in `accepts`.
 template <class System> struct Calls {
     template <class Time, class State, class... Columns>
-    static constexpr bool accepts = (eagle::detail::CallableWith<System, const Time&, const State&, State&, const Columns&...>);
+    static constexpr bool accepts =
+        (eagle::detail::CallableWith<System, const Time&, const State&, State&, const Columns&...>);
 
-    EAGLE_INLINE static const System& slope(const System& system) { return system; }
+    template <class... Arguments> EAGLE_INLINE static void slope(const System& system, Arguments&... arguments) {
+        static_assert(stl::is_void_v<decltype(system(arguments...))>,
+                      "a system writes its slope into dydt, and returns nothing");
+        system(arguments...);
+    }
+
     template <class... Arguments> EAGLE_INLINE static Status afterStep(const Arguments&...) { return Status::Running; }
 };
 
 template <class System, class Rule> struct Calls<WithStop<System, Rule>> {
     template <class Time, class State, class... Columns>
     static constexpr bool accepts = (Calls<System>::template accepts<Time, State, Columns...> &&
-                                    eagle::detail::CallableWith<Rule, const Time&, const State&, const Columns&...>);
+                                     eagle::detail::CallableWith<Rule, const Time&, const State&, const Columns&...>);
 
-    EAGLE_INLINE static const auto& slope(const WithStop<System, Rule>& both) { return Calls<System>::slope(both.system); }
+    template <class... Arguments>
+    EAGLE_INLINE static void slope(const WithStop<System, Rule>& both, Arguments&... arguments) {
+        Calls<System>::slope(both.system, arguments...);
+    }
 
     template <class... Arguments>
     EAGLE_INLINE static auto afterStep(const WithStop<System, Rule>& both, const Arguments&... arguments) {
@@ -41,7 +50,8 @@ template <class System, class Rule> struct Calls<WithStop<System, Rule>> {
 
 /// After each accepted step, `rule(t, y, columns...)` returns Status::Running or the status to end with. Where rules
 /// are nested, the innermost that fires counts.
-template <class System, class Rule> detail::WithStop<System, Rule> withStop(const System& system, const Rule& rule) {
+template <class System, class Rule>
+EAGLE_HD detail::WithStop<System, Rule> withStop(const System& system, const Rule& rule) {
     return {system, rule};
 }
 

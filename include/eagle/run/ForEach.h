@@ -10,16 +10,13 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-template <class Job>
-void forEachOnCpu([[maybe_unused]] const Job& job, [[maybe_unused]] std::size_t length, [[maybe_unused]] int threads) {
-#ifndef __CUDA_ARCH__
+template <class Job> void forEachOnCpu(const Job& job, std::size_t length, int threads) {
     constexpr int width = Job::cpuWidth();
     cpu::detail::forEachPacket<width>(threads, length, [&job](std::size_t first, unsigned lanes) {
         auto state = job.load(PacketIndex<width>(first, width == 1 ? 1 : lanes));
         job.template call<width>(state);
         job.store(PacketIndex<width>(first, width == 1 ? 1 : cpu::detail::opaque(lanes)), state);
     });
-#endif
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI
@@ -28,7 +25,8 @@ namespace eagle::inline EAGLE_ABI {
 
 /// Calls `body` with each sample's values of the columns, and stores what it wrote. On a GPU the work is queued; on a
 /// CPU it has finished on return.
-template <class Body, class... Columns> void forEach(const Device& device, const Body& body, const Columns&... columns) {
+template <class Body, class... Columns>
+void forEach(const Device& device, const Body& body, const Columns&... columns) {
     detail::Binder binder("forEach", device);
     const auto job = detail::makeJob(binder, body, columns...);
     const std::size_t length = binder.length();

@@ -13,7 +13,8 @@ class Progress;
 
 namespace detail {
 
-inline std::shared_ptr<Signals> watch(const char* operation, const Progress& progress, const Device& device, std::size_t length);
+inline std::shared_ptr<Signals> watch(const char* operation, const Progress& progress, const Device& device,
+                                      std::size_t length);
 
 }  // namespace detail
 
@@ -59,7 +60,8 @@ inline std::shared_ptr<detail::Signals> detail::watch(const char* operation, con
     Progress::State& state = *progress.state_;
     Signals* signals = &state.signals;
     if (device.isCuda()) {
-        std::call_once(state.sharing, [&] { state.onGpu = backendOf(device).share(operation, signals, sizeof(state)); });
+        std::call_once(state.sharing,
+                       [&] { state.onGpu = backendOf(device).share(operation, signals, sizeof(state)); });
         signals = static_cast<Signals*>(state.onGpu.get());
     }
     std::atomic_ref(state.signals.finished).store(0);

@@ -32,45 +32,57 @@ inline void checkMaxSteps(const char* operation, std::int64_t maxSteps) {
     }
 }
 
-/// An array that the operation writes, every element of it.
-template <class T> Array<T> resultOf(Binder& binder, std::size_t length) {
-    Buffer buffer = Buffer::allocate(binder.operation.name, binder.device(), length, sizeof(T), false);
-    binder.operation.accesses.push_back({buffer.memory, buffer.bytes, true});
-    return Handles::wrap<Array<T>>(std::move(buffer));
-}
+/// A run's scratch, step counts and statuses. They share one allocation, as each costs microseconds on a GPU.
+struct RunMemory {
+    RunMemory(Binder& binder, std::size_t length)
+        : block(Buffer::allocate(binder.operation.name, binder.device(), length + scratchBytes / sampleBytes + 1,
+                                 sampleBytes, false)),
+          outcome{part<Status>(scratchBytes + length * sizeof(std::uint32_t), length),
+                  part<std::uint32_t>(scratchBytes, length)} {
+        binder.operation.accesses.push_back({block.memory, block.bytes, true});
+    }
+
+    GpuCounters* counters() const { return static_cast<GpuCounters*>(block.memory.get()); }
+
+    Buffer block;
+    Outcome outcome;
+
+private:
+    static constexpr std::size_t scratchBytes = 256;
+    static constexpr std::size_t sampleBytes = sizeof(std::uint32_t) + sizeof(Status);
+
+    template <class T> Array<T> part(std::size_t offset, std::size_t length) const {
+        void* start = static_cast<std::byte*>(block.memory.get()) + offset;
+        return Handles::wrap<Array<T>>({block.device, {block.memory, start}, length, length * sizeof(T)});
+    }
+};
 
 inline namespace EAGLE_ABI {
-
-#if EAGLE_GPU_CODE
-template <class Job> void describeForGpu(Binder& binder, const Job& job, const Run& run) {
-    GpuCounters* counters = resultOf<GpuCounters>(binder, 1).data();
-    binder.operation.onGpu = [name = binder.operation.name, job, run, counters](cudaStream_t stream) {
-        const Kernel kernel(name, reinterpret_cast<const void*>(&runKernel<Job>));
-        const RunArguments<Job> arguments{job, run, counters, kernel.tuning()};
-        cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), name);
-        kernel.launch(kernel.resident(run.length), &arguments, stream);
-    };
-}
-#endif
 
 template <class Body, class... Columns>
 Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options, const Columns&... columns) {
     const char* name = binder.operation.name;
     checkMaxSteps(name, options.maxSteps);
     const auto job = makeJob(binder, body, columns...);
-    using Verdict = decltype(job.template call<1>(std::declval<typename JobFor<Body, Columns...>::template State<1>&>()));
+    using Verdict =
+        decltype(job.template call<1>(std::declval<typename JobFor<Body, Columns...>::template State<1>&>()));
     static_assert(std::is_integral_v<Verdict> || isStatus<Verdict>,
                   "runUntilDone's body returns whether its sample is done, or an eagle::Status");
 
     const std::size_t length = binder.length();
-    const Outcome outcome{resultOf<Status>(binder, length), resultOf<std::uint32_t>(binder, length)};
+    const RunMemory memory(binder, length);
+    const Outcome& outcome = memory.outcome;
     const auto signals = options.progress ? watch(name, *options.progress, binder.device(), length) : nullptr;
-    const Run run{length, static_cast<std::uint32_t>(options.maxSteps), outcome.steps.data(), outcome.status.data(), signals.get()};
+    const Run run{length, static_cast<std::uint32_t>(options.maxSteps), outcome.steps.data(), outcome.status.data(),
+                  signals.get()};
 
     binder.operation.sharedWithHost = signals;
     binder.operation.onCpu = [job, run](int threads) { runOnCpu(job, run, threads); };
 #if EAGLE_GPU_CODE
-    if (binder.device().isCuda()) describeForGpu(binder, job, run);
+    binder.operation.onGpu = [name, job, run, counters = memory.counters()](cudaStream_t stream) {
+        launchRun(Kernel(name, reinterpret_cast<const void*>(&runKernel<JobFor<Body, Columns...>>)), job, run, counters,
+                  stream);
+    };
 #endif
     backendOf(binder.device()).run(std::move(binder.operation));
     return outcome;

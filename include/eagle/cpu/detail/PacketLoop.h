@@ -16,7 +16,7 @@ inline unsigned opaque(unsigned value) {
 
 /// Calls `visit(first, lanes)` for each packet of n samples, with a bit in `lanes` for each sample below n.
 template <int W, class Visit> void forEachPacket(int threads, std::size_t n, const Visit& visit) {
-    forEachChunk(threads, n, W, [&](Range range) __attribute__((flatten)) {
+    forEachChunk(threads, n, W, [&](Range range) EAGLE_FLATTEN {
         EAGLE_ROLLED
         for (std::size_t first = range.begin; first < range.end; first += W) {
             const std::size_t left = range.end - first;

@@ -17,7 +17,8 @@ struct Buffer {
         checkLength(operation, length, elementBytes);
         Backend& backend = backendOf(device);
         const std::size_t bytes = length * elementBytes;
-        std::shared_ptr<void> memory = bytes <= backend.capacity() ? backend.allocate(operation, bytes, zeroed) : nullptr;
+        std::shared_ptr<void> memory =
+            bytes <= backend.capacity() ? backend.allocate(operation, bytes, zeroed) : nullptr;
         if (!memory) {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in the free memory of ",
                  device.description(), ", which has ", backend.capacity(), " bytes in all");

@@ -82,7 +82,8 @@ public:
         check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
         memory_.noteWork(operation, stream_);
         // CUDA has staged ordinary memory by now, but reads pinned memory only when the copy's turn comes.
-        if (locate(operation, from).type != cudaMemoryTypeUnregistered) check(cudaStreamSynchronize(stream_), operation);
+        if (locate(operation, from).type != cudaMemoryTypeUnregistered)
+            check(cudaStreamSynchronize(stream_), operation);
     }
 
     void download(const char* operation, void* to, const void* from, std::size_t bytes) override {
@@ -156,7 +157,8 @@ private:
 
     void refuseCapture(const char* operation) const {
         if (cuda::detail::capturedGraphOf(stream_) != nullptr) {
-            fail(operation, "the stream of ", description_, " is being captured; call this before or after the capture");
+            fail(operation, "the stream of ", description_,
+                 " is being captured; call this before or after the capture");
         }
     }
 

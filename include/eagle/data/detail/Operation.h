@@ -22,7 +22,8 @@ struct Access {
     bool conflictsWith(const Access& other) const {
         const auto begin = reinterpret_cast<std::uintptr_t>(memory.get());
         const auto otherBegin = reinterpret_cast<std::uintptr_t>(other.memory.get());
-        return (writes || other.writes) && std::max(begin, otherBegin) < std::min(begin + bytes, otherBegin + other.bytes);
+        return (writes || other.writes) &&
+               std::max(begin, otherBegin) < std::min(begin + bytes, otherBegin + other.bytes);
     }
 };
 

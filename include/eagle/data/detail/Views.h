@@ -16,6 +16,7 @@ using aether::detail::Packed;
 template <class T, bool Writable> struct View {
     using Element = T;
     template <int W> using State = Packed<T, W>;
+    static constexpr bool writable = Writable;
 
     template <int W>
     EAGLE_INLINE stl::conditional_t<Writable, State<W>&, const State<W>&> argument(State<W>& state) const {
@@ -34,7 +35,8 @@ template <class T, bool Writable> struct ArrayView : View<T, Writable> {
         if constexpr (aether::detail::isVec<T>) {
             Packed<T, W> state;
             EAGLE_UNROLL
-            for (int k = 0; k < componentCount<T>; ++k) state[k] = aether::detail::loadPacket(data + k * length, packet);
+            for (int k = 0; k < componentCount<T>; ++k)
+                state[k] = aether::detail::loadPacket(data + k * length, packet);
             return state;
         } else {
             return aether::detail::loadPacket(data, packet);
@@ -55,19 +57,25 @@ template <class T, bool Writable> struct ArrayView : View<T, Writable> {
 template <class T> struct OutputView : ArrayView<T, true> {
     T start;
 
-    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const { return aether::detail::broadcast<W>(start); }
+    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const {
+        return aether::detail::broadcast<W>(start);
+    }
 };
 
 template <class T> struct ScalarView : View<T, false> {
     const T* value;
 
-    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const { return aether::detail::broadcast<W>(*value); }
+    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const {
+        return aether::detail::broadcast<W>(*value);
+    }
 };
 
 template <class T> struct LocalView : View<T, true> {
     T start;
 
-    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const { return aether::detail::broadcast<W>(start); }
+    template <int W> EAGLE_INLINE Packed<T, W> load(PacketIndex<W>) const {
+        return aether::detail::broadcast<W>(start);
+    }
 };
 
 struct IndexView : View<stl::uint64_t, false> {
@@ -83,6 +91,7 @@ struct Stateless {};
 template <class T> struct TableView {
     using Element = T;
     template <int W> using State = Stateless;
+    static constexpr bool writable = false;
 
     TableSource<T> source;
 

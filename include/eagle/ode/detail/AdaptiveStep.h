@@ -43,41 +43,50 @@ template <class Method, class System, class Real> struct AdaptiveStep {
     Real relTol;
     Real absTol;  // never zero
 
-    /// `proposal` is the step to try, with the sign of time's direction.
+    /// `proposal` is the step to try, with the sign of time's direction. `dydt` is the slope at (t, y), carried from
+    /// step to step; its first component is NaN at the start.
     template <class Number, class State, class... Columns>
         requires(Calls<System>::template accepts<Number, State, Columns...>)
-    EAGLE_INLINE auto operator()(Number& t, Number& proposal, State& y, const Columns&... columns) const {
-        // The step is the difference of two representable times, so the state never drifts from its clock.
-        const auto last = aether::abs(proposal) >= aether::abs(to - t);
-        const Number nextTime = select(last, to, t + proposal);
-        const Number h = nextTime - t;
-
-        RungeKutta<Method, State> method;
-        const auto slope = [&](const Number& time, const State& state, State& dydt) {
-            Calls<System>::slope(system)(time, state, dydt, columns...);
+    EAGLE_INLINE auto operator()(Number& t, Number& proposal, State& dydt, State& y, const Columns&... columns) const {
+        const auto slope = [&](const Number& time, const State& state) {
+            State rate{};
+            Calls<System>::slope(system, time, state, rate, columns...);
+            return rate;
         };
-        const Trial<State> trial = method.attempt(slope, t, h, y);
 
-        // A trial that is not finite is rejected like any other, unless no smaller step could help.
-        const auto ratio = errorRatio(h, y, trial);
-        const auto finite = allFinite(trial.next) & (ratio == ratio);  // NOLINT(misc-redundant-expression)
+        // What no smaller step could mend.
         auto status = like(t, Status::Running);
-        if (aether::any(!finite)) [[unlikely]] {
-            status = select(allFinite(y) && allFinite(method.firstSlope()), status, Status::NonFinite);
+        if (const auto fresh = !aether::isfinite(component(dydt, 0)); aether::any(fresh)) [[unlikely]] {
+            dydt = select(fresh, slope(t, y), dydt);
+            status = select(allFinite(y) && allFinite(dydt), status, Status::NonFinite);
         }
         if (relTol < roundOff) [[unlikely]] {
             status = select(status == Status::Running && belowRoundOff(y), Status::StepTooSmall, status);
         }
-        const auto accepted = finite & (ratio <= 1.0F) & (status == Status::Running);
 
+        // The step is the difference of two representable times, so the state never drifts from its clock.
+        const auto last = aether::abs(proposal) >= aether::abs(to - t);
+        const Number nextTime = select(last, to, t + proposal);
+        const Number h = nextTime - t;
+        const Trial<State> trial = RungeKutta<Method, State>().attempt(slope, t, h, y, dydt);
+        const auto ratio = errorRatio(h, y, trial);
+
+        // A trial that passes through or ends outside the slope's domain is rejected like an inaccurate one.
+        const State nextSlope = slope(nextTime, trial.next);
+        const auto finite =
+            allFinite(trial.next) & allFinite(nextSlope) & (ratio == ratio);  // NOLINT(misc-redundant-expression)
+        const auto accepted = finite & (ratio <= 1.0F) & (status == Status::Running);
         t = select(accepted, nextTime, t);
         y = select(accepted, trial.next, y);
+        dydt = select(accepted, nextSlope, dydt);
         proposal = h * convert<Real>(select(finite, stepFactor(ratio), leastFactor));
 
-        if (aether::any(accepted)) status = select(accepted, Calls<System>::afterStep(system, t, y, columns...), status);
+        if (aether::any(accepted))
+            status = select(accepted, Calls<System>::afterStep(system, t, y, columns...), status);
         const auto stuck = aether::abs(proposal) <= fewestUlps * aether::abs(t) + aether::detail::smallestNormal<Real>;
-        const auto own = select(accepted & last, Status::Done,
-                                select(stuck, select(finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
+        const auto own =
+            select(accepted & last, Status::Done,
+                   select(stuck, select(finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
         return select(status == Status::Running, own, status);
     }
 

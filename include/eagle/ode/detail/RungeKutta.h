@@ -20,16 +20,16 @@ template <class Method, class State> class RungeKutta {
     using Real = aether::detail::Element<Number>;
 
 public:
-    /// `slope(t, y, dydt)` is the system.
+    /// `slope(t, y)` is the system, and `dydt` its value at the start.
     template <class Slope>
-    EAGLE_INLINE Trial<State> attempt(const Slope& slope, const Number& t, const Number& h, const State& y) {
+    EAGLE_INLINE Trial<State> attempt(const Slope& slope, const Number& t, const Number& h, const State& y,
+                                      const State& dydt) {
+        k_[0] = dydt;
         takeStages(slope, t, h, y, stl::make_integer_sequence<int, Method::stages>{});
         Trial<State> trial{y + h * sum<result>(), sum<error>()};
         if constexpr (requires { Method::twins; }) useSpareEstimate(trial.errorRate);
         return trial;
     }
-
-    EAGLE_INLINE const State& firstSlope() const { return k_[0]; }
 
 private:
     // The rows of the table that follow the stages' own.
@@ -37,7 +37,7 @@ private:
     static constexpr int error = Method::stages + 1;
     static constexpr int spareError = Method::stages + 2;
 
-    template <int Row> static constexpr Real weight(int stage) {
+    template <int Row> EAGLE_HD static constexpr Real weight(int stage) {
         if constexpr (Row == result) {
             return Method::weights[stage];
         } else if constexpr (Row == error) {
@@ -63,8 +63,7 @@ private:
     template <class Slope, int... Later>
     EAGLE_INLINE void takeStages(const Slope& slope, const Number& t, const Number& h, const State& y,
                                  stl::integer_sequence<int, 0, Later...>) {
-        slope(t, y, k_[0]);
-        (slope(t + node<Later> * h, y + h * sum<Later>(), k_[Later]), ...);
+        ((k_[Later] = slope(t + node<Later> * h, y + h * sum<Later>())), ...);
     }
 
     template <int Stage> static constexpr Real node = Method::nodes[Stage];
@@ -86,7 +85,7 @@ private:
         }
     }
 
-    State k_[Method::stages]{};
+    State k_[Method::stages];
 };
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -23,7 +23,8 @@ public:
     /// Eight packets cover the latency of a cheap step, and one word has a bit for each lane.
     static constexpr int capacity = std::min(8 * W, 64);
 
-    CpuLanes(const Job& job, const Run& run, cpu::detail::Team::Member& member) : job_(job), run_(run), member_(member) {}
+    CpuLanes(const Job& job, const Run& run, cpu::detail::Team::Member& member)
+        : job_(job), run_(run), member_(member) {}
 
     void runToEnd(int lanes) {
         while (live_ < lanes && refill(live_)) ++live_;
@@ -45,7 +46,7 @@ private:
 
     /// Steps every packet until a sample ends or a review is due, and returns the lanes that ended. This is the
     /// body's only call site: a second compiled copy might round differently.
-    [[gnu::noinline, gnu::flatten]] LaneBits step() {
+    [[gnu::noinline]] EAGLE_FLATTEN LaneBits step() {
         const Job job = job_;  // a copy that no store can alias, so the body's members stay in registers
         const int live = live_;
         const LaneBits liveBits = ~LaneBits{0} >> (64 - live);
@@ -164,19 +165,17 @@ private:
     cpu::detail::Team::Member& member_;
 };
 
-template <class Job> void runOnCpu([[maybe_unused]] const Job& job, const Run& run, int threads) {
+template <class Job> void runOnCpu(const Job& job, const Run& run, int threads) {
     constexpr std::size_t pieces = 1024;
     constexpr std::size_t largestChunk = 512;
     if (run.signals != nullptr) std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
     cpu::detail::Team team(threads, run.length, cpu::detail::chunkSize(run.length, pieces, 1, largestChunk));
-#ifndef __CUDA_ARCH__
     team.run([&](cpu::detail::Team::Member& member) {
         // A small batch is spread over the threads, not packed into the first one's lanes.
         const std::size_t fairShare = (run.length - 1) / team.size() + 1;
         const auto lanes = static_cast<int>(std::min<std::size_t>(fairShare, CpuLanes<Job>::capacity));
         CpuLanes<Job>(job, run, member).runToEnd(lanes);
     });
-#endif
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

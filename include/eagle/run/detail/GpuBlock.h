@@ -9,9 +9,10 @@ namespace eagle::detail::inline EAGLE_ABI {
 inline constexpr unsigned lanesPerWarp = 32;
 inline constexpr unsigned wholeWarp = ~0U;
 
-/// Lives in shared memory. Only thread 0 talks to the host, about once a millisecond.
+/// Lives in shared memory.
 class GpuBlock {
 public:
+    // The bits of the news.
     static constexpr unsigned dry = 1;
     static constexpr unsigned cancelled = 2;
 
@@ -20,11 +21,11 @@ public:
     unsigned taken;
 
     /// The whole block calls this together, first.
-    __device__ void start(const Run& run) {
+    __device__ void start(const Run& run, GpuCounters* counters) {
         if (threadIdx.x == 0) {
             given = taken = finished_ = 0;
             news_ = gridDim.x * blockDim.x >= run.length ? dry : 0;
-            if (run.signals != nullptr) listen(run.signals);
+            if (run.signals != nullptr) callHost(run.signals, counters);
         }
         __syncthreads();
     }
@@ -34,45 +35,44 @@ public:
 
     /// What any warp has told so far. A whole warp calls this together.
     __device__ unsigned news(const Run& run, GpuCounters* counters) {
-        if (run.signals != nullptr && threadIdx.x == 0 && clock64() > nextCall_) {
-            listen(run.signals);
-            publish(run.signals, counters);
-        }
+        if (run.signals != nullptr && threadIdx.x == 0 && clock64() > nextCall_) callHost(run.signals, counters);
         return __shfl_sync(wholeWarp, threadIdx.x % lanesPerWarp == 0 ? atomicOr(&news_, 0) : 0, 0);
     }
 
-    /// Called after the block's last barrier. The last block to get here publishes the exact count.
+    /// Called after the block's last barrier. The last block to get here leaves the exact count.
     __device__ void finish(const Run& run, GpuCounters* counters) {
         if (run.signals == nullptr || threadIdx.x != 0) return;
         atomicAdd(&counters->finished, finished_);
         __threadfence();
-        if (atomicAdd(&counters->blocksDone, 1) == gridDim.x - 1) write(run.signals, counters);
+        if (atomicAdd(&counters->blocksDone, 1) == gridDim.x - 1) {
+            __threadfence();
+            run.signals->finished = atomicAdd(&counters->finished, 0);
+        }
     }
 
 private:
-    static constexpr long long cyclesBetweenCalls = 2'000'000;
+    static constexpr long long cyclesBetweenCalls = 2'000'000;  // about a millisecond
+    static constexpr unsigned answered = 4;
 
-    __device__ void listen(volatile Signals* signals) {
-        if (signals->cancelled != 0) tell(cancelled);
+    /// Trades the count of finished samples for the cancel flag. Visits to host memory queue up at 0.7 µs each, so one
+    /// block at a time makes them, and the others take its word.
+    __device__ void callHost(volatile Signals* signals, GpuCounters* counters) {
+        atomicAdd(&counters->finished, atomicExch(&finished_, 0));
+        if (atomicExch(&counters->calling, 1) == 0) {
+            atomicOr(&counters->heard, signals->cancelled != 0 ? answered | cancelled : answered);
+            __threadfence();
+            signals->finished = atomicAdd(&counters->finished, 0);
+            __threadfence_system();
+            atomicExch(&counters->calling, 0);
+        }
+        unsigned heard = 0;
+        while (heard == 0) heard = atomicOr(&counters->heard, 0);
+        tell(heard & cancelled);
         nextCall_ = clock64() + cyclesBetweenCalls;
     }
 
-    /// One block writes at a time, so that the host never sees the count fall.
-    __device__ void publish(Signals* signals, GpuCounters* counters) {
-        atomicAdd(&counters->finished, atomicExch(&finished_, 0));
-        if (atomicExch(&counters->publishing, 1) != 0) return;
-        write(signals, counters);
-        atomicExch(&counters->publishing, 0);
-    }
-
-    __device__ static void write(volatile Signals* signals, GpuCounters* counters) {
-        __threadfence();
-        signals->finished = atomicAdd(&counters->finished, 0);
-        __threadfence_system();
-    }
-
     unsigned news_;
-    unsigned finished_;  // not yet published
+    unsigned finished_;  // not yet added to the run's count
     long long nextCall_;
 };
 

@@ -21,6 +21,8 @@ public:
         cuda::detail::check(cudaFuncGetAttributes(&attributes_, handle), operation);
     }
 
+    const char* operation() const { return operation_; }
+
     LaunchShape threadPerSample(std::size_t length) const {
         const unsigned threads = std::min(256, attributes_.maxThreadsPerBlock);
         return {ceilDivide(length, threads), threads};
@@ -39,10 +41,13 @@ public:
                 warp * static_cast<unsigned>(std::min<std::size_t>(warpsEach, attributes_.maxThreadsPerBlock / warp))};
     }
 
+    /// Registers stand in for the cost of a step. A refill costs about two steps of the oscillator benchmark, and next
+    /// to nothing beside one of the Kepler benchmark. On an H100, each loses 3 to 5% with the other's settings.
     GpuTuning tuning() const {
-        const bool heavy = attributes_.numRegs > 96;
-        if (heavy) return {1, 64, 1, 16, 0, 0};
-        return {8, 256, 4, 64, 16, 2};
+        constexpr int heavyRegisters = 96;
+        constexpr GpuTuning light{.shortestBurst = 4, .longestBurst = 256, .idleLanes = 8, .packBurst = 96};
+        constexpr GpuTuning heavy{.shortestBurst = 2, .longestBurst = 16, .idleLanes = 3, .packBurst = 64};
+        return attributes_.numRegs > heavyRegisters ? heavy : light;
     }
 
     void launch(LaunchShape shape, const void* arguments, cudaStream_t stream) const {
@@ -59,5 +64,15 @@ private:
     const void* handle_;
     cudaFuncAttributes attributes_{};
 };
+
+/// Queues the GPU scheduler's kernel for this job.
+template <class Job>
+void launchRun(const Kernel& kernel, const Job& job, const Run& run, GpuCounters* counters, cudaStream_t stream) {
+    const RunArguments<Job> arguments{job, run, counters, kernel.tuning()};
+    const LaunchShape shape = kernel.resident(run.length);
+    const bool usesCounters = shape.blocks * shape.threads < run.length || run.signals != nullptr;
+    if (usesCounters) cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
+    kernel.launch(shape, &arguments, stream);
+}
 
 }  // namespace eagle::detail

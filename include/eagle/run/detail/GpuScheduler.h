@@ -1,19 +1,12 @@
 // runUntilDone on a GPU. One resident block on each multiprocessor keeps a sample in each thread's registers. A warp
 // steps in bursts, and between them gives its idle lanes new samples. Once there are none, the block packs its
-// survivors into as few warps as hold them.
+// survivors into as few warps as can hold them.
 #pragma once
 
 #include <eagle/run/detail/GpuBlock.h>
 #include <eagle/run/detail/Job.h>
 
 namespace eagle::detail::inline EAGLE_ABI {
-
-template <class Job> struct RunArguments {
-    Job job;
-    Run run;
-    GpuCounters* counters;
-    GpuTuning tuning;
-};
 
 /// All that a thread knows of its sample.
 template <class Job> struct GpuLane {
@@ -22,44 +15,17 @@ template <class Job> struct GpuLane {
     stl::uint32_t steps;
 };
 
-/// A warp's share of the queue of samples. All its lanes hold the same values, and call together.
-class WarpQueue {
-public:
-    /// The first 32 samples are dealt out with no atomic, block by block, so that a small batch uses the whole GPU.
-    __device__ WarpQueue() : next_((threadIdx.x / lanesPerWarp * gridDim.x + blockIdx.x) * lanesPerWarp) {}
-
-    /// A sample for each lane in `idle`; `length` or more where none is left. Tells the block when it finds the end.
-    __device__ stl::size_t take(unsigned idle, bool dry, stl::size_t length, GpuCounters* counters,
-                                const GpuTuning& tuning, GpuBlock& block) {
-        const unsigned wanted = __popc(idle);
-        const unsigned rank = __popc(idle & ((1U << threadIdx.x % lanesPerWarp) - 1));
-        stl::size_t sample = rank < held_ ? next_ + rank : length;
-        if (wanted <= held_ || dry) {
-            const unsigned taken = ::min(wanted, held_);
-            next_ += taken;
-            held_ -= taken;
-            return sample;
-        }
-
-        const stl::size_t threads = gridDim.x * blockDim.x;
-        const unsigned missing = wanted - held_;
-        const unsigned ahead = next_ + tuning.plenty * threads < length ? tuning.claimAhead : 0;
-        stl::size_t first = 0;
-        if (threadIdx.x % lanesPerWarp == 0) {
-            first = threads + atomicAdd(&counters->claimed, missing + ahead);
-            if (first + missing + ahead >= length) block.tell(GpuBlock::dry);
-        }
-        first = __shfl_sync(wholeWarp, first, 0);
-        if (rank >= held_) sample = first + (rank - held_);
-        next_ = first + missing;
-        held_ = ahead;
-        return sample;
+/// A sample for each lane in `idle`, by one atomic for the warp; `length` or more where none is left. The whole warp
+/// calls it together, and tells the block when it has taken the last.
+__device__ inline stl::size_t claim(unsigned idle, stl::size_t length, GpuCounters* counters, GpuBlock& block) {
+    const unsigned lane = threadIdx.x % lanesPerWarp;
+    stl::size_t first = 0;
+    if (lane == 0) {
+        first = gridDim.x * blockDim.x + atomicAdd(&counters->claimed, __popc(idle));
+        if (first + __popc(idle) >= length) block.tell(GpuBlock::dry);
     }
-
-private:
-    stl::size_t next_;
-    unsigned held_ = lanesPerWarp;
-};
+    return __shfl_sync(wholeWarp, first, 0) + __popc(idle & ((1U << lane) - 1));
+}
 
 /// Moves live lanes from the block's upper warps into idle lanes of its lower ones, as many as shared memory holds.
 /// The whole block calls it together. Returns whether any lane is live.
@@ -89,15 +55,30 @@ template <class Lane> __device__ bool packLanes(Lane& lane, bool& live, GpuBlock
     return survivors > 0;
 }
 
+/// Makes the optimiser take a floating-point value for a new one. It costs no instruction.
+template <class T> __device__ void disguise([[maybe_unused]] T& value) {
+    EAGLE_UNROLL
+    for (int k = 0; k < componentCount<T>; ++k) {
+        if constexpr (stl::is_same_v<Component<T>, double>) asm volatile("" : "+d"(component(value, k)));
+        if constexpr (stl::is_same_v<Component<T>, float>) asm volatile("" : "+f"(component(value, k)));
+    }
+}
+
 /// Steps a lane at most `burst` times. This is the body's only call site: a second compiled copy might round
 /// differently.
 template <class Job> __device__ Status stepLane(const Job& job, GpuLane<Job>& lane, unsigned burst, unsigned maxSteps) {
     const unsigned stop = lane.steps + ::min(burst, maxSteps - lane.steps);
     decltype(job.template call<1>(lane.state)) verdict;
+
+    // nvcc saves registers by moving what a body derives from read-only columns back into the loop, as long as those
+    // columns outlive it. So the loop gets copies that do not. Worth 2 of the oscillator's 24 instructions.
+    const auto before = lane.state;
+    Job::eachReadOnly(lane.state, before, [](auto& copy, const auto&) { disguise(copy); });
     EAGLE_ROLLED
     do {
         verdict = job.template call<1>(lane.state);
     } while ((++lane.steps != stop) & !hasEnded(verdict));
+    Job::eachReadOnly(lane.state, before, [](auto& copy, const auto& original) { copy = original; });
 
     if (!hasEnded(verdict)) return lane.steps == maxSteps ? Status::StepLimit : Status::Running;
     if constexpr (isStatus<decltype(verdict)>) {
@@ -114,44 +95,42 @@ template <class Job>
 __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ RunArguments<Job> arguments) {
     const auto& [job, run, counters, tuning] = arguments;
     __shared__ GpuBlock block;
-    block.start(run);
+    block.start(run, counters);
 
-    WarpQueue queue;
+    // The first samples are dealt out a warp at a time across the blocks, so that a small batch uses the whole GPU.
+    stl::size_t next =
+        (threadIdx.x / lanesPerWarp * gridDim.x + blockIdx.x) * lanesPerWarp + threadIdx.x % lanesPerWarp;
     GpuLane<Job> lane{};
     bool live = false;
     unsigned burst = tuning.shortestBurst;
     for (;;) {
+        // Refill.
+        if (!live && next < run.length) {
+            lane = {job.load(onlySample(next)), next, 0};
+            live = true;
+        }
         const unsigned news = block.news(run, counters);
         const bool dry = (news & GpuBlock::dry) != 0;
-
-        // Refill, and aim the next burst at a few idle lanes: more waste steps, and fewer waste refills.
-        const unsigned idle = __ballot_sync(wholeWarp, !live);
-        if (idle != 0) {
-            const stl::size_t sample = queue.take(idle, dry, run.length, counters, tuning, block);
-            if (!live && sample < run.length) {
-                lane = {job.load(onlySample(sample)), sample, 0};
-                live = true;
-            }
-            if (__popc(idle) > tuning.idleLanes) burst = ::max(burst - burst / 4 - 1, tuning.shortestBurst);
-        } else {
-            burst = ::min(burst + burst / 2 + 1, tuning.longestBurst);
-        }
-
+        const bool cancelled = (news & GpuBlock::cancelled) != 0;
         if (dry && !packLanes(lane, live, block)) break;
 
         // Step, and retire. After a cancellation every sample still passes through, so that each gets its status.
-        if (live) {
-            const Status status = (news & GpuBlock::cancelled) != 0
-                                      ? Status::Cancelled
-                                      : stepLane(job, lane, dry ? tuning.packBurst : burst, run.maxSteps);
-            if (status != Status::Running) {
-                job.store(onlySample(lane.sample), lane.state);
-                run.steps[lane.sample] = lane.steps;
-                run.status[lane.sample] = status;
-                if (run.signals != nullptr && (news & GpuBlock::cancelled) == 0) block.countFinished();
-                live = false;
-            }
+        Status status = Status::Cancelled;
+        if (live && !cancelled) status = stepLane(job, lane, dry ? tuning.packBurst : burst, run.maxSteps);
+        __syncwarp();  // or each lane that leaves the loop early runs the stores on its own
+        if (live && status != Status::Running) {
+            job.store(onlySample(lane.sample), lane.state);
+            run.steps[lane.sample] = lane.steps;
+            run.status[lane.sample] = status;
+            if (run.signals != nullptr && !cancelled) block.countFinished();
+            live = false;
         }
+
+        // Claim, and aim the next burst at a few idle lanes: more would waste steps, and fewer would waste refills.
+        const unsigned idle = dry ? 0 : __ballot_sync(wholeWarp, !live);
+        next = idle == 0 ? run.length : claim(idle, run.length, counters, block);
+        if (idle == 0) burst = ::min(burst + burst / 2 + 1, tuning.longestBurst);
+        if (__popc(idle) > tuning.idleLanes) burst = ::max(burst - (burst + 3) / 4, tuning.shortestBurst);
     }
     block.finish(run, counters);
 }

@@ -18,7 +18,8 @@ template <class... Cells> struct Row : Cells... {};
 
 /// What the body is handed for a view, W samples at a time.
 template <class View, int W>
-using Argument = decltype(stl::declval<const View&>().template argument<W>(stl::declval<typename View::template State<W>&>()));
+using Argument =
+    decltype(stl::declval<const View&>().template argument<W>(stl::declval<typename View::template State<W>&>()));
 
 template <class Body, class... Arguments>
 concept CallableWith = requires(const Body& body) { body(stl::declval<Arguments>()...); };
@@ -33,7 +34,7 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
     Row<Cell<I, Views>...> views;
 
     /// How many samples the body sees at once on a CPU. A parameter of concrete type cannot take a packet.
-    static constexpr int cpuWidth() {
+    EAGLE_HD static constexpr int cpuWidth() {
         constexpr int width = aether::detail::commonLanes<typename Views::Element...>;
         return CallableWith<Body, Argument<Views, width>...> ? width : 1;
     }
@@ -50,6 +51,11 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
         return body(cell<I>(views).template argument<W>(cell<I>(state))...);
     }
 
+    /// Calls `visit(inA, inB)` for each column that the body can only read.
+    template <class Visit> EAGLE_INLINE static void eachReadOnly(State<1>& a, const State<1>& b, Visit visit) {
+        ((Views::writable ? void() : visit(cell<I>(a), cell<I>(b))), ...);
+    }
+
     template <int W> EAGLE_INLINE static State<1> getLane(const State<W>& state, int lane) {
         return {{aether::detail::getLane(cell<I>(state), lane)}...};
     }
@@ -64,8 +70,7 @@ template <class Body, class... Views> using Job = OrderedJob<Body, stl::index_se
 EAGLE_INLINE PacketIndex<1> onlySample(stl::size_t sample) { return {sample, 1}; }
 
 // A step returns a verdict: a Status, or whether its sample is done.
-template <class Verdict>
-inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<Verdict>, Status>;
+template <class Verdict> inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<Verdict>, Status>;
 
 template <class Verdict> EAGLE_INLINE auto hasEnded(const Verdict& verdict) {
     if constexpr (isStatus<Verdict>) {

@@ -8,15 +8,15 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 template <class Body, class... Columns> using JobFor = Job<Body, ViewOf<Columns>...>;
 
-template <class Body, class... Columns>
-auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {
+template <class Body, class... Columns> auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {
     static_assert((hasLength<ViewOf<Columns>> || ...),
                   "a call needs an Array or an in(array) among its columns, to say how many samples there are");
     static_assert(CallableWith<Body, Argument<ViewOf<Columns>, 1>...>,
                   "the body cannot be called with these columns. Its operator() must be const and take one parameter "
                   "for each column, in order, of type auto& or the column's element type; const for in(), Scalar, "
                   "table() and sampleIndex");
-    return JobFor<Body, Columns...>{body, {{viewOf(binder, columns)}...}};  // braces bind the columns from left to right
+    return JobFor<Body, Columns...>{body,
+                                    {{viewOf(binder, columns)}...}};  // braces bind the columns from left to right
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -7,8 +7,8 @@ namespace eagle::detail {
 
 /// In host memory, where another thread reads and writes it while the run goes on.
 struct Signals {
-    unsigned long long finished;
-    unsigned cancelled;
+    alignas(64) unsigned long long finished;
+    alignas(64) unsigned cancelled;  // apart, since every thread reads it often
 };
 
 struct Run {
@@ -23,7 +23,8 @@ struct Run {
 struct GpuCounters {
     unsigned long long claimed;
     unsigned long long finished;
-    unsigned publishing;
+    unsigned calling;  // a lock on the line to the host
+    unsigned heard;    // the host's latest answer
     unsigned blocksDone;
 };
 
@@ -33,8 +34,13 @@ struct GpuTuning {
     unsigned longestBurst;
     unsigned idleLanes;  // bursts shorten when more lanes than this end in one, and lengthen when none does
     unsigned packBurst;  // steps between packings, once the queue is dry
-    unsigned claimAhead;  // samples that a warp claims beyond its need, while plenty are left
-    unsigned plenty;      // in samples for each thread
+};
+
+template <class Job> struct RunArguments {
+    Job job;
+    Run run;
+    GpuCounters* counters;
+    GpuTuning tuning;
 };
 
 }  // namespace eagle::detail

@@ -1,0 +1,136 @@
+// Damped oscillators by classical RK4: a cheap step, taken a different number of times by each sample.
+#pragma once
+
+#include <eagle/eagle.h>
+
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace bench {
+
+struct Oscillator {
+    static constexpr double instructions = 22;
+
+    EAGLE_HD auto operator()(auto& x, auto& v, auto& stepsLeft, const auto& omega, const auto& zeta) const {
+        constexpr double dt = 0.01;
+        const auto spring = -omega * omega;
+        const auto damping = -2 * zeta * omega;
+        const auto a1 = spring * x + damping * v;
+        const auto v2 = v + dt / 2 * a1;
+        const auto a2 = spring * (x + dt / 2 * v) + damping * v2;
+        const auto v3 = v + dt / 2 * a2;
+        const auto a3 = spring * (x + dt / 2 * v2) + damping * v3;
+        const auto v4 = v + dt * a3;
+        const auto a4 = spring * (x + dt * v3) + damping * v4;
+        x += dt / 6 * (v + 2 * v2 + 2 * v3 + v4);
+        v += dt / 6 * (a1 + 2 * a2 + 2 * a3 + a4);
+        stepsLeft -= 1;
+        return stepsLeft <= 0;
+    }
+};
+
+/// The baseline's work for one sample, on either back end.
+struct OscillatorLoop {
+    double* x;
+    double* v;
+    int* stepsLeft;
+    const double* omega;
+    const double* zeta;
+
+    EAGLE_HD void operator()(std::size_t i) const {
+        double position = x[i];
+        double velocity = v[i];
+        int left = stepsLeft[i];
+        const double frequency = omega[i];
+        const double damping = zeta[i];
+        while (!Oscillator{}(position, velocity, left, frequency, damping)) {
+        }
+        x[i] = position;
+        v[i] = velocity;
+        stepsLeft[i] = left;
+    }
+};
+
+struct ResetOscillator {
+    EAGLE_HD void operator()(auto& x, auto& v, auto& left, const auto& x0, const auto& v0, const auto& steps) const {
+        x = x0;
+        v = v0;
+        left = steps;
+    }
+};
+
+class Oscillators {
+public:
+    Oscillators(const eagle::Device& device, std::size_t n, bool spread)
+        : x0_(device, draw(n, 1, -1, 1)),
+          v0_(device, draw(n, 2, -1, 1)),
+          steps_(device, lengths(n, spread)),
+          omega_(device, draw(n, 3, 1, 10)),
+          zeta_(device, draw(n, 4, 0.01, 0.2)),
+          x_(device, n),
+          v_(device, n),
+          stepsLeft_(device, n) {}
+
+    void reset() const {
+        eagle::forEach(x_.device(), ResetOscillator{}, x_, v_, stepsLeft_, eagle::in(x0_), eagle::in(v0_),
+                       eagle::in(steps_));
+    }
+
+    eagle::Outcome run(const eagle::RunOptions& options = {}) const {
+        return eagle::runUntilDone(x_.device(), Oscillator{}, options, x_, v_, stepsLeft_, eagle::in(omega_),
+                                   eagle::in(zeta_));
+    }
+
+    OscillatorLoop baseline() const { return {x_.data(), v_.data(), stepsLeft_.data(), omega_.data(), zeta_.data()}; }
+
+    double instructions() const {
+        const std::vector<int> steps = steps_.download();
+        return Oscillator::instructions * std::accumulate(steps.begin(), steps.end(), 0.0);
+    }
+
+    /// The worst distance from the closed form. RK4 itself leaves about 3e-5, and a step too few or many about 0.1.
+    double error() const {
+        const auto x = x_.download();
+        const auto x0 = x0_.download();
+        const auto v0 = v0_.download();
+        const auto omega = omega_.download();
+        const auto zeta = zeta_.download();
+        const auto steps = steps_.download();
+        double worst = 0;
+        for (std::size_t i = 0; i < x.size(); ++i) {
+            const double t = 0.01 * steps[i];
+            const double decay = zeta[i] * omega[i];
+            const double rate = omega[i] * std::sqrt(1 - zeta[i] * zeta[i]);
+            const double swing = x0[i] * std::cos(rate * t) + (v0[i] + decay * x0[i]) / rate * std::sin(rate * t);
+            worst = eagle::max(worst, std::abs(x[i] - std::exp(-decay * t) * swing));
+        }
+        return worst;
+    }
+
+    static constexpr double allowedError = 1e-4;
+
+private:
+    static std::vector<double> draw(std::size_t n, unsigned seed, double low, double high) {
+        std::mt19937_64 random(seed);
+        std::uniform_real_distribution<double> uniform(low, high);
+        std::vector<double> values(n);
+        for (double& value : values) value = uniform(random);
+        return values;
+    }
+
+    static std::vector<int> lengths(std::size_t n, bool spread) {
+        std::vector<int> steps;
+        for (const double u : draw(n, 5, 0, 1))
+            steps.push_back(spread ? static_cast<int>(std::ceil(10 * std::pow(100, u))) : 1000);
+        return steps;
+    }
+
+    eagle::Array<double> x0_, v0_;
+    eagle::Array<int> steps_;
+    eagle::Array<double> omega_, zeta_, x_, v_;
+    eagle::Array<int> stepsLeft_;
+};
+
+}  // namespace bench

@@ -1,0 +1,140 @@
+// Times each workload beside its baseline and floor, on either back end, and prints a Markdown table.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+#include "Axpy.h"
+#include "Kepler.h"
+#include "Oscillators.h"
+
+namespace bench {
+
+using Action = std::function<void()>;
+
+/// The median seconds of each action, with its wait for the device. They take turns, so that drift hits all alike.
+inline std::vector<double> medians(const eagle::Device& device, const Action& reset,
+                                   const std::vector<Action>& actions) {
+    constexpr int fewestRounds = 5;
+    constexpr int mostRounds = 101;
+    constexpr double enoughSeconds = 0.5;
+    std::vector<std::vector<double>> times(actions.size());
+    double spent = 0;
+    for (int round = 0; round < fewestRounds || (round < mostRounds && spent < enoughSeconds); ++round) {
+        for (std::size_t k = 0; k < actions.size(); ++k) {
+            reset();
+            device.synchronize();
+            const auto start = std::chrono::steady_clock::now();
+            actions[k]();
+            device.synchronize();
+            times[k].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            spent += times[k].back();
+        }
+    }
+    std::vector<double> result;
+    for (std::vector<double>& each : times) {
+        std::sort(each.begin(), each.end());
+        result.push_back(each[each.size() / 2]);
+    }
+    return result;
+}
+
+inline std::string duration(double seconds) {
+    char text[32];
+    const bool brief = seconds < 2e-3;
+    std::snprintf(text, sizeof(text), "%.4g %s", seconds * (brief ? 1e6 : 1e3), brief ? "µs" : "ms");
+    return text;
+}
+
+/// A Machine has a `device`, runs a baseline with `loop(n, work)`, and measures `fmaRate()` and `copyRate()`.
+template <class Machine> class Suite {
+public:
+    explicit Suite(const Machine& machine)
+        : machine_(machine), fmaRate_(machine.fmaRate()), copyRate_(machine.copyRate()) {
+        std::printf("%s: %.3g FP64 FMA a second, copies at %.0f GB/s\n\n", machine.device.description().c_str(),
+                    fmaRate_, copyRate_ / 1e9);
+        std::printf("| Workload | Samples | EAGLE | Baseline | Baseline / EAGLE | Floor | Floor / EAGLE | Error |\n");
+        std::printf("|---|--:|--:|--:|--:|--:|--:|--:|\n");
+    }
+
+    void oscillators(std::size_t n, bool spread) const {
+        const Oscillators workload(machine_.device, n, spread);
+        row(spread ? "Oscillators, spread" : "Oscillators, uniform", n, workload, workload.instructions() / fmaRate_);
+    }
+
+    void kepler(std::size_t n) const {
+        const Kepler workload(machine_.device, n);
+        row("Kepler orbits", n, workload, workload.instructions() / fmaRate_);
+    }
+
+    void axpy(std::size_t n) const {
+        const Axpy workload(machine_.device, n);
+        row("`forEach` y += a·x", n, workload, workload.bytes() / copyRate_);
+    }
+
+    void progress(std::size_t n) const {
+        for (const bool spread : {true, false}) {
+            const Oscillators workload(machine_.device, n, spread);
+            const eagle::Progress progress;
+            const auto seconds = medians(machine_.device, [&] { workload.reset(); },
+                                         {[&] { workload.run({.progress = progress}); }, [&] { workload.run(); }});
+            std::printf("\nOscillators, %s, %zu samples: %s with a Progress, %s without.",
+                        spread ? "spread" : "uniform", n, duration(seconds[0]).c_str(), duration(seconds[1]).c_str());
+        }
+        std::printf("\n");
+    }
+
+    /// `inUse()` is the memory that the device has handed out, or its high-water mark.
+    void memory(std::size_t n, const std::function<double()>& inUse) const {
+        const Oscillators workload(machine_.device, n, true);
+        workload.reset();
+        machine_.device.synchronize();
+        const double before = inUse();
+        const eagle::Outcome outcome = workload.run();
+        machine_.device.synchronize();
+        std::printf("Beyond its columns, a run of %zu samples took 5 bytes a sample %+.2f MB.\n", n,
+                    (inUse() - before - 5.0 * n) / 1e6);
+    }
+
+private:
+    template <class Workload> void row(const char* name, std::size_t n, const Workload& workload, double floor) const {
+        const Action baseline = [&] { machine_.loop(n, workload.baseline()); };
+        const Action library = [&] { workload.run(); };
+        double error = 0;
+        for (const Action& action : {baseline, library}) {
+            workload.reset();
+            action();
+            error = workload.error();
+            if (!(error <= Workload::allowedError))
+                throw std::runtime_error(std::string(name) + ": wrong by " + std::to_string(error));
+        }
+        const auto seconds = medians(machine_.device, [&] { workload.reset(); }, {library, baseline});
+        std::printf("| %s | %.0e | %s | %s | %.2f | %s | %.2f | %.1e |\n", name, static_cast<double>(n),
+                    duration(seconds[0]).c_str(), duration(seconds[1]).c_str(), seconds[1] / seconds[0],
+                    duration(floor).c_str(), floor / seconds[0], error);
+        std::fflush(stdout);
+    }
+
+    Machine machine_;
+    double fmaRate_;
+    double copyRate_;
+};
+
+/// Runs a benchmark program. With --all, it adds the sizes that take long.
+inline int run(int argc, char** argv, const std::function<void(bool all)>& measure) {
+    try {
+        const bool all = argc == 2 && std::string(argv[1]) == "--all";
+        if (argc > 1 && !all) throw std::runtime_error("the only option is --all");
+        measure(all);
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+        return 1;
+    }
+}
+
+}  // namespace bench

@@ -1,0 +1,1 @@
+eagle_add_test(aether HOST PacketTest.cpp BOTH MathTest.cpp)

@@ -1,0 +1,148 @@
+// The oracle throughout is the compiler's own arithmetic on one lane.
+#include <aether/aether.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+#include <random>
+
+namespace {
+
+using aether::Packet;
+using aether::PacketMask;
+using aether::Vec;
+
+constexpr int narrow = aether::detail::lanesFor<double>;
+constexpr int wide = aether::detail::lanesFor<float>;  // at which doubles take two registers
+
+template <class T, int W> Packet<T, W> draw(std::mt19937& random, int low, int high) {
+    Packet<T, W> packet{};
+    for (int lane = 0; lane < W; ++lane) {
+        const int whole = std::uniform_int_distribution(low, high)(random);
+        packet.set(lane, std::is_floating_point_v<T> ? static_cast<T>(whole / 4.0) : static_cast<T>(whole));
+    }
+    return packet;
+}
+
+/// The operation gives the same type and value in each lane as on plain numbers, with packets on either side or both.
+template <class A, class B, int W, class Operation>
+void expectAsLanes(Operation operation, int low = -9, int high = 9) {
+    std::mt19937 random(7);
+    for (int round = 0; round < 40; ++round) {
+        const auto a = draw<A, W>(random, std::is_signed_v<A> ? -200 : 0, 200);
+        const auto b = draw<B, W>(random, low, high);
+        const auto both = operation(a, b);
+        const auto plainRight = operation(a, b[0]);
+        static_assert(std::is_same_v<typename decltype(both)::value_type, decltype(operation(a[0], b[0]))>);
+        for (int lane = 0; lane < W; ++lane) {
+            ASSERT_EQ(both[lane], operation(a[lane], b[lane]));
+            ASSERT_EQ(plainRight[lane], operation(a[lane], b[0]));
+        }
+    }
+}
+
+template <class A, class B, int W> void expectArithmetic() {
+    expectAsLanes<A, B, W>([](auto a, auto b) { return -a + b * b - (b - a); });
+    expectAsLanes<A, B, W>([](auto a, auto b) { return a / b; }, 1, 9);
+    expectAsLanes<A, B, W>(
+        [](auto a, auto b) { return (a < b) + 2 * (a <= b) + 4 * (a == b) + 8 * (b != a) + 16 * (b > a); });
+    expectAsLanes<A, B, W>([](auto a, auto b) { return (a >= b && !b) || (a && b > 2); });
+    expectAsLanes<A, B, W>([](auto a, auto b) { return aether::select(b, a, b); });
+    expectAsLanes<A, B, W>([](auto a, auto b) { return a *= b; }, 0, 9);
+}
+
+TEST(Packet, PromotesAndComputesAsItsLanesWould) {
+    expectArithmetic<double, double, narrow>();
+    expectArithmetic<float, double, wide>();
+    expectArithmetic<int, float, narrow>();
+    expectArithmetic<std::int64_t, std::int8_t, narrow>();
+    expectArithmetic<std::uint8_t, std::int16_t, wide>();
+}
+
+template <class A, class B, int W> void expectBitwise() {
+    expectAsLanes<A, B, W>([](auto a, auto b) { return (~a & b) ^ (a | 3); }, 0, 99);
+    expectAsLanes<A, B, W>([](auto a, auto b) { return (a << b) + (a >> b); }, 0, 7);
+    expectAsLanes<A, B, W>([](auto a, auto b) { return a % b; }, 1, 9);
+    expectAsLanes<A, B, W>([](auto a, auto b) { return a <<= b; }, 0, 7);
+    expectAsLanes<A, B, W>([](auto a, auto) { return ++a; });
+    expectAsLanes<A, B, W>([](auto a, auto) { return a--; });
+}
+
+TEST(Packet, HasTheIntegerOperators) {
+    expectBitwise<std::uint64_t, unsigned, narrow>();
+    expectBitwise<int, int, wide>();
+    expectBitwise<std::int8_t, std::uint16_t, narrow>();
+}
+
+TEST(Packet, IntegerDivisionDoesNotTrap) {
+    const volatile int zero = 0;
+    const volatile int minusOne = -1;
+    Packet<int, narrow> dividend = 12;
+    Packet<int, narrow> divisor = 5;
+    for (const int bad : {+zero, +minusOne}) {
+        dividend.set(0, std::numeric_limits<int>::min());
+        divisor.set(0, bad);
+        EXPECT_EQ((dividend / divisor)[1], 2);
+        EXPECT_EQ((dividend % divisor)[1], 2);
+    }
+}
+
+TEST(Packet, KeepsTheSignOfZero) {
+    EXPECT_TRUE(std::signbit(Packet<double, narrow>(-0.0)[1]));
+    EXPECT_TRUE(std::signbit((-Packet<float, wide>(0.0F))[1]));
+    EXPECT_FALSE(std::signbit(aether::abs(Packet<double, wide>(-0.0))[wide - 1]));
+}
+
+TEST(PacketMask, IsNoBoolButAssignsToFlags) {
+    static_assert(!std::is_convertible_v<PacketMask<narrow>, bool>);
+    Packet<double, narrow> x = 0;
+    x.set(1, 5);
+    const Packet<std::uint8_t, narrow> flags = x > 1;
+    EXPECT_EQ(flags[0], 0);
+    EXPECT_EQ(flags[1], 1);
+    EXPECT_TRUE(aether::any(flags));
+    EXPECT_FALSE(aether::all(flags));
+    EXPECT_TRUE(aether::all(x >= 0));
+    EXPECT_FALSE(aether::any(x < 0));
+}
+
+TEST(Vec, HasVectorAlgebra) {
+    constexpr Vec<double, 3> a{1, 2, 2};
+    constexpr Vec<double, 3> b{0, 3, -4};
+    EXPECT_EQ(2 * a - b / 2 + -a, (Vec{1.0, 0.5, 4.0}));
+    EXPECT_EQ(dot(a, b), -2);
+    EXPECT_EQ(norm(b), 5);
+    EXPECT_EQ(cross(a, b), (Vec{-14.0, 4.0, 3.0}));
+    EXPECT_NE(a, b);
+}
+
+TEST(Vec, MixesPacketsWithPlainNumbers) {
+    Packet<double, narrow> x = 1;
+    x.set(1, 3);
+    auto v = Vec{x, 4.0};
+    v *= v[0];
+    v = aether::select(x > 2, v, Vec{-1.0, -2.0});
+    EXPECT_EQ(v[1][0], -2);
+    EXPECT_EQ(norm(v)[1], 15);
+}
+
+TEST(RepeatUntil, FreezesEachLaneAndSaysWhichEnded) {
+    Packet<double, narrow> x = 3;
+    x.set(1, 1e6);
+    auto passes = aether::like(x, 0);
+    const auto ended = aether::repeatUntil(
+        10,
+        [](auto& value, auto& count) {
+            ++count;
+            return (value *= 0.5) <= 1;
+        },
+        x, passes);
+    EXPECT_TRUE(ended[0]);
+    EXPECT_EQ(x[0], 0.75);
+    EXPECT_EQ(passes[0], 2);
+    EXPECT_FALSE(ended[1]);
+    EXPECT_EQ(x[1], 1e6 / 1024);
+    EXPECT_EQ(passes[1], 10);
+}
+
+}  // namespace

@@ -1,0 +1,1 @@
+eagle_add_test(data HOST ArrayTest.cpp DeviceTest.cpp)

@@ -1,0 +1,90 @@
+// Compiled by the C++ compiler alone, whether or not CUDA is on.
+#include <cstdlib>
+
+#include "support/Backends.h"
+
+namespace {
+
+using eagle::Array;
+using eagle::Device;
+using support::throwsSaying;
+
+Device bestWith(const char* setting) {
+    setenv("EAGLE_DEVICE", setting, 1);
+    const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("EAGLE_DEVICE"); });
+    return Device::best();
+}
+
+TEST(Device, BestIsTheCpuInAFileThatNvccDidNotCompile) { EXPECT_FALSE(bestWith("").isCuda()); }
+
+TEST(Device, TheEnvironmentOverridesBest) {
+    EXPECT_FALSE(bestWith("cpu").isCuda());
+    for (const char* bad : {"gpu", "cuda:", "cuda:0x", "cuda:99999999999"}) {
+        EXPECT_TRUE(throwsSaying({"EAGLE_DEVICE", bad, "cpu, cuda or cuda:N"}, [&] { bestWith(bad); }));
+    }
+    EXPECT_TRUE(throwsSaying({"Device::cuda"}, [&] { bestWith("cuda:99"); }));
+}
+
+TEST(Device, AMissingGpuIsNamedAndTheCpuStillWorks) {
+    const char* cause = EAGLE_CUDA ? "no " : "built without CUDA";
+    EXPECT_TRUE(throwsSaying({"Device::cuda", cause}, [] { Device::cuda(99); }));
+    EXPECT_EQ(Array<int>(Device::cpu(), {1, 2}).download(), (std::vector{1, 2}));
+}
+
+TEST(Device, CpusDifferOnlyInTheirThreads) {
+    EXPECT_EQ(Device::cpu(1), Device::cpu(3));
+    EXPECT_EQ(Device::cpu(3).description(), "cpu (3 threads)");
+    EXPECT_TRUE(throwsSaying({"Device::cpu", "threads is -2"}, [] { Device::cpu(-2); }));
+}
+
+TEST(Status, HasNamesAndRoomForTheUsersOwn) {
+    EXPECT_EQ(name(eagle::Status::StepTooSmall), "step-too-small");
+    EXPECT_EQ(name(eagle::userStatus(127)), "user-127");
+    EXPECT_TRUE(throwsSaying({"userStatus", "128"}, [] { eagle::userStatus(128); }));
+    EXPECT_TRUE(throwsSaying({"userStatus", "-1"}, [] { eagle::userStatus(-1); }));
+}
+
+#if EAGLE_CUDA
+
+using GpuDevice = support::GpuTest;
+
+TEST_F(GpuDevice, RefusesABodyThatNvccDidNotCompile) {
+    const Device gpu = Device::cuda();
+    const Array<double> x(gpu, {1.0, 2.0});
+    EXPECT_TRUE(throwsSaying({"forEach", "not compiled by nvcc"},
+                             [&] { eagle::forEach(gpu, [](auto& value) { value = 0; }, x); }));
+    EXPECT_EQ(x.download(), (std::vector{1.0, 2.0}));
+}
+
+TEST_F(GpuDevice, RefusesToBorrowOrdinaryHostMemory) {
+    std::vector<int> host(4);
+    EXPECT_TRUE(throwsSaying({"Array::borrow", "cannot be reached"},
+                             [&] { Array<int>::borrow(Device::cuda(), host.data(), 4); }));
+}
+
+TEST_F(GpuDevice, SaysWhenItsMemoryIsFull) {
+    const Device gpu = Device::cuda();
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    ASSERT_EQ(cudaMemGetInfo(&unused, &total), cudaSuccess);
+    EXPECT_TRUE(throwsSaying({"do not fit", "cuda:0"}, [&] { return Array<char>(gpu, total); }));
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    EXPECT_EQ(Array<int>(gpu, 1).download(), std::vector{0});
+}
+
+TEST_F(GpuDevice, ArraysMayOutliveTheCallersStream) {
+    cudaStream_t stream = nullptr;
+    ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+    {
+        const Array<int> array(Device::cuda(0, stream), {1, 2});
+        EXPECT_EQ(array.device().stream(), stream);
+        EXPECT_EQ(array.device(), Device::cuda(0, stream));
+        EXPECT_NE(array.device(), Device::cuda(0));
+        EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+    }
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+}
+
+#endif
+
+}  // namespace

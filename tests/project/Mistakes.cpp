@@ -1,0 +1,33 @@
+// Each macro turns on one mistake, which must not compile.
+#include <eagle/run/RunUntilDone.h>
+
+inline double onHost(double value) { return value; }
+
+struct Body {
+#ifndef BODY_LACKS_HD
+    EAGLE_HD
+#endif
+    auto
+    operator()(auto& x, auto& limit) const {
+#if defined(IF_ON_A_MASK)
+        if (x < 0) x = 0;
+#elif defined(WRITE_TO_AN_INPUT)
+        limit = x;
+#elif defined(CALLS_HOST_CODE)
+        x += onHost(1);
+#endif
+#ifndef NO_VERDICT
+        return ++x > limit;
+#endif
+    }
+};
+
+void run(const eagle::Array<double>& x, const eagle::Array<double>& limit) {
+#if defined(TOO_FEW_COLUMNS)
+    eagle::runUntilDone(x.device(), Body{}, {}, x);
+#elif defined(NOT_A_COLUMN)
+    eagle::runUntilDone(x.device(), Body{}, {}, x, 2.0);
+#else
+    eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit));
+#endif
+}

@@ -1,0 +1,17 @@
+// One body, run from files that differ in compiler and instruction set.
+#pragma once
+
+#include <eagle/run/RunUntilDone.h>
+
+struct ReportWidth {
+    EAGLE_HD auto operator()(auto& x) const {
+        x = eagle::sqrt(x) + static_cast<int>(sizeof(x) / sizeof(double));
+        return x > 0;
+    }
+};
+
+/// Each returns the packet width that its file was compiled for.
+int runFromBaseline(const eagle::Array<double>& x);
+int runFromNative(const eagle::Array<double>& x);
+
+eagle::Device bestOfNative();

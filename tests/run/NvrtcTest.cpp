@@ -1,0 +1,104 @@
+// The kernels compile at run time, and code that g++ built can launch them.
+#include <eagle/run/detail/GpuLaunch.h>
+#include <nvrtc.h>
+
+#include "support/Backends.h"
+
+namespace {
+
+constexpr const char* source = R"(
+#include <aether/aether.h>
+#include <eagle/ode/Fehlberg78.h>
+#include <eagle/ode/detail/AdaptiveStep.h>
+#include <eagle/run/detail/ForEachKernel.h>
+#include <eagle/run/detail/GpuScheduler.h>
+
+struct Halve {
+    EAGLE_HD auto operator()(auto& x) const { return eagle::abs(x *= 0.5) <= 1.0; }
+};
+
+struct Everything {
+    EAGLE_HD void operator()(auto& x, const auto& index, const auto& scale, const auto& values) const {
+        eagle::repeatUntil(9, [](auto& v) { return (v = eagle::sqrt(v)) < 2; }, x);
+        x = eagle::pow(eagle::sin(x), scale) + eagle::min(eagle::rsqrt(x), values.at(eagle::convert<int>(x) + index));
+    }
+};
+
+struct Spring {
+    EAGLE_HD void operator()(const auto&, const auto& y, auto& dydt) const { dydt = {y[1], -y[0]}; }
+};
+
+using namespace eagle::detail;
+using HalveJob = Job<Halve, ArrayView<double, true>>;
+using EverythingJob = Job<Everything, ArrayView<float, true>, IndexView, ScalarView<float>, TableView<float>>;
+using SolveJob = Job<eagle::ode::detail::AdaptiveStep<eagle::ode::Fehlberg78, Spring, double>, OutputView<double>,
+                     LocalView<double>, LocalView<aether::Vec<double, 2>>, ArrayView<aether::Vec<double, 2>, true>>;
+)";
+
+struct Compiled {
+    std::string log;
+    std::string ptx;
+    std::vector<std::string> names;
+};
+
+Compiled compile(const std::vector<const char*>& kernels) {
+    nvrtcProgram program = nullptr;
+    EXPECT_EQ(nvrtcCreateProgram(&program, source, "bodies.cu", 0, nullptr, nullptr), NVRTC_SUCCESS);
+    for (const char* kernel : kernels) nvrtcAddNameExpression(program, kernel);
+    const char* options[] = {"-std=c++20",       "-arch=compute_75",   "-default-device",
+                             "-I" EAGLE_HEADERS, "-I" TOOLKIT_HEADERS, "-I" TOOLKIT_HEADERS "/cccl"};
+    const nvrtcResult result = nvrtcCompileProgram(program, std::size(options), options);
+
+    const auto text = [&](auto getSize, auto get) {
+        std::size_t size = 1;
+        getSize(program, &size);
+        std::vector<char> buffer(size + 1);
+        get(program, buffer.data());
+        return std::string(buffer.data());
+    };
+    Compiled compiled{text(nvrtcGetProgramLogSize, nvrtcGetProgramLog), text(nvrtcGetPTXSize, nvrtcGetPTX), {}};
+    for (const char* kernel : kernels) {
+        const char* name = nullptr;
+        if (result == NVRTC_SUCCESS && nvrtcGetLoweredName(program, kernel, &name) == NVRTC_SUCCESS)
+            compiled.names.emplace_back(name);
+    }
+    nvrtcDestroyProgram(&program);
+    return compiled;
+}
+
+TEST(Nvrtc, CompilesEveryKernel) {
+    const Compiled compiled = compile({"runKernel<HalveJob>", "runKernel<SolveJob>", "forEachKernel<EverythingJob>"});
+    EXPECT_EQ(compiled.log, "");
+    ASSERT_EQ(compiled.names.size(), 3);
+    for (const std::string& name : compiled.names) EXPECT_NE(compiled.ptx.find(".entry " + name), std::string::npos);
+}
+
+#if CUDART_VERSION >= 12080  // the first runtime that loads code
+
+using NvrtcOnGpu = support::GpuTest;
+
+TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
+    using namespace eagle::detail;
+    const eagle::Device device = eagle::Device::cuda();
+    const Compiled compiled = compile({"runKernel<HalveJob>"});
+    ASSERT_EQ(compiled.names.size(), 1) << compiled.log;
+    cudaLibrary_t library = nullptr;
+    cudaKernel_t handle = nullptr;
+    ASSERT_EQ(cudaLibraryLoadData(&library, compiled.ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+              cudaSuccess);
+    ASSERT_EQ(cudaLibraryGetKernel(&handle, library, compiled.names[0].c_str()), cudaSuccess);
+
+    const eagle::Array<double> x(device, {3.0, 1024.0});
+    Binder binder("halve", device);
+    const auto job = makeJob(binder, [](auto&) { return true; }, x);  // any body with no members has Halve's layout
+    const RunMemory memory(binder, x.size());
+    const eagle::detail::Run run{x.size(), 100, memory.outcome.steps.data(), memory.outcome.status.data(), nullptr};
+    launchRun(Kernel("halve", handle), job, run, memory.counters(), device.stream());
+    EXPECT_EQ(x.download(), (std::vector{0.75, 1.0}));
+    EXPECT_EQ(memory.outcome.steps.download(), (std::vector{2U, 10U}));
+    EXPECT_EQ(cudaLibraryUnload(library), cudaSuccess);
+}
+
+#endif
+
+}  // namespace
