@@ -22,8 +22,10 @@ namespace eagle::cuda {
 
 /// The settings of a type-checked kernel node, for designated initializers.
 struct KernelOptions {
+    // NOLINTBEGIN(readability-redundant-member-init): without these, g++ warns a caller who leaves one out
     Dependencies after{};
     std::optional<Sizing> sizing{};
+    // NOLINTEND(readability-redundant-member-init)
     unsigned sharedBytes = 0;
 };
 
@@ -72,7 +74,7 @@ public:
     NodeId addKernelNode(const cudaKernelNodeParams& kernel, const Dependencies& after = {},
                          std::optional<Sizing> sizing = {}) {
         const auto shape = [](dim3 d) { return detail::text(d.x, 'x', d.y, 'x', d.z); };
-        return add(cudaGraphAddKernelNode, &kernel, after, sizing,
+        return add(createKernelNode, &kernel, after, sizing,
                    detail::text("Graph::addKernelNode with grid ", shape(kernel.gridDim), ", block ",
                                 shape(kernel.blockDim), " and ", kernel.sharedMemBytes, " shared bytes"));
     }
@@ -84,8 +86,8 @@ public:
                          Arguments&&... arguments) {
         return [&](Parameters... values) {
             std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(std::addressof(values))...};
-            const cudaKernelNodeParams node{reinterpret_cast<void*>(kernel), grid, block, options.sharedBytes,
-                                            addresses.data(), nullptr};
+            const cudaKernelNodeParams node{
+                reinterpret_cast<void*>(kernel), grid, block, options.sharedBytes, addresses.data(), nullptr};
             return addKernelNode(node, options.after, options.sizing);
         }(std::forward<Arguments>(arguments)...);
     }
@@ -142,7 +144,8 @@ public:
             const std::string title = node.name.empty() ? detail::text("node ", node.index) : node.name;
             const std::string label = detail::quoteDot(title + '\n' + node.contents("\n", ~std::size_t{0}));
             out += detail::text("    n", node.index, " [label=", label, "];\n");
-            for (const std::size_t earlier : node.after) out += detail::text("    n", earlier, " -> n", node.index, ";\n");
+            for (const std::size_t earlier : node.after)
+                out += detail::text("    n", earlier, " -> n", node.index, ";\n");
         }
         return out + "}\n";
     }
@@ -153,6 +156,16 @@ private:
     static std::uint64_t nextSerial() {
         static std::atomic<std::uint64_t> last = 0;
         return ++last;
+    }
+
+    // CUDA reports a kernel with no code for this GPU as a bad handle here. Asking about the kernel gives the cause.
+    static cudaError_t createKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* edges,
+                                        std::size_t edgeCount, const cudaKernelNodeParams* kernel) {
+        const cudaError_t status = cudaGraphAddKernelNode(node, graph, edges, edgeCount, kernel);
+        if (status != cudaErrorInvalidResourceHandle) return status;
+        cudaFuncAttributes attributes{};
+        const cudaError_t cause = cudaFuncGetAttributes(&attributes, kernel->func);
+        return cause == cudaSuccess ? status : cause;
     }
 
     std::size_t indexOf(NodeId id, std::string_view operation) const {
@@ -167,8 +180,8 @@ private:
         for (const NodeId id : *after.ids_) {
             if (id != root()) indices.push_back(indexOf(id, operation));
         }
-        std::sort(indices.begin(), indices.end());
-        indices.erase(std::unique(indices.begin(), indices.end()), indices.end());  // CUDA refuses a repeated edge
+        std::ranges::sort(indices);
+        indices.erase(std::ranges::unique(indices).begin(), indices.end());  // CUDA refuses a repeated edge
         return indices;
     }
 
@@ -180,7 +193,8 @@ private:
         std::vector<cudaGraphNode_t> edges(node.after.size());
         for (std::size_t k = 0; k < edges.size(); ++k) edges[k] = nodes_[node.after[k]].handle;
         const detail::RelaxedCapture relaxed;
-        detail::check(create(&node.handle, detail::held(graph_, operation), edges.data(), edges.size(), what), operation);
+        detail::check(create(&node.handle, detail::held(graph_, operation), edges.data(), edges.size(), what),
+                      operation);
         try {
             if (sizing) detail::checkSizing(*sizing, detail::leavesOf({node.handle}), operation);
             nodes_.push_back(node);

@@ -79,8 +79,8 @@ public:
         Node& node = find(id, operation);
         for (const detail::Leaf& leaf : node.leaves) {
             if (leaf.isKernelCopyOrFill()) continue;
-            detail::fail(operation, node.label(), " cannot be switched: only kernels, copies and fills can, and it holds: ",
-                         leaf.kind());
+            detail::fail(operation, node.label(),
+                         " cannot be switched: only kernels, copies and fills can, and it holds: ", leaf.kind());
         }
         if (node.enabled == enabled) return;
         const detail::RelaxedCapture relaxed;
@@ -111,8 +111,8 @@ private:
     friend struct detail::LauncherAccess;
 
     struct Node : detail::Node {
-        std::vector<detail::Leaf> leaves{};
-        std::vector<detail::LiveKernel> kernels{};
+        std::vector<detail::Leaf> leaves;
+        std::vector<detail::LiveKernel> kernels;
         bool enabled = true;
     };
 
@@ -120,7 +120,7 @@ private:
              detail::StreamRef stream)
         : instance_(std::move(instance)), graph_(graph), stream_(stream) {
         for (const detail::Node& original : nodes) {
-            Node& node = nodes_.emplace_back(Node{original});
+            Node& node = nodes_.emplace_back(Node{original, {}, {}});
             node.handle = instance_->find(original.handle);
             node.leaves = detail::leavesOf({node.handle});
             for (const detail::Leaf& leaf : node.leaves) {
@@ -140,7 +140,8 @@ private:
         return nodes_[id.index_];
     }
 
-    void replaceArguments(NodeId id, std::span<const detail::NewArgument> values, bool all, std::string_view operation) {
+    void replaceArguments(NodeId id, std::span<const detail::NewArgument> values, bool all,
+                          std::string_view operation) {
         Node& node = find(id, operation);
         if (node.kernels.size() != 1) {
             detail::fail(operation, node.label(), " holds ", node.kernels.size(), " kernels, not one");

@@ -64,7 +64,7 @@ private:
             }
         }
         nodes_.push_back(std::move(node));
-        std::reverse(edges.begin(), edges.end());
+        std::ranges::reverse(edges);
         return edges;
     }
 

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -25,7 +26,7 @@ public:
         cudaGraph_t clone = nullptr;
         check(cudaGraphClone(&clone, original), operation);
         graph_ = CapturedGraph(clone);
-        calls_ = adoptHostCalls(clone);
+        if (auto calls = adoptHostCalls(clone)) calls_ = std::make_unique<Kept>(Kept{std::move(calls)});
         cudaGraphExec_t exec = nullptr;
         check(cudaGraphInstantiate(&exec, clone, forDevice ? cudaGraphInstantiateFlagDeviceLaunch : 0), operation);
         exec_.reset(exec);
@@ -34,9 +35,7 @@ public:
     }
 
     ~Instance() {
-        // CUDA lets go of the closures some time after the last launch. If none can be running, they go now.
-        if (launches_ != finished_ || lent_) return;
-        for (const auto& call : calls_) call->function.reset();
+        if (calls_ && (launches_ != finished_ || lent_)) retireCallsAfterLaunches();
     }
 
     Instance(const Instance&) = delete;
@@ -63,24 +62,21 @@ public:
     void launch(StreamRef stream, std::string_view operation) {
         mailbox_->stream = stream.identity();
         ++launches_;
-        launch(exec(), stream, operation);
-    }
-
-    static void launch(cudaGraphExec_t exec, StreamRef stream, std::string_view operation) {
-        const cudaError_t status = cudaGraphLaunch(exec, stream.get());
-        if (status != cudaErrorStreamCaptureUnsupported) return check(status, operation);
-        ignore(status);
-        knownCaptureFault = "a graph was launched on a stream that is being captured, which ends that capture";
-        fail(operation, knownCaptureFault);
+        const cudaError_t status = cudaGraphLaunch(exec(), stream.get());
+        if (status == cudaErrorStreamCaptureUnsupported) {
+            ignore(status);
+            knownCaptureFault = "a graph was launched on a stream that is being captured, which breaks that capture";
+            fail(operation, knownCaptureFault);
+        }
+        check(status, operation);
     }
 
     /// Waits for the stream and for every launch so far, on any stream, then rethrows what a host function threw.
     void synchronize(StreamRef stream, std::string_view operation) {
         const std::uint64_t launches = launches_;
         if (launches != finished_ && mailbox_->stream != stream.identity() && !stream.isCapturing(operation)) {
-            // An upload is ordered behind the earlier launches, even those on another thread's default stream.
             const RelaxedCapture relaxed;
-            check(cudaGraphUpload(exec(), stream.get()), operation);
+            check(orderBehindLaunches(stream.get()), operation);
         }
         drain(stream, operation);
         finished_ = launches;
@@ -93,9 +89,8 @@ public:
     bool replace(cudaGraphNode_t child, cudaGraph_t work) {
         const std::vector<Leaf> before = leavesOf({child});
         const std::vector<Leaf> after = leavesOf(nodesOf(work));
-        const auto sameType = [](const Leaf& a, const Leaf& b) { return a.type == b.type; };
-        if (!std::equal(before.begin(), before.end(), after.begin(), after.end(), sameType)) return false;
-        adoptHostCalls(work);
+        if (!std::ranges::equal(before, after, {}, &Leaf::type, &Leaf::type)) return false;
+        if (auto calls = adoptHostCalls(work)) keepAlive(work, std::move(calls), Reaper::start());
         const RelaxedCapture relaxed;
         const cudaError_t status = cudaGraphExecChildGraphNodeSetParams(exec(), child, work);
         ignore(status);
@@ -111,24 +106,41 @@ public:
     }
 
 private:
-    // Points the library's host nodes at this instance's mailbox, and ties their closures to the graph.
-    std::vector<std::shared_ptr<HostCall>> adoptHostCalls(cudaGraph_t graph) const {
-        std::vector<std::shared_ptr<HostCall>> calls;
+    // Points the library's host nodes at this instance's mailbox. Returns what they then need alive, or null.
+    std::shared_ptr<const void> adoptHostCalls(cudaGraph_t graph) const {
+        auto calls = std::make_shared<std::forward_list<HostCall>>();
         for (const Leaf& leaf : leavesOf(nodesOf(graph))) {
             if (leaf.type != cudaGraphNodeTypeHost) continue;
             cudaHostNodeParams node{};
             check(cudaGraphHostNodeGetParams(leaf.node, &node), "reading a host node");
             if (node.fn != HostCall::runNode) continue;
-            calls.push_back(std::make_shared<HostCall>(static_cast<HostCall*>(node.userData)->function, mailbox_));
-            keepAlive(graph, calls.back(), Reaper::start());
-            node.userData = calls.back().get();
+            node.userData = &calls->emplace_front(static_cast<HostCall*>(node.userData)->function, mailbox_);
             check(cudaGraphHostNodeSetParams(leaf.node, &node), "setting a host node");
         }
+        if (calls->empty()) return nullptr;
+        Reaper::start();
         return calls;
     }
 
+    // Queues their release behind the launches, without waiting. If CUDA refuses, they are left alive, which is safe.
+    // A user object would do the same, but driver 580 keeps 208 bytes of host memory for each one that it has run.
+    void retireCallsAfterLaunches() noexcept {
+        const RelaxedCapture relaxed;
+        Kept* const calls = calls_.release();
+        const auto letGo = [](cudaStream_t, cudaError_t, void* kept) { Reaper::retireAndWake(kept); };
+        cudaStream_t stream = nullptr;
+        cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+        const Owned<cudaStream_t, cudaStreamDestroy> owner(stream);
+        if (status == cudaSuccess) status = orderBehindLaunches(stream);
+        if (status == cudaSuccess) status = cudaStreamAddCallback(stream, letGo, calls, 0);
+        ignore(status);
+    }
+
+    // CUDA orders an upload behind all earlier launches, whichever streams they were on.
+    cudaError_t orderBehindLaunches(cudaStream_t stream) const { return cudaGraphUpload(exec(), stream); }
+
     std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(nullptr, true);
-    std::vector<std::shared_ptr<HostCall>> calls_;
+    std::unique_ptr<Kept> calls_;
     CapturedGraph graph_;
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> exec_;
     std::optional<Stream> uploads_;

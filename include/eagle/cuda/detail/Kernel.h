@@ -32,7 +32,8 @@ public:
     RecordedShape shape() const {
         cudaLaunchAttributeValue value{};
         check(cudaGraphKernelNodeGetAttribute(node_, cudaLaunchAttributeClusterDimension, &value), reading);
-        const bool line = launch_.gridDimY == 1 && launch_.gridDimZ == 1 && launch_.blockDimY == 1 && launch_.blockDimZ == 1;
+        const bool line =
+            launch_.gridDimY == 1 && launch_.gridDimZ == 1 && launch_.blockDimY == 1 && launch_.blockDimZ == 1;
         return {{launch_.gridDimX, launch_.blockDimX}, line, std::max(value.clusterDim.x, 1U)};
     }
 
@@ -65,7 +66,8 @@ public:
         if (*index >= list.size()) refuse("the kernel has ", list.size(), " arguments, counted from 0");
         const auto& [bytes, type] = list[*index];
         const Category category = categoryOf(type);
-        if (category == Category::Pointer || category == Category::Floating) refuse("it is a ", type, ", not an integer");
+        if (category == Category::Pointer || category == Category::Floating)
+            refuse("it is a ", type, ", not an integer");
         if (bytes.size() != 4 && bytes.size() != 8) refuse("its width is ", bytes.size(), " bytes, not 4 or 8");
         std::int64_t value = 0;
         std::memcpy(&value, bytes.data(), bytes.size());  // every CUDA host is little-endian

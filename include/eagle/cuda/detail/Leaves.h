@@ -20,16 +20,26 @@ struct Leaf {
 
     const char* kind() const {
         switch (type) {
-            case cudaGraphNodeTypeKernel: return "kernel";
-            case cudaGraphNodeTypeMemcpy: return "copy";
-            case cudaGraphNodeTypeMemset: return "fill";
-            case cudaGraphNodeTypeHost: return "host function";
-            case cudaGraphNodeTypeEventRecord: return "event record";
-            case cudaGraphNodeTypeWaitEvent: return "event wait";
-            case cudaGraphNodeTypeMemAlloc: return "memory allocation";
-            case cudaGraphNodeTypeMemFree: return "memory free";
-            case cudaGraphNodeTypeConditional: return "conditional";
-            default: return "external operation";
+            case cudaGraphNodeTypeKernel:
+                return "kernel";
+            case cudaGraphNodeTypeMemcpy:
+                return "copy";
+            case cudaGraphNodeTypeMemset:
+                return "fill";
+            case cudaGraphNodeTypeHost:
+                return "host function";
+            case cudaGraphNodeTypeEventRecord:
+                return "event record";
+            case cudaGraphNodeTypeWaitEvent:
+                return "event wait";
+            case cudaGraphNodeTypeMemAlloc:
+                return "memory allocation";
+            case cudaGraphNodeTypeMemFree:
+                return "memory free";
+            case cudaGraphNodeTypeConditional:
+                return "conditional";
+            default:
+                return "external operation";
         }
     }
 };

@@ -41,7 +41,8 @@ inline void checkSizing(const Sizing& sizing, const std::vector<Leaf>& leaves, s
     for (const Leaf& leaf : leaves) {
         if (leaf.type == cudaGraphNodeTypeKernel && Kernel(leaf.node).count(sizing, operation)) counted = true;
     }
-    if (Resizer::countIndexOf(sizing) && !counted) fail(operation, "a count argument is named, but the node has no kernel");
+    if (Resizer::countIndexOf(sizing) && !counted)
+        fail(operation, "a count argument is named, but the node has no kernel");
 }
 
 }  // namespace eagle::cuda::detail

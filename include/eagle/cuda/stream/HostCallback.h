@@ -20,10 +20,9 @@ public:
             if (!function) detail::fail("HostCallback", "the function is empty");
         }
         // Through a pointer, since std::function takes no move-only closure.
-        function_ = detail::share(
-            [closure = std::make_shared<Function>(std::move(function))](cudaError_t status) {
-                if (status == cudaSuccess) (*closure)();
-            });
+        function_ = detail::share([closure = std::make_shared<Function>(std::move(function))](cudaError_t status) {
+            if (status == cudaSuccess) (*closure)();
+        });
     }
 
     // There is no move, so no HostCallback is ever empty.

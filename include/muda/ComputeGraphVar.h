@@ -1,0 +1,122 @@
+// The variables of a ComputeGraph. How nodes use them decides the graph's edges.
+#pragma once
+
+#include <muda/detail/NodeScope.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace muda {
+
+class ComputeGraphVarBase {
+public:
+    virtual ~ComputeGraphVarBase() = default;
+    ComputeGraphVarBase(const ComputeGraphVarBase&) = delete;
+    ComputeGraphVarBase& operator=(const ComputeGraphVarBase&) = delete;
+
+    const std::string& name() const noexcept { return name_; }
+    bool is_set() const noexcept { return version_ > 0; }
+
+protected:
+    ComputeGraphVarBase(const ComputeGraphVarManager& manager, std::string_view name)
+        : manager_(&manager), name_(name) {}
+
+    void mark_updated() noexcept { ++version_; }
+
+    void require_set(std::string_view operation) const {
+        if (!is_set()) detail::fail(operation, "variable \"", name_, "\" is unset; update() it before the launch");
+    }
+
+    void declare(bool writes) const {
+        detail::NodeScope* node = detail::NodeScope::current;
+        if (node == nullptr) {
+            detail::fail("ComputeGraphVar", "variable \"", name_, "\" is evaluated outside a node's closure, where it ",
+                         "orders nothing; value() reads it there");
+        }
+        if (node->manager != manager_) detail::fail(node->operation, "variable \"", name_, "\" has another manager");
+        require_set(node->operation);
+        for (detail::Use& use : node->uses) {
+            if (use.var != this) continue;
+            use.writes = use.writes || writes;
+            return;
+        }
+        node->uses.push_back({this, writes, version_});
+    }
+
+private:
+    friend class ComputeGraph;
+    friend class LaunchCore;
+
+    const ComputeGraphVarManager* manager_;
+    std::string name_;
+    std::uint64_t version_ = 0;
+};
+
+/// A value for kernels to copy: a number, or a pointer or view that stands for the memory behind it.
+template <class T> class ComputeGraphVar : public ComputeGraphVarBase {
+public:
+    /// Inside a node: the value, and the node reads and writes what it stands for.
+    const T& eval() const {
+        declare(true);
+        return value();
+    }
+
+    /// Inside a node: the value, and the node only reads what it stands for.
+    const T& ceval() const {
+        declare(false);
+        return value();
+    }
+
+    /// The value, with nothing declared.
+    const T& value() const {
+        require_set("ComputeGraphVar::value");
+        return *value_;  // NOLINT(bugprone-unchecked-optional-access): set, so present
+    }
+
+    /// Each graph's next launch patches the nodes that use this variable. Launches already made keep the old value.
+    void update(T value) {
+        value_.emplace(std::move(value));
+        mark_updated();
+    }
+
+private:
+    friend class ComputeGraphVarManager;
+
+    ComputeGraphVar(const ComputeGraphVarManager& manager, std::string_view name)
+        : ComputeGraphVarBase(manager, name) {}
+
+    std::optional<T> value_;
+};
+
+/// Owns variables, which any number of graphs may share. It must outlive their launch calls.
+class ComputeGraphVarManager {
+public:
+    ComputeGraphVarManager() = default;
+    ComputeGraphVarManager(const ComputeGraphVarManager&) = delete;
+    ComputeGraphVarManager& operator=(const ComputeGraphVarManager&) = delete;
+
+    /// An unset variable. Its name must be new.
+    template <class T> ComputeGraphVar<T>& create_var(std::string_view name) {
+        for (const auto& var : vars_) {
+            if (var->name() == name) detail::fail("create_var", "there is already a variable \"", name, '"');
+        }
+        vars_.push_back(std::unique_ptr<ComputeGraphVar<T>>(new ComputeGraphVar<T>(*this, name)));
+        return static_cast<ComputeGraphVar<T>&>(*vars_.back());
+    }
+
+    template <class T> ComputeGraphVar<T>& create_var(std::string_view name, T value) {
+        ComputeGraphVar<T>& var = create_var<T>(name);
+        var.update(std::move(value));
+        return var;
+    }
+
+private:
+    std::vector<std::unique_ptr<ComputeGraphVarBase>> vars_;
+};
+
+}  // namespace muda

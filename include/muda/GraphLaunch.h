@@ -1,0 +1,22 @@
+// Launches an instantiated graph as a link of a chain.
+#pragma once
+
+#include <muda/GraphViewer.h>
+#include <muda/LaunchBase.h>
+
+namespace muda {
+
+class GraphLaunch : public LaunchBase<GraphLaunch> {
+public:
+    MUDA_GENERIC GraphLaunch(cudaStream_t stream = nullptr) MUDA_NOEXCEPT : LaunchBase(stream) {}
+
+    /// Launches on this launcher's stream, whichever stream the graph's owner has.
+    GraphLaunch& launch(const GraphViewer& graph) {
+        const detail::LabelledLaunch label("GraphLaunch::launch");
+        if (graph.owner_ == nullptr) detail::fail(label.operation(), "the viewer views no graph");
+        graph.host_launch_(graph.owner_, detail::target(m_stream, label.operation()), label.operation());
+        return *this;
+    }
+};
+
+}  // namespace muda

@@ -1,0 +1,64 @@
+// A view of an instantiated graph, to launch from the host or from a kernel.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/cuda/Launcher.h>
+#include <muda/Config.h>
+
+#include <cstdio>
+#include <string_view>
+
+namespace muda {
+
+/// Trivially copyable, and valid while its ComputeGraph or Launcher lives. It follows their later changes.
+class GraphViewer {
+public:
+    /// Views nothing; launching it is an error.
+    GraphViewer() = default;
+
+    GraphViewer(const eagle::cuda::Launcher& launcher)
+        : GraphViewer(detail::LauncherAccess::instance(launcher, "GraphViewer")) {}
+
+#ifdef __CUDACC__
+    /// From a kernel that itself runs in a graph: starts this graph at once, beside the caller's.
+    __device__ cudaError_t fire_and_forget() const { return launch_from_device(cudaStreamGraphFireAndForget); }
+
+    /// From a kernel that itself runs in a graph: starts this graph when the caller's graph has finished.
+    __device__ cudaError_t tail_launch() const { return launch_from_device(cudaStreamGraphTailLaunch); }
+#endif
+
+    /// Whether kernels may launch it.
+    MUDA_GENERIC bool is_device_launchable() const MUDA_NOEXCEPT { return for_device_ != nullptr; }
+
+private:
+    friend class ComputeGraph;
+    friend class GraphLaunch;
+
+    using HostLaunch = void (*)(void* owner, cudaStream_t stream, std::string_view operation);
+
+    explicit GraphViewer(detail::Instance& instance)
+        : for_device_(instance.isForDevice() ? instance.exec() : nullptr),
+          owner_(&instance),
+          host_launch_([](void* owner, cudaStream_t stream, std::string_view operation) {
+              static_cast<detail::Instance*>(owner)->launch(stream, operation);
+          }) {}
+
+#ifdef __CUDACC__
+    // A kernel cannot throw, and callers seldom read a status, so a failure is printed too.
+    __device__ cudaError_t launch_from_device(cudaStream_t mode) const {
+        if (!is_device_launchable()) {
+            printf("muda::GraphViewer: the graph was not built for device launch\n");
+            return cudaErrorNotSupported;
+        }
+        const cudaError_t status = cudaGraphLaunch(for_device_, mode);
+        if (status != cudaSuccess) printf("muda::GraphViewer: a device launch failed with CUDA error %d\n", status);
+        return status;
+    }
+#endif
+
+    cudaGraphExec_t for_device_ = nullptr;
+    void* owner_ = nullptr;
+    HostLaunch host_launch_ = nullptr;
+};
+
+}  // namespace muda

@@ -1,0 +1,122 @@
+// A stream, and the calls that order work on it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <eagle/cuda/detail/HostCall.h>
+#include <eagle/cuda/detail/Wait.h>
+#include <muda/ComputeGraphVar.h>
+#include <muda/Config.h>
+#include <muda/detail/Label.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace muda {
+
+/// Borrows its stream. A null stream is the calling thread's own default stream.
+class LaunchCore {
+public:
+    MUDA_GENERIC LaunchCore(cudaStream_t stream) MUDA_NOEXCEPT : m_stream(stream) {}
+
+    MUDA_GENERIC void init_stream(cudaStream_t stream) MUDA_NOEXCEPT { m_stream = stream; }
+
+    static void wait_event(cudaEvent_t event) {
+        const detail::RelaxedCapture relaxed;
+        detail::check(cudaEventSynchronize(event), detail::after_last_launch("wait_event"));
+    }
+
+    /// Also rethrows what a callback on the stream threw.
+    static void wait_stream(cudaStream_t stream) {
+        detail::drain(stream, detail::after_last_launch("wait_stream"));
+        detail::rethrowFailureOf(stream);
+    }
+
+    /// Also rethrows what any callback threw.
+    static void wait_device() {
+        detail::check(cudaDeviceSynchronize(), detail::after_last_launch("wait_device"));
+        detail::releaseRetired();
+        detail::Failures::pending().rethrow([](const detail::Mailbox&) { return true; });
+    }
+
+    /// Labels this thread's next launch, and its errors.
+    static void kernel_name(std::string_view name) { detail::next_label.name = name; }
+    static void file_line(std::string_view file, int line) { detail::next_label.place = detail::text(file, ':', line); }
+
+    /// Opens an NVTX range on this thread.
+    void push_range(std::string_view name) { nvtxRangePushA(std::string(name).c_str()); }
+    void pop_range() { nvtxRangePop(); }
+
+    void record(cudaEvent_t event, unsigned flag = cudaEventRecordDefault) {
+        detail::check(cudaEventRecordWithFlags(event, resolved(), flag), "record");
+    }
+
+    /// Makes the stream wait for the event. The host goes on.
+    void when(cudaEvent_t event, unsigned flag = cudaEventWaitDefault) {
+        detail::check(cudaStreamWaitEvent(resolved(), event, flag), "waiting for an event");
+    }
+
+    void wait(cudaEvent_t event, unsigned flag = cudaEventWaitDefault) { when(event, flag); }
+
+    /// Blocks the host until the stream is empty.
+    void wait() { wait_stream(m_stream); }
+
+    /// Calls the function in stream order, with this stream and its status. The function must not call CUDA.
+    void callback(std::function<void(cudaStream_t, cudaError)> function) {
+        if (!function) detail::fail("callback", "the function is empty");
+        auto call = [function = std::move(function), on = m_stream](cudaError_t status) { function(on, status); };
+        detail::enqueue(detail::share(std::move(call)), detail::target(m_stream, "callback"), "callback");
+    }
+
+    /// In a graph node: records the event in each launch, after all earlier uses of the variables.
+    void record(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+        const bool as_node = order_against(event, vars, "record");
+        record(event.value(), as_node ? cudaEventRecordExternal : cudaEventRecordDefault);
+    }
+
+    template <std::derived_from<ComputeGraphVarBase>... Vars>
+    void record(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
+        record(event, std::vector<ComputeGraphVarBase*>{&vars...});
+    }
+
+    /// In a graph node: all later uses of the variables wait for the event, in each launch.
+    void wait(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+        const bool as_node = order_against(event, vars, "wait");
+        when(event.value(), as_node ? cudaEventWaitExternal : cudaEventWaitDefault);
+    }
+
+    template <std::derived_from<ComputeGraphVarBase>... Vars>
+    void wait(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
+        wait(event, std::vector<ComputeGraphVarBase*>{&vars...});
+    }
+
+protected:
+    template <class T> using S = std::shared_ptr<T>;
+
+    MUDA_GENERIC cudaStream_t stream() const MUDA_NOEXCEPT { return m_stream; }
+
+    /// A launcher calls this after each launch of its own, so that the label does not pass to a later one.
+    void pop_kernel_label() { detail::use_label(); }
+
+    cudaStream_t m_stream;
+
+private:
+    cudaStream_t resolved() const { return detail::StreamRef(m_stream).get(); }
+
+    // Each counts as written, which orders the node against readers as well. Returns whether a graph is being recorded.
+    bool order_against(const ComputeGraphVarBase& event, const std::vector<ComputeGraphVarBase*>& vars,
+                       std::string_view operation) const {
+        if (detail::NodeScope::current == nullptr) return false;  // the stream's own order does the job
+        detail::target(m_stream, operation);
+        event.declare(true);
+        for (const ComputeGraphVarBase* var : vars) {
+            if (var == nullptr) detail::fail(operation, "one of the variables is a null pointer");
+            var->declare(true);
+        }
+        return detail::NodeScope::current->is_recorded;
+    }
+};
+
+}  // namespace muda
