@@ -33,7 +33,7 @@ template <class Floats> EAGLE_INLINE Floats roughPower(Floats base, Floats expon
 template <class State> EAGLE_INLINE auto allFinite(const State& y) {
     auto finite = aether::isfinite(component(y, 0));
     EAGLE_UNROLL
-    for (int c = 1; c < componentCount<State>; ++c) finite = finite & aether::isfinite(component(y, c));
+    for (int c = 1; c < componentCount<State>; ++c) finite = finite && aether::isfinite(component(y, c));
     return finite;
 }
 
@@ -74,8 +74,8 @@ template <class Method, class System, class Real> struct AdaptiveStep {
         // A trial that passes through or ends outside the slope's domain is rejected like an inaccurate one.
         const State nextSlope = slope(nextTime, trial.next);
         const auto finite =
-            allFinite(trial.next) & allFinite(nextSlope) & (ratio == ratio);  // NOLINT(misc-redundant-expression)
-        const auto accepted = finite & (ratio <= 1.0F) & (status == Status::Running);
+            allFinite(trial.next) && allFinite(nextSlope) && ratio == ratio;  // NOLINT(misc-redundant-expression)
+        const auto accepted = finite && ratio <= 1.0F && status == Status::Running;
         t = select(accepted, nextTime, t);
         y = select(accepted, trial.next, y);
         dydt = select(accepted, nextSlope, dydt);
@@ -85,7 +85,7 @@ template <class Method, class System, class Real> struct AdaptiveStep {
             status = select(accepted, Calls<System>::afterStep(system, t, y, columns...), status);
         const auto stuck = aether::abs(proposal) <= fewestUlps * aether::abs(t) + aether::detail::smallestNormal<Real>;
         const auto own =
-            select(accepted & last, Status::Done,
+            select(accepted && last, Status::Done,
                    select(stuck, select(finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
         return select(status == Status::Running, own, status);
     }

@@ -75,7 +75,7 @@ private:
         const auto blind = [&](int c) { return component(k_[first], c) == component(k_[second], c); };
         auto anyBlind = blind(0);
         EAGLE_UNROLL
-        for (int c = 1; c < componentCount<State>; ++c) anyBlind = anyBlind | blind(c);
+        for (int c = 1; c < componentCount<State>; ++c) anyBlind = anyBlind || blind(c);
         if (aether::any(anyBlind)) [[unlikely]] {
             const State spare = sum<spareError>();
             EAGLE_UNROLL
