@@ -300,7 +300,7 @@ TEST_F(Streams, AMovedFromOwnerIsRefused) {
 
 TEST_F(Streams, ACallbackRunsOnceAndItsExceptionIsRethrownOnce) {
     const auto calls = std::make_shared<int>(0);
-    HostCallback([calls, moveOnly = std::make_unique<int>()] {
+    HostCallback([calls, moveOnly = Event()] {
         ++*calls;
         throw std::logic_error("mine");
     }).enqueue(stream());

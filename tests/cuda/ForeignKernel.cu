@@ -1,2 +1,4 @@
 // A kernel that is built for another GPU than the tests' own.
+#include "Kernels.h"
+
 __global__ void foreignKernel() {}

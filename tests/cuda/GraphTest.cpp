@@ -229,7 +229,7 @@ TEST_F(Graphs, ProvokedByAnImpossibleShape) {
 }
 
 TEST_F(Graphs, PrintsNamesAsText) {
-    graph().setName(graph().addNode(captureAddOne()), "a \"b\" \\N &lt;");
+    graph().setName(graph().addNode(captureAddOne()), R"(a "b" \N &lt;)");
     addIdle();
     EXPECT_EQ((std::ostringstream() << graph()).str(), R"(digraph {
     node [shape=box];

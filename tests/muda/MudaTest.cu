@@ -367,6 +367,13 @@ TEST_F(DeviceLaunch, AKernelStartsAGraphAndSeesItsUpdates) {
     EXPECT_TRUE(throwsSaying({"keeps its shape"}, [&] { inner.create_node("more") << [] {}; }));
 }
 
+TEST_F(DeviceLaunch, ProvokedByAKernelOutsideAnyGraph) {
+    ComputeGraph inner(manager, ComputeGraphFlag::DeviceLaunch);
+    inner.create_node("add") << [&] { work::add(cells, 1); };
+    EXPECT_TRUE(
+        throwsSaying({"Launch::apply", "not supported"}, [&] { work::start(inner.viewer(), false, cells + 1); }));
+}
+
 TEST_F(DeviceLaunch, AGraphNotBuiltForItIsRefused) {
     ComputeGraph inner(manager);
     inner.create_node("add") << [&] { work::add(cells, 1); };

@@ -16,7 +16,10 @@ namespace eagle::cuda::detail {
 struct NewArgument {
     template <class T>
     NewArgument(std::size_t position, const T& value)
-        : index(position), address(std::addressof(value)), width(sizeof(T)), category(categoryOf<T>()) {}
+        : index(position),
+          address(static_cast<const void*>(std::addressof(value))),
+          width(sizeof(T)),
+          category(categoryOf<T>()) {}
 
     std::size_t index;
     const void* address;
