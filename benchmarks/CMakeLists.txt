@@ -1,1 +1,2 @@
+add_subdirectory(chain)
 add_subdirectory(ensemble)

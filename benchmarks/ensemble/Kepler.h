@@ -111,8 +111,9 @@ public:
 
             const double mean = std::fmod(keplerEnd, 2 * std::numbers::pi);
             double anomaly = std::numbers::pi;
-            for (int pass = 0; pass < 12; ++pass)
+            for (int pass = 0; pass < 12; ++pass) {
                 anomaly -= (anomaly - e * std::sin(anomaly) - mean) / (1 - e * std::cos(anomaly));
+            }
             exact_.push_back((std::cos(anomaly) - e) * toPeriapsis + std::sqrt(1 - e * e) * std::sin(anomaly) * ahead);
         }
         start_.upload(start);

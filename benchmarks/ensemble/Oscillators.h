@@ -122,8 +122,9 @@ private:
 
     static std::vector<int> lengths(std::size_t n, bool spread) {
         std::vector<int> steps;
-        for (const double u : draw(n, 5, 0, 1))
+        for (const double u : draw(n, 5, 0, 1)) {
             steps.push_back(spread ? static_cast<int>(std::ceil(10 * std::pow(100, u))) : 1000);
+        }
         return steps;
     }
 

@@ -109,8 +109,9 @@ private:
             workload.reset();
             action();
             error = workload.error();
-            if (!(error <= Workload::allowedError))
+            if (!(error <= Workload::allowedError)) {
                 throw std::runtime_error(std::string(name) + ": wrong by " + std::to_string(error));
+            }
         }
         const auto seconds = medians(machine_.device, [&] { workload.reset(); }, {library, baseline});
         std::printf("| %s | %.0e | %s | %s | %.2f | %s | %.2f | %.1e |\n", name, static_cast<double>(n),

@@ -35,10 +35,13 @@ public:
         return (detail::fromLanes<unsigned, W>([](int lane) { return 1U << lane; }) & active_) != 0U;
     }
 
-    /// The sample that a lane works on. An inactive lane copies the next active one.
+    /// The sample that a lane works on. An inactive lane copies the first active one.
     EAGLE_INLINE stl::size_t sample(int lane) const {
-        while (!active(lane)) lane = (lane + 1) % W;
-        return first_ + lane;
+#ifdef __CUDA_ARCH__
+        return first_ + (active(lane) ? lane : __ffs(active_) - 1);
+#else
+        return first_ + (active(lane) ? lane : __builtin_ctz(active_));
+#endif
     }
 
 private:

@@ -117,8 +117,9 @@ template <class T> std::pair<std::vector<T>, std::vector<T>> operands() {
 template <class T> long double ulpsBetween(T got, long double exact) {
     using Limits = std::numeric_limits<T>;
     if (std::isnan(exact) || std::isnan(got)) return std::isnan(exact) == std::isnan(got) ? 0 : INFINITY;
-    if (std::abs(exact) > Limits::max())
+    if (std::abs(exact) > Limits::max()) {
         return std::abs(got) >= Limits::max() && (got > 0) == (exact > 0) ? 0 : INFINITY;
+    }
     const int exponent = exact == 0 ? Limits::min_exponent - 1 : std::max(std::ilogb(exact), Limits::min_exponent - 1);
     return std::abs(got - exact) / std::ldexp(1.0L, exponent - (Limits::digits - 1));
 }

@@ -34,8 +34,9 @@ std::vector<Tree> treesUpTo(int highest) {
             for (std::size_t b = trunk.lastBranch; b < smaller.size(); ++b) {
                 if (trunk.order + smaller[b].order != order) continue;
                 Tree tree{order, trunk.density / trunk.order * order * smaller[b].density, trunk.elementary, b};
-                for (int s = 0; s < Method::stages; ++s)
+                for (int s = 0; s < Method::stages; ++s) {
                     tree.elementary[s] *= weighted(Method::coupling[s], smaller[b].elementary);
+                }
                 trees.push_back(tree);
             }
         }

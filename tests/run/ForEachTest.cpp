@@ -178,8 +178,9 @@ TEST_P(ForEach, ASampleHasTheSameBitsInATailAsInAFullPacket) {
     const Array<double> together(device, start);
     const Array<double> alone(device, start);
     forEach(device, Polynomial{}, together);
-    for (std::size_t i = 0; i < start.size(); ++i)
+    for (std::size_t i = 0; i < start.size(); ++i) {
         forEach(device, Polynomial{}, Array<double>::borrow(device, alone.data() + i, 1));
+    }
     EXPECT_EQ(alone.download(), together.download());
 }
 

@@ -59,8 +59,9 @@ Compiled compile(const std::vector<const char*>& kernels) {
     Compiled compiled{text(nvrtcGetProgramLogSize, nvrtcGetProgramLog), text(nvrtcGetPTXSize, nvrtcGetPTX), {}};
     for (const char* kernel : kernels) {
         const char* name = nullptr;
-        if (result == NVRTC_SUCCESS && nvrtcGetLoweredName(program, kernel, &name) == NVRTC_SUCCESS)
+        if (result == NVRTC_SUCCESS && nvrtcGetLoweredName(program, kernel, &name) == NVRTC_SUCCESS) {
             compiled.names.emplace_back(name);
+        }
     }
     nvrtcDestroyProgram(&program);
     return compiled;

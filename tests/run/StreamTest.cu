@@ -60,6 +60,28 @@ TEST_F(Streams, ACapturedRunReplaysAndKeepsItsArraysAlive) {
     EXPECT_EQ(x.download(), std::vector(n, 6.0));
 }
 
+TEST_F(Streams, ACaptureSurvivesAWholeDeviceComingAndGoing) {
+    const auto useAndDrop = [] {
+        const Array<double> x(Device::cuda(), 1000);
+        eagle::runUntilDone(x.device(), AddUntil{}, {.progress = eagle::Progress()}, x, eagle::local(2),
+                            eagle::local(1.0));
+        EXPECT_EQ(x.download(), std::vector(1000, 2.0));
+    };
+    const eagle::cuda::Stream stream;
+    const Array<double> y(Device::cuda(0, stream.cuda()), {3.0});
+
+    eagle::cuda::StreamCapturer capturer(stream.cuda());
+    capturer.begin();
+    twice<<<1, 1, 0, stream.cuda()>>>(y.data());
+    useAndDrop();
+    std::jthread(useAndDrop).join();
+    eagle::cuda::Graph graph;
+    graph.stream(stream.cuda());
+    graph.addNode(capturer.end());
+    graph.launcher().launch();
+    EXPECT_EQ(y.download(), std::vector{6.0});
+}
+
 TEST_F(Streams, ThreadsShareADevice) {
     std::vector<std::jthread> threads;
     for (int k = 1; k <= 4; ++k) {

@@ -38,6 +38,8 @@ using I64x8 = Vector<std::int64_t, 8>;
 
 template <class... V> void signBits(V...) = delete;
 template <class... V> void convert(V...) = delete;
+template <class... V> void loadWhere(V...) = delete;
+template <class... V> void storeWhere(V...) = delete;
 template <class... V> void sqrt(V...) = delete;
 template <class... V> void floor(V...) = delete;
 template <class... V> void fma(V...) = delete;
@@ -95,6 +97,29 @@ inline F32x16 floor(F32x16 x) { return _mm512_floor_ps(x); }
 inline F64x8 floor(F64x8 x) { return _mm512_floor_pd(x); }
 inline F32x16 fma(F32x16 a, F32x16 b, F32x16 c) { return _mm512_fmadd_ps(a, b, c); }
 inline F64x8 fma(F64x8 a, F64x8 b, F64x8 c) { return _mm512_fmadd_pd(a, b, c); }
+#endif
+
+// Masked moves of lanes of 4 or 8 bytes. The mask's lanes are all ones or zero; the others load as zero.
+#if EAGLE_REGISTER_BYTES == 32
+inline I32x8 loadWhere(I32x8 mask, const void* from) {
+    return I32x8(_mm256_maskload_ps(static_cast<const float*>(from), __m256i(mask)));
+}
+inline I64x4 loadWhere(I64x4 mask, const void* from) {
+    return I64x4(_mm256_maskload_pd(static_cast<const double*>(from), __m256i(mask)));
+}
+inline void storeWhere(I32x8 mask, void* to, I32x8 x) {
+    _mm256_maskstore_ps(static_cast<float*>(to), __m256i(mask), __m256(x));
+}
+inline void storeWhere(I64x4 mask, void* to, I64x4 x) {
+    _mm256_maskstore_pd(static_cast<double*>(to), __m256i(mask), __m256d(x));
+}
+#elif EAGLE_REGISTER_BYTES == 64
+inline I32x16 loadWhere(I32x16 mask, const void* from) {
+    return I32x16(_mm512_maskz_loadu_epi32(signBits(mask), from));
+}
+inline I64x8 loadWhere(I64x8 mask, const void* from) { return I64x8(_mm512_maskz_loadu_epi64(signBits(mask), from)); }
+inline void storeWhere(I32x16 mask, void* to, I32x16 x) { _mm512_mask_storeu_epi32(to, signBits(mask), __m512i(x)); }
+inline void storeWhere(I64x8 mask, void* to, I64x8 x) { _mm512_mask_storeu_epi64(to, signBits(mask), __m512i(x)); }
 #endif
 
 #ifdef __aarch64__

@@ -62,6 +62,15 @@ template <class Lane, int W> struct Registers {
         }
     }
 
+    // These two need an instruction set with masked moves, and a single register.
+    template <class Mask> EAGLE_INLINE static Registers loadWhere(const Mask& mask, const void* memory) {
+        return {{Register(native::loadWhere(mask.part[0], memory))}};
+    }
+
+    template <class Mask> EAGLE_INLINE void storeWhere(const Mask& mask, void* memory) const {
+        native::storeWhere(mask.part[0], memory, typename Mask::Register(part[0]));
+    }
+
     EAGLE_INLINE Lane get(unsigned lane) const { return part[count == 1 ? 0 : lane / lanesEach][lane % lanesEach]; }
 
     EAGLE_INLINE void set(unsigned lane, Lane value) {
@@ -96,6 +105,10 @@ template <class Lane, int W> struct Registers {
     EAGLE_INLINE static Registers broadcast(Lane) { return hostOnly<Registers>(); }
     EAGLE_INLINE static Registers load(const void*) { return hostOnly<Registers>(); }
     EAGLE_INLINE void store(void*) const { hostOnly<void>(); }
+    template <class Any> EAGLE_INLINE static Registers loadWhere(const Any&, const void*) {
+        return hostOnly<Registers>();
+    }
+    template <class Any> EAGLE_INLINE void storeWhere(const Any&, void*) const { hostOnly<void>(); }
     EAGLE_INLINE Lane get(unsigned) const { return hostOnly<Lane>(); }
     EAGLE_INLINE void set(unsigned, Lane) { hostOnly<void>(); }
     EAGLE_INLINE unsigned signBits() const { return hostOnly<unsigned>(); }

@@ -79,15 +79,21 @@ private:
     static void flagged(const char* operation, std::size_t n, const Flags& flags, bool wanted, const Visit& visit) {
         checkCount(operation, n);
         if constexpr (requires { std::size(flags); }) {
-            if (std::size(flags) < n)
+            if (std::size(flags) < n) {
                 eagle::detail::fail(operation, n, " samples, but only ", std::size(flags), " flags");
+            }
         }
         detail::forEachPacket<W>(0, n, [&](std::size_t first, unsigned lanes) {
-            unsigned active = 0;
-            for (int lane = 0; lane < W; ++lane) {
-                if ((lanes >> lane & 1U) != 0)
-                    active |= unsigned{static_cast<bool>(flags[first + lane]) == wanted} << lane;
-            }
+            const auto setAmong = [&](int count) {
+                unsigned bits = 0;
+                EAGLE_UNROLL
+                for (int lane = 0; lane < count; ++lane) {
+                    bits |= unsigned{static_cast<bool>(flags[first + lane])} << lane;
+                }
+                return bits;
+            };
+            const unsigned set = lanes == aether::detail::allLanes<W> ? setAmong(W) : setAmong(std::countr_one(lanes));
+            const unsigned active = wanted ? set : lanes & ~set;
             if (active != 0) visit(first, detail::opaque(active));
         });
     }

@@ -37,8 +37,9 @@ template <class Real> void check(const Options& options) {
          {std::pair{"relTol", options.relTol}, {"absTol", options.absTol}, {"firstStep", options.firstStep}}) {
         if (!fits(value) || value < 0) fail(solveName, name, " is ", value, "; it must be finite and not negative");
     }
-    if (options.relTol == 0 && options.absTol == 0)
+    if (options.relTol == 0 && options.absTol == 0) {
         fail(solveName, "relTol and absTol are both 0; no step could meet that");
+    }
     if (options.from != options.to && static_cast<Real>(options.from) == static_cast<Real>(options.to)) {
         fail(solveName, "from and to differ by ", options.to - options.from, ", which a float cannot tell apart at ",
              options.from, "; count time from 0, or use double");

@@ -82,8 +82,9 @@ public:
         check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
         memory_.noteWork(operation, stream_);
         // CUDA has staged ordinary memory by now, but reads pinned memory only when the copy's turn comes.
-        if (locate(operation, from).type != cudaMemoryTypeUnregistered)
+        if (locate(operation, from).type != cudaMemoryTypeUnregistered) {
             check(cudaStreamSynchronize(stream_), operation);
+        }
     }
 
     void download(const char* operation, void* to, const void* from, std::size_t bytes) override {

@@ -35,8 +35,9 @@ template <class T, bool Writable> struct ArrayView : View<T, Writable> {
         if constexpr (aether::detail::isVec<T>) {
             Packed<T, W> state;
             EAGLE_UNROLL
-            for (int k = 0; k < componentCount<T>; ++k)
+            for (int k = 0; k < componentCount<T>; ++k) {
                 state[k] = aether::detail::loadPacket(data + k * length, packet);
+            }
             return state;
         } else {
             return aether::detail::loadPacket(data, packet);

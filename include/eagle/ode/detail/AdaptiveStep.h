@@ -81,8 +81,9 @@ template <class Method, class System, class Real> struct AdaptiveStep {
         dydt = select(accepted, nextSlope, dydt);
         proposal = h * convert<Real>(select(finite, stepFactor(ratio), leastFactor));
 
-        if (aether::any(accepted))
+        if (aether::any(accepted)) {
             status = select(accepted, Calls<System>::afterStep(system, t, y, columns...), status);
+        }
         const auto stuck = aether::abs(proposal) <= fewestUlps * aether::abs(t) + aether::detail::smallestNormal<Real>;
         const auto own =
             select(accepted && last, Status::Done,

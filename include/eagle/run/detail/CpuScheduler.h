@@ -9,6 +9,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <memory>
 
 namespace eagle::detail::inline EAGLE_ABI {
 
@@ -174,7 +175,7 @@ template <class Job> void runOnCpu(const Job& job, const Run& run, int threads) 
         // A small batch is spread over the threads, not packed into the first one's lanes.
         const std::size_t fairShare = (run.length - 1) / team.size() + 1;
         const auto lanes = static_cast<int>(std::min<std::size_t>(fairShare, CpuLanes<Job>::capacity));
-        CpuLanes<Job>(job, run, member).runToEnd(lanes);
+        std::make_unique<CpuLanes<Job>>(job, run, member)->runToEnd(lanes);  // large samples would overflow a stack
     });
 }
 
