@@ -26,7 +26,10 @@ public:
         cudaGraph_t clone = nullptr;
         check(cudaGraphClone(&clone, original), operation);
         graph_ = CapturedGraph(clone);
-        if (auto calls = adoptHostCalls(clone)) calls_ = std::make_unique<Kept>(Kept{std::move(calls)});
+        if (auto calls = adoptHostCalls(clone)) {
+            calls_ = calls.get();
+            kept_ = std::make_unique<Kept>(Kept{std::move(calls)});
+        }
         cudaGraphExec_t exec = nullptr;
         check(cudaGraphInstantiate(&exec, clone, forDevice ? cudaGraphInstantiateFlagDeviceLaunch : 0), operation);
         exec_.reset(exec);
@@ -35,7 +38,7 @@ public:
     }
 
     ~Instance() {
-        if (calls_ && (launches_ != finished_ || lent_)) retireCallsAfterLaunches();
+        if (kept_ && (launches_ != finished_ || lent_)) retireCallsAfterLaunches();
     }
 
     Instance(const Instance&) = delete;
@@ -106,18 +109,24 @@ public:
     }
 
 private:
+    struct Calls {
+        std::forward_list<HostCall> list;
+        // Carries their release. It goes with them: under compute-sanitizer, destroying a busy stream blocks.
+        Owned<cudaStream_t, cudaStreamDestroy> stream;
+    };
+
     // Points the library's host nodes at this instance's mailbox. Returns what they then need alive, or null.
-    std::shared_ptr<const void> adoptHostCalls(cudaGraph_t graph) const {
-        auto calls = std::make_shared<std::forward_list<HostCall>>();
+    std::shared_ptr<Calls> adoptHostCalls(cudaGraph_t graph) const {
+        auto calls = std::make_shared<Calls>();
         for (const Leaf& leaf : leavesOf(nodesOf(graph))) {
             if (leaf.type != cudaGraphNodeTypeHost) continue;
             cudaHostNodeParams node{};
             check(cudaGraphHostNodeGetParams(leaf.node, &node), "reading a host node");
             if (node.fn != HostCall::runNode) continue;
-            node.userData = &calls->emplace_front(static_cast<HostCall*>(node.userData)->function, mailbox_);
+            node.userData = &calls->list.emplace_front(static_cast<HostCall*>(node.userData)->function, mailbox_);
             check(cudaGraphHostNodeSetParams(leaf.node, &node), "setting a host node");
         }
-        if (calls->empty()) return nullptr;
+        if (calls->list.empty()) return nullptr;
         Reaper::start();
         return calls;
     }
@@ -126,13 +135,13 @@ private:
     // A user object would do the same, but driver 580 keeps 208 bytes of host memory for each one that it has run.
     void retireCallsAfterLaunches() noexcept {
         const RelaxedCapture relaxed;
-        Kept* const calls = calls_.release();
+        Kept* const handedOver = kept_.release();
         const auto letGo = [](cudaStream_t, cudaError_t, void* kept) { Reaper::retireAndWake(kept); };
         cudaStream_t stream = nullptr;
         cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-        const Owned<cudaStream_t, cudaStreamDestroy> owner(stream);
+        calls_->stream.reset(stream);
         if (status == cudaSuccess) status = orderBehindLaunches(stream);
-        if (status == cudaSuccess) status = cudaStreamAddCallback(stream, letGo, calls, 0);
+        if (status == cudaSuccess) status = cudaStreamAddCallback(stream, letGo, handedOver, 0);
         ignore(status);
     }
 
@@ -140,7 +149,8 @@ private:
     cudaError_t orderBehindLaunches(cudaStream_t stream) const { return cudaGraphUpload(exec(), stream); }
 
     std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(nullptr, true);
-    std::unique_ptr<Kept> calls_;
+    std::unique_ptr<Kept> kept_;  // owns the calls, in the form that `retire` takes
+    Calls* calls_ = nullptr;
     CapturedGraph graph_;
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> exec_;
     std::optional<Stream> uploads_;
