@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 
 #include "SolarSystem.h"
 
@@ -41,6 +42,11 @@ Options parseOptions(int argc, char** argv) {
 
     try {
         app.parse(argc, argv);
+        std::error_code absent;
+        if (options.catalogue && options.output &&
+            std::filesystem::equivalent(*options.catalogue, *options.output, absent)) {
+            throw CLI::ValidationError("--output", "is the catalogue itself, whose elements would be lost");
+        }
     } catch (const CLI::ParseError& error) {
         std::exit(app.exit(error) == 0 ? 0 : 2);
     }

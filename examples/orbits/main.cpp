@@ -18,8 +18,7 @@ constexpr eagle::Status Escaped = eagle::userStatus(1);
 
 // The equations of motion of one object. The parameters hold numbers on a GPU, and packets of objects on a CPU.
 // y is the object's position and velocity, then Jupiter's position. Carrying Jupiter along is cheaper than a sine and
-// a cosine, and keeps the steps of a distant object short beside Jupiter's period: Fehlberg's error estimate cannot
-// see a force that depends on time alone.
+// a cosine, and Fehlberg's method takes fewer steps on a system that does not depend on t.
 struct Gravity {
     double rate = jupiterRate();
 

@@ -15,7 +15,6 @@ template <class T> using FloatingPoint = stl::conditional_t<stl::is_floating_poi
 template <class... X> using Real = Shaped<FloatingPoint<stl::common_type_t<Element<X>...>>, X...>;
 
 // The limits of float and double, for code that has no <limits>.
-template <class T> inline constexpr T largest = sizeof(T) == 4 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
 template <class T> inline constexpr T smallestNormal = sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022;
 template <class T> inline constexpr T epsilon = sizeof(T) == 4 ? 0x1p-23 : 0x1p-52;
 
@@ -119,8 +118,7 @@ template <detail::Number X> EAGLE_INLINE auto isfinite(X x) {
     } else
 #endif
     {
-        constexpr auto largest = detail::largest<detail::Element<Real>>;
-        return aether::abs(Real(x)) <= largest;
+        return Real(x) * 0 == 0;
     }
 }
 

@@ -5,19 +5,20 @@
 
 namespace aether::detail::inline EAGLE_ABI {
 
-/// `input` is each lane's state before its latest pass. A finished lane only ever repeats that last pass, whose
-/// result is dropped, so it makes no table lookup that it would not have made alone.
+/// A pass works on the caller's own variables, which it may also reach through a capture. `input` is each lane's state
+/// before its latest pass, and `result` after it. A finished lane only ever repeats its last pass, to no effect, so it
+/// makes no table lookup that it would not have made alone.
 template <class Mask, class Pass, class... State>
-EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... state, State... input) {
+EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... state, State... input, State... result) {
     Mask done = false;
     for (stl::int64_t count = 0; count < maxPasses && !aether::all(done); ++count) {
-        [&](State... trial) {
-            const Mask ended = pass(trial...);
-            ((state = select(done, state, trial)), ...);
-            done = done || ended;
-            ((input = select(done, input, trial)), ...);
-        }(input...);
+        ((state = input), ...);
+        const Mask ended = pass(state...);
+        ((result = select(done, result, state)), ...);
+        done = done || ended;
+        ((input = select(done, input, state)), ...);
     }
+    ((state = result), ...);
     return done;
 }
 
@@ -34,7 +35,8 @@ EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state
         static_assert((detail::IsPacket<detail::Component<State>> && ...),
                       "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
                       "eagle::like(x, 0), not with a plain number");
-        return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...);
+        return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...,
+                                                                             state...);
     } else {
         for (stl::int64_t count = 0; count < maxPasses; ++count) {
             if (pass(state...)) return true;

@@ -16,6 +16,8 @@ private:
     stl::size_t global_;
 };
 
+template <class To> EAGLE_INLINE To convert(SampleIndex index) { return static_cast<To>(index.global()); }
+
 inline namespace EAGLE_ABI {
 
 /// W consecutive samples, of which at least one is active.

@@ -15,6 +15,10 @@ template <class T, int N> struct Vec {
     EAGLE_INLINE static constexpr int size() { return N; }
     EAGLE_INLINE constexpr T& operator[](int k) { return components[k]; }
     EAGLE_INLINE constexpr const T& operator[](int k) const { return components[k]; }
+    EAGLE_INLINE constexpr T* begin() { return components; }
+    EAGLE_INLINE constexpr T* end() { return components + N; }
+    EAGLE_INLINE constexpr const T* begin() const { return components; }
+    EAGLE_INLINE constexpr const T* end() const { return components + N; }
 
     /// Converts each component, so a vector of plain numbers can be assigned to one of packets.
     template <class U> EAGLE_INLINE Vec& operator=(const Vec<U, N>& other) {

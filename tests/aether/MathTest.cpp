@@ -61,31 +61,39 @@ template <class T> struct ApplyToOne : Apply {
     EAGLE_HD void operator()(T& x, T y) const { x = value(x, y); }
 };
 
+long double exact(Function function, long double x, long double y) {
+    // clang-format off
+    switch (function) {
+        case Abs: return std::fabs(x);
+        case Min: return std::isunordered(x, y) ? NAN : std::min(x, y);
+        case Max: return std::isunordered(x, y) ? NAN : std::max(x, y);
+        case Floor: return std::floor(x);
+        case Fma: return std::fma(x, y, -x);
+        case Sqrt: return std::sqrt(x);
+        case Rsqrt: return 1 / std::sqrt(x);
+        case Sin: return std::sin(x);
+        case Cos: return std::cos(x);
+        case Tan: return std::tan(x);
+        case Atan2: return std::atan2(x, y);
+        case Exp: return std::exp(x);
+        case Log: return std::log(x);
+        case Pow: return std::pow(x, y);
+        case Tanh: return std::tanh(x);
+        default: return std::isfinite(x);
+    }
+    // clang-format on
+}
+
 struct Case {
     const char* name;
     Function function;
     double ulps;
-    long double (*exact)(long double, long double);
 };
 
-const Case cases[] = {
-    {"abs", Abs, 0, [](auto x, auto) { return std::fabs(x); }},
-    {"min", Min, 0, [](auto x, auto y) { return std::isunordered(x, y) ? NAN : std::min(x, y); }},
-    {"max", Max, 0, [](auto x, auto y) { return std::isunordered(x, y) ? NAN : std::max(x, y); }},
-    {"floor", Floor, 0, [](auto x, auto) { return std::floor(x); }},
-    {"fma", Fma, 0.501, [](auto x, auto y) { return std::fma(x, y, -x); }},
-    {"sqrt", Sqrt, 0.501, [](auto x, auto) { return std::sqrt(x); }},
-    {"rsqrt", Rsqrt, 2, [](auto x, auto) { return 1 / std::sqrt(x); }},
-    {"sin", Sin, 4, [](auto x, auto) { return std::sin(x); }},
-    {"cos", Cos, 4, [](auto x, auto) { return std::cos(x); }},
-    {"tan", Tan, 4, [](auto x, auto) { return std::tan(x); }},
-    {"atan2", Atan2, 4, [](auto x, auto y) { return std::atan2(x, y); }},
-    {"exp", Exp, 4, [](auto x, auto) { return std::exp(x); }},
-    {"log", Log, 4, [](auto x, auto) { return std::log(x); }},
-    {"pow", Pow, 4, [](auto x, auto y) { return std::pow(x, y); }},
-    {"tanh", Tanh, 4, [](auto x, auto) { return std::tanh(x); }},
-    {"isfinite", IsFinite, 0, [](auto x, auto) { return static_cast<decltype(x)>(std::isfinite(x)); }},
-};
+const Case cases[] = {{"abs", Abs, 0},     {"min", Min, 0},       {"max", Max, 0},     {"floor", Floor, 0},
+                      {"fma", Fma, 0.501}, {"sqrt", Sqrt, 0.501}, {"rsqrt", Rsqrt, 2}, {"sin", Sin, 4},
+                      {"cos", Cos, 4},     {"tan", Tan, 4},       {"atan2", Atan2, 4}, {"exp", Exp, 4},
+                      {"log", Log, 4},     {"pow", Pow, 4},       {"tanh", Tanh, 4},   {"isfinite", IsFinite, 0}};
 
 /// Every pair of special values, then everyday values mixed with ones from the whole range of exponents.
 template <class T> std::pair<std::vector<T>, std::vector<T>> operands() {
@@ -114,14 +122,15 @@ template <class T> std::pair<std::vector<T>, std::vector<T>> operands() {
     return {x, y};
 }
 
-template <class T> long double ulpsBetween(T got, long double exact) {
+template <class T> long double ulpsBetween(T got, long double wanted) {
     using Limits = std::numeric_limits<T>;
-    if (std::isnan(exact) || std::isnan(got)) return std::isnan(exact) == std::isnan(got) ? 0 : INFINITY;
-    if (std::abs(exact) > Limits::max()) {
-        return std::abs(got) >= Limits::max() && (got > 0) == (exact > 0) ? 0 : INFINITY;
+    if (std::isnan(wanted) || std::isnan(got)) return std::isnan(wanted) == std::isnan(got) ? 0 : INFINITY;
+    if (std::abs(wanted) > Limits::max()) {
+        return std::abs(got) >= Limits::max() && (got > 0) == (wanted > 0) ? 0 : INFINITY;
     }
-    const int exponent = exact == 0 ? Limits::min_exponent - 1 : std::max(std::ilogb(exact), Limits::min_exponent - 1);
-    return std::abs(got - exact) / std::ldexp(1.0L, exponent - (Limits::digits - 1));
+    const int exponent =
+        wanted == 0 ? Limits::min_exponent - 1 : std::max(std::ilogb(wanted), Limits::min_exponent - 1);
+    return std::abs(got - wanted) / std::ldexp(1.0L, exponent - (Limits::digits - 1));
 }
 
 template <class T, class Body>
@@ -138,7 +147,9 @@ template <class T> void expectBounds(const eagle::Device& device) {
         for (const auto& got :
              {applied(device, Apply{each.function}, x, y), applied(device, ApplyToOne<T>{{each.function}}, x, y)}) {
             std::vector<long double> ulps;
-            for (std::size_t i = 0; i < x.size(); ++i) ulps.push_back(ulpsBetween(got[i], each.exact(x[i], y[i])));
+            for (std::size_t i = 0; i < x.size(); ++i) {
+                ulps.push_back(ulpsBetween(got[i], exact(each.function, x[i], y[i])));
+            }
             const auto worst = std::max_element(ulps.begin(), ulps.end()) - ulps.begin();
             EXPECT_LE(ulps[worst], each.ulps)
                 << each.name << '(' << x[worst] << ", " << y[worst] << ") gave " << got[worst];

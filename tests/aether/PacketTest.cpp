@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <random>
 
 namespace {
@@ -114,6 +115,7 @@ TEST(Vec, HasVectorAlgebra) {
     EXPECT_EQ(norm(b), 5);
     EXPECT_EQ(cross(a, b), (Vec{-14.0, 4.0, 3.0}));
     EXPECT_NE(a, b);
+    EXPECT_EQ(std::accumulate(a.begin(), a.end(), 0.0), 5);
 }
 
 TEST(Vec, MixesPacketsWithPlainNumbers) {
@@ -124,6 +126,20 @@ TEST(Vec, MixesPacketsWithPlainNumbers) {
     v = aether::select(x > 2, v, Vec{-1.0, -2.0});
     EXPECT_EQ(v[1][0], -2);
     EXPECT_EQ(norm(v)[1], 15);
+}
+
+TEST(RepeatUntil, APassMayReachItsStateThroughACapture) {
+    Packet<double, narrow> x = 3;
+    x.set(1, 10);
+    aether::repeatUntil(64, [&](auto&) { return (x *= 0.5) <= 1; }, x);
+    EXPECT_EQ(x[0], 0.75);
+    EXPECT_EQ(x[1], 0.625);
+}
+
+TEST(Maths, TakesPlainTypesThatFitNoLane) {
+    EXPECT_EQ(aether::sqrt(0x1p2000L), 0x1p1000L);
+    EXPECT_TRUE(aether::isfinite(0x1p2000L));
+    EXPECT_EQ(aether::convert<double>(aether::SampleIndex(7)), 7);
 }
 
 TEST(RepeatUntil, FreezesEachLaneAndSaysWhichEnded) {

@@ -1,5 +1,6 @@
 // Compiled by the C++ compiler alone, whether or not CUDA is on.
 #include <cstdlib>
+#include <thread>
 
 #include "support/Backends.h"
 
@@ -37,6 +38,13 @@ TEST(Device, CpusDifferOnlyInTheirThreads) {
     EXPECT_TRUE(throwsSaying({"Device::cpu", "threads is -2"}, [] { Device::cpu(-2); }));
 }
 
+TEST(Device, CountsCpuArraysThatAreNotYetWrittenAgainstItsMemory) {
+    const Device cpu = Device::cpu();
+    const std::size_t fifth = eagle::detail::backendOf(cpu).capacity() / 5;
+    const Array<char> first(cpu, fifth);
+    EXPECT_TRUE(throwsSaying({"do not fit"}, [&] { return Array<char>(cpu, 4 * fifth + 1000); }));
+}
+
 TEST(Status, HasNamesAndRoomForTheUsersOwn) {
     EXPECT_EQ(name(eagle::Status::StepTooSmall), "step-too-small");
     EXPECT_EQ(name(eagle::userStatus(127)), "user-127");
@@ -70,6 +78,20 @@ TEST_F(GpuDevice, SaysWhenItsMemoryIsFull) {
     EXPECT_TRUE(throwsSaying({"do not fit", "cuda:0"}, [&] { return Array<char>(gpu, total); }));
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     EXPECT_EQ(Array<int>(gpu, 1).download(), std::vector{0});
+}
+
+TEST_F(GpuDevice, ADeviceOnAnothersStreamIsThatDevice) {
+    const Device gpu = Device::cuda();
+    EXPECT_EQ(Device::cuda(0, gpu.stream()), gpu);
+}
+
+TEST_F(GpuDevice, ADeviceOnADefaultStreamStaysWithItsThread) {
+    const Array<int> array(Device::cuda(0, nullptr), {1, 2});
+    EXPECT_EQ(array.download(), (std::vector{1, 2}));
+    std::jthread([&] {
+        EXPECT_NE(Device::cuda(0, nullptr), array.device());
+        EXPECT_TRUE(throwsSaying({"Array::download", "default stream"}, [&] { array.download(); }));
+    }).join();
 }
 
 TEST_F(GpuDevice, ArraysMayOutliveTheCallersStream) {

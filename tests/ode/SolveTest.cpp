@@ -24,7 +24,7 @@ auto solve(const System& system, const Options& options, const Array<State>& y, 
 
 /// One system for many cases, to compile the solver once for them all.
 struct Equation {
-    enum Kind : std::uint8_t { Decay, Square, Drain, Steady, Wave } kind;
+    enum Kind : std::uint8_t { Decay, Square, Drain, Steady, Wave, Shaken, Switched, Pole } kind;
 
     EAGLE_HD void operator()(const auto& t, const auto& y, auto& dydt) const {
         if (kind == Decay) dydt = -y;
@@ -32,6 +32,9 @@ struct Equation {
         if (kind == Drain) dydt = -eagle::sqrt(y);
         if (kind == Steady) dydt = -2 * std::numbers::pi / 35;
         if (kind == Wave) dydt = eagle::cos(t);
+        if (kind == Shaken) dydt = eagle::cos(100 * t) - y / 1000;
+        if (kind == Switched) dydt = (t < 1) - y / 10;
+        if (kind == Pole) dydt = 1 / ((1 - t) * (1 - t)) + y / 1000;
     }
 };
 
@@ -164,6 +167,16 @@ TEST_P(Solve, E6ASampleIsTheSameAloneInABatchAndShuffled) {
 TEST_P(Solve, ASlopeOfTimeAloneIsStillControlled) {
     const End end = solveOne(device, Equation::Wave, 0, {.to = 100, .relTol = 1e-10, .absTol = 1e-10});
     EXPECT_NEAR(end.y, std::sin(100), 1e-9);
+}
+
+TEST_P(Solve, ASlopeThatTimeMostlyDrivesIsStillControlled) {
+    const auto until = [&](Equation::Kind kind, double to) {
+        return solveOne(device, kind, 0, {.to = to, .relTol = 1e-10, .absTol = 1e-10});
+    };
+    const double shaken = (100 * std::sin(1000) + 1e-3 * (std::cos(1000) - std::exp(-0.01))) / (1e4 + 1e-6);
+    EXPECT_NEAR(until(Equation::Shaken, 10).y, shaken, 1e-9);
+    EXPECT_NEAR(until(Equation::Switched, 3).y, 10 * (1 - std::exp(-0.1)) * std::exp(-0.2), 1e-8);
+    EXPECT_EQ(until(Equation::Pole, 2).status, Status::StepTooSmall);
 }
 
 TEST_P(Solve, WorksAtAnyScaleOfStateAndTime) {

@@ -183,11 +183,11 @@ TEST_F(Orbits, ReportsEachInvalidRowAndRunsTheRest) {
     }
 }
 
-TEST_F(Orbits, ReadsASpreadsheetsFileAndMayReplaceIt) {
+TEST_F(Orbits, ReadsASpreadsheetsFile) {
     follow("full_name,e,a,i,om,w,ma\n=Eros,0.2227,1.458,10.83,304.27,178.91,86.67\n");
     save("\xEF\xBB\xBFMy objects\r\n\r\nMA;W;OM;I;A;E;Full Name\r\n86,67;178,91;304,27;10,83;1,458;0,2227;\" =Eros\"");
-    EXPECT_EQ(run("table.csv --output table.csv"), 0);
-    EXPECT_EQ(load(), load("end.csv"));
+    EXPECT_EQ(run("table.csv --output again.csv"), 0);
+    EXPECT_EQ(load("again.csv"), load("end.csv"));
     EXPECT_TRUE(says("end.csv", "\n1,'=Eros,done,3652.5,"));
 }
 
@@ -211,6 +211,7 @@ TEST_F(Orbits, NamesWhatStopsARunAndKeepsTheOldOutput) {
         {"table.csv --output end.csv", 1, R"(missing columns "om", "ma")"},
         {"absent.csv --output end.csv", 1, "absent.csv"},
         {"table.csv --output absent/end.csv", 1, "absent/end.csv"},
+        {"table.csv --output ./table.csv", 2, "the catalogue itself"},
         {"--device abacus", 1, "abacus"},
         {"--years nan", 2, "--years"},
         {"--years 1e308", 2, "--years"},

@@ -110,6 +110,24 @@ TEST_P(RunUntilDone, GivesTheSameBitsForAnyBatchOrderAndThreads) {
     expectSameBits<float>(device);
 }
 
+struct Turn {
+    EAGLE_HD bool operator()(double& x, double& y) const {
+        const double turned = x * 0.8 - y * 0.61;
+        y = x * 0.61 + y * 0.8;
+        x = turned;
+        return x > 1.3;
+    }
+};
+
+TEST_P(RunUntilDone, AConcreteBodyHasTheSameBitsAloneAsInABatch) {
+    const auto run = [&](std::size_t n) {
+        const Array<double> x(device, std::vector(n, 0.3));
+        runUntilDone(device, Turn{}, {.maxSteps = 50}, x, Array<double>(device, std::vector(n, 0.7)));
+        return x.download();
+    };
+    EXPECT_EQ(run(515), std::vector(515, run(1)[0]));
+}
+
 struct Walk {
     EAGLE_HD auto operator()(auto& position, const auto& stops) const { return stops.at(position++); }
 };
@@ -204,9 +222,10 @@ TEST_P(RunUntilDone, ACancelledProgressStopsARunBeforeItsFirstStep) {
 }
 
 #if !EAGLE_GPU_CODE
+bool throwOrSpin(int sample) { return sample == 0 ? throw std::domain_error("bad sample") : false; }
+
 TEST(RunUntilDoneOnCpu, AnExceptionEndsEveryThread) {
     const Array<int> samples(eagle::Device::cpu(), {0, 1});
-    const auto throwOrSpin = [](int sample) { return sample == 0 ? throw std::domain_error("bad sample") : false; };
     EXPECT_THROW(runUntilDone(eagle::Device::cpu(2), throwOrSpin, {.maxSteps = UINT32_MAX}, in(samples)),
                  std::domain_error);
 }

@@ -82,6 +82,20 @@ TEST_F(Streams, ACaptureSurvivesAWholeDeviceComingAndGoing) {
     EXPECT_EQ(y.download(), std::vector{6.0});
 }
 
+struct ReadBeyond {
+    EAGLE_HD void operator()(auto& x, const auto& values) const { x = values.at(7); }
+};
+
+TEST_F(Streams, AFaultThatNobodyWaitedForIsPrintedInTheEnd) {
+    const eagle::cuda::Stream stream;
+    testing::internal::CaptureStderr();
+    {
+        const Device device = Device::cuda(0, stream.cuda());
+        eagle::forEach(device, ReadBeyond{}, Array<double>(device, 1), eagle::table(Array<double>(device, 2)));
+    }
+    EXPECT_NE(testing::internal::GetCapturedStderr().find("index 7 is out of range"), std::string::npos);
+}
+
 TEST_F(Streams, ThreadsShareADevice) {
     std::vector<std::jthread> threads;
     for (int k = 1; k <= 4; ++k) {

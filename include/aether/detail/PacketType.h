@@ -43,7 +43,7 @@ concept IsPacket = ShapeOf<X>::width > 1;
 
 /// A plain number or a packet.
 template <class X>
-concept Number = LaneType<Element<X>>;
+concept Number = stl::is_arithmetic_v<X> || LaneType<Element<X>>;
 
 template <int Bytes> using SignedOfSize = stl::conditional_t<(Bytes >= 8), stl::int64_t, stl::int32_t>;
 

@@ -13,7 +13,9 @@ namespace eagle {
 /// A cheap shared handle: copies refer to the same elements, whose address and length never change.
 /// An Array<Vec<T, N>> is stored component by component, with component k at `data() + k * size()`.
 template <class T> class Array {
-    static_assert(std::is_trivially_copyable_v<T>, "an Array's elements must be trivially copyable");
+    static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T>,
+                  "an Array's elements must be trivially copyable, have a default constructor, and not be const; "
+                  "in(array) makes a column read-only");
     using Component = aether::detail::Component<T>;
 
 public:

@@ -79,10 +79,10 @@ public:
         return File::canUseGpu() ? cuda<File>() : cpu();
     }
 
-    bool isCuda() const { return backend_->place().gpu >= 0; }
+    bool isCuda() const { return stream() != nullptr; }
 
     /// The cudaStream_t that this device's work is queued on; null on a CPU.
-    CUstream_st* stream() const { return backend_->place().stream; }
+    CUstream_st* stream() const { return backend_->stream(); }
 
     /// For instance "cpu (16 threads)".
     std::string description() const { return backend_->description(); }
@@ -90,7 +90,7 @@ public:
     /// Waits for all work so far, and throws if any of it failed.
     void synchronize() const { backend_->synchronize("Device::synchronize"); }
 
-    bool operator==(const Device& other) const { return backend_->place() == other.backend_->place(); }
+    bool operator==(const Device& other) const { return backend_ == other.backend_ || (!isCuda() && !other.isCuda()); }
 
     // No move operations: a handle that has been moved from is still a handle.
     Device(const Device&) = default;

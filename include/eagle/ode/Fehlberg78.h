@@ -29,9 +29,8 @@ struct Fehlberg78 {
     static constexpr double weights[stages] = {0, 0, 0, 0, 0, 34. / 105, 9. / 35, 9. / 35, 9. / 280, 9. / 280, 0, 41. / 840, 41. / 840};
     static constexpr double errorWeights[stages] = {41. / 840, 0, 0, 0, 0, 0, 0, 0, 0, 0, 41. / 840, -41. / 840, -41. / 840};
 
-    // That estimate only compares stages taken at equal times, so it is zero for a slope that depends on time alone.
-    // The twin stages then agree exactly, and the step is a seven-point Newton-Cotes rule. The spare estimate is that
-    // rule's difference from Weddle's.
+    // That estimate only compares stages taken at equal times, such as the twins, so it cannot see an error that time
+    // causes. In time, a step is a seven-point Newton-Cotes rule, and the spare estimate is its difference from Weddle's.
     static constexpr int twins[2] = {10, 12};
     static constexpr double spareErrorWeights[stages] = {1. / 840, 0, 0, 0, 0, -20. / 840, -6. / 840, -6. / 840, 15. / 840, 15. / 840, 0, 0, 1. / 840};
     // clang-format on

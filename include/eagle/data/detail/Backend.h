@@ -7,14 +7,6 @@
 
 namespace eagle::detail {
 
-/// Work on one place runs in order. All CPU devices are one place; on a GPU, each stream is its own.
-struct Place {
-    int gpu = -1;
-    CUstream_st* stream = nullptr;
-
-    bool operator==(const Place&) const = default;
-};
-
 /// Each `operation` argument names the caller, for errors.
 class Backend : public std::enable_shared_from_this<Backend> {
 public:
@@ -23,7 +15,8 @@ public:
     Backend& operator=(const Backend&) = delete;
     virtual ~Backend() = default;
 
-    virtual Place place() const = 0;
+    /// Null on a CPU, and only there.
+    virtual CUstream_st* stream() const = 0;
     virtual std::string description() const = 0;
 
     /// The most memory that could ever be allocated, in bytes.

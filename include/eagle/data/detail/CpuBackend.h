@@ -5,8 +5,10 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 namespace eagle::detail {
 
@@ -14,26 +16,40 @@ class CpuBackend final : public Backend {
 public:
     explicit CpuBackend(int threads) : threads_(threads) {}
 
-    Place place() const override { return {}; }
+    CUstream_st* stream() const override { return nullptr; }
 
     std::string description() const override {
         const int threads = threads_ > 0 ? threads_ : omp_get_max_threads();
         return text("cpu (", threads, threads == 1 ? " thread)" : " threads)");
     }
 
-    // Linux may grant more than it has, and kill the process on first use.
+    /// The machine's memory, or its container's.
     std::size_t capacity() const override {
-        static const std::size_t physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-        return physical;
+        static const std::size_t least = [] {
+            std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+            for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+                if (std::size_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
+            }
+            return bytes;
+        }();
+        return least;
     }
 
-    // calloc leaves large blocks untouched, so each page lands near the thread that first uses it.
+    // calloc leaves large blocks untouched, so each page lands near the thread that first uses it. Linux would
+    // grant more of them than it has, and kill the process on first use, so they are counted here.
     std::shared_ptr<void> allocate(const char* /*operation*/, std::size_t bytes, bool zeroed) override {
+        static std::atomic<std::size_t> inUse = 0;
+        if (inUse + bytes > capacity()) return nullptr;
+
         constexpr std::size_t cacheLine = 64;
         std::size_t space = bytes + cacheLine;
         void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
         if (start == nullptr) return nullptr;
-        const std::shared_ptr<void> block(start, [](void* memory) { std::free(memory); });
+        inUse += bytes;
+        const std::shared_ptr<void> block(start, [bytes](void* memory) {
+            std::free(memory);
+            inUse -= bytes;
+        });
         return {block, std::align(cacheLine, bytes, start, space)};
     }
 
@@ -64,7 +80,7 @@ public:
 
     void run(Operation operation) override {
         operation.onCpu(threads_);
-        if (operation.faults && *operation.faults->taken != 0) report(*operation.faults->record);
+        if (operation.faults && *operation.faults->taken != 0) throw errorFor(*operation.faults->record);
     }
 
     void synchronize(const char* /*operation*/) override {}

@@ -3,7 +3,9 @@
 
 #include <eagle/data/detail/Backend.h>
 #include <eagle/data/detail/CudaMemory.h>
+#include <eagle/data/detail/GpuScope.h>
 
+#include <cstdio>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -12,6 +14,8 @@
 namespace eagle::detail {
 
 class CudaBackend final : public Backend {
+    using StreamRef = cuda::detail::StreamRef;
+
 public:
     /// The one back end of that GPU and stream, for as long as anything uses it. With no stream it makes its own.
     static std::shared_ptr<Backend> open(int gpu, std::optional<cudaStream_t> stream) {
@@ -20,17 +24,18 @@ public:
         if (gpu < 0 || gpu >= count) fail(opening, "there is no GPU ", gpu, "; this machine has ", count);
 
         static std::mutex mutex;
-        static std::map<std::pair<int, std::optional<cudaStream_t>>, std::weak_ptr<Backend>> known;
+        static std::map<std::pair<int, const void*>, std::weak_ptr<Backend>> known;
         const std::lock_guard lock(mutex);
         std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
-        std::shared_ptr<Backend> backend = known[{gpu, stream}].lock();
+        std::weak_ptr<Backend>& wanted = known[{gpu, stream ? StreamRef(*stream).identity() : nullptr}];
+        std::shared_ptr<Backend> backend = wanted.lock();
         if (!backend) {
             const GpuScope scope(gpu);
             backend.reset(new CudaBackend(gpu, stream), [gpu](const CudaBackend* closing) {
                 const GpuScope closingScope(gpu);
                 delete closing;
             });
-            known[{gpu, stream}] = backend;
+            wanted = known[{gpu, StreamRef(backend->stream()).identity()}] = backend;
         }
         return backend;
     }
@@ -38,14 +43,17 @@ public:
     ~CudaBackend() override {
         memory_.free(faults_.taken, sizeof(int));
         memory_.waitForNotedWork();
+        if (faultRecord_->operation != nullptr) {  // nobody waited, and a destructor cannot throw
+            std::fprintf(stderr, "%s\n", errorFor(*faultRecord_).what());
+        }
     }
 
-    Place place() const override { return {gpu_, stream_}; }
+    cudaStream_t stream() const override { return stream_; }
     std::string description() const override { return description_; }
     std::size_t capacity() const override { return capacity_; }
 
     std::shared_ptr<void> allocate(const char* operation, std::size_t bytes, bool zeroed) override {
-        const GpuScope scope(gpu_);
+        const GpuScope scope = enter(operation);
         cuda::detail::releaseRetired();
         void* memory = memory_.allocate(operation, bytes, zeroed, stream_);
         if (memory == nullptr) return nullptr;
@@ -76,11 +84,11 @@ public:
     std::shared_ptr<const FaultSlot> faultSlot() override { return {shared_from_this(), &faults_}; }
 
     void upload(const char* operation, void* to, const void* from, std::size_t bytes) override {
-        const GpuScope scope(gpu_);
+        const GpuScope scope = enter(operation);
         refuseCapture(operation);
         if (bytes == 0) return;
         check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
-        memory_.noteWork(operation, stream_);
+        memory_.noteWork(stream_);
         // CUDA has staged ordinary memory by now, but reads pinned memory only when the copy's turn comes.
         if (locate(operation, from).type != cudaMemoryTypeUnregistered) {
             check(cudaStreamSynchronize(stream_), operation);
@@ -88,7 +96,7 @@ public:
     }
 
     void download(const char* operation, void* to, const void* from, std::size_t bytes) override {
-        const GpuScope scope(gpu_);
+        const GpuScope scope = enter(operation);
         refuseCapture(operation);
         if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
         synchronize(operation);
@@ -99,13 +107,13 @@ public:
             fail(operation.name, "this file was not compiled by nvcc, so its body has no code for ", description_,
                  ". Compile the file as CUDA, or use Device::cpu()");
         }
-        const GpuScope scope(gpu_);
+        const GpuScope scope = enter(operation.name);
         operation.onGpu(stream_);
         if (cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_)) {
             cuda::detail::keepAlive(graph, std::make_shared<Operation>(std::move(operation)));
             return;
         }
-        memory_.noteWork(operation.name, stream_);
+        memory_.noteWork(stream_);
         if (operation.sharedWithHost) {
             const std::lock_guard lock(mutex_);
             sharedWithHost_.insert(operation.sharedWithHost);
@@ -113,20 +121,20 @@ public:
     }
 
     void synchronize(const char* operation) override {
-        const GpuScope scope(gpu_);
+        const GpuScope scope = enter(operation);
         refuseCapture(operation);
         std::unique_lock lock(mutex_);
         const auto releasedAfterWaiting = std::exchange(sharedWithHost_, {});
         lock.unlock();
-        check(cudaStreamSynchronize(stream_), operation);
-        cuda::detail::releaseRetired();
+        cuda::detail::drain(stream_, operation);
+        cuda::detail::rethrowFailureOf(stream_);
 
         lock.lock();
         if (faultRecord_->operation == nullptr) return;
         const Fault fault = std::exchange(*faultRecord_, {});
         check(cudaMemsetAsync(faults_.taken, 0, sizeof(int), stream_), operation);
-        memory_.noteWork(operation, stream_);
-        report(fault);
+        memory_.noteWork(stream_);
+        throw errorFor(fault);
     }
 
 private:
@@ -135,8 +143,9 @@ private:
 
     CudaBackend(int gpu, std::optional<cudaStream_t> stream)
         : gpu_(gpu),
-          ownStream_(stream ? nullptr : makeStream(opening)),
-          stream_(stream.value_or(ownStream_.get())),
+          ownStream_(stream ? cuda::Stream(nullptr) : cuda::Stream()),
+          stream_(StreamRef(stream.value_or(ownStream_.cuda())).get()),
+          identity_(StreamRef(stream_).identity()),
           memory_(opening, gpu) {
         cudaDeviceProp properties{};
         check(cudaGetDeviceProperties(&properties, gpu), opening);
@@ -156,6 +165,16 @@ private:
         return where;
     }
 
+    /// Stream 0 is another stream on each thread, and the work on one is not ordered with that on the next.
+    GpuScope enter(const char* operation) const {
+        if (StreamRef(stream_).identity() != identity_) {
+            fail(operation, description_,
+                 " is on the default stream of the thread that made it; to share a device among threads, give it a "
+                 "real stream or none");
+        }
+        return GpuScope(gpu_);
+    }
+
     void refuseCapture(const char* operation) const {
         if (cuda::detail::capturedGraphOf(stream_) != nullptr) {
             fail(operation, "the stream of ", description_,
@@ -164,12 +183,13 @@ private:
     }
 
     int gpu_;
-    CudaOwner<cudaStream_t, cudaStreamDestroy> ownStream_;
+    cuda::Stream ownStream_;
     cudaStream_t stream_;
+    const void* identity_;
     CudaMemory memory_;
     std::string description_;
     std::size_t capacity_ = 0;
-    CudaOwner<Fault*, cudaFreeHost> faultRecord_;
+    cuda::detail::Owned<Fault*, cudaFreeHost> faultRecord_;
     FaultSlot faults_{};
     std::mutex mutex_;
     std::set<std::shared_ptr<const void>> sharedWithHost_;  // held until the next wait

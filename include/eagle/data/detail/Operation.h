@@ -36,10 +36,11 @@ struct Operation {
     std::function<void(CUstream_st* stream)> onGpu;  // empty where nvcc did not compile the body
 };
 
-[[noreturn]] inline void report(const Fault& fault) {
-    fail(fault.operation, "index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ",
-         fault.column, ", a table of ", fault.length,
-         " values, so it read as zero. A lookup that only some samples need takes a mask: at(index, mask)");
+inline Error errorFor(const Fault& fault) {
+    return {fault.operation,
+            text("index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ", fault.column,
+                 ", a table of ", fault.length,
+                 " values, so it read as zero. A lookup that only some samples need takes a mask: at(index, mask)")};
 }
 
 }  // namespace eagle::detail

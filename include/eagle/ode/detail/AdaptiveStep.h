@@ -68,17 +68,16 @@ template <class Method, class System, class Real> struct AdaptiveStep {
         const auto last = aether::abs(proposal) >= aether::abs(to - t);
         const Number nextTime = select(last, to, t + proposal);
         const Number h = nextTime - t;
-        const Trial<State> trial = RungeKutta<Method, State>().attempt(slope, t, h, y, dydt);
+        const Trial<State> trial = RungeKutta<Method, State>().attempt(slope, t, h, nextTime, y, dydt);
         const auto ratio = errorRatio(h, y, trial);
 
         // A trial that passes through or ends outside the slope's domain is rejected like an inaccurate one.
-        const State nextSlope = slope(nextTime, trial.next);
         const auto finite =
-            allFinite(trial.next) && allFinite(nextSlope) && ratio == ratio;  // NOLINT(misc-redundant-expression)
+            allFinite(trial.next) && allFinite(trial.nextSlope) && ratio == ratio;  // NOLINT(misc-redundant-expression)
         const auto accepted = finite && ratio <= 1.0F && status == Status::Running;
         t = select(accepted, nextTime, t);
         y = select(accepted, trial.next, y);
-        dydt = select(accepted, nextSlope, dydt);
+        dydt = select(accepted, trial.nextSlope, dydt);
         proposal = h * convert<Real>(select(finite, stepFactor(ratio), leastFactor));
 
         if (aether::any(accepted)) {

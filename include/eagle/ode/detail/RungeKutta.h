@@ -12,6 +12,7 @@ using aether::detail::componentCount;
 
 template <class State> struct Trial {
     State next;
+    State nextSlope;
     State errorRate;  // the estimated error, divided by the step
 };
 
@@ -20,14 +21,15 @@ template <class Method, class State> class RungeKutta {
     using Real = aether::detail::Element<Number>;
 
 public:
-    /// `slope(t, y)` is the system, and `dydt` its value at the start.
+    /// From t to `nextTime`, which is t + h. `slope(t, y)` is the system, and `dydt` its value at the start.
     template <class Slope>
-    EAGLE_INLINE Trial<State> attempt(const Slope& slope, const Number& t, const Number& h, const State& y,
-                                      const State& dydt) {
+    EAGLE_INLINE Trial<State> attempt(const Slope& slope, const Number& t, const Number& h, const Number& nextTime,
+                                      const State& y, const State& dydt) {
         k_[0] = dydt;
         takeStages(slope, t, h, y, stl::make_integer_sequence<int, Method::stages>{});
-        Trial<State> trial{y + h * sum<result>(), sum<error>()};
-        if constexpr (requires { Method::twins; }) useSpareEstimate(trial.errorRate);
+        const State next = y + h * sum<result>();
+        Trial<State> trial{next, slope(nextTime, next), sum<error>()};
+        if constexpr (requires { Method::twins; }) addSpareEstimate(trial, slope(t, next));
         return trial;
     }
 
@@ -68,20 +70,27 @@ private:
 
     template <int Stage> static constexpr Real node = Method::nodes[Stage];
 
-    /// For the components in which the usual estimate sees nothing. The branch only saves time.
-    EAGLE_INLINE void useSpareEstimate(State& errorRate) const {
+    /// For a method whose usual estimate is blind to time. A component gets the spare one too if time changes its
+    /// slope, or if the state does not. Where the system ignores t, `atStartTime` compiles to nothing.
+    EAGLE_INLINE void addSpareEstimate(Trial<State>& trial, const State& atStartTime) const {
         constexpr int first = Method::twins[0];
         constexpr int second = Method::twins[1];
-        const auto blind = [&](int c) { return component(k_[first], c) == component(k_[second], c); };
+        const auto blind = [&](int c) {
+            const Number& early = component(atStartTime, c);
+            const Number& late = component(trial.nextSlope, c);
+            return early < late || early > late || component(k_[first], c) == component(k_[second], c);
+        };
         auto anyBlind = blind(0);
         EAGLE_UNROLL
         for (int c = 1; c < componentCount<State>; ++c) anyBlind = anyBlind || blind(c);
-        if (aether::any(anyBlind)) [[unlikely]] {
-            const State spare = sum<spareError>();
-            EAGLE_UNROLL
-            for (int c = 0; c < componentCount<State>; ++c) {
-                component(errorRate, c) = select(blind(c), component(spare, c), component(errorRate, c));
-            }
+        if (!aether::any(anyBlind)) [[likely]]
+            return;
+
+        const State spare = sum<spareError>();
+        EAGLE_UNROLL
+        for (int c = 0; c < componentCount<State>; ++c) {
+            Number& usual = component(trial.errorRate, c);
+            usual = select(blind(c), aether::max(aether::abs(usual), aether::abs(component(spare, c))), usual);
         }
     }
 

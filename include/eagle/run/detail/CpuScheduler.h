@@ -58,6 +58,7 @@ private:
             ended = 0;
             EAGLE_ROLLED
             for (int first = 0, packet = 0; first < live; first += W, ++packet) {
+                if constexpr (W == 1) asm volatile("");  // or clang adds a vectorised copy of this loop
                 const Verdict verdict = job.template call<W>(packets_[packet]);
                 if constexpr (isStatus<Verdict>) statuses_[packet] = verdict;
                 ended |= LaneBits{aether::detail::laneBits(Packed<bool, W>(hasEnded(verdict)))} << first;

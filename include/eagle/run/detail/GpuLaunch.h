@@ -3,6 +3,7 @@
 #pragma once
 
 #include <eagle/cuda/detail/Check.h>
+#include <eagle/cuda/detail/KeepAlive.h>
 #include <eagle/run/detail/Run.h>
 
 #include <algorithm>
@@ -70,7 +71,9 @@ template <class Job>
 void launchRun(const Kernel& kernel, const Job& job, const Run& run, GpuCounters* counters, cudaStream_t stream) {
     const RunArguments<Job> arguments{job, run, counters, kernel.tuning()};
     const LaunchShape shape = kernel.resident(run.length);
-    const bool usesCounters = shape.blocks * shape.threads < run.length || run.signals != nullptr;
+    // A captured kernel may be replayed on a smaller grid, and would then claim samples however few there are.
+    const bool usesCounters = shape.blocks * shape.threads < run.length || run.signals != nullptr ||
+                              cuda::detail::capturedGraphOf(stream) != nullptr;
     if (usesCounters) cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
     kernel.launch(shape, &arguments, stream);
 }

@@ -6,9 +6,11 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-template <class Body, class... Columns> using JobFor = Job<Body, ViewOf<Columns>...>;
+template <class Body, class... Columns> using JobFor = Job<std::decay_t<Body>, ViewOf<Columns>...>;
 
 template <class Body, class... Columns> auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {
+    static_assert(!EAGLE_GPU_CODE || !std::is_pointer_v<std::decay_t<Body>>,
+                  "a GPU cannot call a function through its host address: make the body a struct with an operator()");
     static_assert((hasLength<ViewOf<Columns>> || ...),
                   "a call needs an Array or an in(array) among its columns, to say how many samples there are");
     static_assert(CallableWith<Body, Argument<ViewOf<Columns>, 1>...>,
