@@ -33,7 +33,7 @@ template <class Floats> EAGLE_INLINE Floats roughPower(Floats base, Floats expon
 template <class State> EAGLE_INLINE auto allFinite(const State& y) {
     auto finite = aether::isfinite(component(y, 0));
     EAGLE_UNROLL
-    for (int c = 1; c < componentCount<State>; ++c) finite = finite && aether::isfinite(component(y, c));
+    for (int c = 1; c < componentCount<State>; ++c) finite &= aether::isfinite(component(y, c));
     return finite;
 }
 
@@ -105,9 +105,10 @@ private:
         auto worst = like(h, 0.0F);
         EAGLE_UNROLL
         for (int c = 0; c < componentCount<State>; ++c) {
-            const Number before = aether::abs(component(y, c));
-            const Number after = aether::abs(component(trial.next, c));
-            const Number tolerance = absTol + relTol * select(before > after, before, after);
+            const Number& before = component(y, c);
+            const Number& after = component(trial.next, c);
+            const Number larger = select(aether::abs(before) > aether::abs(after), before, after);
+            const Number tolerance = absTol + relTol * aether::abs(larger);
             const auto ratio = convert<float>(roughQuotient(h * component(trial.errorRate, c), tolerance));
             worst = aether::max(worst, aether::abs(ratio));
         }

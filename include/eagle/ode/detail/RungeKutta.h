@@ -82,7 +82,7 @@ private:
         };
         auto anyBlind = blind(0);
         EAGLE_UNROLL
-        for (int c = 1; c < componentCount<State>; ++c) anyBlind = anyBlind || blind(c);
+        for (int c = 1; c < componentCount<State>; ++c) anyBlind |= blind(c);
         if (!aether::any(anyBlind)) [[likely]]
             return;
 

@@ -55,11 +55,12 @@ template <class Lane> __device__ bool packLanes(Lane& lane, bool& live, GpuBlock
     return survivors > 0;
 }
 
-/// Makes the optimiser take a floating-point value for a new one. It costs no instruction.
+/// Makes the optimiser take a value for a new one. It costs no instruction.
 template <class T> __device__ void disguise([[maybe_unused]] T& value) {
     EAGLE_UNROLL
     for (int k = 0; k < componentCount<T>; ++k) {
         if constexpr (stl::is_same_v<Component<T>, double>) asm volatile("" : "+d"(component(value, k)));
+        if constexpr (stl::is_same_v<Component<T>, unsigned>) asm volatile("" : "+r"(component(value, k)));
         if constexpr (stl::is_same_v<Component<T>, float>) asm volatile("" : "+f"(component(value, k)));
     }
 }
@@ -67,11 +68,12 @@ template <class T> __device__ void disguise([[maybe_unused]] T& value) {
 /// Steps a lane at most `burst` times. This is the body's only call site: a second compiled copy might round
 /// differently.
 template <class Job> __device__ Status stepLane(const Job& job, GpuLane<Job>& lane, unsigned burst, unsigned maxSteps) {
-    const unsigned stop = lane.steps + ::min(burst, maxSteps - lane.steps);
+    unsigned stop = lane.steps + ::min(burst, maxSteps - lane.steps);
     decltype(job.template call<1>(lane.state)) verdict;
 
-    // nvcc saves registers by moving what a body derives from read-only columns back into the loop, as long as those
-    // columns outlive it. So the loop gets copies that do not. Worth 2 of the oscillator's 24 instructions.
+    // nvcc saves registers by computing loop invariants again at each step, if their inputs outlive the loop. So it
+    // may not see where `stop` came from, nor that the read-only columns live on. Each is worth 9% on the oscillators.
+    disguise(stop);
     const auto before = lane.state;
     Job::eachReadOnly(lane.state, before, [](auto& copy, const auto&) { disguise(copy); });
     EAGLE_ROLLED
