@@ -72,8 +72,9 @@ public:
         return value();
     }
 
-    /// The value, with nothing declared.
+    /// The value, anywhere. Inside a node it counts as `ceval`, or the node would miss later updates.
     const T& value() const {
+        if (detail::NodeScope::current != nullptr) declare(false);
         require_set("ComputeGraphVar::value");
         return *value_;  // NOLINT(bugprone-unchecked-optional-access): set, so present
     }

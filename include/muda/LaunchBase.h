@@ -40,13 +40,13 @@ public:
         return self();
     }
 
-    Derived& record(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+    Derived& record(const ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
         LaunchCore::record(event, vars);
         return self();
     }
 
     template <std::derived_from<ComputeGraphVarBase>... Vars>
-    Derived& record(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
+    Derived& record(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         LaunchCore::record(event, vars...);
         return self();
     }
@@ -58,13 +58,13 @@ public:
 
     Derived& wait(cudaEvent_t event, unsigned flag = cudaEventWaitDefault) { return when(event, flag); }
 
-    Derived& wait(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+    Derived& wait(const ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
         LaunchCore::wait(event, vars);
         return self();
     }
 
     template <std::derived_from<ComputeGraphVarBase>... Vars>
-    Derived& wait(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
+    Derived& wait(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         LaunchCore::wait(event, vars...);
         return self();
     }

@@ -71,25 +71,23 @@ public:
     }
 
     /// In a graph node: records the event in each launch, after all earlier uses of the variables.
-    void record(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
-        const bool as_node = order_against(event, vars, "record");
-        record(event.value(), as_node ? cudaEventRecordExternal : cudaEventRecordDefault);
+    void record(const ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+        record_after(event, {vars.begin(), vars.end()});
     }
 
     template <std::derived_from<ComputeGraphVarBase>... Vars>
-    void record(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
-        record(event, std::vector<ComputeGraphVarBase*>{&vars...});
+    void record(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
+        record_after(event, {&vars...});
     }
 
     /// In a graph node: all later uses of the variables wait for the event, in each launch.
-    void wait(ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
-        const bool as_node = order_against(event, vars, "wait");
-        when(event.value(), as_node ? cudaEventWaitExternal : cudaEventWaitDefault);
+    void wait(const ComputeGraphVar<cudaEvent_t>& event, const std::vector<ComputeGraphVarBase*>& vars) {
+        wait_before(event, {vars.begin(), vars.end()});
     }
 
     template <std::derived_from<ComputeGraphVarBase>... Vars>
-    void wait(ComputeGraphVar<cudaEvent_t>& event, Vars&... vars) {
-        wait(event, std::vector<ComputeGraphVarBase*>{&vars...});
+    void wait(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
+        wait_before(event, {&vars...});
     }
 
 protected:
@@ -103,13 +101,36 @@ protected:
     cudaStream_t m_stream;
 
 private:
+    using VarList = std::vector<const ComputeGraphVarBase*>;
+
     cudaStream_t resolved() const { return detail::StreamRef(m_stream).get(); }
 
+    // An event node belongs to the graph being recorded, even if this launcher's stream does not.
+    LaunchCore within_node(std::string_view operation) const {
+        return detail::StreamRef(m_stream).isCapturing(operation) ? m_stream : nullptr;
+    }
+
+    void record_after(const ComputeGraphVar<cudaEvent_t>& event, const VarList& vars) {
+        if (order_against(event, vars, "record")) {
+            within_node("record").record(event.value(), cudaEventRecordExternal);
+        } else {
+            record(event.value());
+        }
+    }
+
+    void wait_before(const ComputeGraphVar<cudaEvent_t>& event, const VarList& vars) {
+        if (order_against(event, vars, "wait")) {
+            within_node("wait").when(event.value(), cudaEventWaitExternal);
+        } else {
+            when(event.value());
+            // In a serial launch, the later nodes follow the default stream.
+            if (detail::NodeScope::current != nullptr) LaunchCore(nullptr).when(event.value());
+        }
+    }
+
     // Each counts as written, which orders the node against readers as well. Returns whether a graph is being recorded.
-    bool order_against(const ComputeGraphVarBase& event, const std::vector<ComputeGraphVarBase*>& vars,
-                       std::string_view operation) const {
+    static bool order_against(const ComputeGraphVarBase& event, const VarList& vars, std::string_view operation) {
         if (detail::NodeScope::current == nullptr) return false;  // the stream's own order does the job
-        detail::target(m_stream, operation);
         event.declare(true);
         for (const ComputeGraphVarBase* var : vars) {
             if (var == nullptr) detail::fail(operation, "one of the variables is a null pointer");

@@ -1,4 +1,5 @@
 // Building graphs, host nodes, and changing a launcher.
+#include <chrono>
 #include <list>
 #include <span>
 #include <sstream>
@@ -126,6 +127,29 @@ TEST_F(Graphs, C3AClosureOutlivesItsGraphInFlight) {
     EXPECT_EQ(calls, 2 * 5);
 }
 
+TEST_F(Graphs, C3AClosureIsGoneOnceItsLaunchesHaveBeenWaitedFor) {
+    for (const bool inFlight : {false, true}) {
+        std::atomic<bool> open = !inFlight;
+        const auto calls = std::make_shared<int>(0);
+        {
+            Graph own;
+            own.stream(stream());
+            own.addHostNode([&open, calls] {
+                await([&] { return open.load(); });
+                ++*calls;
+            });
+            const Launcher launcher = own.launcher();
+            launcher.launch();
+            if (!inFlight) cudaStreamSynchronize(raw());
+        }
+        EXPECT_EQ(calls.use_count(), inFlight ? 2 : 1);
+        open = true;
+        stream().synchronize();
+        EXPECT_EQ(calls.use_count(), 1);
+        EXPECT_EQ(*calls, 1);
+    }
+}
+
 TEST_F(Graphs, C3AClosureOutlivesALaunchOfTheRawHandle) {
     std::atomic<bool> open = false;
     const auto calls = std::make_shared<std::atomic<int>>(0);
@@ -173,6 +197,22 @@ TEST_F(Graphs, WaitsForALaunchOnAnotherThreadsDefaultStream) {
     EXPECT_EQ(cells[N - 1], 200);
     phase = 2;
     other.join();
+}
+
+TEST_F(Graphs, WaitsForALaunchByAThreadThatHasEnded) {
+    std::atomic<bool> finished = false;
+    Graph onDefault;
+    onDefault.addHostNode([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        finished = true;
+    });
+    const Launcher launcher = onDefault.launcher();
+    std::thread([&] { launcher.launch(); }).join();
+    std::thread([&] {  // usually on the first one's stack
+        launcher.synchronize();
+        EXPECT_TRUE(finished);
+    })
+        .join();
 }
 
 TEST_F(Graphs, SwitchesKernelsCopiesAndFills) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <sstream>
 #include <stdexcept>
 #include <thread>
@@ -43,6 +44,10 @@ void start(muda::GraphViewer graph, bool asTail, int* status) {
 
 void trap() {
     muda::Launch(1, 1).kernel_name("doomed").apply([] __device__ { __trap(); }).wait();
+}
+
+void enqueueTrap() {
+    muda::Launch(1, 1).apply([] __device__ { __trap(); });
 }
 
 /// A user's own launcher.
@@ -205,6 +210,14 @@ TEST_F(Muda, ProvokedByAKernelsFault) {
     EXPECT_EXIT(std::_Exit(throwsSaying({"doomed"}, work::trap) ? 0 : 1), testing::ExitedWithCode(0), "");
 }
 
+TEST_F(Muda, ProvokedByAFaultInAGraphsFirstLaunch) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    graph.create_node("trap") << [] { work::enqueueTrap(); };
+    LaunchCore::kernel_name("doomed");
+    EXPECT_EXIT(std::_Exit(throwsSaying({"doomed"}, [&] { run(); }) ? 0 : 1), testing::ExitedWithCode(0), "");
+    LaunchCore::kernel_name("");
+}
+
 TEST_F(Muda, P1EdgesFollowFromReadsAndWrites) {
     auto& x = manager.create_var<int*>("x", cells);
     auto& y = manager.create_var<int*>("y", cells + 1);
@@ -263,6 +276,15 @@ TEST_F(Muda, AnUpdateMayChangeTheWorkAndTheEdges) {
     graph.create_node("late") << [&] { work::add(x.eval(), 10); };
     run();
     EXPECT_EQ(cells[0], 14);
+}
+
+TEST_F(Muda, ANodeThatReadsAValueFollowsItsUpdates) {
+    auto& amount = manager.create_var("amount", 1);
+    graph.create_node("add") << [&] { work::add(cells, amount.value()); };
+    run();
+    amount.update(10);
+    run();
+    EXPECT_EQ(cells[0], 11);
 }
 
 TEST_F(Muda, CapturesRawWorkAndCallbacks) {
@@ -330,6 +352,29 @@ TEST_F(Muda, EventNodesAreOrderedAgainstVariables) {
         EXPECT_EQ(cells[1], expected);
     }
     graph.launch_serial();
+}
+
+TEST_F(Muda, EventNodesTakeConstVariablesAndAnyStream) {
+    const eagle::cuda::Stream producer;
+    const eagle::cuda::Event produced;
+    const auto& input = manager.create_var("input", produced.cuda());
+    const auto& output = manager.create_var("output", event);
+    const auto& x = manager.create_var("x", cells);
+    graph.create_node("wait") << [&] { GraphLaunch(stream).wait(input, x); };
+    graph.create_node("copy") << [&] { work::copy(cells + 1, x.ceval()); };
+    graph.create_node("record") << [&] { LaunchCore(stream).record(output, x); };
+    for (const bool serial : {false, true}) {
+        const int expected = cells[0] + 1;
+        GraphLaunch(producer.cuda())
+            .callback([&](cudaStream_t, cudaError) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(50));
+                ++cells[0];
+            })
+            .record(produced.cuda());
+        serial ? graph.launch_serial(stream) : graph.launch(stream);
+        LaunchCore::wait_event(event);
+        EXPECT_EQ(cells[1], expected);
+    }
 }
 
 TEST_F(Muda, ViewsALauncherThatHasMoved) {

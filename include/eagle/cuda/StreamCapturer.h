@@ -9,8 +9,9 @@
 
 namespace eagle::cuda {
 
-/// A capture belongs to the thread that began it, and restricts no other thread. However it ends (by `end`, by an
-/// error, by `cancel` or by destruction), the stream is usable again and no CUDA error stays latched.
+/// A capture belongs to the thread that began it, and other threads may do anything but wait for the whole GPU.
+/// However it ends (by `end`, by an error, by `cancel` or by destruction), the stream is usable again and no CUDA error
+/// stays latched.
 class StreamCapturer {
 public:
     explicit StreamCapturer(detail::StreamRef stream = {}) : stream_(stream) {}

@@ -40,6 +40,7 @@ private:
     void record_here(const ComputeGraphVarManager& manager) {
         // In kernel_name("x").launch(graph.viewer()) the label is the graph's, not that of its first kernel.
         Label waiting = std::exchange(next_label, {});
+        Label launching = last_label;
         eagle::cuda::StreamCapturer capturer;
         capturer.begin();
         std::vector<Use> used = run(manager, true);
@@ -50,6 +51,7 @@ private:
         }
         uses = std::move(used);
         next_label = std::move(waiting);
+        last_label = std::move(launching);
     }
 
     // A node of another graph is taking this graph's viewer, and occupies this thread's default stream.

@@ -7,8 +7,11 @@
 #include <eagle/cuda/detail/Reaper.h>
 #include <eagle/cuda/detail/StreamRef.h>
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <new>
 #include <utility>
 
 namespace eagle::cuda::detail {
@@ -40,12 +43,25 @@ struct HostCall {
         }
     }
 
-    static void CUDART_CB runNode(void* call) noexcept { static_cast<const HostCall*>(call)->run(cudaSuccess); }
+    /// Lets go of the function once the node has run this often in all: now, or before that run's stream goes on.
+    void releaseAfter(std::int64_t total) noexcept {
+        if ((runs_ -= total) == 0) function.reset();
+    }
+
+    static void CUDART_CB runNode(void* pointer) noexcept {
+        HostCall& call = *static_cast<HostCall*>(pointer);
+        call.run(cudaSuccess);
+        if (++call.runs_ != 0) return;
+        if (auto* kept = new (std::nothrow) Kept{std::move(call.function)}) Reaper::retireAndWake(kept);
+    }
 
     static void CUDART_CB runOnce(cudaStream_t, cudaError_t status, void* kept) noexcept {
         static_cast<const HostCall*>(static_cast<Kept*>(kept)->object.get())->run(status);
         Reaper::retireAndWake(kept);
     }
+
+private:
+    std::atomic<std::int64_t> runs_ = 0;  // after releaseAfter, minus the runs still to come
 };
 
 /// Calls the function once in stream order or, on a stream that is being captured, in every replay.

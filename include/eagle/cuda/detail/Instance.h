@@ -38,7 +38,12 @@ public:
     }
 
     ~Instance() {
-        if (kept_ && (launches_ != finished_ || lent_)) retireCallsAfterLaunches();
+        if (!kept_ || (launches_ == finished_ && !lent_)) return;
+        // The release below comes some time after the launches, too late for one who has waited for them.
+        if (!lent_) {
+            for (HostCall& call : calls_->list) call.releaseAfter(static_cast<std::int64_t>(launches_));
+        }
+        retireCallsAfterLaunches();
     }
 
     Instance(const Instance&) = delete;

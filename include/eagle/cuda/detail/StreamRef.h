@@ -4,7 +4,9 @@
 #include <cuda_runtime_api.h>
 #include <eagle/cuda/detail/Check.h>
 
+#include <atomic>
 #include <concepts>
+#include <cstdint>
 
 namespace eagle::cuda::detail {
 
@@ -25,8 +27,12 @@ public:
 
     /// Tells streams apart, the default streams of two threads included.
     const void* identity() const {
-        static thread_local const char thisThread = 0;
-        return stream_ == cudaStreamPerThread ? static_cast<const void*>(&thisThread) : stream_;
+        if (stream_ != cudaStreamPerThread) return stream_;
+        // Not an address, which a later thread could get too. Odd, and past CUDA's special handles, so it is no
+        // stream's.
+        static std::atomic<std::uintptr_t> next = 3;
+        static thread_local const std::uintptr_t thisThread = next.fetch_add(2);
+        return reinterpret_cast<const void*>(thisThread);  // NOLINT(performance-no-int-to-ptr): only compared
     }
 
     cudaStreamCaptureStatus captureStatus(std::string_view operation) const {
