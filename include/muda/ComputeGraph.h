@@ -3,6 +3,7 @@
 
 #include <eagle/core/detail/DependencyTracker.h>
 #include <eagle/cuda/Graph.h>
+#include <eagle/cuda/stream/Stream.h>
 #include <muda/ComputeGraphVar.h>
 #include <muda/GraphViewer.h>
 #include <muda/detail/GraphNode.h>
@@ -77,6 +78,7 @@ public:
     }
 
     /// Brings the graph up to date. A kernel that launches it sees the variables as of the last viewer() or launch().
+    /// A node of another graph that calls this uses all of this graph's variables, and so follows their updates.
     GraphViewer viewer() {
         GraphViewer view(prepare("ComputeGraph::viewer"));
         view.owner_ = this;
@@ -84,6 +86,11 @@ public:
             static_cast<ComputeGraph*>(graph)->launch_as(operation, stream);
         };
         held_by_kernels_ = view.is_device_launchable();
+        if (detail::NodeScope* outer = detail::NodeScope::current; outer != nullptr && held_by_kernels_) {
+            for (const detail::GraphNode& node : nodes_) {
+                for (const detail::Use& use : node.uses) outer->add({use.var, use.writes, use.version, true});
+            }
+        }
         return view;
     }
 
@@ -129,6 +136,10 @@ private:
         for (std::size_t index = 0; index < nodes_.size(); ++index) {
             detail::GraphNode& node = nodes_[index];
             if (node.work && std::ranges::none_of(node.uses, updated)) continue;
+            if (launcher_ && std::ranges::any_of(node.uses, &detail::Use::indirect)) {
+                const eagle::cuda::Stream waiting;  // the graph that the node launches may not change while it runs
+                detail::LauncherAccess::instance(*launcher_, operation).synchronize(waiting, operation);
+            }
             const std::vector<detail::Use> before = node.uses;
             node.record(*manager_);
             const bool patchable =

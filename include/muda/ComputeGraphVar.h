@@ -40,12 +40,7 @@ protected:
         }
         if (node->manager != manager_) detail::fail(node->operation, "variable \"", name_, "\" has another manager");
         require_set(node->operation);
-        for (detail::Use& use : node->uses) {
-            if (use.var != this) continue;
-            use.writes = use.writes || writes;
-            return;
-        }
-        node->uses.push_back({this, writes, version_});
+        node->add({this, writes, version_});
     }
 
 private:

@@ -401,13 +401,16 @@ TEST_F(DeviceLaunch, AKernelStartsAGraphAndSeesItsUpdates) {
     graph.create_node("start") << [&] { work::start(inner.viewer(), asTail.ceval(), cells + 1); };
     run();
     EXPECT_EQ(cells[0], 1);
+    for (const int value : {100, 1000}) {  // with no wait between them
+        amount.update(value);
+        graph.launch(stream);
+    }
     amount.update(10);
-    inner.viewer();
     run();
-    EXPECT_EQ(cells[0], 11);
+    EXPECT_EQ(cells[0], 1111);
     asTail.update(true);
     run();
-    EXPECT_EQ(cells[0], 21);
+    EXPECT_EQ(cells[0], 1121);
     EXPECT_EQ(cells[1], cudaSuccess);
     EXPECT_TRUE(throwsSaying({"keeps its shape"}, [&] { inner.create_node("more") << [] {}; }));
 }

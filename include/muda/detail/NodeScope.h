@@ -20,6 +20,7 @@ struct Use {
     const ComputeGraphVarBase* var;
     bool writes;
     std::uint64_t version;  // of the value that the closure saw
+    bool indirect = false;  // by a graph that the node's kernels launch
 };
 
 struct NodeScope {
@@ -31,6 +32,16 @@ struct NodeScope {
     ~NodeScope() { current = outer_; }
     NodeScope(const NodeScope&) = delete;
     NodeScope& operator=(const NodeScope&) = delete;
+
+    void add(const Use& use) {
+        for (Use& known : uses) {
+            if (known.var != use.var) continue;
+            known.writes = known.writes || use.writes;
+            known.indirect = known.indirect || use.indirect;
+            return;
+        }
+        uses.push_back(use);
+    }
 
     std::string_view operation;
     const ComputeGraphVarManager* manager;
