@@ -7,6 +7,7 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 #include "Axpy.h"
 #include "Kepler.h"
@@ -45,35 +46,41 @@ inline std::vector<double> medians(const eagle::Device& device, const Action& re
 
 inline std::string duration(double seconds) {
     char text[32];
-    const bool brief = seconds < 2e-3;
-    std::snprintf(text, sizeof(text), "%.4g %s", seconds * (brief ? 1e6 : 1e3), brief ? "µs" : "ms");
+    auto [scale, unit] = seconds < 2 ? std::pair{1e3, "ms"} : std::pair{1.0, "s"};
+    if (seconds < 2e-3) std::tie(scale, unit) = std::pair{1e6, "µs"};
+    std::snprintf(text, sizeof(text), "%.4g %s", seconds * scale, unit);
     return text;
 }
 
-/// A Machine has a `device`, runs a baseline with `loop(n, work)`, and measures `fmaRate()` and `copyRate()`.
+/// Work at the hardware's peak rate: `amount` arithmetic instructions, or bytes read and written.
+struct Peak {
+    Action run;
+    double amount;
+};
+
+/// A Machine has a `device`, runs a baseline with `loop(n, work)`, and has the peaks `arithmetic()` and `copy()`.
 template <class Machine> class Suite {
 public:
-    explicit Suite(const Machine& machine)
-        : machine_(machine), fmaRate_(machine.fmaRate()), copyRate_(machine.copyRate()) {
-        std::printf("%s: %.3g FP64 FMA a second, copies at %.0f GB/s\n\n", machine.device.description().c_str(),
-                    fmaRate_, copyRate_ / 1e9);
+    explicit Suite(const Machine& machine) : machine_(machine) {
+        std::printf("%s\n\n", machine.device.description().c_str());
         std::printf("| Workload | Samples | EAGLE | Baseline | Baseline / EAGLE | Floor | Floor / EAGLE | Error |\n");
         std::printf("|---|--:|--:|--:|--:|--:|--:|--:|\n");
     }
 
     void oscillators(std::size_t n, bool spread) const {
         const Oscillators workload(machine_.device, n, spread);
-        row(spread ? "Oscillators, spread" : "Oscillators, uniform", n, workload, workload.instructions() / fmaRate_);
+        row(spread ? "Oscillators, spread" : "Oscillators, uniform", n, workload, workload.instructions(),
+            machine_.arithmetic());
     }
 
     void kepler(std::size_t n) const {
         const Kepler workload(machine_.device, n);
-        row("Kepler orbits", n, workload, workload.instructions() / fmaRate_);
+        row("Kepler orbits", n, workload, workload.instructions(), machine_.arithmetic());
     }
 
     void axpy(std::size_t n) const {
         const Axpy workload(machine_.device, n);
-        row("`forEach` y += a·x", n, workload, workload.bytes() / copyRate_);
+        row("`forEach` y += a·x", n, workload, workload.bytes(), machine_.copy());
     }
 
     void progress(std::size_t n) const {
@@ -88,7 +95,7 @@ public:
         std::printf("\n");
     }
 
-    /// `inUse()` is the memory that the device has handed out, or its high-water mark.
+    /// `inUse()` is the memory that the device has handed out.
     void memory(std::size_t n, const std::function<double()>& inUse) const {
         const Oscillators workload(machine_.device, n, true);
         workload.reset();
@@ -101,7 +108,8 @@ public:
     }
 
 private:
-    template <class Workload> void row(const char* name, std::size_t n, const Workload& workload, double floor) const {
+    template <class Workload>
+    void row(const char* name, std::size_t n, const Workload& workload, double amount, const Peak& peak) const {
         const Action baseline = [&] { machine_.loop(n, workload.baseline()); };
         const Action library = [&] { workload.run(); };
         double error = 0;
@@ -113,7 +121,8 @@ private:
                 throw std::runtime_error(std::string(name) + ": wrong by " + std::to_string(error));
             }
         }
-        const auto seconds = medians(machine_.device, [&] { workload.reset(); }, {library, baseline});
+        const auto seconds = medians(machine_.device, [&] { workload.reset(); }, {library, baseline, peak.run});
+        const double floor = seconds[2] * amount / peak.amount;
         std::printf("| %s | %.0e | %s | %s | %.2f | %s | %.2f | %.1e |\n", name, static_cast<double>(n),
                     duration(seconds[0]).c_str(), duration(seconds[1]).c_str(), seconds[1] / seconds[0],
                     duration(floor).c_str(), floor / seconds[0], error);
@@ -121,8 +130,6 @@ private:
     }
 
     Machine machine_;
-    double fmaRate_;
-    double copyRate_;
 };
 
 /// Runs a benchmark program. With --all, it adds the sizes that take long.

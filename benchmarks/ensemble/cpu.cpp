@@ -23,9 +23,9 @@ struct Cpu {
     }
 
     /// Twelve independent chains on each thread keep both FMA units busy.
-    double fmaRate() const {
+    bench::Peak arithmetic() const {
         constexpr int chains = 12;
-        constexpr int rounds = 5'000'000;
+        constexpr int rounds = 2'000'000;
         constexpr int width = aether::detail::lanesFor<double>;
         const auto spin = [] {
 #pragma omp parallel
@@ -37,19 +37,22 @@ struct Cpu {
                 asm volatile("" : : "m"(sum));
             }
         };
-        return double{chains} * width * rounds * omp_get_max_threads() / bench::medians(device, [] {}, {spin})[0];
+        return {spin, double{chains} * width * rounds * omp_get_max_threads()};
     }
 
-    double copyRate() const {
-        constexpr std::size_t piece = 1 << 20;
-        constexpr std::size_t pieces = 800;
-        const std::vector<char> from(piece * pieces, 1);
-        std::vector<char> to(from.size());
-        const auto copy = [&] {
+    /// Each thread copies its own share, on pages that it was the first to touch.
+    bench::Peak copy() const {
+        const int threads = omp_get_max_threads();
+        const std::size_t share = 1'200'000'000 / threads;
+        const eagle::Array<char> from(device, share * threads);
+        const eagle::Array<char> to(device, share * threads);
 #pragma omp parallel for schedule(static)
-            for (std::size_t k = 0; k < pieces; ++k) std::memcpy(&to[k * piece], &from[k * piece], piece);
+        for (int k = 0; k < threads; ++k) std::memset(from.data() + k * share, 1, share);
+        const auto move = [=] {
+#pragma omp parallel for schedule(static)
+            for (int k = 0; k < threads; ++k) std::memcpy(to.data() + k * share, from.data() + k * share, share);
         };
-        return 2.0 * from.size() / bench::medians(device, [] {}, {copy})[0];
+        return {move, 2.0 * from.size()};
     }
 };
 

@@ -36,21 +36,21 @@ struct Gpu {
         check(cudaGetLastError());
     }
 
-    double fmaRate() const {
+    bench::Peak arithmetic() const {
         constexpr int rounds = 4096;
         const eagle::Array<double> result(device, 4'000'000);
-        const auto spin = [&] { loop(result.size(), Spin{result.data(), rounds}); };
-        return double{chains} * rounds * result.size() / bench::medians(device, [] {}, {spin})[0];
+        const auto spin = [this, result] { loop(result.size(), Spin{result.data(), rounds}); };
+        return {spin, double{chains} * rounds * result.size()};
     }
 
-    double copyRate() const {
+    bench::Peak copy() const {
         constexpr std::size_t bytes = 1'200'000'000;
         const eagle::Array<char> from(device, bytes);
         const eagle::Array<char> to(device, bytes);
-        const auto copy = [&] {
+        const auto move = [this, from, to] {
             check(cudaMemcpyAsync(to.data(), from.data(), bytes, cudaMemcpyDefault, device.stream()));
         };
-        return 2.0 * bytes / bench::medians(device, [] {}, {copy})[0];
+        return {move, 2.0 * bytes};
     }
 };
 

@@ -59,7 +59,7 @@ void Output::openDraft() {
     int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0) {
         descriptor = open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
-        check(descriptor >= 0);
+        if (descriptor < 0) fail(std::strerror(errno));
         draftIsNamed_ = true;
     }
     file_.reset(fdopen(descriptor, "wb"));

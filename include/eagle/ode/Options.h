@@ -29,14 +29,18 @@ inline constexpr const char* solveName = "ode::solve";
 template <class Real> void check(const Options& options) {
     using eagle::detail::fail;
     const auto fits = [](double value) { return std::abs(value) <= std::numeric_limits<Real>::max(); };
-    for (const auto& [name, value] :
-         {std::pair{"from", options.from}, {"to", options.to}, {"to - from", options.to - options.from}}) {
+    const auto checkTime = [&](const char* name, double value) {
         if (!fits(value)) fail(solveName, name, " is ", value, "; it must be given, and finite in the state's type");
-    }
-    for (const auto& [name, value] :
-         {std::pair{"relTol", options.relTol}, {"absTol", options.absTol}, {"firstStep", options.firstStep}}) {
+    };
+    const auto checkSize = [&](const char* name, double value) {
         if (!fits(value) || value < 0) fail(solveName, name, " is ", value, "; it must be finite and not negative");
-    }
+    };
+    checkTime("from", options.from);
+    checkTime("to", options.to);
+    checkTime("to - from", options.to - options.from);
+    checkSize("relTol", options.relTol);
+    checkSize("absTol", options.absTol);
+    checkSize("firstStep", options.firstStep);
     if (options.relTol == 0 && options.absTol == 0) {
         fail(solveName, "relTol and absTol are both 0; no step could meet that");
     }
