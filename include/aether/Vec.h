@@ -47,7 +47,15 @@ template <class X> EAGLE_INLINE constexpr auto& component(X& x, [[maybe_unused]]
     }
 }
 
-template <class X> using Component = stl::remove_cvref_t<decltype(component(stl::declval<X&>(), 0))>;
+template <class X> struct ComponentOf {
+    using Type = X;
+};
+
+template <class T, int N> struct ComponentOf<Vec<T, N>> {
+    using Type = T;
+};
+
+template <class X> using Component = typename ComponentOf<stl::remove_cvref_t<X>>::Type;
 
 /// Two vectors of one size, or a vector and a value that goes with each of its components.
 template <class A, class B>

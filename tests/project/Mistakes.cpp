@@ -1,7 +1,9 @@
 // Each macro turns on one mistake, which must not compile.
 #include <eagle/run/RunUntilDone.h>
 
-inline double onHost(double value) { return value; }
+namespace {
+
+[[maybe_unused]] double onHost(double value) { return value; }
 
 struct Body {
 #ifndef BODY_LACKS_HD
@@ -22,7 +24,11 @@ struct Body {
     }
 };
 
-void run(const eagle::Array<double>& x, const eagle::Array<double>& limit) {
+}  // namespace
+
+int main() try {
+    const eagle::Array<double> x(eagle::Device::cpu(), 1);
+    const eagle::Array<double> limit(x.device(), 1);
 #if defined(TOO_FEW_COLUMNS)
     eagle::runUntilDone(x.device(), Body{}, {}, x);
 #elif defined(NOT_A_COLUMN)
@@ -30,4 +36,6 @@ void run(const eagle::Array<double>& x, const eagle::Array<double>& limit) {
 #else
     eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit));
 #endif
+} catch (const std::exception&) {
+    return 1;
 }

@@ -5,7 +5,7 @@
 
 struct ReportWidth {
     EAGLE_HD auto operator()(auto& x) const {
-        x = eagle::sqrt(x) + static_cast<int>(sizeof(x) / sizeof(double));
+        x = eagle::sqrt(x) + aether::detail::widthOf<std::remove_reference_t<decltype(x)>>;
         return x > 0;
     }
 };

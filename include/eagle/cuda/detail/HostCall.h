@@ -45,7 +45,7 @@ struct HostCall {
 
     /// Lets go of the function once the node has run this often in all: now, or before that run's stream goes on.
     void releaseAfter(std::int64_t total) noexcept {
-        if ((runs_ -= total) == 0) function.reset();
+        if (runs_.fetch_sub(total) == total) function.reset();
     }
 
     static void CUDART_CB runNode(void* pointer) noexcept {

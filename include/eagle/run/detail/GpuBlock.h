@@ -9,6 +9,8 @@ namespace eagle::detail::inline EAGLE_ABI {
 inline constexpr unsigned lanesPerWarp = 32;
 inline constexpr unsigned wholeWarp = ~0U;
 
+__device__ inline unsigned threadsInGrid() { return gridDim.x * blockDim.x; }
+
 /// Lives in shared memory.
 class GpuBlock {
 public:
@@ -24,7 +26,7 @@ public:
     __device__ void start(const Run& run, GpuCounters* counters) {
         if (threadIdx.x == 0) {
             given = taken = finished_ = 0;
-            news_ = gridDim.x * blockDim.x >= run.length ? dry : 0;
+            news_ = threadsInGrid() >= run.length ? dry : 0;
             if (run.signals != nullptr) callHost(run.signals, counters);
         }
         __syncthreads();
@@ -40,7 +42,7 @@ public:
     }
 
     /// Called after the block's last barrier. The last block to get here leaves the exact count.
-    __device__ void finish(const Run& run, GpuCounters* counters) {
+    __device__ void finish(const Run& run, GpuCounters* counters) const {
         if (run.signals == nullptr || threadIdx.x != 0) return;
         atomicAdd(&counters->finished, finished_);
         __threadfence();

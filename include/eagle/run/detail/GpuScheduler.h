@@ -21,10 +21,16 @@ __device__ inline stl::size_t claim(unsigned idle, stl::size_t length, GpuCounte
     const unsigned lane = threadIdx.x % lanesPerWarp;
     stl::size_t first = 0;
     if (lane == 0) {
-        first = gridDim.x * blockDim.x + atomicAdd(&counters->claimed, __popc(idle));
+        first = threadsInGrid() + atomicAdd(&counters->claimed, __popc(idle));
         if (first + __popc(idle) >= length) block.tell(GpuBlock::dry);
     }
     return __shfl_sync(wholeWarp, first, 0) + __popc(idle & ((1U << lane) - 1));
+}
+
+/// Aims a burst at leaving a few lanes idle: more would waste steps, and fewer would waste refills.
+__device__ inline unsigned nextBurst(unsigned burst, unsigned idleLanes, const GpuTuning& tuning) {
+    if (idleLanes == 0) return ::min(burst + burst / 2 + 1, tuning.longestBurst);
+    return idleLanes > tuning.idleLanes ? ::max(burst - (burst + 3) / 4, tuning.shortestBurst) : burst;
 }
 
 /// Moves live lanes from the block's upper warps into idle lanes of its lower ones, as many as shared memory holds.
@@ -33,7 +39,7 @@ template <class Lane> __device__ bool packLanes(Lane& lane, bool& live, GpuBlock
     const unsigned survivors = __syncthreads_count(live);
     constexpr unsigned room = 16'384 / sizeof(Lane);
     if constexpr (room > 0) {
-        __shared__ alignas(Lane) unsigned char bytes[room * sizeof(Lane)];
+        alignas(Lane) __shared__ unsigned char bytes[room * sizeof(Lane)];
         Lane* const moving = reinterpret_cast<Lane*>(bytes);
         const bool upper = threadIdx.x / lanesPerWarp * lanesPerWarp >= survivors;
         if (__syncthreads_or(upper && live)) {
@@ -128,11 +134,10 @@ __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant_
             live = false;
         }
 
-        // Claim, and aim the next burst at a few idle lanes: more would waste steps, and fewer would waste refills.
+        // Claim.
         const unsigned idle = dry ? 0 : __ballot_sync(wholeWarp, !live);
         next = idle == 0 ? run.length : claim(idle, run.length, counters, block);
-        if (idle == 0) burst = ::min(burst + burst / 2 + 1, tuning.longestBurst);
-        if (__popc(idle) > tuning.idleLanes) burst = ::max(burst - (burst + 3) / 4, tuning.shortestBurst);
+        burst = nextBurst(burst, __popc(idle), tuning);
     }
     block.finish(run, counters);
 }
