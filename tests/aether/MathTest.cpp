@@ -146,9 +146,9 @@ template <class T> void expectBounds(const eagle::Device& device) {
     for (const Case& each : cases) {
         for (const auto& got :
              {applied(device, Apply{each.function}, x, y), applied(device, ApplyToOne<T>{{each.function}}, x, y)}) {
-            std::vector<long double> ulps;
+            std::vector<long double> ulps(x.size());
             for (std::size_t i = 0; i < x.size(); ++i) {
-                ulps.push_back(ulpsBetween(got[i], exact(each.function, x[i], y[i])));
+                ulps[i] = ulpsBetween(got[i], exact(each.function, x[i], y[i]));
             }
             const auto worst = std::max_element(ulps.begin(), ulps.end()) - ulps.begin();
             EXPECT_LE(ulps[worst], each.ulps)
