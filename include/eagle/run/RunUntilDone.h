@@ -39,7 +39,7 @@ struct RunMemory {
                                  sampleBytes, false)),
           outcome{part<Status>(scratchBytes + length * sizeof(std::uint32_t), length),
                   part<std::uint32_t>(scratchBytes, length)} {
-        binder.operation.accesses.push_back({block.memory, block.bytes, true});
+        binder.operation.touch(block.memory, block.bytes, true);
     }
 
     GpuCounters* counters() const { return static_cast<GpuCounters*>(block.memory.get()); }

@@ -42,14 +42,14 @@ public:
             fail(operation.name, "column ", column_, " is on another device: ", buffer.device.description(),
                  ", while the call runs on ", device_.description());
         }
-        const Access access{buffer.memory, buffer.bytes, writes};
+        const Access access{buffer.memory.get(), buffer.bytes, writes};
         for (std::size_t k = 0; k < operation.accesses.size(); ++k) {
-            if (access.conflictsWith(operation.accesses[k])) {
+            if (conflict(access, operation.accesses[k])) {
                 fail(operation.name, "columns ", numbers_[k], " and ", column_, " overlap in memory, and column ",
                      writes ? column_ : numbers_[k], " is written. Pass a copy, or mark both with in()");
             }
         }
-        operation.accesses.push_back(access);
+        operation.touch(buffer.memory, buffer.bytes, writes);
         numbers_.push_back(column_);
     }
 
