@@ -11,6 +11,7 @@
 #include <eagle/data/Device.h>
 #include <eagle/data/Scalar.h>
 #include <eagle/data/Table.h>
+#include <eagle/data/Target.h>
 #include <eagle/ode/Fehlberg78.h>
 #include <eagle/ode/Solve.h>
 #include <eagle/ode/WithStop.h>

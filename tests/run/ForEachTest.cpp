@@ -114,8 +114,8 @@ TEST_P(ForEach, RefusesColumnsThatDoNotFitBeforeChangingAnything) {
     const auto part = [&](int first) { return Array<double>::borrow(device, x.data() + first, 2); };
     EXPECT_TRUE(throwsSaying({"forEach", "column 2 has 2 samples", "column 1 has 3"},
                              [&] { forEach(device, Add{}, x, in(Array<double>(device, 2))); }));
-    EXPECT_TRUE(
-        throwsSaying({"columns 1 and 2 overlap", "column 1 is written"}, [&] { forEach(device, Add{}, x, in(x)); }));
+    EXPECT_TRUE(throwsSaying({"column 1 and column 2 overlap", "column 1 is written"},
+                             [&] { forEach(device, Add{}, x, in(x)); }));
     EXPECT_TRUE(throwsSaying({"overlap"}, [&] { forEach(device, Add{}, part(0), in(part(1))); }));
     if (device.isCuda()) {
         const Array<double> onHost(eagle::Device::cpu(), 3);

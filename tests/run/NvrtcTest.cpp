@@ -93,7 +93,7 @@ TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
     Binder binder("halve", device);
     const auto job = makeJob(binder, [](auto&) { return true; }, x);  // any body with no members has Halve's layout
     const RunMemory memory(binder, x.size());
-    const eagle::detail::Run run{x.size(), 100, memory.outcome.steps.data(), memory.outcome.status.data(), nullptr};
+    const eagle::detail::Run run{{x.size()}, 100, memory.outcome.steps.data(), memory.outcome.status.data(), nullptr};
     launchRun(Kernel("halve", handle), job, run, memory.counters(), device.stream());
     EXPECT_EQ(x.download(), (std::vector{0.75, 1.0}));
     EXPECT_EQ(memory.outcome.steps.download(), (std::vector{2U, 10U}));

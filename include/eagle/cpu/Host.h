@@ -17,7 +17,7 @@ public:
     /// Calls `body(SampleIndex)` for each of n samples.
     template <class Body> static void launch(std::size_t n, Body&& body) {
         checkCount("Host::launch", n);
-        detail::forEachChunk(0, n, 1, [&](detail::Range range) {
+        detail::forEachChunk(n, 1, [&](detail::Range range) {
             for (std::size_t i = range.begin; i < range.end; ++i) body(SampleIndex(i));
         });
     }
@@ -34,7 +34,7 @@ public:
     template <class T = double, class Body> static void packetLaunch(std::size_t n, Body&& body) {
         checkCount("Host::packetLaunch", n);
         detail::forEachPacket<width<T>>(
-            0, n, [&](std::size_t first, unsigned lanes) { body(PacketIndex<width<T>>(first, lanes)); });
+            n, [&](std::size_t first, unsigned lanes) { body(PacketIndex<width<T>>(first, lanes)); });
     }
 
     /// Calls `body(PacketIndex, mask)` for each packet with a flag set. Only those lanes are active.
@@ -83,7 +83,7 @@ private:
                 eagle::detail::fail(operation, n, " samples, but only ", std::size(flags), " flags");
             }
         }
-        detail::forEachPacket<W>(0, n, [&](std::size_t first, unsigned lanes) {
+        detail::forEachPacket<W>(n, [&](std::size_t first, unsigned lanes) {
             const auto setAmong = [&](int count) {
                 unsigned bits = 0;
                 EAGLE_UNROLL

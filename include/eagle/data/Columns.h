@@ -26,6 +26,12 @@ template <class T> struct OutputColumn {
 
 struct IndexColumn {};
 
+/// What only(scanner) gives: ascending 32-bit indices, with room for one of each sample, and how many there are.
+struct Only {
+    Buffer indices;
+    Buffer count;
+};
+
 }  // namespace detail
 
 /// The sample's own element, read-only.

@@ -16,8 +16,7 @@ public:
     using value_type = T;
 
     explicit Scalar(const Device& device, const T& value = T{})
-        : buffer_(
-              std::make_shared<const detail::Buffer>(detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false))) {
+        : Scalar(detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false)) {
         upload(value);
     }
 
@@ -42,6 +41,9 @@ public:
 
 private:
     friend struct detail::Handles;
+
+    explicit Scalar(detail::Buffer buffer) : buffer_(std::make_shared<const detail::Buffer>(std::move(buffer))) {}
+
     std::shared_ptr<const detail::Buffer> buffer_;
 };
 

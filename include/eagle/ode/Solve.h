@@ -15,7 +15,7 @@ inline namespace EAGLE_ABI {
 
 /// Advances y, in place, by `system(t, y, dydt, columns...)`. A sample that fails keeps its last accepted state.
 template <class Method, class System, class State, class... Columns>
-auto solve(const Device& device, Method /*method*/, const System& system, const Options& options, const Array<State>& y,
+auto solve(const Target& target, Method /*method*/, const System& system, const Options& options, const Array<State>& y,
            const Columns&... columns) {
     using Real = detail::Component<State>;
     static_assert(std::is_same_v<Real, double> || std::is_same_v<Real, float>,
@@ -40,10 +40,8 @@ auto solve(const Device& device, Method /*method*/, const System& system, const 
     const Real least = 4 * (Step::fewestUlps * std::abs(from) + std::numeric_limits<Real>::min());
     const Real firstStep = std::copysign(std::max(wanted, least), to - from);
 
-    using eagle::detail::Buffer;
-    const auto time = eagle::detail::Handles::wrap<Array<Real>>(
-        Buffer::allocate(detail::solveName, device, y.size(), sizeof(Real), false));
-    eagle::detail::Binder binder(detail::solveName, device, /*hiddenColumns=*/3);
+    eagle::detail::Binder binder(detail::solveName, target, /*hiddenColumns=*/3);
+    const auto time = eagle::detail::Handles::wrap<Array<Real>>(binder.allocate(y.size(), sizeof(Real)));
     const Outcome outcome = eagle::detail::runUntilDone(
         binder, step, {options.maxSteps, options.progress}, eagle::detail::OutputColumn<Real>{time, from},
         local(firstStep), local(State{std::numeric_limits<Real>::quiet_NaN()}), y, columns...);

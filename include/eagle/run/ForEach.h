@@ -1,7 +1,7 @@
 // Runs a body once for each sample.
 #pragma once
 
-#include <eagle/cpu/detail/PacketLoop.h>
+#include <eagle/run/detail/ForEachLoop.h>
 #include <eagle/run/detail/MakeJob.h>
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/ForEachKernel.h>
@@ -10,13 +10,21 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-template <class Job> void forEachOnCpu(const Job& job, std::size_t length, int threads) {
-    constexpr int width = Job::cpuWidth();
-    cpu::detail::forEachPacket<width>(threads, length, [&job](std::size_t first, unsigned lanes) {
-        auto state = job.load(PacketIndex<width>(first, width == 1 ? 1 : lanes));
-        job.template call<width>(state);
-        job.store(PacketIndex<width>(first, width == 1 ? 1 : cpu::detail::opaque(lanes)), state);
-    });
+template <class Body, class... Columns> void forEach(Binder binder, const Body& body, const Columns&... columns) {
+    using Job = JobFor<Body, Columns...>;
+    const Job job = makeJob(binder, body, columns...);
+    Operation& operation = binder.operation;
+    operation.lanes = Job::cpuWidth();
+    operation.onRange = [job](const Samples& samples, cpu::detail::Range range) { forEachIn(job, samples, range); };
+#if EAGLE_GPU_CODE
+    operation.onGpu = [job, name = operation.name](const GpuCall& call) {
+        const Kernel kernel(name, reinterpret_cast<const void*>(&forEachKernel<Job>));
+        const LaunchShape shape = kernel.covering(call.samples);
+        const ForEachArguments<Job> arguments{job, call.samples, shape.blocks * shape.threads};
+        kernel.launchEarly(shape, &arguments, call);
+    };
+#endif
+    binder.submit();
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI
@@ -26,20 +34,14 @@ namespace eagle::inline EAGLE_ABI {
 /// Calls `body` with each sample's values of the columns, and stores what it wrote. On a GPU the work is queued; on a
 /// CPU it has finished on return.
 template <class Body, class... Columns>
-void forEach(const Device& device, const Body& body, const Columns&... columns) {
-    detail::Binder binder("forEach", device);
-    const auto job = detail::makeJob(binder, body, columns...);
-    const std::size_t length = binder.length();
+void forEach(const Target& target, const Body& body, const Columns&... columns) {
+    detail::forEach(detail::Binder("forEach", target), body, columns...);
+}
 
-    binder.operation.onCpu = [job, length](int threads) { detail::forEachOnCpu(job, length, threads); };
-#if EAGLE_GPU_CODE
-    using Job = detail::JobFor<Body, Columns...>;
-    binder.operation.onGpu = [arguments = detail::ForEachArguments<Job>{job, length}](cudaStream_t stream) {
-        const detail::Kernel kernel("forEach", reinterpret_cast<const void*>(&detail::forEachKernel<Job>));
-        kernel.launch(kernel.threadPerSample(arguments.length), &arguments, stream);
-    };
-#endif
-    detail::backendOf(device).run(std::move(binder.operation));
+/// The same for the active samples of `only(scanner)`.
+template <class Body, class... Columns>
+void forEach(const Target& target, const detail::Only& only, const Body& body, const Columns&... columns) {
+    detail::forEach(detail::Binder("forEach", target, only), body, columns...);
 }
 
 }  // namespace eagle::inline EAGLE_ABI

@@ -27,8 +27,8 @@ public:
     Progress(const Progress&) = default;
     Progress& operator=(const Progress&) = default;
 
-    /// The run's number of samples; 0 before it is called.
-    std::size_t total() const { return state_->total; }
+    /// How many samples the run covers; 0 before it is called.
+    std::size_t total() const { return std::atomic_ref(state_->signals.total).load(); }
 
     /// How many samples have ended, other than by cancellation. It lags a little while the run goes on.
     std::size_t finished() const { return std::atomic_ref(state_->signals.finished).load(); }
@@ -46,7 +46,6 @@ private:
     // A page to itself, since a GPU maps whole pages.
     struct alignas(4096) State {
         detail::Signals signals{};
-        std::atomic<std::size_t> total = 0;
         std::once_flag sharing;
         std::shared_ptr<void> onGpu;
     };
@@ -65,7 +64,7 @@ inline std::shared_ptr<detail::Signals> detail::watch(const char* operation, con
         signals = static_cast<Signals*>(state.onGpu.get());
     }
     std::atomic_ref(state.signals.finished).store(0);
-    state.total = length;
+    std::atomic_ref(state.signals.total).store(length);
     return {progress.state_, signals};
 }
 

@@ -18,7 +18,7 @@ struct RunOptions {
     std::optional<Progress> progress = std::nullopt;
 };
 
-/// How each sample ended.
+/// How each sample ended. One that the call did not cover is Running, after no steps.
 struct Outcome {
     Array<Status> status;
     Array<std::uint32_t> steps;  ///< calls of the body, the last one included
@@ -35,11 +35,11 @@ inline void checkMaxSteps(const char* operation, std::int64_t maxSteps) {
 /// A run's scratch, step counts and statuses. They share one allocation, as each costs microseconds on a GPU.
 struct RunMemory {
     RunMemory(Binder& binder, std::size_t length)
-        : block(Buffer::allocate(binder.operation.name, binder.device(), length + scratchBytes / sampleBytes + 1,
-                                 sampleBytes, false)),
+        : block(binder.allocate(length + scratchBytes / sampleBytes + 1, sampleBytes)),
           outcome{part<Status>(scratchBytes + length * sizeof(std::uint32_t), length),
                   part<std::uint32_t>(scratchBytes, length)} {
         binder.operation.touch(block.memory, block.bytes, true);
+        binder.results.emplace_back(static_cast<std::byte*>(block.memory.get()), block.bytes);
     }
 
     GpuCounters* counters() const { return static_cast<GpuCounters*>(block.memory.get()); }
@@ -63,9 +63,9 @@ template <class Body, class... Columns>
 Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options, const Columns&... columns) {
     const char* name = binder.operation.name;
     checkMaxSteps(name, options.maxSteps);
-    const auto job = makeJob(binder, body, columns...);
-    using Verdict =
-        decltype(job.template call<1>(std::declval<typename JobFor<Body, Columns...>::template State<1>&>()));
+    using Job = JobFor<Body, Columns...>;
+    const Job job = makeJob(binder, body, columns...);
+    using Verdict = decltype(job.template call<1>(std::declval<typename Job::template State<1>&>()));
     static_assert(std::is_integral_v<Verdict> || isStatus<Verdict>,
                   "runUntilDone's body returns whether its sample is done, or an eagle::Status");
 
@@ -73,18 +73,33 @@ Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options
     const RunMemory memory(binder, length);
     const Outcome& outcome = memory.outcome;
     const auto signals = options.progress ? watch(name, *options.progress, binder.device(), length) : nullptr;
-    const Run run{length, static_cast<std::uint32_t>(options.maxSteps), outcome.steps.data(), outcome.status.data(),
+    const Run run{{length},
+                  static_cast<std::uint32_t>(options.maxSteps),
+                  outcome.steps.data(),
+                  outcome.status.data(),
                   signals.get()};
 
-    binder.operation.sharedWithHost = signals;
-    binder.operation.onCpu = [job, run](int threads) { runOnCpu(job, run, threads); };
+    Operation& operation = binder.operation;
+    if (signals) operation.sharedWithHost.push_back(signals);
+    operation.threadScratch = cpuScratch<Job>;
+    operation.onCpu = [job, run, results = binder.results](cpu::detail::Team& team, const Samples& samples) {
+        if (samples.count() != run.samples.length) {
+            for (const auto& result : results) std::fill(result.begin(), result.end(), std::byte{0});
+        }
+        runOnCpu(job, run.over(samples), team);
+    };
 #if EAGLE_GPU_CODE
-    binder.operation.onGpu = [name, job, run, counters = memory.counters()](cudaStream_t stream) {
-        launchRun(Kernel(name, reinterpret_cast<const void*>(&runKernel<JobFor<Body, Columns...>>)), job, run, counters,
-                  stream);
+    operation.onGpu = [name, job, run, results = binder.results, counters = memory.counters()](const GpuCall& call) {
+        const bool partial = call.samples != run.samples;
+        for (const auto& result : results) {
+            if (!partial || result.empty()) continue;
+            cuda::detail::check(cudaMemsetAsync(result.data(), 0, result.size(), call.stream), name);
+        }
+        const Kernel kernel(name, reinterpret_cast<const void*>(&runKernel<Job>));
+        launchRun(kernel, job, run.over(call.samples), counters, call.stream, partial);
     };
 #endif
-    backendOf(binder.device()).run(std::move(binder.operation));
+    binder.submit();
     return outcome;
 }
 
@@ -96,8 +111,16 @@ inline namespace EAGLE_ABI {
 /// Calls `body` on each sample's values until it returns true or a Status other than Running, and stores what it wrote.
 /// On a GPU the work is queued; on a CPU it has finished on return.
 template <class Body, class... Columns>
-Outcome runUntilDone(const Device& device, const Body& body, const RunOptions& options, const Columns&... columns) {
-    detail::Binder binder("runUntilDone", device);
+Outcome runUntilDone(const Target& target, const Body& body, const RunOptions& options, const Columns&... columns) {
+    detail::Binder binder("runUntilDone", target);
+    return detail::runUntilDone(binder, body, options, columns...);
+}
+
+/// The same for the active samples of `only(scanner)`.
+template <class Body, class... Columns>
+Outcome runUntilDone(const Target& target, const detail::Only& only, const Body& body, const RunOptions& options,
+                     const Columns&... columns) {
+    detail::Binder binder("runUntilDone", target, only);
     return detail::runUntilDone(binder, body, options, columns...);
 }
 

@@ -14,6 +14,7 @@ struct Access {
     const void* address = nullptr;
     std::size_t bytes = 0;
     bool writes = false;
+    std::size_t stride = 0;  // from one sample's bytes to the next's; 0 if any sample may touch any of them
 };
 
 /// Whether the order of two accesses matters.

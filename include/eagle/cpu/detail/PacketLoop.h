@@ -1,4 +1,4 @@
-// The threaded loop over packets that Host and forEach share.
+// The threaded loop over packets of Host.
 #pragma once
 
 #include <aether/SampleIndex.h>
@@ -9,14 +9,14 @@ namespace eagle::cpu::detail::inline EAGLE_ABI {
 
 /// Hides a value from the optimiser. It would otherwise compile a second copy of a body, for full packets or as a
 /// vectorised loop, and two copies may fuse multiplies and adds differently.
-inline unsigned opaque(unsigned value) {
+template <class T> T opaque(T value) {
     asm volatile("" : "+r"(value));
     return value;
 }
 
 /// Calls `visit(first, lanes)` for each packet of n samples, with a bit in `lanes` for each sample below n.
-template <int W, class Visit> void forEachPacket(int threads, std::size_t n, const Visit& visit) {
-    forEachChunk(threads, n, W, [&](Range range) EAGLE_FLATTEN {
+template <int W, class Visit> void forEachPacket(std::size_t n, const Visit& visit) {
+    forEachChunk(n, W, [&](Range range) EAGLE_FLATTEN {
         EAGLE_ROLLED
         for (std::size_t first = range.begin; first < range.end; first += W) {
             const std::size_t left = range.end - first;

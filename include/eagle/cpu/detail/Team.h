@@ -1,6 +1,7 @@
-// Shares a range of samples among OpenMP threads, and carries an exception back to the caller.
+// Shares ranges of samples among OpenMP threads, and carries an exception back to the caller.
 #pragma once
 
+#include <eagle/cpu/detail/Standby.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -8,6 +9,8 @@
 #include <bit>
 #include <cstddef>
 #include <exception>
+#include <memory>
+#include <utility>
 #include <vector>
 
 namespace eagle::cpu::detail {
@@ -16,6 +19,7 @@ struct Range {
     std::size_t begin = 0;
     std::size_t end = 0;
 
+    std::size_t size() const { return end - begin; }
     bool empty() const { return begin >= end; }
 };
 
@@ -25,18 +29,21 @@ inline std::size_t chunkSize(std::size_t n, std::size_t pieces, std::size_t leas
     return std::clamp(std::bit_floor(n / pieces), least, most);
 }
 
+/// The chunk for a body of unknown cost. It is a multiple of `grain`, a power of two.
+inline std::size_t chunkForBody(std::size_t n, std::size_t grain) { return chunkSize(n, 256, grain, 16'384); }
+
 /// Each thread starts on its own contiguous share, which keeps that memory in its cache from call to call, and then
-/// helps with the others'.
+/// helps with the others'. Only the constructor and `reserve` allocate.
 class Team {
 public:
     /// One thread's way to claim work.
     class Member {
     public:
-        Member(Team& team, int thread) : team_(team), share_(thread), sharesLeft_(team.size()) {}
+        Member(Team& team, int thread) : team_(team), thread_(thread), share_(thread), sharesLeft_(team.members_) {}
 
         /// The next chunk; empty once all are taken or another thread has thrown.
         Range claim() {
-            for (; sharesLeft_ > 0 && !abandoned(); --sharesLeft_, share_ = (share_ + 1) % team_.size()) {
+            for (; sharesLeft_ > 0 && !abandoned(); --sharesLeft_, share_ = (share_ + 1) % team_.members_) {
                 Share& share = team_.shares_[share_];
                 if (share.next.load(std::memory_order_relaxed) >= share.end) continue;
                 const std::size_t begin = share.next.fetch_add(team_.chunk_, std::memory_order_relaxed);
@@ -47,41 +54,73 @@ public:
 
         bool abandoned() const { return team_.abandoned_.load(std::memory_order_relaxed); }
 
+        /// The most threads that take part in this work.
+        int teamSize() const { return team_.members_; }
+
+        /// This thread's own memory, as reserved. It starts on a cache line.
+        void* scratch() const { return &team_.scratch_[thread_ * team_.scratchLines_]; }
+
     private:
         Team& team_;
+        int thread_;
         int share_;
         int sharesLeft_;
     };
 
     /// With `threads` of 0, OpenMP's own count applies.
-    Team(int threads, std::size_t n, std::size_t chunk) : chunk_(chunk) {
-        const std::size_t chunks = n / chunk + (n % chunk != 0 ? 1 : 0);
-        const std::size_t size = std::min<std::size_t>(threads > 0 ? threads : omp_get_max_threads(), chunks);
-        shares_ = std::vector<Share>(size);
-        const auto start = [&](std::size_t k) { return (chunks / size * k + std::min(k, chunks % size)) * chunk; };
-        for (std::size_t k = 0; k < size; ++k) {
-            shares_[k].next = start(k);
-            shares_[k].end = std::min(start(k + 1), n);
-        }
-    }
+    explicit Team(int threads) : shares_(threads > 0 ? threads : omp_get_max_threads()) {}
 
     int size() const { return static_cast<int>(shares_.size()); }
 
-    /// Calls `work(member)` on each thread, and rethrows the first exception. Inside a caller's parallel region OpenMP
-    /// may grant a single thread, which then takes every share.
-    template <class Work> void run(Work work) {
-        if (shares_.empty()) return;
-        std::exception_ptr failure;
-#pragma omp parallel num_threads(size()) if (size() > 1)
-        {
+    /// Gives each member at least this much scratch.
+    void reserve(std::size_t bytes) {
+        const std::size_t lines = (bytes + sizeof(Line) - 1) / sizeof(Line);
+        if (lines <= scratchLines_) return;
+        scratch_ = std::make_unique_for_overwrite<Line[]>(lines * shares_.size());
+        scratchLines_ = lines;
+    }
+
+    /// Cuts the range into chunks, calls `work(member)` on up to one thread for each, and rethrows the first exception.
+    /// Work goes on until it can claim no more, since the calling thread may be the only one to take part.
+    template <class Work> void share(Range range, std::size_t chunk, const Work& work) {
+        if (range.empty()) return;
+        divide(range, chunk);
+        const auto takePart = [&](int thread) {
+            if (thread >= members_) return;
             try {
-                Member member(*this, omp_get_thread_num());
+                Member member(*this, thread);
                 work(member);
             } catch (...) {
-                if (!abandoned_.exchange(true)) failure = std::current_exception();
+                if (!abandoned_.exchange(true)) failure_ = std::current_exception();
             }
+        };
+        usedThreads_ |= members_ > 1;
+        if (members_ == 1) {
+            takePart(0);
+        } else if (standby_.isOpen()) {
+            standby_.offer(takePart);
+        } else {
+#pragma omp parallel num_threads(members_)
+            takePart(omp_get_thread_num());
         }
-        if (failure) std::rethrow_exception(failure);
+        if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
+
+    /// Calls `work(chunkRange)` for each chunk.
+    template <class Work> void forEachChunk(Range range, std::size_t chunk, const Work& work) {
+        share(range, chunk, [&](Member& member) {
+            for (Range part = member.claim(); !part.empty(); part = member.claim()) work(part);
+        });
+    }
+
+    /// Calls `program()`, with one parallel region for all that it shares. If the previous program shared nothing, the
+    /// threads are left alone until this one does.
+    template <class Program> void stayFor(const Program& program) {
+        if (std::exchange(usedThreads_, false) && size() > 1) {
+            standby_.during(size(), program);
+        } else {
+            program();
+        }
     }
 
 private:
@@ -90,18 +129,39 @@ private:
         std::size_t end = 0;
     };
 
+    struct alignas(64) Line {
+        std::byte bytes[64];
+    };
+
+    void divide(Range range, std::size_t chunk) {
+        const std::size_t chunks = (range.size() - 1) / chunk + 1;
+        const std::size_t members = std::min(shares_.size(), chunks);
+        const auto start = [&](std::size_t k) {
+            return range.begin + (chunks / members * k + std::min(k, chunks % members)) * chunk;
+        };
+        for (std::size_t k = 0; k < members; ++k) {
+            shares_[k].next.store(start(k), std::memory_order_relaxed);
+            shares_[k].end = std::min(start(k + 1), range.end);
+        }
+        members_ = static_cast<int>(members);
+        chunk_ = chunk;
+        abandoned_.store(false, std::memory_order_relaxed);
+    }
+
+    Standby standby_;
     std::vector<Share> shares_;
-    std::size_t chunk_;
+    std::unique_ptr<Line[]> scratch_;
+    std::size_t scratchLines_ = 0;
+    std::size_t chunk_ = 1;
+    std::exception_ptr failure_;
+    int members_ = 0;
+    bool usedThreads_ = true;
     std::atomic<bool> abandoned_ = false;
 };
 
-/// Calls `work(range)` for chunks that cover n samples. Each chunk starts at a multiple of `grain`, a power of two.
-template <class Work> void forEachChunk(int threads, std::size_t n, std::size_t grain, Work work) {
-    constexpr std::size_t pieces = 256;
-    constexpr std::size_t largestChunk = 16'384;
-    Team(threads, n, chunkSize(n, pieces, grain, largestChunk)).run([&](Team::Member& member) {
-        for (Range range = member.claim(); !range.empty(); range = member.claim()) work(range);
-    });
+/// Calls `work(range)` on OpenMP's threads, for chunks that cover n samples and start at multiples of `grain`.
+template <class Work> void forEachChunk(std::size_t n, std::size_t grain, const Work& work) {
+    Team(0).forEachChunk({0, n}, chunkForBody(n, grain), work);
 }
 
 }  // namespace eagle::cpu::detail

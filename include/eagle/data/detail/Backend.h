@@ -19,6 +19,9 @@ public:
     virtual CUstream_st* stream() const = 0;
     virtual std::string description() const = 0;
 
+    /// The CPU's threads as they were asked for: 0 stands for OpenMP's count.
+    virtual int threads() const { return 0; }
+
     /// The most memory that could ever be allocated, in bytes.
     virtual std::size_t capacity() const = 0;
 
@@ -37,7 +40,11 @@ public:
     virtual void upload(const char* operation, void* to, const void* from, std::size_t bytes) = 0;
     virtual void download(const char* operation, void* to, const void* from, std::size_t bytes) = 0;
 
-    virtual void run(Operation operation) = 0;
+    virtual void run(const Operation& operation) = 0;
+
+    /// Keeps host memory, which must not hold a Device, until the work queued so far has been waited for.
+    virtual void holdUntilWait(const std::shared_ptr<const void>& memory) = 0;
+
     virtual void synchronize(const char* operation) = 0;
 };
 

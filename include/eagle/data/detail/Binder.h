@@ -2,84 +2,151 @@
 #pragma once
 
 #include <eagle/data/Columns.h>
+#include <eagle/data/Target.h>
 #include <eagle/data/detail/Views.h>
 
 namespace eagle::detail {
 
-/// Gathers what one operation touches. Errors number the columns as the user wrote them, from 1.
+/// Gathers what one operation touches, and hands it to its target. Errors number the columns as the user wrote them,
+/// from 1.
 class Binder {
 public:
     /// An operation that puts columns of its own first says how many.
-    Binder(const char* name, const Device& device, int hiddenColumns = 0) : device_(device), column_(-hiddenColumns) {
+    Binder(const char* name, const Target& target, int hiddenColumns = 0)
+        : destination_(destinationOf(target)), column_(-hiddenColumns) {
         operation.name = name;
+        if (destination_.name.empty()) return;
+        const auto label = std::make_shared<const std::string>(text(name, " \"", destination_.name, '"'));
+        operation.name = label->c_str();
+        operation.sharedWithHost.push_back(label);  // a fault quotes it
+    }
+
+    Binder(const char* name, const Target& target, const Only& only, int hiddenColumns = 0)
+        : Binder(name, target, hiddenColumns) {
+        own("the scanner", only.indices, false);
+        own("the scanner", only.count, false);
+        operation.samples.indices = static_cast<const std::uint32_t*>(only.indices.memory.get());
+        operation.samples.listed = static_cast<const std::uint32_t*>(only.count.memory.get());
+        length_ = only.indices.length;
+        lengthOwner_ = "the scanner";
     }
 
     Operation operation;
 
-    const Device& device() const { return device_; }
+    /// Memory that the operation makes for its results, and that is zero for the samples that it does not cover.
+    std::vector<std::span<std::byte>> results;
+
+    const Device& device() const { return destination_.device; }
+    bool records() const { return destination_.recorder != nullptr; }
     std::size_t length() const { return length_.value_or(0); }
 
     /// Moves on to the next column, and returns its number.
     int next() { return ++column_; }
 
-    /// The next column has an element for each sample.
-    void perSample(const Buffer& buffer, bool writes) {
-        use(buffer, writes);
+    /// The next column has an element for each sample, `stride` bytes after the last sample's.
+    void perSample(const Buffer& buffer, bool writes, std::size_t stride) {
+        use(buffer, writes, stride);
         if (column_ < 1) return;
         if (!length_) {
             length_ = buffer.length;
-            lengthColumn_ = column_;
+            lengthOwner_ = owners_.back();
         } else if (buffer.length != *length_) {
-            fail(operation.name, "columns differ in length: column ", column_, " has ", buffer.length,
-                 " samples, but column ", lengthColumn_, " has ", *length_);
+            fail(operation.name, "columns differ in length: column ", column_, " has ", buffer.length, " samples, but ",
+                 lengthOwner_, " has ", *length_);
         }
     }
 
     /// The next column touches this buffer.
-    void use(const Buffer& buffer, bool writes) {
-        next();
-        if (column_ >= 1 && buffer.device != device_) {
-            fail(operation.name, "column ", column_, " is on another device: ", buffer.device.description(),
-                 ", while the call runs on ", device_.description());
+    void use(const Buffer& buffer, bool writes, std::size_t stride = 0) {
+        if (next() >= 1) return own("column " + std::to_string(column_), buffer, writes, stride);
+        operation.touch(buffer.memory, buffer.bytes, writes, stride);
+    }
+
+    /// The operation touches this buffer, which errors call `owner`.
+    void own(std::string owner, const Buffer& buffer, bool writes, std::size_t stride = 0) {
+        if (buffer.device != device()) {
+            fail(operation.name, owner, " is on another device: ", buffer.device.description(),
+                 ", while the call runs on ", device().description());
         }
         const Access access{buffer.memory.get(), buffer.bytes, writes};
-        for (std::size_t k = 0; k < operation.accesses.size(); ++k) {
-            if (conflict(access, operation.accesses[k])) {
-                fail(operation.name, "columns ", numbers_[k], " and ", column_, " overlap in memory, and column ",
-                     writes ? column_ : numbers_[k], " is written. Pass a copy, or mark both with in()");
-            }
+        for (std::size_t k = 0; k < owners_.size(); ++k) {
+            if (!conflict(access, owned_[k])) continue;
+            fail(operation.name, owners_[k], " and ", owner, " overlap in memory, and ", writes ? owner : owners_[k],
+                 " is written. Pass a copy, or mark both with in()");
         }
-        operation.touch(buffer.memory, buffer.bytes, writes);
-        numbers_.push_back(column_);
+        operation.touch(buffer.memory, buffer.bytes, writes, stride);
+        owned_.push_back(access);
+        owners_.push_back(std::move(owner));
+    }
+
+    /// Memory for results. It is zero until recorded work first runs.
+    Buffer allocate(std::size_t length, std::size_t elementBytes) const {
+        return Buffer::allocate(operation.name, device(), length, elementBytes, records());
+    }
+
+    /// A result that the operation writes.
+    template <class T> Scalar<T> newScalar() {
+        const Buffer buffer = allocate(1, sizeof(T));
+        operation.touch(buffer.memory, buffer.bytes, true);
+        return Handles::wrap<Scalar<T>>(buffer);
+    }
+
+    const FaultSlot& faults() {
+        if (!operation.faults) operation.faults = backendOf(device()).faultSlot();
+        return *operation.faults;
     }
 
     template <class T> TableSource<T> table(const Array<T>& array) {
         use(Handles::buffer(array), false);
-        if (!operation.faults) operation.faults = backendOf(device_).faultSlot();
-        return {array.data(), array.size(), *operation.faults, operation.name, column_};
+        return {array.data(), array.size(), faults(), operation.name, column_};
+    }
+
+    /// Through an address in the user's object, work can touch memory that its columns do not declare. A pipeline may
+    /// then not reorder it. C++ cannot list an object's pointers, so any word that could be one counts.
+    template <class Object> void watchForAddresses(const Object& object) {
+        if (!records() || alignof(Object) < alignof(void*)) return;
+        const auto* bytes = reinterpret_cast<const std::byte*>(std::addressof(object));
+        for (std::size_t at = 0; at + sizeof(void*) <= sizeof(Object) && !operation.barrier; at += sizeof(void*)) {
+            const void* word = nullptr;
+            std::memcpy(static_cast<void*>(&word), bytes + at, sizeof(word));
+            operation.barrier = word != nullptr && backendOf(device()).reaches(word);
+        }
+    }
+
+    /// Runs or records the operation, over as many samples as its columns have.
+    void submit() {
+        if (device().isCuda() && !operation.onGpu) {
+            fail(operation.name, "this file was not compiled by nvcc, so the call has no code for ",
+                 device().description(), ". Compile the file as CUDA, or use Device::cpu()");
+        }
+        operation.samples.length = length();
+        if (records()) return destination_.recorder->record(std::move(operation), destination_.name);
+        backendOf(device()).run(operation);
     }
 
 private:
-    Device device_;
+    Destination destination_;
     int column_;
-    std::vector<int> numbers_;
+    std::vector<Access> owned_;
+    std::vector<std::string> owners_;
     std::optional<std::size_t> length_;
-    int lengthColumn_ = 0;
+    std::string lengthOwner_;
 };
 
 inline namespace EAGLE_ABI {
 
 template <class T> ArrayView<T, true> viewOf(Binder& binder, const Array<T>& array) {
-    binder.perSample(Handles::buffer(array), true);
+    binder.perSample(Handles::buffer(array), true, sizeof(Component<T>));
     return {{}, array.data(), array.size()};
 }
 
 template <class T> ArrayView<T, false> viewOf(Binder& binder, const InColumn<T>& column) {
-    binder.perSample(Handles::buffer(column.array), false);
+    binder.perSample(Handles::buffer(column.array), false, sizeof(Component<T>));
     return {{}, column.array.data(), column.array.size()};
 }
 
 template <class T> OutputView<T> viewOf(Binder& binder, const OutputColumn<T>& column) {
+    binder.results.emplace_back(reinterpret_cast<std::byte*>(column.array.data()), column.array.size() * sizeof(T));
     return {detail::viewOf(binder, column.array), column.start};
 }
 
@@ -94,6 +161,7 @@ template <class T> ScalarView<T> viewOf(Binder& binder, const Scalar<T>& scalar)
 
 template <class T> LocalView<T> viewOf(Binder& binder, const LocalColumn<T>& column) {
     binder.next();
+    binder.watchForAddresses(column.start);
     return {{}, column.start};
 }
 

@@ -3,6 +3,7 @@
 
 #include <eagle/data/detail/Backend.h>
 #include <omp.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -17,6 +18,7 @@ public:
     explicit CpuBackend(int threads) : threads_(threads) {}
 
     CUstream_st* stream() const override { return nullptr; }
+    int threads() const override { return threads_; }
 
     std::string description() const override {
         const int threads = threads_ > 0 ? threads_ : omp_get_max_threads();
@@ -53,7 +55,11 @@ public:
         return {block, std::align(cacheLine, bytes, start, space)};
     }
 
-    bool reaches(const void* /*address*/) const override { return true; }
+    bool reaches(const void* address) const override {
+        const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) & -sysconf(_SC_PAGESIZE);
+        unsigned char resident = 0;
+        return mincore(reinterpret_cast<void*>(page), 1, &resident) == 0;  // NOLINT(performance-no-int-to-ptr)
+    }
 
     std::shared_ptr<void> share(const char* /*operation*/, void* pages, std::size_t /*bytes*/) override {
         return {std::shared_ptr<void>(), pages};
@@ -78,10 +84,20 @@ public:
         upload(operation, to, from, bytes);
     }
 
-    void run(Operation operation) override {
-        operation.onCpu(threads_);
+    void run(const Operation& operation) override {
+        cpu::detail::Team team(threads_);
+        if (operation.onRange) {
+            const std::size_t count = operation.samples.count();
+            team.forEachChunk({0, count}, cpu::detail::chunkForBody(count, operation.lanes),
+                              [&](cpu::detail::Range range) { operation.onRange(operation.samples, range); });
+        } else {
+            team.reserve(operation.threadScratch);
+            operation.onCpu(team, operation.samples);
+        }
         if (operation.faults && *operation.faults->taken != 0) throw errorFor(*operation.faults->record);
     }
+
+    void holdUntilWait(const std::shared_ptr<const void>& /*memory*/) override {}
 
     void synchronize(const char* /*operation*/) override {}
 

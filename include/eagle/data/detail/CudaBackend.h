@@ -102,22 +102,20 @@ public:
         synchronize(operation);
     }
 
-    void run(Operation operation) override {
-        if (!operation.onGpu) {
-            fail(operation.name, "this file was not compiled by nvcc, so its body has no code for ", description_,
-                 ". Compile the file as CUDA, or use Device::cpu()");
-        }
+    void run(const Operation& operation) override {
         const GpuScope scope = enter(operation.name);
-        operation.onGpu(stream_);
+        operation.onGpu({stream_, operation.samples});
         if (cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_)) {
-            cuda::detail::keepAlive(graph, std::make_shared<Operation>(std::move(operation)));
+            cuda::detail::keepAlive(graph, std::make_shared<Operation>(operation));
             return;
         }
         memory_.noteWork(stream_);
-        if (operation.sharedWithHost) {
-            const std::lock_guard lock(mutex_);
-            sharedWithHost_.insert(operation.sharedWithHost);
-        }
+        for (const auto& memory : operation.sharedWithHost) holdUntilWait(memory);
+    }
+
+    void holdUntilWait(const std::shared_ptr<const void>& memory) override {
+        const std::lock_guard lock(mutex_);
+        sharedWithHost_.insert(memory);
     }
 
     void synchronize(const char* operation) override {

@@ -3,7 +3,9 @@
 
 #include <eagle/core/Error.h>
 #include <eagle/core/detail/DependencyTracker.h>
+#include <eagle/cpu/detail/Team.h>
 #include <eagle/data/detail/Fault.h>
+#include <eagle/data/detail/Samples.h>
 
 #include <functional>
 #include <memory>
@@ -13,18 +15,34 @@ struct CUstream_st;  // what a cudaStream_t points to
 
 namespace eagle::detail {
 
+/// Where and how an operation is to queue its work.
+struct GpuCall {
+    CUstream_st* stream;
+    Samples samples;
+    bool afterKernel = false;  // in a graph, with one kernel and nothing else to wait for
+};
+
+/// Its functions may be called many times, and allocate nothing. On a GPU they queue kernels, fills and copies alone.
 struct Operation {
     const char* name = "";
+    Samples samples;
     std::vector<Access> accesses;
+    bool barrier = false;  // it may touch more than its accesses
     std::vector<std::shared_ptr<void>> keptAlive;
-    std::shared_ptr<const void> sharedWithHost;  // host memory that the work uses while it runs
-    std::shared_ptr<const FaultSlot> faults;     // set if the work has a table
-    std::function<void(int threads)> onCpu;
-    std::function<void(CUstream_st* stream)> onGpu;  // empty where nvcc did not compile the body
+    std::vector<std::shared_ptr<const void>> sharedWithHost;  // host memory in use until the next wait; no Device
+    std::shared_ptr<const FaultSlot> faults;                  // set if the work may raise one
+
+    // Work in which each sample stands alone sets onRange, for some of the covered samples. Other work sets onCpu.
+    std::function<void(const Samples&, cpu::detail::Range)> onRange;
+    std::size_t lanes = 1;  // onRange does best with a multiple of this
+    std::function<void(cpu::detail::Team&, const Samples&)> onCpu;
+    std::size_t threadScratch = 0;  // bytes that onCpu needs of each member of the team
+
+    std::function<void(const GpuCall&)> onGpu;  // empty where nvcc did not compile the call
 
     /// Declares memory that the work reads or writes, and keeps it alive.
-    void touch(const std::shared_ptr<void>& memory, std::size_t bytes, bool writes) {
-        accesses.push_back({memory.get(), bytes, writes});
+    void touch(const std::shared_ptr<void>& memory, std::size_t bytes, bool writes, std::size_t stride = 0) {
+        accesses.push_back({memory.get(), bytes, writes, stride});
         keptAlive.push_back(memory);
     }
 };

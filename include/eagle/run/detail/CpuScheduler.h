@@ -48,7 +48,7 @@ private:
     /// Steps every packet until a sample ends or a review is due, and returns the lanes that ended. This is the
     /// body's only call site: a second compiled copy might round differently.
     [[gnu::noinline]] EAGLE_FLATTEN LaneBits step() {
-        const Job job = job_;  // a copy that no store can alias, so the body's members stay in registers
+        const InRegisters<Job> job = job_;
         const int live = live_;
         const LaneBits liveBits = ~LaneBits{0} >> (64 - live);
         const std::uint64_t due = nextReview_;
@@ -121,7 +121,7 @@ private:
             if (claimed_.empty()) return false;
             publish();
         }
-        samples_[lane] = claimed_.begin++;
+        samples_[lane] = run_.samples[claimed_.begin++];
         starts_[lane] = tick_;
         put(lane, job_.load(onlySample(samples_[lane])));
         return true;
@@ -135,7 +135,11 @@ private:
     }
 
     void padLastPacket() {
-        for (int lane = live_; lane % W != 0; ++lane) put(lane, get(lane - lane % W));
+        for (int lane = live_; lane % W != 0; ++lane) {
+            auto spare = get(lane - lane % W);
+            Job::markSpare(spare);
+            put(lane, spare);
+        }
     }
 
     auto get(unsigned lane) const { return Job::template getLane<W>(packets_[lane / W], lane % W); }
@@ -162,21 +166,32 @@ private:
     std::uint64_t finished_ = 0;  // not yet published
     int live_ = 0;
     cpu::detail::Range claimed_;
-    const Job job_;
+    const Job& job_;
     const Run run_;
     cpu::detail::Team::Member& member_;
 };
 
-template <class Job> void runOnCpu(const Job& job, const Run& run, int threads) {
+/// Large samples would overflow a stack, so a thread's lanes live in the team's scratch.
+template <class Job> inline constexpr std::size_t cpuScratch = sizeof(CpuLanes<Job>) + alignof(CpuLanes<Job>);
+
+template <class Job> void runOnCpu(const Job& job, const Run& run, cpu::detail::Team& team) {
+    using Lanes = CpuLanes<Job>;
     constexpr std::size_t pieces = 1024;
     constexpr std::size_t largestChunk = 512;
-    if (run.signals != nullptr) std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
-    cpu::detail::Team team(threads, run.length, cpu::detail::chunkSize(run.length, pieces, 1, largestChunk));
-    team.run([&](cpu::detail::Team::Member& member) {
+    const std::size_t count = run.samples.count();
+    if (run.signals != nullptr) {
+        std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
+        std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
+    }
+    const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
+    team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) {
         // A small batch is spread over the threads, not packed into the first one's lanes.
-        const std::size_t fairShare = (run.length - 1) / team.size() + 1;
-        const auto lanes = static_cast<int>(std::min<std::size_t>(fairShare, CpuLanes<Job>::capacity));
-        std::make_unique<CpuLanes<Job>>(job, run, member)->runToEnd(lanes);  // large samples would overflow a stack
+        const std::size_t fairShare = (count - 1) / member.teamSize() + 1;
+        void* place = member.scratch();
+        std::size_t room = cpuScratch<Job>;
+        auto* lanes = new (std::align(alignof(Lanes), sizeof(Lanes), place, room)) Lanes(job, run, member);
+        const std::unique_ptr<Lanes, void (*)(Lanes*)> owner(lanes, std::destroy_at<Lanes>);
+        lanes->runToEnd(static_cast<int>(std::min<std::size_t>(fairShare, Lanes::capacity)));
     });
 }
 

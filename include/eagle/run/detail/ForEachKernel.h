@@ -1,21 +1,30 @@
-// forEach on a GPU: one thread a sample.
+// forEach on a GPU: one thread a sample, or several samples a thread where their number is known only on the device.
 #pragma once
 
+#include <eagle/data/detail/Samples.h>
 #include <eagle/run/detail/Job.h>
+#include <eagle/run/detail/KernelOrder.h>
 
 namespace eagle::detail::inline EAGLE_ABI {
 
 template <class Job> struct ForEachArguments {
     Job job;
-    stl::size_t length;
+    Samples samples;
+    stl::size_t stride;  // the threads of the grid as it was launched; a Launcher may shrink it to cover less
 };
 
 template <class Job> __global__ void forEachKernel(const __grid_constant__ ForEachArguments<Job> arguments) {
-    const stl::size_t sample = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (sample >= arguments.length) return;
-    auto state = arguments.job.load(onlySample(sample));
-    arguments.job.template call<1>(state);
-    arguments.job.store(onlySample(sample), state);
+    const auto& [job, samples, stride] = arguments;
+    const stl::size_t end = samples.end();
+    awaitEarlierKernel();
+    const stl::size_t count = samples.countBelow(end);
+    EAGLE_ROLLED
+    for (stl::size_t k = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x; k < count; k += stride) {
+        const auto sample = onlySample(samples[k]);
+        auto state = job.load(sample);
+        job.template call<1>(state);
+        job.store(sample, state);
+    }
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

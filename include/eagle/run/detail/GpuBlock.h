@@ -18,6 +18,8 @@ public:
     static constexpr unsigned dry = 1;
     static constexpr unsigned cancelled = 2;
 
+    stl::size_t count;  // of the samples that the run covers
+
     // Lanes that have entered and left the buffer during a packing.
     unsigned given;
     unsigned taken;
@@ -26,7 +28,9 @@ public:
     __device__ void start(const Run& run, GpuCounters* counters) {
         if (threadIdx.x == 0) {
             given = taken = finished_ = 0;
-            news_ = threadsInGrid() >= run.length ? dry : 0;
+            count = run.samples.count();
+            news_ = threadsInGrid() >= count ? dry : 0;
+            if (run.signals != nullptr && blockIdx.x == 0) run.signals->total = count;
             if (run.signals != nullptr) callHost(run.signals, counters);
         }
         __syncthreads();

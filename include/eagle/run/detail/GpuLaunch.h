@@ -2,8 +2,9 @@
 // Plain C++, so it serves kernels from any compiler.
 #pragma once
 
-#include <eagle/cuda/detail/Check.h>
+#include <eagle/cuda/ComputeBlocks.h>
 #include <eagle/cuda/detail/KeepAlive.h>
+#include <eagle/data/detail/Operation.h>
 #include <eagle/run/detail/Run.h>
 
 #include <algorithm>
@@ -24,21 +25,25 @@ public:
 
     const char* operation() const { return operation_; }
 
-    LaunchShape threadPerSample(std::size_t length) const {
-        const unsigned threads = std::min(256, attributes_.maxThreadsPerBlock);
-        return {ceilDivide(length, threads), threads};
+    /// A thread for each sample. If their number is known only on the device it may be few, and a block with nothing
+    /// to do still takes time, so the grid is then bounded.
+    LaunchShape covering(const Samples& samples) const {
+        constexpr std::size_t mostBlocksEach = 64;
+        const unsigned threads = std::min<unsigned>(cuda::detail::usualBlock, attributes_.maxThreadsPerBlock);
+        const bool known = samples.limit == nullptr && samples.indices == nullptr;
+        const std::size_t most = known ? cuda::detail::largestGrid : mostBlocksEach * multiprocessors();
+        return {std::min(ceilDivide(samples.length, threads), most), threads};
     }
+
+    std::size_t multiprocessors() const { return cuda::detail::multiprocessorCount(operation_); }
 
     /// One block on each multiprocessor, as large as its registers allow, or as a small batch needs.
     LaunchShape resident(std::size_t length) const {
-        constexpr unsigned warp = 32;
-        int gpu = 0;
-        int multiprocessors = 0;
-        cuda::detail::check(cudaGetDevice(&gpu), operation_);
-        cuda::detail::check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, gpu), operation_);
+        constexpr unsigned warp = cuda::detail::warpThreads;
+        const std::size_t mostBlocks = multiprocessors();
         const std::size_t warps = ceilDivide(length, warp);
-        const std::size_t warpsEach = ceilDivide(warps, multiprocessors);
-        return {std::min<std::size_t>(warps, multiprocessors),
+        const std::size_t warpsEach = ceilDivide(warps, mostBlocks);
+        return {std::min<std::size_t>(warps, mostBlocks),
                 warp * static_cast<unsigned>(std::min<std::size_t>(warpsEach, attributes_.maxThreadsPerBlock / warp))};
     }
 
@@ -52,29 +57,47 @@ public:
     }
 
     void launch(LaunchShape shape, const void* arguments, cudaStream_t stream) const {
-        if (shape.blocks == 0) return;
-        void* pointers[] = {const_cast<void*>(arguments)};
-        const dim3 grid(static_cast<unsigned>(std::min<std::size_t>(shape.blocks, ~0U)));  // CUDA refuses the excess
-        cuda::detail::check(cudaLaunchKernel(handle_, grid, dim3(shape.threads), pointers, 0, stream), operation_);
+        start(shape, arguments, stream, false);
+    }
+
+    /// For a kernel that calls awaitEarlierKernel(), which code for older GPUs lacks. It pays only with a small grid.
+    void launchEarly(LaunchShape shape, const void* arguments, const GpuCall& call) const {
+        start(shape, arguments, call.stream,
+              call.afterKernel && attributes_.ptxVersion >= 90 && shape.blocks <= multiprocessors());
     }
 
 private:
-    static std::size_t ceilDivide(std::size_t n, std::size_t by) { return (n + by - 1) / by; }
+    static std::size_t ceilDivide(std::size_t n, std::size_t by) {
+        return cuda::detail::ceilDivide(static_cast<std::int64_t>(n), static_cast<std::int64_t>(by));
+    }
+
+    void start(LaunchShape shape, const void* arguments, cudaStream_t stream, bool early) const {
+        if (shape.blocks == 0) return;
+        cudaLaunchAttribute overlap{};
+        overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        overlap.val.programmaticStreamSerializationAllowed = 1;
+        const dim3 grid(static_cast<unsigned>(std::min<std::size_t>(shape.blocks, ~0U)));  // CUDA refuses the excess
+        const cudaLaunchConfig_t config{grid, dim3(shape.threads), 0, stream, &overlap, early ? 1U : 0U};
+        void* pointers[] = {const_cast<void*>(arguments)};
+        cuda::detail::check(cudaLaunchKernelExC(&config, handle_, pointers), operation_);
+    }
 
     const char* operation_;
     const void* handle_;
     cudaFuncAttributes attributes_{};
 };
 
-/// Queues the GPU scheduler's kernel for this job.
+/// Queues the GPU scheduler's kernel for this job. The caller may have queued the zeroing of the counters.
 template <class Job>
-void launchRun(const Kernel& kernel, const Job& job, const Run& run, GpuCounters* counters, cudaStream_t stream) {
+void launchRun(const Kernel& kernel, const Job& job, const Run& run, GpuCounters* counters, cudaStream_t stream,
+               bool zeroed = false) {
     const RunArguments<Job> arguments{job, run, counters, kernel.tuning()};
-    const LaunchShape shape = kernel.resident(run.length);
+    const LaunchShape shape = kernel.resident(run.samples.length);
     // A captured kernel may be replayed on a smaller grid, and would then claim samples however few there are.
-    const bool usesCounters = shape.blocks * shape.threads < run.length || run.signals != nullptr ||
+    const bool usesCounters = shape.blocks * shape.threads < run.samples.length || run.signals != nullptr ||
                               cuda::detail::capturedGraphOf(stream) != nullptr;
-    if (usesCounters) cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
+    if (usesCounters && !zeroed)
+        cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
     kernel.launch(shape, &arguments, stream);
 }
 

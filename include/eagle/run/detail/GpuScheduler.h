@@ -15,14 +15,14 @@ template <class Job> struct GpuLane {
     stl::uint32_t steps;
 };
 
-/// A sample for each lane in `idle`, by one atomic for the warp; `length` or more where none is left. The whole warp
-/// calls it together, and tells the block when it has taken the last.
-__device__ inline stl::size_t claim(unsigned idle, stl::size_t length, GpuCounters* counters, GpuBlock& block) {
+/// A sample for each lane in `idle`, by one atomic for the warp; the block's count or more where none is left. The
+/// whole warp calls it together, and tells the block when it has taken the last.
+__device__ inline stl::size_t claim(unsigned idle, GpuCounters* counters, GpuBlock& block) {
     const unsigned lane = threadIdx.x % lanesPerWarp;
     stl::size_t first = 0;
     if (lane == 0) {
         first = threadsInGrid() + atomicAdd(&counters->claimed, __popc(idle));
-        if (first + __popc(idle) >= length) block.tell(GpuBlock::dry);
+        if (first + __popc(idle) >= block.count) block.tell(GpuBlock::dry);
     }
     return __shfl_sync(wholeWarp, first, 0) + __popc(idle & ((1U << lane) - 1));
 }
@@ -113,8 +113,9 @@ __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant_
     unsigned burst = tuning.shortestBurst;
     for (;;) {
         // Refill.
-        if (!live && next < run.length) {
-            lane = {job.load(onlySample(next)), next, 0};
+        if (!live && next < block.count) {
+            const stl::size_t sample = run.samples[next];
+            lane = {job.load(onlySample(sample)), sample, 0};
             live = true;
         }
         const unsigned news = block.news(run, counters);
@@ -136,7 +137,7 @@ __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant_
 
         // Claim.
         const unsigned idle = dry ? 0 : __ballot_sync(wholeWarp, !live);
-        next = idle == 0 ? run.length : claim(idle, run.length, counters, block);
+        next = idle == 0 ? ~stl::size_t{0} : claim(idle, counters, block);
         burst = nextBurst(burst, __popc(idle), tuning);
     }
     block.finish(run, counters);

@@ -24,6 +24,10 @@ using Argument =
 template <class Body, class... Arguments>
 concept CallableWith = requires(const Body& body) { body(stl::declval<Arguments>()...); };
 
+template <class View, class State> EAGLE_INLINE void markSpareIn([[maybe_unused]] State& state) {
+    if constexpr (requires { View::markSpare(state); }) View::markSpare(state);
+}
+
 template <class Body, class Order, class... Views> struct OrderedJob;
 
 template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, stl::index_sequence<I...>, Views...> {
@@ -56,6 +60,10 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
         ((Views::writable ? void() : visit(cell<I>(a), cell<I>(b))), ...);
     }
 
+    /// Marks a copy of a sample as the padding of a packet, for the views whose body-time effects must not happen
+    /// twice.
+    EAGLE_INLINE static void markSpare(State<1>& sample) { (markSpareIn<Views>(cell<I>(sample)), ...); }
+
     template <int W> EAGLE_INLINE static State<1> getLane(const State<W>& state, int lane) {
         return {{aether::detail::getLane(cell<I>(state), lane)}...};
     }
@@ -66,6 +74,10 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
 };
 
 template <class Body, class... Views> using Job = OrderedJob<Body, stl::index_sequence_for<Views...>, Views...>;
+
+/// A copy of a small job, which no store can alias, so that its members stay in registers; or else a reference.
+template <class Job>
+using InRegisters = stl::conditional_t<stl::is_trivially_copyable_v<Job> && sizeof(Job) <= 1024, Job, const Job&>;
 
 EAGLE_INLINE PacketIndex<1> onlySample(stl::size_t sample) { return {sample, 1}; }
 

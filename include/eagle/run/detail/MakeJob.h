@@ -17,8 +17,9 @@ template <class Body, class... Columns> auto makeJob(Binder& binder, const Body&
                   "the body cannot be called with these columns. Its operator() must be const and take one parameter "
                   "for each column, in order, of type auto& or the column's element type; const for in(), Scalar, "
                   "table() and sampleIndex");
-    return JobFor<Body, Columns...>{body,
-                                    {{viewOf(binder, columns)}...}};  // braces bind the columns from left to right
+    JobFor<Body, Columns...> job{body, {{viewOf(binder, columns)}...}};  // braces bind from left to right
+    binder.watchForAddresses(job.body);
+    return job;
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -2,21 +2,25 @@
 #pragma once
 
 #include <eagle/core/Status.h>
+#include <eagle/data/detail/Samples.h>
 
 namespace eagle::detail {
 
 /// In host memory, where another thread reads and writes it while the run goes on.
 struct Signals {
     alignas(64) unsigned long long finished;
+    unsigned long long total;
     alignas(64) unsigned cancelled;  // apart, since every thread reads it often
 };
 
 struct Run {
-    stl::size_t length;
+    Samples samples;
     stl::uint32_t maxSteps;
     stl::uint32_t* steps;
     Status* status;
     Signals* signals;  // null if nobody watches
+
+    EAGLE_HD Run over(const Samples& covered) const { return {covered, maxSteps, steps, status, signals}; }
 };
 
 /// A run's scratch on a GPU. All zero at the start.
