@@ -32,7 +32,7 @@ template <class Pass, class... State>
 EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
     using Ended = stl::remove_cvref_t<decltype(pass(state...))>;
     if constexpr (detail::IsPacket<Ended>) {
-        static_assert((detail::IsPacket<detail::Component<State>> && ...),
+        static_assert((detail::IsPacket<detail::Plain<detail::Component<State>>> && ...),
                       "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
                       "eagle::like(x, 0), not with a plain number");
         return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <aether/Packet.h>
+#include <aether/detail/NumberKinds.h>
 
 namespace aether::detail::inline EAGLE_ABI {
 
@@ -31,7 +32,8 @@ namespace aether::inline EAGLE_ABI {
 
 /// `condition ? a : b` for each sample. Both a and b have been computed by then.
 template <detail::Number Condition, class A, class B>
-    requires requires { typename stl::common_type_t<detail::Element<A>, detail::Element<B>>; }
+    requires(!detail::IsDual<A> && !detail::IsDual<B>) &&
+            requires { typename stl::common_type_t<detail::Element<A>, detail::Element<B>>; }
 EAGLE_INLINE auto select(Condition condition, A a, B b) {
     using T = stl::common_type_t<detail::Element<A>, detail::Element<B>>;
     using Result = detail::Shaped<T, Condition, A, B>;
@@ -59,7 +61,9 @@ template <detail::Number Condition> EAGLE_INLINE bool all(Condition condition) {
 
 /// static_cast for each sample. From floating point to an integer it is defined for every value, alike on both back
 /// ends: what is out of range becomes the nearest limit, and NaN the lowest value.
-template <class To, detail::Number X> EAGLE_INLINE auto convert(X x) {
+template <class To, detail::Number X>
+    requires(!detail::IsDual<To>)
+EAGLE_INLINE auto convert(X x) {
     using From = detail::Element<X>;
     if constexpr (stl::is_floating_point_v<From> && stl::is_integral_v<To> && !stl::is_same_v<To, bool>) {
         using Unsigned = stl::make_unsigned_t<To>;

@@ -1,7 +1,7 @@
 // A small fixed vector, of numbers or of packets.
 #pragma once
 
-#include <aether/Math.h>
+#include <aether/Dual.h>
 
 namespace aether {
 
@@ -28,7 +28,7 @@ template <class T, int N> struct Vec {
     }
 };
 
-template <class... X> Vec(X...) -> Vec<detail::Shaped<stl::common_type_t<detail::Element<X>...>, X...>, sizeof...(X)>;
+template <class... X> Vec(X...) -> Vec<detail::Common<X...>, sizeof...(X)>;
 
 namespace detail {
 

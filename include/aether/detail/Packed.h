@@ -7,7 +7,8 @@ namespace aether::detail::inline EAGLE_ABI {
 
 /// How many samples of T fill a register; 1 for a type with no SIMD form.
 template <class T> inline constexpr int lanesFor = LaneType<T> ? registerBytes / (sizeof(T) < 4 ? 4 : sizeof(T)) : 1;
-template <class T, int N> inline constexpr int lanesFor<Vec<T, N>> = LaneType<T> ? lanesFor<T> : 1;
+template <class T, int N> inline constexpr int lanesFor<Dual<T, N>> = lanesFor<T>;
+template <class T, int N> inline constexpr int lanesFor<Vec<T, N>> = isVec<T> ? 1 : lanesFor<T>;
 
 /// The width at which these types share a packet: the widest of them fills one register.
 template <class... T> inline constexpr int commonLanes = registerBytes / greatest(registerBytes / lanesFor<T>...);
@@ -17,28 +18,41 @@ template <class T, int W> struct PackedOf {
 };
 
 template <class T, int N, int W> struct PackedOf<Vec<T, N>, W> {
-    using Type = Vec<Packet<T, W>, N>;
+    using Type = Vec<typename PackedOf<T, W>::Type, N>;
+};
+
+template <class T, int N, int W> struct PackedOf<Dual<T, N>, W> {
+    using Type = Dual<typename PackedOf<T, W>::Type, N>;
 };
 
 /// T itself when W is 1.
 template <class T, int W> using Packed = stl::conditional_t<W == 1, T, typename PackedOf<T, W>::Type>;
 
 template <class X> EAGLE_INLINE auto getLane(const X& x, [[maybe_unused]] int lane) {
-    if constexpr (!IsPacket<Component<X>>) {
+    if constexpr (!IsPacket<Plain<Component<X>>>) {
         return x;
     } else if constexpr (isVec<X>) {
-        return eachComponent([](const auto& packet, int k) { return packet[k]; }, x, lane);
+        return eachComponent([](const auto& packet, int k) { return detail::getLane(packet, k); }, x, lane);
+    } else if constexpr (IsDual<X>) {
+        const auto laneOf = [&](const auto& part) { return detail::getLane(part, lane); };
+        return detail::makeDual(laneOf(x.value()), laneOf, x);
     } else {
         return x[lane];
     }
 }
 
 template <class X, class T> EAGLE_INLINE void setLane(X& x, [[maybe_unused]] int lane, const T& value) {
-    if constexpr (IsPacket<Component<X>>) {
-        EAGLE_UNROLL
-        for (int k = 0; k < componentCount<X>; ++k) component(x, k).set(lane, component(value, k));
-    } else {
+    if constexpr (!IsPacket<Plain<Component<X>>>) {
         x = value;
+    } else if constexpr (isVec<X>) {
+        EAGLE_UNROLL
+        for (int k = 0; k < componentCount<X>; ++k) detail::setLane(x[k], lane, component(value, k));
+    } else if constexpr (IsDual<X>) {
+        detail::setLane(x.value(), lane, value.value());
+        EAGLE_UNROLL
+        for (int k = 0; k < DualTraits<X>::count; ++k) detail::setLane(x.derivative(k), lane, value.derivative(k));
+    } else {
+        x.set(lane, value);
     }
 }
 
