@@ -1,2 +1,3 @@
 add_subdirectory(chain)
 add_subdirectory(ensemble)
+add_subdirectory(filtering)

@@ -12,9 +12,15 @@
 #include <eagle/data/Scalar.h>
 #include <eagle/data/Table.h>
 #include <eagle/data/Target.h>
+#include <eagle/filtering/Pack.h>
+#include <eagle/filtering/RefScanner.h>
+#include <eagle/filtering/Scanner.h>
 #include <eagle/ode/Fehlberg78.h>
 #include <eagle/ode/Solve.h>
 #include <eagle/ode/WithStop.h>
+#include <eagle/reduction/Operators.h>
+#include <eagle/reduction/Reduce.h>
+#include <eagle/reduction/Scan.h>
 #include <eagle/run/ForEach.h>
 #include <eagle/run/Progress.h>
 #include <eagle/run/RunUntilDone.h>

@@ -177,7 +177,7 @@ template <class Other> IndexView viewOf(Binder&, const Other&) {
     return {};
 }
 
-template <class Column> using ViewOf = decltype(detail::viewOf(std::declval<Binder&>(), std::declval<const Column&>()));
+template <class Column> using ViewOf = decltype(viewOf(std::declval<Binder&>(), std::declval<const Column&>()));
 
 template <class V> inline constexpr bool hasLength = requires(V view) { view.length; };
 

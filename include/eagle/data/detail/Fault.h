@@ -1,4 +1,4 @@
-// How a running body reports a table index that is out of range.
+// How running work reports what the host could not check up front, such as a table index that is out of range.
 #pragma once
 
 #include <eagle/core/Config.h>
@@ -7,11 +7,18 @@ namespace eagle::detail {
 
 /// In host memory. `operation` is null until a fault is raised.
 struct Fault {
+    enum class Kind : unsigned char {
+        TableIndex,
+        PackedTooShort,  // `magnitude` samples for an array of `length`
+        PrefixTooLarge,  // at sample `magnitude`, for an integer of `length` bits
+    };
+
     const char* operation;
     int column;
     bool negative;
     stl::uint64_t magnitude;
     stl::uint64_t length;
+    Kind kind = Kind::TableIndex;
 };
 
 struct FaultSlot {
@@ -22,7 +29,7 @@ struct FaultSlot {
     EAGLE_HD void raise(const Fault& fault) const {
 #ifdef __CUDA_ARCH__
         if (atomicExch(taken, 1) != 0) return;
-        *record = {nullptr, fault.column, fault.negative, fault.magnitude, fault.length};
+        *record = {nullptr, fault.column, fault.negative, fault.magnitude, fault.length, fault.kind};
         __threadfence_system();
         record->operation = fault.operation;
 #else

@@ -48,6 +48,14 @@ struct Operation {
 };
 
 inline Error errorFor(const Fault& fault) {
+    if (fault.kind == Fault::Kind::PackedTooShort) {
+        return {fault.operation, text(fault.magnitude, " samples are active, but the packed array has room for ",
+                                      fault.length, ", so the rest were left out")};
+    }
+    if (fault.kind == Fault::Kind::PrefixTooLarge) {
+        return {fault.operation, text("the result for sample ", fault.magnitude, " does not fit in the destination's ",
+                                      fault.length, "-bit integers. Scan into an array of a wider type")};
+    }
     return {fault.operation,
             text("index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ", fault.column,
                  ", a table of ", fault.length,

@@ -1,0 +1,66 @@
+// What every benchmark program needs: medians of timed actions, and a main.
+#pragma once
+
+#include <eagle/data/Device.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+
+namespace bench {
+
+using Action = std::function<void()>;
+
+/// The median seconds of each action, with its wait for the device. They take turns, so that drift hits all alike.
+inline std::vector<double> medians(const eagle::Device& device, const Action& reset,
+                                   const std::vector<Action>& actions) {
+    constexpr int fewestRounds = 5;
+    constexpr int mostRounds = 101;
+    constexpr double enoughSeconds = 0.5;
+    std::vector<std::vector<double>> times(actions.size());
+    double spent = 0;
+    for (int round = 0; round < fewestRounds || (round < mostRounds && spent < enoughSeconds); ++round) {
+        for (std::size_t k = 0; k < actions.size(); ++k) {
+            reset();
+            device.synchronize();
+            const auto start = std::chrono::steady_clock::now();
+            actions[k]();
+            device.synchronize();
+            times[k].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            spent += times[k].back();
+        }
+    }
+    std::vector<double> result;
+    for (std::vector<double>& each : times) {
+        std::sort(each.begin(), each.end());
+        result.push_back(each[each.size() / 2]);
+    }
+    return result;
+}
+
+inline std::string duration(double seconds) {
+    char text[32];
+    auto [scale, unit] = seconds < 2 ? std::pair{1e3, "ms"} : std::pair{1.0, "s"};
+    if (seconds < 2e-3) std::tie(scale, unit) = std::pair{1e6, "µs"};
+    std::snprintf(text, sizeof(text), "%.4g %s", seconds * scale, unit);
+    return text;
+}
+
+/// Runs a benchmark program. With --all, it adds the sizes that take long.
+inline int run(int argc, char** argv, const std::function<void(bool all)>& measure) {
+    try {
+        const bool all = argc == 2 && std::string(argv[1]) == "--all";
+        if (argc > 1 && !all) throw std::runtime_error("the only option is --all");
+        measure(all);
+        return 0;
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+        return 1;
+    }
+}
+
+}  // namespace bench

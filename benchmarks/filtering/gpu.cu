@@ -1,0 +1,135 @@
+// Compaction, reductions and scans on a GPU, against CUB.
+#include <thrust/iterator/counting_iterator.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+
+#include "Inputs.h"
+
+namespace {
+
+using eagle::Array;
+
+void check(cudaError_t status) {
+    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+class Table {
+public:
+    explicit Table(const eagle::Device& device) : device_(device) {
+        std::printf(
+            "| Workload | Samples | EAGLE, replayed | CUB | CUB / EAGLE | EAGLE, called | CUB | CUB / EAGLE |\n");
+        std::printf("|---|--:|--:|--:|--:|--:|--:|--:|\n");
+    }
+
+    void compaction(int n, unsigned percent) const {
+        const Array<std::uint8_t> flags(device_, bench::randomFlags(n, percent));
+        const eagle::filtering::Scanner scanner(device_, n);
+        const Array<std::uint32_t> indices(device_, n);
+        const eagle::Scalar<int> count(device_);
+        const auto select = [&](void* scratch, std::size_t& bytes) {
+            return cub::DeviceSelect::Flagged(scratch, bytes, thrust::counting_iterator<std::uint32_t>(0), flags.data(),
+                                              indices.data(), count.data(), n, device_.stream());
+        };
+        row(
+            bench::compactionName(percent), n, [&] { scanner.run(device_, flags); }, select,
+            [&] {
+                std::vector<std::uint32_t> expected = indices.download();
+                expected.resize(count.download());
+                return scanner.download() == expected;
+            });
+    }
+
+    template <class T> void sumAndScan(const std::string& type, int n) const {
+        const Array<T> x(device_, bench::randomValues<T>(n));
+        const eagle::Reduction<eagle::Sum, T> sum(device_, n);
+        const eagle::Scalar<T> total(device_);
+        const auto add = [&](void* scratch, std::size_t& bytes) {
+            return cub::DeviceReduce::Sum(scratch, bytes, x.data(), total.data(), n, device_.stream());
+        };
+        row(
+            "Sum of " + type, n, [&] { sum.run(device_, x); }, add,
+            [&] { return sum.result().download() == total.download(); });
+
+        const Array<T> out(device_, n);
+        const Array<T> expected(device_, n);
+        const auto scan = [&](void* scratch, std::size_t& bytes) {
+            return cub::DeviceScan::InclusiveSum(scratch, bytes, x.data(), expected.data(), n, device_.stream());
+        };
+        row(
+            "Scan of " + type, n, [&] { eagle::inclusiveScan(device_, eagle::Sum{}, x, out); }, scan,
+            [&] { return out.download() == expected.download(); });
+    }
+
+private:
+    /// Enough calls in a row that the wait for the last does not hide the small cases.
+    static constexpr int repeats = 10;
+
+    void row(const std::string& name, int n, const bench::Action& library,
+             const std::function<cudaError_t(void*, std::size_t&)>& cub, const std::function<bool()>& agree) const {
+        std::size_t bytes = 0;
+        check(cub(nullptr, bytes));
+        const Array<char> scratch(device_, bytes);
+        const bench::Action baseline = [&] { check(cub(scratch.data(), bytes)); };
+        library();
+        baseline();
+        bench::require(agree(), name);
+
+        const auto seconds = bench::medians(
+            device_, [] {}, {replayed(library), replayed(baseline), repeated(library), repeated(baseline)});
+        bench::require(agree(), name);
+        std::printf("| %s | %.0e | %s | %s |\n", name.c_str(), static_cast<double>(n),
+                    bench::cells(seconds[0] / repeats, seconds[1] / repeats).c_str(),
+                    bench::cells(seconds[2] / repeats, seconds[3] / repeats).c_str());
+        std::fflush(stdout);
+    }
+
+    static bench::Action repeated(const bench::Action& action) {
+        return [&action] {
+            for (int k = 0; k < repeats; ++k) action();
+        };
+    }
+
+    bench::Action replayed(const bench::Action& action) const {
+        cudaStream_t stream = device_.stream();
+        cudaGraph_t graph = nullptr;
+        cudaGraphExec_t instance = nullptr;
+        check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+        repeated(action)();
+        check(cudaStreamEndCapture(stream, &graph));
+        check(cudaGraphInstantiate(&instance, graph));
+        check(cudaGraphDestroy(graph));
+        const std::shared_ptr<CUgraphExec_st> owner(instance, cudaGraphExecDestroy);
+        return [owner, stream] { check(cudaGraphLaunch(owner.get(), stream)); };
+    }
+
+    eagle::Device device_;
+};
+
+double usedBytes() {
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&unused, &total));
+    return static_cast<double>(total - unused);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return bench::run(argc, argv, [](bool /*all*/) {
+        const eagle::Device device = eagle::Device::best();
+        if (!device.isCuda()) {
+            std::puts("No GPU: its benchmarks are skipped.");
+            return;
+        }
+        std::printf("%s\n\n", device.description().c_str());
+        bench::reportScratch(device, usedBytes);
+        const Table table(device);
+        for (const unsigned percent : {1, 50}) {
+            for (int n = 10'000; n <= 100'000'000; n *= 10) table.compaction(n, percent);
+        }
+        for (const int n : {10'000, 1'000'000, 100'000'000}) table.sumAndScan<double>("doubles", n);
+        table.sumAndScan<float>("floats", 100'000'000);
+    });
+}

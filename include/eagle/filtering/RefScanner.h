@@ -1,0 +1,55 @@
+// What bodies and raw kernels see of a Scanner.
+#pragma once
+
+#include <eagle/data/detail/Samples.h>
+#include <eagle/data/detail/Views.h>
+
+namespace eagle::filtering {
+
+/// Trivially copyable. It reads the device's memory, so it shows the latest run, and is valid while its Scanner lives.
+class RefScanner {
+public:
+    RefScanner() = default;
+
+    /// How many samples are active.
+    EAGLE_HD stl::uint32_t count() const { return *active_.listed; }
+
+    /// How many samples there are.
+    EAGLE_HD stl::size_t size() const { return active_.length; }
+
+    /// The index of the k-th active sample, for k below count().
+    EAGLE_HD stl::uint32_t operator[](stl::size_t k) const { return active_.indices[k]; }
+
+    /// How many active samples come before this one. It searches, unless the Scanner keeps positions.
+    EAGLE_HD stl::uint32_t position(stl::size_t sample) const {
+        return positions_ != nullptr ? positions_[sample] : static_cast<stl::uint32_t>(active_.countBelow(sample));
+    }
+
+private:
+    friend class Scanner;
+
+    EAGLE_HD RefScanner(const detail::Samples& active, const stl::uint32_t* positions)
+        : active_(active), positions_(positions) {}
+
+    detail::Samples active_;
+    const stl::uint32_t* positions_ = nullptr;
+};
+
+}  // namespace eagle::filtering
+
+namespace eagle::detail {
+
+/// A Scanner as a column. Its element has no SIMD form, so the body sees one sample at a time.
+struct ScannerView {
+    using Element = filtering::RefScanner;
+    template <int W> using State = Stateless;
+    static constexpr bool writable = false;
+
+    Element scanner;
+
+    template <int W> EAGLE_INLINE Stateless load(PacketIndex<W>) const { return {}; }
+    template <int W> EAGLE_INLINE void store(PacketIndex<W>, Stateless) const {}
+    template <int W> EAGLE_INLINE const Element& argument(Stateless) const { return scanner; }
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,128 @@
+// Finds the active samples from their flags, and keeps the list on the device.
+#pragma once
+
+#include <eagle/filtering/RefScanner.h>
+#include <eagle/filtering/detail/Compact.h>
+
+namespace eagle::filtering {
+
+struct ScannerOptions {
+    /// Whether each run also stores each sample's packed position, at four bytes a sample.
+    bool positions = false;
+};
+
+/// A cheap shared handle, for one thread at a time. No sample is active until it has run.
+class Scanner {
+public:
+    Scanner(const Device& device, std::size_t size, ScannerOptions options = {})
+        : indices_(device, checked(size)),
+          positions_(device, options.positions ? size : 0),
+          scratch_(detail::Handles::wrap<Array<std::uint32_t>>(detail::Buffer::allocate(
+              "Scanner", device, detail::compaction::Layout(size).words(), sizeof(std::uint32_t), false))),
+          count_(detail::Handles::wrap<Scalar<std::uint32_t>>(
+              detail::Buffer::allocate("Scanner", device, 1, sizeof(std::uint32_t), true))) {}
+
+    std::size_t size() const { return indices_.size(); }
+    const Device& device() const { return indices_.device(); }
+
+    /// A sample is active if its flag is not zero.
+    template <class Flag, class File = detail::ThisFile>
+    void run(const Target& target, const Array<Flag>& flags) const {
+        static_assert(sizeof(Flag) == 1 && !aether::detail::isVec<Flag>,
+                      "a flag is one byte, such as a bool or a std::uint8_t: fill such a column with forEach");
+        detail::Binder binder("Scanner::run", target);
+        checkFlags(binder.operation.name, flags.size());
+        detail::viewOf(binder, in(flags));
+        declare(binder, true);
+        binder.own("the scanner", detail::Handles::buffer(scratch_), true);
+        std::uint32_t* counts = scratch_.data() + detail::compaction::Layout(size()).bitmapWords();
+        detail::compaction::submit<File>(binder, {reinterpret_cast<const std::uint8_t*>(flags.data()),
+                                                  {},
+                                                  scratch_.data(),
+                                                  counts,
+                                                  indices_.data(),
+                                                  positions_.data(),
+                                                  count_.data()});
+    }
+
+    template <class Flag, class File = detail::ThisFile>
+    void run(const Target& target, const detail::InColumn<Flag>& flags) const {
+        run<Flag, File>(target, flags.array);
+    }
+
+    /// Runs on flags from the host, now: a std::vector, a std::span, a list in braces.
+    template <class Flags = std::initializer_list<std::uint8_t>, class File = detail::ThisFile>
+    void upload(const Flags& flags) const {
+        checkFlags("Scanner::upload", std::size(flags));
+        std::vector<std::uint8_t> bytes(size());
+        std::transform(std::begin(flags), std::end(flags), bytes.begin(),
+                       [](auto flag) { return static_cast<bool>(flag); });
+        run<std::uint8_t, File>(device(), Array<std::uint8_t>(device(), bytes));
+    }
+
+    /// The indices of the active samples. Waits for the device's work so far, and throws if any of it failed.
+    std::vector<std::uint32_t> download() const {
+        std::vector<std::uint32_t> active(std::min<std::size_t>(count_.download(), size()));
+        detail::backendOf(device()).download("Scanner::download", active.data(), indices_.data(),
+                                             active.size() * sizeof(std::uint32_t));
+        return active;
+    }
+
+    /// How many samples are active. Like the two arrays below, it is the Scanner's own, and only to be read.
+    const Scalar<std::uint32_t>& count() const { return count_; }
+
+    /// The first count() of these are the active samples, in ascending order.
+    const Array<std::uint32_t>& indices() const { return indices_; }
+
+    /// For each sample, how many active ones come before it.
+    const Array<std::uint32_t>& positions() const {
+        if (positions_.size() != size()) {
+            detail::fail("Scanner::positions", "this Scanner keeps none; make it with {.positions = true}");
+        }
+        return positions_;
+    }
+
+    RefScanner ref() const { return {{size(), nullptr, indices_.data(), count_.data()}, positions_.data()}; }
+
+private:
+    /// As a column, a Scanner is read.
+    friend detail::ScannerView viewOf(detail::Binder& binder, const Scanner& scanner) {
+        binder.next();
+        scanner.declare(binder, false);
+        return {scanner.ref()};
+    }
+
+    static std::size_t checked(std::size_t size) {
+        if (size > UINT32_MAX) {
+            detail::fail("Scanner", size,
+                         " samples are too many: its indices and its count are 32-bit, so the limit is ", UINT32_MAX);
+        }
+        return size;
+    }
+
+    void checkFlags(const char* operation, std::size_t flags) const {
+        if (flags != size()) detail::fail(operation, flags, " flags for a Scanner of ", size(), " samples");
+    }
+
+    void declare(detail::Binder& binder, bool writes) const {
+        for (const auto& array : {indices_, positions_})
+            binder.own("the scanner", detail::Handles::buffer(array), writes);
+        binder.own("the scanner", detail::Handles::buffer(count_), writes);
+    }
+
+    Array<std::uint32_t> indices_;
+    Array<std::uint32_t> positions_;
+    Array<std::uint32_t> scratch_;
+    Scalar<std::uint32_t> count_;
+};
+
+}  // namespace eagle::filtering
+
+namespace eagle {
+
+/// Restricts a call to the samples that are active when the call runs.
+inline detail::Only only(const filtering::Scanner& scanner) {
+    return {detail::Handles::buffer(scanner.indices()), detail::Handles::buffer(scanner.count())};
+}
+
+}  // namespace eagle

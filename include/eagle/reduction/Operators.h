@@ -1,0 +1,108 @@
+// The operators of reductions and scans. Each says what it gives for no samples.
+#pragma once
+
+#include <aether/Vec.h>
+#include <eagle/reduction/detail/Reducers.h>
+
+#include <limits>
+
+namespace eagle {
+
+/// Integers and flags add up in 64 bits, and floats in their own type. No samples give 0.
+struct Sum {};
+
+/// NaN if any sample is. No samples give infinity, or an integer's greatest value.
+struct Min {};
+
+/// NaN if any sample is. No samples give minus infinity, or an integer's lowest value.
+struct Max {};
+
+/// Min, and the lowest index that has it, as a Located. No samples give the index Located::none.
+struct ArgMin {};
+
+/// The same for Max.
+struct ArgMax {};
+
+/// Whether no sample is zero. No samples give true.
+struct All {};
+
+/// Whether some sample is not zero. No samples give false.
+struct Any {};
+
+/// In double. No samples give NaN.
+struct Mean {};
+
+/// The squared distances from the mean, divided by the count less `ddof`, in double. NaN unless that is positive.
+struct Variance {
+    unsigned ddof = 0;
+};
+
+namespace detail::inline EAGLE_ABI::tree {
+
+template <class Operator, class... Those> inline constexpr bool isOneOf = (std::is_same_v<Operator, Those> || ...);
+
+/// The value that every other one beats or equals.
+template <class T, bool Least> constexpr T worst() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::has_infinity) {
+        return Least ? Limits::infinity() : -Limits::infinity();
+    } else {
+        return Least ? Limits::max() : Limits::lowest();
+    }
+}
+
+/// The reducer of a built-in operator, for numbers. A sum of floats is at least as precise as `Wanted`.
+template <class T, class Wanted, class Operator> auto builtInReducer([[maybe_unused]] const Operator& op) {
+    static_assert(std::is_arithmetic_v<T>,
+                  "the built-in operators take a column of numbers, and Sum, Min, Max, Mean and Variance also one of "
+                  "Vec. For anything else write an operator of your own, or fill a column of numbers with forEach");
+    static_assert(!EAGLE_GPU_CODE || sizeof(T) <= sizeof(double), "a GPU has no long double: use double");
+    using Real = std::common_type_t<T, double>;
+    constexpr bool least = (isOneOf<Operator, Min, ArgMin>);
+    if constexpr (isOneOf<Operator, Sum> && std::is_integral_v<T>) {
+        return Adding<T, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>{};
+    } else if constexpr (isOneOf<Operator, Sum>) {
+        return Adding<T, std::common_type_t<T, Wanted>>{};
+    } else if constexpr (isOneOf<Operator, Min, Max>) {
+        return Choosing<T, least>{worst<T, least>()};
+    } else if constexpr (isOneOf<Operator, ArgMin, ArgMax>) {
+        return Locating<T, least>{{worst<T, least>(), Located<T>::none}};
+    } else if constexpr (isOneOf<Operator, All, Any>) {
+        return Seeking<T, isOneOf<Operator, Any>>{};
+    } else if constexpr (isOneOf<Operator, Mean>) {
+        return Averaging<T, Real>{};
+    } else {
+        return Spreading<T, Real>{{}, static_cast<Real>(op.ddof)};
+    }
+}
+
+/// These treat each component of a Vec as a column of its own.
+template <class Operator> inline constexpr bool byComponent = (isOneOf<Operator, Sum, Min, Max, Mean, Variance>);
+
+template <class T, class Wanted = T, class Operator> auto reducerFor(const Operator& op) {
+    using aether::detail::Component;
+    if constexpr (byComponent<Operator>) {
+        return builtInReducer<Component<T>, Component<Wanted>>(op);
+    } else if constexpr (isOneOf<Operator, ArgMin, ArgMax, All, Any>) {
+        return builtInReducer<T, T>(op);
+    } else {
+        static_assert(
+            requires(const T& x) { static_cast<T>(op(x, x)), static_cast<T>(op.identity()); },
+            "an operator of your own is a struct with `EAGLE_HD T operator()(T a, T b) const`, and with "
+            "`T identity() const`, which is the result for no samples");
+        return Applying<T, Operator>{{static_cast<T>(op.identity()), false}, op};
+    }
+}
+
+template <class Operator, class T> using ReducerFor = decltype(reducerFor<T>(std::declval<const Operator&>()));
+
+/// How many columns an Array<T> counts as.
+template <class Operator, class T>
+inline constexpr int columnsIn = byComponent<Operator> ? aether::detail::componentCount<T> : 1;
+
+template <class Operator, class T, class Each = typename ReducerFor<Operator, T>::Result>
+using ResultOf =
+    std::conditional_t<byComponent<Operator> && aether::detail::isVec<T>, Vec<Each, columnsIn<Operator, T>>, Each>;
+
+}  // namespace detail::inline EAGLE_ABI::tree
+}  // namespace eagle

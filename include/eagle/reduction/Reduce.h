@@ -1,0 +1,103 @@
+// Combines a column's samples into one value, which stays on the device.
+#pragma once
+
+#include <eagle/reduction/Operators.h>
+#include <eagle/reduction/detail/Passes.h>
+
+namespace eagle::detail::inline EAGLE_ABI::tree {
+
+template <class Operator, class T>
+void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, const Buffer& scratch, void* result) {
+    using Result = typename ReducerFor<Operator, T>::Result;
+    viewOf(binder, in(column));
+    binder.watchForAddresses(op);
+    submit<columnsIn<Operator, T>>(binder, reducerFor<T>(op), column, scratch, [result](auto passes, int component) {
+        for (int k = 0; k <= passes.levels.top(); ++k) passes.rise(k, static_cast<Result*>(result) + component);
+    });
+}
+
+template <class Operator, class T> auto reduceOnce(Binder binder, const Operator& op, const Array<T>& column) {
+    const auto scratch =
+        Levels<ReducerFor<Operator, T>>::allocate(binder.operation.name, binder.device(), column.size());
+    const auto result = binder.newScalar<ResultOf<Operator, T>>();
+    reduceInto(binder, op, column, scratch, result.data());
+    return result;
+}
+
+template <class T> const Array<T>& arrayOf(const Array<T>& array) { return array; }
+template <class T> const Array<T>& arrayOf(const InColumn<T>& column) { return column.array; }
+
+/// An Array, or in(array).
+template <class Column>
+concept Readable = requires(const Column& column) { tree::arrayOf(column); };
+
+}  // namespace eagle::detail::inline EAGLE_ABI::tree
+
+namespace eagle {
+inline namespace EAGLE_ABI {
+
+/// Returns a Scalar with the column's samples, combined in order by `op`. See Operators.h.
+template <class Operator, detail::tree::Readable Column>
+auto reduce(const Target& target, const Operator& op, const Column& column) {
+    return detail::tree::reduceOnce(detail::Binder("reduce", target), op, detail::tree::arrayOf(column));
+}
+
+/// The same for the active samples of `only(scanner)`.
+template <class Operator, detail::tree::Readable Column>
+auto reduce(const Target& target, const detail::Only& only, const Operator& op, const Column& column) {
+    return detail::tree::reduceOnce(detail::Binder("reduce", target, only), op, detail::tree::arrayOf(column));
+}
+
+}  // namespace EAGLE_ABI
+
+/// A `reduce` of arrays of T that owns its scratch memory and its result, so that running it allocates nothing on the
+/// device. A cheap shared handle, for one thread at a time.
+template <class Operator, class T> class Reduction {
+public:
+    using Result = detail::tree::ResultOf<Operator, T>;
+
+    /// For arrays of up to `capacity` samples.
+    Reduction(const Device& device, std::size_t capacity, const Operator& op = {})
+        : op_(op),
+          capacity_(capacity),
+          scratch_(
+              detail::tree::Levels<detail::tree::ReducerFor<Operator, T>>::allocate("Reduction", device, capacity)),
+          result_(device) {}
+
+    // No move operations: a handle that has been moved from is still a handle.
+    Reduction(const Reduction&) = default;
+    Reduction& operator=(const Reduction&) = default;
+
+    /// Returns result().
+    template <class File = detail::ThisFile> Scalar<Result> run(const Target& target, const Array<T>& column) const {
+        return submit<File>(detail::Binder(name, target), column);
+    }
+
+    template <class File = detail::ThisFile>
+    Scalar<Result> run(const Target& target, const detail::Only& only, const Array<T>& column) const {
+        return submit<File>(detail::Binder(name, target, only), column);
+    }
+
+    /// That of the latest run.
+    const Scalar<Result>& result() const { return result_; }
+
+private:
+    static constexpr const char* name = "Reduction::run";
+
+    template <class File> Scalar<Result> submit(detail::Binder binder, const Array<T>& column) const {
+        if (column.size() > capacity_) {
+            detail::fail(binder.operation.name, "the column has ", column.size(),
+                         " samples, but the Reduction was made for ", capacity_);
+        }
+        binder.own("the Reduction", detail::Handles::buffer(result_), true);
+        detail::tree::reduceInto(binder, op_, column, scratch_, result_.data());
+        return result_;
+    }
+
+    Operator op_;
+    std::size_t capacity_;
+    detail::Buffer scratch_;
+    Scalar<Result> result_;
+};
+
+}  // namespace eagle

@@ -1,0 +1,1 @@
+eagle_add_test(reduction BOTH ReductionTest.cpp)
