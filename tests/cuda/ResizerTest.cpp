@@ -1,5 +1,5 @@
 // The parts of resizing that need no GPU.
-#include <eagle/cuda/detail/Dot.h>
+#include <eagle/core/detail/Dot.h>
 #include <eagle/cuda/detail/Resizer.h>
 #include <eagle/cuda/detail/Signature.h>
 #include <support/Throws.h>
@@ -101,6 +101,6 @@ TEST(Signature, TellsCountsFromOtherTypes) {
     EXPECT_EQ(categoryOf("View<int*>"), Category::Unknown);
 }
 
-TEST(Dot, TextStaysText) { EXPECT_EQ(quoteDot("a\"];\\\n&\r"), R"("a\"];\\\n&amp; ")"); }
+TEST(Dot, TextStaysText) { EXPECT_EQ(eagle::detail::quoteDot("a\"];\\\n&\r"), R"("a\"];\\\n&amp; ")"); }
 
 }  // namespace

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <eagle/core/detail/Dot.h>
 #include <eagle/cuda/CapturedGraph.h>
 #include <eagle/cuda/Launcher.h>
 #include <eagle/cuda/Sizing.h>
-#include <eagle/cuda/detail/Dot.h>
 #include <eagle/cuda/detail/Node.h>
 #include <eagle/cuda/stream/HostCallback.h>
 #include <eagle/cuda/traits.h>
@@ -142,7 +142,7 @@ public:
         std::string out = "digraph {\n    node [shape=box];\n";
         for (const detail::Node& node : nodes_) {
             const std::string title = node.name.empty() ? detail::text("node ", node.index) : node.name;
-            const std::string label = detail::quoteDot(title + '\n' + node.contents("\n", ~std::size_t{0}));
+            const std::string label = eagle::detail::quoteDot(title + '\n' + node.contents("\n", ~std::size_t{0}));
             out += detail::text("    n", node.index, " [label=", label, "];\n");
             for (const std::size_t earlier : node.after)
                 out += detail::text("    n", earlier, " -> n", node.index, ";\n");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -15,6 +16,8 @@ struct Access {
     std::size_t bytes = 0;
     bool writes = false;
     std::size_t stride = 0;  // from one sample's bytes to the next's; 0 if any sample may touch any of them
+
+    auto operator<=>(const Access&) const = default;
 };
 
 /// Whether the order of two accesses matters.
@@ -26,16 +29,20 @@ inline bool conflict(const Access& a, const Access& b) {
 }
 
 /// Takes nodes in program order, numbered from 0. Any schedule that respects the edges gives that order's result,
-/// and no edge is implied by the others.
+/// and no edge is implied by the others. A long run of nodes gets a barrier now and then, which keeps the time linear.
 class DependencyTracker {
 public:
     /// Adds a node, and returns the nodes that it must wait for, in ascending order.
-    std::vector<std::size_t> add(std::vector<Access> accesses) { return link({std::move(accesses), false, {}}); }
+    std::vector<std::size_t> add(std::vector<Access> accesses) {
+        return link({std::move(accesses), nodes_.size() >= longestRun, {}});
+    }
 
     /// Adds a node that follows all earlier nodes and precedes all later ones.
     std::vector<std::size_t> addBarrier() { return link({{}, true, {}}); }
 
 private:
+    static constexpr std::size_t longestRun = 512;
+
     struct Node {
         std::vector<Access> accesses;
         bool barrier;
@@ -58,18 +65,23 @@ private:
         node.ancestors.resize(nodes_.size());
         for (std::size_t earlier = nodes_.size(); earlier-- > 0;) {
             if (node.ancestors[earlier] || !ordered(nodes_[earlier], node)) continue;
-            edges.push_back(earlier);
+            edges.push_back(forgotten_ + earlier);
             node.ancestors[earlier] = true;
             for (std::size_t k = 0; k < earlier; ++k) {
                 if (nodes_[earlier].ancestors[k]) node.ancestors[k] = true;
             }
+        }
+        if (node.barrier) {  // it stands for all before it
+            forgotten_ += std::exchange(nodes_, {}).size();
+            node.ancestors.clear();
         }
         nodes_.push_back(std::move(node));
         std::ranges::reverse(edges);
         return edges;
     }
 
-    std::vector<Node> nodes_;
+    std::vector<Node> nodes_;  // from the last barrier on
+    std::size_t forgotten_ = 0;
 };
 
 }  // namespace eagle::detail

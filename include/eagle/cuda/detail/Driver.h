@@ -22,6 +22,17 @@ template <class Function> Function* driverFunction(const char* name) {
     return reinterpret_cast<Function*>(function);
 }
 
+// The forms of these calls that know of edge data.
+#if CUDART_VERSION >= 13000
+inline constexpr auto addNode = cudaGraphAddNode;
+inline constexpr auto getDependencies = cudaGraphNodeGetDependencies;
+inline constexpr auto getCaptureInfo = cudaStreamGetCaptureInfo;
+#else
+inline constexpr auto addNode = cudaGraphAddNode_v2;
+inline constexpr auto getDependencies = cudaGraphNodeGetDependencies_v2;
+inline constexpr auto getCaptureInfo = cudaStreamGetCaptureInfo_v3;
+#endif
+
 struct Driver {
     static const Driver& get() {
         static const Driver driver;

@@ -22,6 +22,9 @@ public:
     /// The CPU's threads as they were asked for: 0 stands for OpenMP's count.
     virtual int threads() const { return 0; }
 
+    /// The GPU's number.
+    virtual int gpu() const { return -1; }
+
     /// The most memory that could ever be allocated, in bytes.
     virtual std::size_t capacity() const = 0;
 

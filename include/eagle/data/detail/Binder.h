@@ -113,12 +113,16 @@ public:
         }
     }
 
-    /// Runs or records the operation, over as many samples as its columns have.
-    void submit() {
-        if (device().isCuda() && !operation.onGpu) {
+    void requireGpuCode(bool compiled) const {
+        if (device().isCuda() && !compiled) {
             fail(operation.name, "this file was not compiled by nvcc, so the call has no code for ",
                  device().description(), ". Compile the file as CUDA, or use Device::cpu()");
         }
+    }
+
+    /// Runs or records the operation, over as many samples as its columns have.
+    void submit() {
+        requireGpuCode(operation.onGpu != nullptr);
         operation.samples.length = length();
         if (records()) return destination_.recorder->record(std::move(operation), destination_.name);
         backendOf(device()).run(operation);

@@ -37,7 +37,6 @@ struct Buffer {
         return {device, {std::shared_ptr<void>(), data}, length, length * elementBytes};
     }
 
-private:
     static void checkLength(const char* operation, std::size_t length, std::size_t elementBytes) {
         if (length > PTRDIFF_MAX / elementBytes) {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in any memory",

@@ -49,6 +49,7 @@ public:
     }
 
     cudaStream_t stream() const override { return stream_; }
+    int gpu() const override { return gpu_; }
     std::string description() const override { return description_; }
     std::size_t capacity() const override { return capacity_; }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace eagle::cuda::detail {
+namespace eagle::detail {
 
 /// A DOT string that displays as exactly this text.
 inline std::string quoteDot(std::string_view text) {
@@ -22,4 +22,4 @@ inline std::string quoteDot(std::string_view text) {
     return quoted + '"';
 }
 
-}  // namespace eagle::cuda::detail
+}  // namespace eagle::detail

@@ -1,0 +1,127 @@
+// Loops and branches for either target. A Device calls a body's lambda each time it is to run, and waits for each
+// condition. A pipeline calls it once, to record it, and decides on the device.
+#pragma once
+
+#include <eagle/graph/detail/Decisions.h>
+#include <eagle/graph/detail/Recording.h>
+#include <eagle/run/Copy.h>
+#include <eagle/run/RunUntilDone.h>
+
+namespace eagle {
+
+struct LoopOptions {
+    std::int64_t maxSteps = 1'000'000;  ///< from 1 to 4,294,967,295
+};
+
+/// How a loop last ended.
+struct LoopOutcome {
+    Scalar<Status> status;  ///< Done if its condition became zero, or else StepLimit
+    Scalar<std::uint32_t> steps;
+};
+
+namespace detail::inline EAGLE_ABI {
+
+#if EAGLE_GPU_CODE
+template <class Question> struct SetConditions {
+    Question question;
+    GpuConditions conditions;
+
+    __device__ void operator()(const Samples&) const {
+        const bool yes = question();
+        cudaGraphSetConditional(conditions.ifYes, yes);
+        if (conditions.hasNo) cudaGraphSetConditional(conditions.ifNo, !yes);
+    }
+};
+#endif
+
+template <class Question> Decision decisionOf(const Binder& binder, const Question& question) {
+    Decision decision{question, nullptr};
+#if EAGLE_GPU_CODE
+    decision.onGpu = [question, name = binder.operation.name](const GpuCall& call, const GpuConditions& conditions) {
+        launchOnce(name, SetConditions<Question>{question, conditions}, call);
+    };
+#endif
+    binder.requireGpuCode(decision.onGpu != nullptr);
+    return decision;
+}
+
+template <class T> IsNonZero<T> conditionOf(Binder& binder, const Scalar<T>& scalar) {
+    binder.own("the condition", Handles::buffer(scalar), false);
+    return {scalar.data()};
+}
+
+/// `body` makes one pass's calls, and returns the question whether to go on.
+template <class Body> LoopOutcome recordLoop(Binder& binder, const Target& target, std::uint32_t maxSteps, Body body) {
+    Recording& recording = *Recording::of(target);
+    const LoopOutcome outcome{binder.newScalar<Status>(), binder.newScalar<std::uint32_t>()};
+    const LoopState state{outcome.steps.data(), outcome.status.data(), maxSteps};
+    Decision again;
+    std::vector<Node> pass =
+        recording.recordBody([&] { again = decisionOf(binder, EndPass<decltype(body())>{state, body()}); });
+    recording.add(Node(binder.operation, decisionOf(binder, BeginLoop{state}), again, {std::move(pass), {}}),
+                  destinationOf(target).name);
+    return outcome;
+}
+
+}  // namespace detail::inline EAGLE_ABI
+
+inline namespace EAGLE_ABI {
+
+/// Runs the calls that `body()` makes on the target, and again for as long as the Scalar that it returns is not zero.
+template <class Body> LoopOutcome doWhile(const Target& target, const LoopOptions& options, Body&& body) {
+    static_assert(detail::isA<std::remove_cvref_t<decltype(body())>, Scalar>,
+                  "doWhile's lambda returns a Scalar, such as scanner.count() or the result of reduce; it must not "
+                  "download it");
+    detail::Binder binder("doWhile", target);
+    detail::checkMaxSteps(binder.operation.name, options.maxSteps);
+    const auto maxSteps = static_cast<std::uint32_t>(options.maxSteps);
+    if (binder.records()) {
+        return detail::recordLoop(binder, target, maxSteps, [&] { return detail::conditionOf(binder, body()); });
+    }
+
+    std::uint32_t steps = 0;
+    Status status = Status::Running;
+    while (status == Status::Running) status = detail::statusAfterPass(body().download() != 0, ++steps, maxSteps);
+    return {Scalar<Status>(target.device(), status), Scalar<std::uint32_t>(target.device(), steps)};
+}
+
+/// Runs the calls that `body()` makes on the target, `count` times.
+template <class Body> void repeat(const Target& target, std::int64_t count, Body&& body) {
+    detail::Binder binder("repeat", target);
+    if (count < 0 || count > UINT32_MAX) {
+        detail::fail(binder.operation.name, "the count is ", count, "; it must be from 0 to ", UINT32_MAX);
+    }
+    if (binder.records()) {
+        detail::recordLoop(binder, target, static_cast<std::uint32_t>(count), [&] {
+            body();
+            return detail::Always{};
+        });
+    } else {
+        for (std::int64_t pass = 0; pass < count; ++pass) body();
+    }
+}
+
+/// Runs the calls that `then()` makes on the target if the condition is not zero, and otherwise those of `otherwise()`.
+template <class T, class Then, class Otherwise>
+void ifThen(const Target& target, const Scalar<T>& condition, Then&& then, Otherwise&& otherwise) {
+    detail::Binder binder("ifThen", target);
+    const auto question = detail::conditionOf(binder, condition);
+    if (detail::Recording* const recording = detail::Recording::of(target)) {
+        const detail::Decision enter = detail::decisionOf(binder, question);
+        auto first = recording->recordBody([&] { then(); });
+        auto second = recording->recordBody([&] { otherwise(); });
+        recording->add(detail::Node(binder.operation, enter, {}, {std::move(first), std::move(second)}),
+                       destinationOf(target).name);
+    } else if (condition.download() != T{}) {
+        then();
+    } else {
+        otherwise();
+    }
+}
+
+template <class T, class Then> void ifThen(const Target& target, const Scalar<T>& condition, Then&& then) {
+    ifThen(target, condition, then, [] {});
+}
+
+}  // namespace EAGLE_ABI
+}  // namespace eagle

@@ -1,0 +1,61 @@
+// Records calls once, and replays them: as a CUDA graph on a GPU, or on one team of CPU threads.
+#pragma once
+
+#include <eagle/graph/detail/Drawing.h>
+#include <eagle/graph/detail/Recording.h>
+
+namespace eagle {
+
+/// A cheap shared handle, for one thread at a time. Pass it to a call in place of a Device. It keeps what its nodes use
+/// alive, and may be dropped while it runs. A change reaches later launches only.
+class GraphPipeline {
+public:
+    explicit GraphPipeline(const Device& device) : recording_(std::make_shared<detail::Recording>(device)) {}
+
+    // No move operations: a handle that has been moved from is still a handle.
+    GraphPipeline(const GraphPipeline&) = default;
+    GraphPipeline& operator=(const GraphPipeline&) = default;
+
+    const Device& device() const { return recording_->device(); }
+
+    operator Target() const { return named(""); }
+
+    /// Calls on the result are recorded under this name, for errors, profilers, drawings and setEnabled.
+    Target named(std::string name) const { return Target({device(), recording_, std::move(name)}); }
+
+    /// Does now what the first launch after any recording would do.
+    void build() const { recording_->build("GraphPipeline::build"); }
+
+    /// On a GPU the replay is queued; on a CPU it has finished on return.
+    void launch() const { recording_->launch(); }
+
+    /// As launch() on a Device. Another pipeline records a copy of this one, with its present size and switches.
+    void launch(const Target& target) const {
+        if (target.device() != device()) {
+            detail::fail(detail::launchName, "the pipeline is on ", device().description(), ", but the target is on ",
+                         target.device().description());
+        }
+        detail::Recording* const outer = detail::Recording::of(target);
+        if (outer == nullptr) return launch();
+        outer->addCopyOf(*recording_, destinationOf(target).name);
+    }
+
+    /// Waits for all of the device's work so far, and throws if any of it failed.
+    void synchronize() const { detail::backendOf(device()).synchronize("GraphPipeline::synchronize"); }
+
+    /// Makes each per-sample operation cover its first n samples, or all if it has fewer.
+    void setLogicalSize(std::size_t n) const { recording_->setLogicalSize(n); }
+
+    /// Switches all nodes of this name off or on. The others keep their order, and results keep their last values.
+    void setEnabled(const std::string& name, bool enabled) const { recording_->setEnabled(name, enabled); }
+
+    std::string dot() const { return detail::Drawing<detail::DotSyntax>::of(recording_->nodes()); }
+    std::string mermaid() const { return detail::Drawing<detail::MermaidSyntax>::of(recording_->nodes()); }
+
+    friend std::ostream& operator<<(std::ostream& out, const GraphPipeline& pipeline) { return out << pipeline.dot(); }
+
+private:
+    std::shared_ptr<detail::Recording> recording_;
+};
+
+}  // namespace eagle

@@ -1,0 +1,205 @@
+// Replays a pipeline as one CUDA graph, in which loops and branches are conditional nodes.
+#pragma once
+
+#include <eagle/cuda/CapturedGraph.h>
+#include <eagle/cuda/detail/FlatGraph.h>
+#include <eagle/cuda/detail/HostCall.h>
+#include <eagle/graph/detail/Executor.h>
+
+namespace eagle::detail {
+
+class GpuExecutor final : public Executor {
+    using GraphNodes = cuda::detail::GraphNodes;
+
+public:
+    GpuExecutor(const Device& device, const std::vector<Node>& nodes, const std::size_t* limit)
+        : device_(device), limit_(limit) {
+        const GpuScope scope(backendOf(device).gpu());
+        cudaGraph_t graph = nullptr;
+        check(cudaGraphCreate(&graph, 0), launchName);
+        graph_ = cuda::CapturedGraph(graph);
+        const cuda::Stream capturing;  // not the device's, on which other threads may be working
+        addAll({graph, capturing.cuda(), {}}, nodes);
+        instantiate();
+        applySwitches();
+
+        replay_.name = launchName;
+        replay_.onGpu = [exec = exec_.get()](const GpuCall& call) {
+            if (cuda::detail::StreamRef(call.stream).isCapturing(launchName)) {
+                fail(launchName, "the device's stream is being captured, and a pipeline cannot be part of a capture");
+            }
+            check(cudaGraphLaunch(exec, call.stream), launchName);
+        };
+        eachNode(nodes, [&](const Node& node) {
+            const auto& shared = node.operation.sharedWithHost;
+            sharedWithHost_.insert(sharedWithHost_.end(), shared.begin(), shared.end());
+        });
+    }
+
+    /// Launches may still be running.
+    ~GpuExecutor() override {
+        for (const auto& memory : sharedWithHost_) backendOf(device_).holdUntilWait(memory);
+    }
+
+    void launch() override { backendOf(device_).run(replay_); }
+
+    /// A loop or a branch is off when its decision is, since its conditions then stay false.
+    void applySwitches() override {
+        const GpuScope scope(backendOf(device_).gpu());
+        for (Part& part : parts_) {
+            const bool enabled = part.node->enabled();
+            if (enabled == part.enabled) continue;
+            for (const cuda::detail::Leaf& leaf : part.leaves)
+                check(setEnabled(leaf, enabled), part.node->operation.name);
+            part.enabled = enabled;
+        }
+    }
+
+private:
+    static constexpr auto check = cuda::detail::check;
+
+    /// The place in a graph where the next work goes.
+    struct Place {
+        cudaGraph_t graph;
+        cudaStream_t stream;
+        GraphNodes after;
+        bool afterKernel = false;
+    };
+
+    /// The work in the graph that a node's switch acts on.
+    struct Part {
+        const Node* node;
+        std::vector<cuda::detail::Leaf> leaves;
+        bool enabled = true;
+    };
+
+    // NOLINTBEGIN(misc-no-recursion): over the tree of nodes
+    /// Returns the place behind them all.
+    Place addAll(const Place& start, const std::vector<Node>& nodes) {
+        const auto edges = edgesOf(nodes);
+        std::vector<GraphNodes> tails;
+        const auto behind = [&](const std::vector<std::size_t>& earlier, const std::vector<Switch>& switches) {
+            Place place = start;
+            for (const std::size_t k : earlier) place.after.insert(place.after.end(), tails[k].begin(), tails[k].end());
+            std::ranges::sort(place.after);
+            place.after.erase(std::unique(place.after.begin(), place.after.end()), place.after.end());
+            // An early launch relies on both kernels running, so they must be switched as one.
+            place.afterKernel = earlier.size() == 1 && endingInKernels_.contains(&nodes[earlier[0]]) &&
+                                nodes[earlier[0]].switches == switches;
+            return place;
+        };
+
+        std::vector<bool> awaited(nodes.size());
+        for (std::size_t k = 0; k < nodes.size(); ++k) {
+            tails.push_back(add(behind(edges[k], nodes[k].switches), nodes[k]));
+            for (const std::size_t earlier : edges[k]) awaited[earlier] = true;
+        }
+        std::vector<std::size_t> last;
+        for (std::size_t k = 0; k < nodes.size(); ++k) {
+            if (!awaited[k]) last.push_back(k);
+        }
+        return behind(last, {});
+    }
+
+    /// Returns what later work must wait for.
+    GraphNodes add(const Place& place, const Node& node) {
+        const ProfiledRange range(node.operation.name);  // a profiler lays it over the graph nodes made within
+        GraphNodes tails;
+        if (node.kind == Node::Kind::Work) {
+            tails = capture(place, node, node.operation.onGpu);
+        } else if (node.kind == Node::Kind::HostFunction) {
+            tails = {addHostFunction(place, node)};
+        } else if (node.kind == Node::Kind::Captured) {
+            check(cudaGraphAddChildGraphNode(&tails.emplace_back(), place.graph, place.after.data(), place.after.size(),
+                                             node.captured.get()),
+                  node.operation.name);
+        } else {
+            return addConditionals(place, node);
+        }
+        notePart(node, place, tails);
+        return tails;
+    }
+
+    // The decision to enter is a kernel, since a condition's default applies once a launch and not once a pass of an
+    // outer loop. An else is a second node, since CUDA has its own only from 12.8.
+    GraphNodes addConditionals(const Place& place, const Node& node) {
+        const char* name = node.operation.name;
+        const bool loop = node.kind == Node::Kind::Loop;
+        GpuConditions conditions{cuda::detail::newCondition(place.graph, name), 0, !node.bodies[1].empty()};
+        if (conditions.hasNo) conditions.ifNo = cuda::detail::newCondition(place.graph, name);
+        const auto decide = [&](const Place& where, const Decision& decision) {
+            return capture(where, node, [&](const GpuCall& call) { decision.onGpu(call, conditions); });
+        };
+
+        GraphNodes tails = decide(place, node.enter);
+        notePart(node, place, tails);
+        for (int side = 0; side < (conditions.hasNo ? 2 : 1); ++side) {
+            const auto conditional =
+                cuda::detail::addConditional(place.graph, tails, side == 0 ? conditions.ifYes : conditions.ifNo,
+                                             loop ? cudaGraphCondTypeWhile : cudaGraphCondTypeIf, name);
+            const Place end = addAll({conditional.body, place.stream, {}}, node.bodies[side]);
+            if (loop) decide(end, node.again);
+            tails = {conditional.node};
+        }
+        return tails;
+    }
+    // NOLINTEND(misc-no-recursion)
+
+    GraphNodes capture(const Place& place, const Node& node, const std::function<void(const GpuCall&)>& enqueue) const {
+        return cuda::detail::captureInto(place.graph, place.after, place.stream, node.operation.name,
+                                         [&] { enqueue({place.stream, node.samples(limit_), place.afterKernel}); });
+    }
+
+    // What the function throws goes to the next wait on the device's stream.
+    cudaGraphNode_t addHostFunction(const Place& place, const Node& node) const {
+        using namespace cuda::detail;
+        const auto call =
+            std::make_shared<HostCall>(share([function = node.hostFunction](cudaError_t) { function(); }),
+                                       std::make_shared<Mailbox>(StreamRef(device_.stream()).identity(), false));
+        keepAlive(place.graph, call, Reaper::start());
+        const cudaHostNodeParams parameters{HostCall::runNode, call.get()};
+        cudaGraphNode_t added = nullptr;
+        check(cudaGraphAddHostNode(&added, place.graph, place.after.data(), place.after.size(), &parameters),
+              node.operation.name);
+        return added;
+    }
+
+    void notePart(const Node& node, const Place& place, const GraphNodes& tails) {
+        parts_.push_back({&node, cuda::detail::leavesOf(cuda::detail::nodesBetween(place.after, tails))});
+        const auto& leaves = parts_.back().leaves;
+        const bool oneTail = node.kind == Node::Kind::Work && tails.size() == 1 && !leaves.empty();
+        if (oneTail && leaves.front().type == cudaGraphNodeTypeKernel) endingInKernels_.insert(&node);
+    }
+
+    void instantiate() {
+        cudaGraphInstantiateParams outcome{};
+        cudaGraphExec_t exec = nullptr;
+        const cudaError_t status = cudaGraphInstantiateWithParams(&exec, graph_.cuda(), &outcome);
+        exec_.reset(exec);
+        if (status == cudaSuccess) return;
+        const auto culprit = std::ranges::find_if(parts_, [&](const Part& part) {
+            return std::ranges::count(part.leaves, outcome.errNode_out, &cuda::detail::Leaf::node) > 0;
+        });
+        check(status, culprit == parts_.end() ? launchName : culprit->node->operation.name);
+    }
+
+    // CUDA cannot disable a host node, but can give it another function.
+    cudaError_t setEnabled(const cuda::detail::Leaf& leaf, bool enabled) const {
+        if (leaf.type != cudaGraphNodeTypeHost) return cudaGraphNodeSetEnabled(exec_.get(), leaf.node, enabled);
+        cudaHostNodeParams parameters{};
+        check(cudaGraphHostNodeGetParams(leaf.node, &parameters), launchName);
+        if (!enabled) parameters.fn = [](void*) {};
+        return cudaGraphExecHostNodeSetParams(exec_.get(), leaf.node, &parameters);
+    }
+
+    Device device_;
+    const std::size_t* limit_;
+    cuda::CapturedGraph graph_;
+    cuda::detail::Owned<cudaGraphExec_t, cudaGraphExecDestroy> exec_;
+    std::vector<Part> parts_;
+    std::set<const Node*> endingInKernels_;
+    std::vector<std::shared_ptr<const void>> sharedWithHost_;
+    Operation replay_;
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,152 @@
+// A pipeline's state: its nodes, the loops and branches that are being recorded, and the replay built from them.
+#pragma once
+
+#include <eagle/data/Scalar.h>
+#include <eagle/data/Target.h>
+#include <eagle/graph/detail/CpuExecutor.h>
+#if EAGLE_CUDA
+#include <eagle/graph/detail/GpuExecutor.h>
+#endif
+
+#include <set>
+
+namespace eagle::detail {
+
+class Recording final : public Recorder {
+public:
+    explicit Recording(const Device& device) : limit_(device, size_) {}
+
+    /// Null for a Device.
+    static Recording* of(const Target& target) { return static_cast<Recording*>(destinationOf(target).recorder.get()); }
+
+    const Device& device() const { return limit_.device(); }
+    const std::vector<Node>& nodes() const { return nodes_; }
+    int builds() const { return builds_; }
+
+    void record(Operation operation, const std::string& name) override { add(Node(std::move(operation)), name); }
+
+    void add(Node node, const std::string& name) {
+        admit(node);
+        node.named = !name.empty();
+        append(std::move(node), name);
+    }
+
+    /// The nodes that `calls` records. If it throws, they are dropped.
+    std::vector<Node> recordBody(const std::function<void()>& calls) {
+        std::vector<Node> body;
+        const Assigned scope(open_, &body);
+        calls();
+        return body;
+    }
+
+    /// Adds copies of another pipeline's nodes, with the logical size and the switches that they have now.
+    void addCopyOf(const Recording& inner, const std::string& name) {
+        if (&inner == this) fail(launchName, "a pipeline cannot be recorded in itself");
+        inner.requireIdle(launchName);
+        std::vector<Node> copies = inner.nodes_;
+        eachNode(copies, [&](Node& node) {
+            admit(node);
+            node.operation.samples.length = std::min(node.operation.samples.length, inner.size_);
+        });
+        for (Node& node : copies) append(std::move(node), name);
+    }
+
+    void build(const char* operation) {
+        requireIdle(operation);
+        if (executor_) return;
+#if EAGLE_CUDA
+        if (device().isCuda()) executor_ = std::make_unique<GpuExecutor>(device(), nodes_, limit_.data());
+#endif
+        if (!executor_) executor_ = std::make_unique<CpuExecutor>(device(), nodes_, limit_.data());
+        ++builds_;
+    }
+
+    void launch() {
+        const ProfiledRange range(launchName);
+        build(launchName);
+        if (switched_) executor_->applySwitches();
+        switched_ = false;
+        const Assigned scope(launching_, true);
+        executor_->launch();
+    }
+
+    void setLogicalSize(std::size_t n) {
+        constexpr const char* operation = "GraphPipeline::setLogicalSize";
+        requireIdle(operation);
+        if (n > PTRDIFF_MAX) fail(operation, "the size is negative: ", static_cast<std::ptrdiff_t>(n));
+        if (n > longest_) fail(operation, "the size ", n, " is beyond the longest recorded length, ", longest_);
+        if (n != size_) backendOf(device()).upload(operation, limit_.data(), &n, sizeof(n));
+        size_ = n;
+    }
+
+    void setEnabled(const std::string& name, bool enabled) {
+        constexpr const char* operation = "GraphPipeline::setEnabled";
+        requireIdle(operation);
+        bool found = false;
+        eachNode(nodes_, [&](Node& node) {
+            for (Switch& each : node.switches) {
+                if (each.name != name) continue;
+                each.on = enabled;
+                found = true;
+            }
+        });
+        if (!found) fail(operation, "no node is named \"", name, "\"; record it on pipeline.named(name)");
+        off_.erase(name);
+        if (!enabled) off_.insert(name);
+        switched_ = true;
+    }
+
+private:
+    /// Gives a variable a value for a scope.
+    template <class T> class Assigned {
+    public:
+        Assigned(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
+        Assigned(const Assigned&) = delete;
+        Assigned& operator=(const Assigned&) = delete;
+        ~Assigned() { variable_ = before_; }
+
+    private:
+        T& variable_;
+        T before_;
+    };
+
+    void requireStopped(const char* operation) const {
+        if (launching_) fail(operation, "the pipeline is running; its own nodes cannot change or launch it");
+    }
+
+    void requireIdle(const char* operation) const {
+        requireStopped(operation);
+        if (open_ != &nodes_) fail(operation, "a loop or a branch of the pipeline is still being recorded");
+    }
+
+    // Refused on the CPU too, so that a pipeline that works there also works on a GPU.
+    void admit(const Node& node) const {
+        requireStopped(node.operation.name);
+        if (open_ != &nodes_ && node.kind == Node::Kind::HostFunction) {
+            fail(node.operation.name,
+                 "a host function cannot be recorded in a loop or a branch, which stays on the device");
+        }
+    }
+
+    void append(Node node, const std::string& name) {
+        if (!name.empty()) node.switches.push_back({name, !off_.contains(name)});
+        if (open_ == &nodes_) {
+            executor_.reset();
+            longest_ = std::max(longest_, node.length);
+        }
+        open_->push_back(std::move(node));
+    }
+
+    std::size_t size_ = PTRDIFF_MAX;
+    Scalar<std::size_t> limit_;  // the device's copy of size_
+    std::size_t longest_ = 0;
+    std::vector<Node> nodes_;
+    std::vector<Node>* open_ = &nodes_;
+    std::set<std::string> off_;
+    std::unique_ptr<Executor> executor_;
+    int builds_ = 0;
+    bool switched_ = false;
+    bool launching_ = false;
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,113 @@
+// Copies and fills that can be recorded. Those of arrays are element-wise, and cover a pipeline's logical size exactly.
+#pragma once
+
+#include <eagle/data/HostArray.h>
+#include <eagle/run/ForEach.h>
+#include <eagle/run/detail/Once.h>
+
+namespace eagle::detail {
+
+template <class T, bool Writes> struct HostColumn {
+    HostArray<T> array;
+};
+
+template <class T> InColumn<T> sourceColumn(const Array<T>& array) { return {array}; }
+template <class T> HostColumn<T, false> sourceColumn(const HostArray<T>& array) { return {array}; }
+template <class T> OutputColumn<T> destinationColumn(const Array<T>& array) { return {array, T{}}; }
+template <class T> HostColumn<T, true> destinationColumn(const HostArray<T>& array) { return {array}; }
+
+template <class X, template <class> class Handle> inline constexpr bool isA = false;
+template <class T, template <class> class Handle> inline constexpr bool isA<Handle<T>, Handle> = true;
+
+/// The address of a Scalar, or of a HostArray that stands for one.
+template <class Handle> auto* oneValue(Binder& binder, const Handle& handle, bool writes) {
+    const Buffer& buffer = Handles::buffer(handle);
+    if (buffer.length != 1) fail(binder.operation.name, "a Scalar has one value, but the array has ", buffer.length);
+    binder.use(buffer, writes);
+    if constexpr (isA<Handle, HostArray>) binder.operation.sharedWithHost.push_back(buffer.memory);
+    return static_cast<typename Handle::value_type*>(buffer.memory.get());
+}
+
+template <class T> struct CopyValue {
+    const T* from;
+    T* to;
+    EAGLE_HD void operator()(const Samples&) const { *to = *from; }
+};
+
+template <class T> struct SetValue {
+    T value;
+    T* to;
+    EAGLE_HD void operator()(const Samples&) const { *to = value; }
+};
+
+struct CopyElement {
+    EAGLE_HD void operator()(const auto& from, auto& to) const { to = from; }
+};
+
+struct KeepElement {
+    EAGLE_HD void operator()(auto&) const {}
+};
+
+inline namespace EAGLE_ABI {
+
+/// Unlike an Array's, a HostArray's Vecs lie whole. It is either read or written, never both.
+template <class T, bool Writes> struct HostView : View<T, Writes> {
+    T* data;
+    std::size_t length;
+
+    template <int W> EAGLE_INLINE Packed<T, W> load([[maybe_unused]] PacketIndex<W> packet) const {
+        if constexpr (Writes) {
+            return {};
+        } else {
+            return aether::detail::loadPacket(data, packet);
+        }
+    }
+
+    template <int W> EAGLE_INLINE void store(PacketIndex<W> packet, const Packed<T, W>& state) const {
+        if constexpr (Writes) aether::detail::storePacket(data, packet, state);
+    }
+};
+
+template <class T, bool Writes> HostView<T, Writes> viewOf(Binder& binder, const HostColumn<T, Writes>& column) {
+    const Buffer& buffer = Handles::buffer(column.array);
+    binder.perSample(buffer, Writes, sizeof(T));
+    binder.operation.sharedWithHost.push_back(buffer.memory);
+    return {{}, static_cast<T*>(buffer.memory.get()), buffer.length};
+}
+
+}  // namespace EAGLE_ABI
+}  // namespace eagle::detail
+
+namespace eagle::inline EAGLE_ABI {
+
+/// Copies between Arrays and HostArrays of one length, or between Scalars and arrays of length 1.
+template <class From, class To> void copy(const Target& target, const From& from, const To& to) {
+    using detail::isA;
+    static_assert(
+        (isA<From, Array> || isA<From, HostArray> || isA<From, Scalar>) &&
+            (isA<To, Array> || isA<To, HostArray> || isA<To, Scalar>),
+        "copy takes Arrays, Scalars and HostArrays. Queued work cannot use a std::vector: put the values in a "
+        "HostArray, or call upload() or download()");
+    using T = typename From::value_type;
+    static_assert(std::is_same_v<T, typename To::value_type>, "copy does not convert; write a forEach that does");
+
+    detail::Binder binder("copy", target);
+    if constexpr (isA<From, Scalar> || isA<To, Scalar>) {
+        const detail::CopyValue<T> task{detail::oneValue(binder, from, false), detail::oneValue(binder, to, true)};
+        detail::once(binder, task);
+    } else {
+        detail::forEach(std::move(binder), detail::CopyElement{}, detail::sourceColumn(from),
+                        detail::destinationColumn(to));
+    }
+}
+
+template <class T> void fill(const Target& target, const Array<T>& array, const std::type_identity_t<T>& value) {
+    detail::forEach(detail::Binder("fill", target), detail::KeepElement{}, detail::OutputColumn<T>{array, value});
+}
+
+template <class T> void fill(const Target& target, const Scalar<T>& scalar, const std::type_identity_t<T>& value) {
+    detail::Binder binder("fill", target);
+    detail::once(binder, detail::SetValue<T>{value, detail::oneValue(binder, scalar, true)});
+}
+
+}  // namespace eagle::inline EAGLE_ABI

@@ -1,0 +1,30 @@
+// Work on single values, for one thread of either back end.
+#pragma once
+
+#include <eagle/data/detail/Binder.h>
+#if EAGLE_GPU_CODE
+#include <eagle/run/detail/GpuLaunch.h>
+#include <eagle/run/detail/OnceKernel.h>
+#endif
+
+namespace eagle::detail::inline EAGLE_ABI {
+
+#if EAGLE_GPU_CODE
+template <class Task> void launchOnce(const char* operation, const Task& task, const GpuCall& call) {
+    const OnceArguments<Task> arguments{task, call.samples};
+    Kernel(operation, reinterpret_cast<const void*>(&onceKernel<Task>)).launchEarly({1, 1}, &arguments, call);
+}
+#endif
+
+/// Runs or records `task(samples)`, whatever the logical size.
+template <class Task> void once(Binder& binder, const Task& task) {
+    binder.operation.onCpu = [task](cpu::detail::Team&, const Samples& samples) { task(samples); };
+#if EAGLE_GPU_CODE
+    binder.operation.onGpu = [task, name = binder.operation.name](const GpuCall& call) {
+        launchOnce(name, task, call);
+    };
+#endif
+    binder.submit();
+}
+
+}  // namespace eagle::detail::inline EAGLE_ABI

@@ -1,0 +1,1 @@
+eagle_add_test(graph HOST Allocations.cpp BOTH PipelineTest.cpp GPU OnStreamTest.cu)

@@ -1,0 +1,146 @@
+// A pipeline with the user's own GPU work in it, and beside other CUDA code.
+#include <thread>
+
+#include "Bodies.h"
+
+namespace {
+
+using namespace bodies;
+using eagle::Device;
+using eagle::GraphPipeline;
+using eagle::in;
+using eagle::Scalar;
+using std::vector;
+using support::throwsSaying;
+using OnStream = support::GpuTest;
+
+__global__ void scale(int* values, const std::size_t* count, int factor) {
+    if (threadIdx.x < *count) values[threadIdx.x] *= factor;
+}
+
+/// Raises its flag, and gives the other kernel about a second to raise its own.
+__global__ void meet(volatile int* mine, const volatile int* theirs, int* met) {
+    *mine = 1;
+    for (const long long start = clock64(); *theirs == 0 && clock64() - start < 2'000'000'000;) {
+    }
+    *met = *theirs;
+}
+
+TEST_F(OnStream, OwnWorkIsOrderedSizedLoopedAndSwitched) {
+    const Device device = Device::cuda();
+    const Numbers x(device, {1, 1, 1});
+    const Numbers saved(device, 3);
+    const GraphPipeline pipeline(device);
+    for (const eagle::Target& target : vector<eagle::Target>{device, pipeline.named("own")}) {
+        const Scalar<std::size_t> count = logicalSize(target, x);
+        const auto work = [&](cudaStream_t stream) {
+            scale<<<1, 32, 0, stream>>>(x.data(), count.data(), 2);
+            cudaMemcpyAsync(saved.data(), x.data(), 3 * sizeof(int), cudaMemcpyDeviceToDevice, stream);
+        };
+        repeat(target, 2, [&] { onStream(target, work, x, saved, count); });
+    }
+    repeat(pipeline, 1, [&] {
+        onStream(pipeline.named("clear"), [&](cudaStream_t s) { cudaMemsetAsync(x.data(), 0, sizeof(int), s); }, x);
+    });
+    forEach(pipeline, Add{1}, x);
+    EXPECT_EQ(saved.download(), (vector{4, 4, 4}));
+
+    pipeline.setLogicalSize(2);
+    pipeline.launch();
+    EXPECT_EQ(saved.download(), (vector{16, 16, 4}));
+    pipeline.setEnabled("clear", false);
+    pipeline.launch();
+    pipeline.setEnabled("own", false);
+    pipeline.launch();
+    EXPECT_EQ(x.download(), (vector{6, 70, 4}));
+}
+
+TEST_F(OnStream, IndependentBranchesOverlap) {
+    const Device device = Device::cuda();
+    const Numbers flags(device, 2);
+    const vector<Numbers> met{{device, 1}, {device, 1}};
+    const GraphPipeline pipeline(device);
+    for (const int k : {0, 1}) {
+        const auto work = [&](cudaStream_t s) {
+            meet<<<1, 1, 0, s>>>(flags.data() + k, flags.data() + 1 - k, met[k].data());
+        };
+        onStream(pipeline, work, met[k]);
+    }
+    pipeline.launch();
+    EXPECT_EQ(met[0].download()[0] + met[1].download()[0], 2);
+}
+
+TEST_F(OnStream, WorkThatCannotBeRecordedIsRefusedByName) {
+    const Device device = Device::cuda();
+    const Numbers x(device, 1);
+    const GraphPipeline pipeline(device);
+    const auto refused = [&](std::string_view cause, const std::function<void(cudaStream_t)>& work) {
+        return throwsSaying({"onStream \"mine\"", cause}, [&] { onStream(pipeline.named("mine"), work, x); });
+    };
+    EXPECT_TRUE(refused("queued nothing", [](cudaStream_t) {}));
+    EXPECT_TRUE(refused("cudaStreamSynchronize", [](cudaStream_t s) { cudaStreamSynchronize(s); }));
+    EXPECT_TRUE(refused("cudaError", [](cudaStream_t s) { scale<<<1, 5000, 0, s>>>(nullptr, nullptr, 0); }));
+    EXPECT_TRUE(refused("workspace", [](cudaStream_t s) {
+        void* memory = nullptr;
+        cudaMallocAsync(&memory, 8, s);
+        cudaFreeAsync(memory, s);
+    }));
+    EXPECT_TRUE(throwsSaying({"has no stream"}, [] { onStream(Device::cpu(), [](cudaStream_t) {}); }));
+    EXPECT_TRUE(throwsSaying({"the target is on cpu"}, [&] { pipeline.launch(Device::cpu()); }));
+    forEach(pipeline, Add{1}, x);
+    pipeline.launch();
+    EXPECT_EQ(x.download()[0], 1);
+}
+
+TEST_F(OnStream, ALaunchDuringACaptureIsRefusedAndTheCaptureSurvives) {
+    const Device device = Device::cuda();
+    const Numbers x(device, 1);
+    const GraphPipeline pipeline(device);
+    forEach(pipeline, Add{1}, x);
+    eagle::cuda::StreamCapturer capturer(device.stream());
+    capturer.begin();
+    forEach(device, Add{10}, x);
+    EXPECT_TRUE(throwsSaying({"GraphPipeline::launch", "being captured"}, [&] { pipeline.launch(); }));
+    eagle::cuda::Graph graph;
+    graph.stream(device.stream());
+    graph.addNode(capturer.end());
+    graph.launcher().launch();
+    pipeline.launch();
+    EXPECT_EQ(x.download()[0], 11);
+}
+
+TEST_F(OnStream, ThreadsRecordAndReplayOnOneDevice) {
+    vector<std::jthread> threads;
+    for (int k = 1; k <= 4; ++k) {
+        threads.emplace_back([k] {
+            for (int round = 0; round < 20; ++round) {
+                const Numbers x(Device::cuda(), 5000);
+                const eagle::HostArray<int> host(x.device(), 5000);
+                const GraphPipeline pipeline(x.device());
+                repeat(pipeline, 3, [&] { forEach(pipeline, Add{k}, x); });
+                copy(pipeline, x, host);
+                pipeline.launch();
+                pipeline.synchronize();
+                EXPECT_EQ(host[4999], 3 * k);
+            }
+        });
+    }
+}
+
+TEST_F(OnStream, AHostFunctionGoesOnceItsPipelineAndLaunchesHave) {
+    const Device device = Device::cuda();
+    const auto calls = std::make_shared<int>(0);
+    {
+        const GraphPipeline pipeline(device);
+        onHost(pipeline, [calls, held = Numbers(device, 1)] { ++*calls; });
+        for (int replay = 0; replay < 5; ++replay) pipeline.launch();
+    }
+    device.synchronize();
+    EXPECT_EQ(*calls, 5);
+    for (int tries = 0; tries < 10'000 && calls.use_count() > 1; ++tries) {  // CUDA lets go on a thread of its own
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    EXPECT_EQ(calls.use_count(), 1);
+}
+
+}  // namespace
