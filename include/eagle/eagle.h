@@ -22,6 +22,9 @@
 #include <eagle/ode/Fehlberg78.h>
 #include <eagle/ode/Solve.h>
 #include <eagle/ode/WithStop.h>
+#include <eagle/random/Pack.h>
+#include <eagle/random/Random.h>
+#include <eagle/random/Tally.h>
 #include <eagle/reduction/Operators.h>
 #include <eagle/reduction/Reduce.h>
 #include <eagle/reduction/Scan.h>

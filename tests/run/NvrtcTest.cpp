@@ -10,6 +10,8 @@ constexpr const char* source = R"(
 #include <aether/aether.h>
 #include <eagle/ode/Fehlberg78.h>
 #include <eagle/ode/detail/AdaptiveStep.h>
+#include <eagle/random/detail/StreamMove.h>
+#include <eagle/random/detail/TallyView.h>
 #include <eagle/run/detail/ForEachKernel.h>
 #include <eagle/run/detail/GpuScheduler.h>
 
@@ -28,7 +30,14 @@ struct Spring {
     EAGLE_HD void operator()(const auto&, const auto& y, auto& dydt) const { dydt = {y[1], -y[0]}; }
 };
 
+struct Score {
+    EAGLE_HD void operator()(auto& wide, auto& narrow, auto& tally) const {
+        tally.add(0, wide.normal() + narrow.normal());
+    }
+};
+
 using namespace eagle::detail;
+using ScoreJob = Job<Score, RandomView<double>, RandomView<float>, TallyView>;
 using HalveJob = Job<Halve, ArrayView<double, true>>;
 using EverythingJob = Job<Everything, ArrayView<float, true>, IndexView, ScalarView<float>, TableView<float>>;
 using SolveJob = Job<eagle::ode::detail::AdaptiveStep<eagle::ode::Fehlberg78, Spring, double>, OutputView<double>,
@@ -72,6 +81,12 @@ TEST(Nvrtc, CompilesEveryKernel) {
     EXPECT_EQ(compiled.log, "");
     ASSERT_EQ(compiled.names.size(), 3);
     for (const std::string& name : compiled.names) EXPECT_NE(compiled.ptx.find(".entry " + name), std::string::npos);
+}
+
+TEST(Nvrtc, CompilesDrawsAndDeposits) {
+    const Compiled compiled = compile({"forEachKernel<ScoreJob>", "streamMoveKernel<>"});
+    EXPECT_EQ(compiled.log, "");
+    EXPECT_EQ(compiled.names.size(), 2);
 }
 
 #if CUDART_VERSION >= 12080  // the first runtime that loads code

@@ -1,0 +1,87 @@
+// A column that gives each sample its own stream of random numbers.
+#pragma once
+
+#include <eagle/random/detail/RandomView.h>
+#include <eagle/random/detail/Zero.h>
+
+#include <optional>
+
+namespace eagle {
+namespace detail {
+
+template <class T> struct RandomColumn {
+    Buffer counters;  // each sample's number of draws, and then each sample's shift
+    Scalar<RandomSeed> seed;
+};
+
+}  // namespace detail
+
+/// A cheap shared handle. A sample's numbers depend on the seed, the stream and its index alone. Each call, and each
+/// replay, goes on from where the last one stopped.
+class Random {
+public:
+    /// The samples have the indices from `firstSample` on, which lets an ensemble be run in parts.
+    Random(const Device& device, std::size_t size, std::uint64_t seed, std::uint64_t stream = 0,
+           std::uint64_t firstSample = 0)
+        : column_{detail::Buffer::allocate("Random", device, size, 2 * sizeof(std::uint64_t), true),
+                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, seed, {stream, firstSample}))},
+          place_(std::make_shared<Place>(Place{stream, firstSample})) {}
+
+    // No move operations: a handle that has been moved from is still a handle.
+    Random(const Random&) = default;
+    Random& operator=(const Random&) = default;
+
+    std::size_t size() const { return column_.counters.length; }
+    const Device& device() const { return column_.counters.device; }
+
+    /// Starts every sample afresh, in order with the device's other work, also for calls that are already recorded.
+    /// What is left out stays as it was last given.
+    void reseed(std::uint64_t seed, std::optional<std::uint64_t> stream = std::nullopt,
+                std::optional<std::uint64_t> firstSample = std::nullopt) const {
+        constexpr const char* operation = "Random::reseed";
+        const Place place{stream.value_or(place_->stream), firstSample.value_or(place_->firstSample)};
+        column_.seed.upload(seedFor(operation, size(), seed, place));
+        detail::setToZero(operation, device(), "the Random", column_.counters);
+        *place_ = place;
+    }
+
+    /// The same streams as a column whose variates are of type T. A plain Random column gives doubles.
+    template <class T> detail::RandomColumn<T> as() const {
+        static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "variates are float or double");
+        return {column_.counters, column_.seed};
+    }
+
+private:
+    struct Place {
+        std::uint64_t stream;
+        std::uint64_t firstSample;
+    };
+
+    static detail::RandomSeed seedFor(const char* operation, std::size_t size, std::uint64_t seed, Place place) {
+        if (size > 0 && size - 1 > UINT64_MAX - place.firstSample) {
+            detail::fail(operation, size, " samples from index ", place.firstSample, " on would pass the last index, ",
+                         UINT64_MAX, "; was firstSample negative?");
+        }
+        // The fraction of √2, whose multiples keep well away from whole numbers, and so from each other's seeds.
+        constexpr std::uint64_t streamSpacing = 0x6A09E667F3BCC909;
+        return {detail::PhiloxKey::from(seed + place.stream * streamSpacing), place.firstSample};
+    }
+
+    detail::RandomColumn<double> column_;
+    std::shared_ptr<Place> place_;
+};
+
+}  // namespace eagle
+
+namespace eagle::detail::inline EAGLE_ABI {
+
+template <class T> RandomView<T> viewOf(Binder& binder, const RandomColumn<T>& column) {
+    binder.perSample(column.counters, true, sizeof(std::uint64_t));
+    binder.own("a Random's seed", Handles::buffer(column.seed), false);
+    auto* const draws = static_cast<std::uint64_t*>(column.counters.memory.get());
+    return {column.seed.data(), draws, draws + column.counters.length, column.counters.length};
+}
+
+inline RandomView<double> viewOf(Binder& binder, const Random& random) { return viewOf(binder, random.as<double>()); }
+
+}  // namespace eagle::detail::inline EAGLE_ABI

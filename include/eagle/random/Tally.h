@@ -1,0 +1,60 @@
+// A column of bins that all samples add into.
+#pragma once
+
+#include <eagle/random/detail/TallyColumn.h>
+#include <eagle/random/detail/TallyView.h>
+#include <eagle/random/detail/Zero.h>
+
+namespace eagle {
+
+/// A cheap shared handle. Deposits are added as integers, so the same deposits give the same result in any order, on
+/// any number of threads, and on either back end. They build up over calls and replays until a reset.
+class Tally {
+public:
+    Tally(const Device& device, std::size_t bins, const TallyOptions& options = {})
+        : options_(options), column_(device, bins, options) {}
+
+    // No move operations: a handle that has been moved from is still a handle.
+    Tally(const Tally&) = default;
+    Tally& operator=(const Tally&) = default;
+
+    std::size_t size() const { return column_.layout.bins; }
+    const Device& device() const { return column_.buffer.device; }
+
+    /// Empties the bins and the counts. A pipeline records this like any other call.
+    void reset(const Target& target) const { detail::setToZero("Tally::reset", target, "the Tally", column_.buffer); }
+
+    /// Waits for the device's work so far. Throws if a deposit was refused, or if a bin lost enough below the
+    /// resolution to matter.
+    TallyResult download() const {
+        constexpr const char* operation = "Tally::download";
+        TallyResult result = gather(operation);
+        detail::checkTally(operation, result, options_.resolution);
+        return result;
+    }
+
+    /// The same for a caller who reads the counts.
+    TallyResult downloadUnchecked() const { return gather("Tally::downloadUnchecked"); }
+
+private:
+    friend const detail::TallyColumn& columnOf(const Tally& tally) { return tally.column_; }
+
+    TallyResult gather(const char* operation) const {
+        return detail::summarise(column_.layout, options_.batches, column_.download(operation));
+    }
+
+    TallyOptions options_;
+    detail::TallyColumn column_;
+};
+
+}  // namespace eagle
+
+namespace eagle::detail::inline EAGLE_ABI {
+
+inline TallyView viewOf(Binder& binder, const Tally& tally) {
+    const TallyColumn& column = columnOf(tally);
+    binder.use(column.buffer, true);
+    return {{}, column.layout, column.cells};
+}
+
+}  // namespace eagle::detail::inline EAGLE_ABI

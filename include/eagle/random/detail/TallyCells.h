@@ -1,0 +1,87 @@
+// A tally's memory: 128-bit integers that any number of threads add into, so that no order of addition can matter.
+#pragma once
+
+#include <eagle/core/Config.h>
+
+#ifndef __CUDACC_RTC__
+#include <omp.h>
+#endif
+
+namespace eagle::detail {
+
+/// What one CPU thread has added to a cell, and not yet passed on.
+struct HeldSum {
+    stl::uint64_t cell;
+    stl::int64_t sum;
+};
+
+/// Cell k is `high[k] * 2^64 + low[k]` in two's complement, plus whatever the CPU's threads hold for it.
+struct TallyCells {
+    unsigned long long* low;
+    unsigned long long* high;
+    HeldSum* held;      // a direct-mapped cache for each thread, so that a busy cell is never fought over
+    unsigned heldEach;  // a power of two
+    unsigned holders;   // how many threads have one
+
+    /// The calling thread's cache, or null.
+    EAGLE_HD HeldSum* cache() const {
+#ifndef __CUDA_ARCH__
+        const auto thread = static_cast<stl::size_t>(omp_get_thread_num());
+        if (thread < holders) return held + thread * heldEach;
+#endif
+        return nullptr;
+    }
+
+    EAGLE_HD void add([[maybe_unused]] HeldSum* cache, stl::uint64_t cell, stl::int64_t amount) const {
+#ifndef __CUDA_ARCH__
+        if (cache != nullptr) [[likely]] {
+            HeldSum& entry = cache[cell & (heldEach - 1)];
+            stl::int64_t sum = 0;
+            if (entry.cell == cell && !__builtin_add_overflow(entry.sum, amount, &sum)) [[likely]] {
+                entry.sum = sum;
+            } else {
+                if (entry.sum != 0) addShared(entry.cell, entry.sum);
+                entry = {cell, amount};
+            }
+            return;
+        }
+#endif
+        addShared(cell, amount);
+    }
+
+private:
+    EAGLE_HD static unsigned long long fetchAdd(unsigned long long& word, unsigned long long amount) {
+#ifdef __CUDA_ARCH__
+        return atomicAdd(&word, amount);
+#else
+        return __atomic_fetch_add(&word, amount, __ATOMIC_RELAXED);
+#endif
+    }
+
+    /// Whoever makes the low word wrap takes the carry to the high one.
+    EAGLE_HD void addShared(stl::uint64_t cell, stl::int64_t amount) const {
+        const auto bits = static_cast<unsigned long long>(amount);
+        const int carry = int{fetchAdd(low[cell], bits) > ~bits} - int{amount < 0};
+        if (carry != 0) fetchAdd(high[cell], carry);
+    }
+};
+
+/// The cells form rows: one for each bin, and one for each kind of refused deposit. A sample adds into the place in a
+/// row that its index gives, modulo `places`. That is a multiple of the batches, which on a GPU spreads a busy bin over
+/// many addresses. A bin's row ends with `tinyPlaces` cells that count the deposits which round to zero.
+struct TallyLayout {
+    enum Refusal : stl::uint8_t { outOfRange, nonFinite, overflowed, refusals };
+
+    /// Twice a deposit's number of units must fit a 64-bit integer.
+    static constexpr double mostUnits = 0x1p62;
+
+    stl::uint64_t bins;
+    stl::uint32_t places;
+    stl::uint32_t tinyPlaces;  // a power of two
+    double perUnit;            // 1 / resolution
+
+    EAGLE_HD stl::uint64_t rowStart(stl::uint64_t row) const { return row * (places + tinyPlaces); }
+    EAGLE_HD stl::uint64_t cells() const { return rowStart(bins + refusals); }
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,80 @@
+// Sizes and owns a tally's memory.
+#pragma once
+
+#include <eagle/data/detail/Buffer.h>
+#include <eagle/random/detail/TallySummary.h>
+
+#include <bit>
+
+namespace eagle::detail {
+
+/// One buffer of 16-byte elements holds the cells' low words, their high words, and the threads' caches.
+struct TallyColumn {
+    TallyColumn(const Device& device, std::size_t bins, const TallyOptions& options)
+        : layout(layoutFor(device, bins, options)),
+          cells{nullptr, nullptr, nullptr, static_cast<unsigned>(std::bit_ceil(std::min(shared(), mostHeld))),
+                holdersFor(device)},
+          buffer(Buffer::allocate("Tally", device, shared() + std::size_t{cells.holders} * cells.heldEach,
+                                  sizeof(HeldSum), true)) {
+        cells.low = static_cast<unsigned long long*>(buffer.memory.get());
+        cells.high = cells.low + shared();
+        cells.held = static_cast<HeldSum*>(buffer.memory.get()) + shared();
+    }
+
+    /// Waits for the device, and gives each cell's whole value.
+    std::vector<WideSum> download(const char* operation) const {
+        std::vector<std::uint64_t> words(2 * shared());
+        backendOf(buffer.device).download(operation, words.data(), cells.low, words.size() * sizeof(words[0]));
+        std::vector<WideSum> sums(shared());
+        for (std::size_t k = 0; k < sums.size(); ++k) {
+            sums[k] = (WideSum{static_cast<std::int64_t>(words[sums.size() + k])} << 64) + words[k];
+        }
+        for (const HeldSum& held : std::span(cells.held, buffer.length - shared())) sums[held.cell] += held.sum;
+        return sums;
+    }
+
+    TallyLayout layout;
+    TallyCells cells;
+    Buffer buffer;
+
+private:
+    static constexpr int mostBatches = 1 << 20;
+    static constexpr std::uint64_t mostHeld = 1 << 16;  // 1 MiB, about a core's second-level cache
+
+    // A GPU's row has up to this many places, while all rows together stay within that many.
+    static constexpr std::size_t mostPlaces = 4096;
+    static constexpr std::size_t mostSpread = 1 << 18;
+
+    /// Rounded up so that each thread's cache has its cache lines to itself.
+    std::uint64_t shared() const { return (layout.cells() + 7) / 8 * 8; }
+
+    static TallyLayout layoutFor(const Device& device, std::size_t bins, const TallyOptions& options) {
+        const auto [resolution, batches] = options;
+        if (!(resolution >= 1e-280 && resolution <= 1e280)) {
+            fail("Tally", "resolution is ", resolution, "; it must be from 1e-280 to 1e+280");
+        }
+        if (batches < 1 || batches > mostBatches) {
+            fail("Tally", "batches is ", batches, "; it must be from 1 to ", mostBatches);
+        }
+        if (bins > backendOf(device).capacity() / sizeof(HeldSum) / (batches + 1)) {
+            fail("Tally", bins, " bins in ", batches, " batches do not fit in the memory of ", device.description());
+        }
+        const std::size_t room = device.isCuda() ? std::min(mostPlaces, mostSpread / (bins + 1)) : 0;
+        const auto copies = static_cast<std::uint32_t>(std::bit_floor(std::max<std::size_t>(room / batches, 1)));
+        return {bins, batches * copies, copies, reciprocal(resolution)};
+    }
+
+    /// 1 / 1e-9 falls just short of 1e9 in double, and would make a count of 6 read as 6.000000000000001.
+    static double reciprocal(double resolution) {
+        const double plain = 1 / resolution;
+        return std::abs(std::round(plain) / plain - 1) < 1e-15 ? std::round(plain) : plain;
+    }
+
+    /// A call may come through another CPU device, with more threads than this one.
+    static unsigned holdersFor(const Device& device) {
+        if (device.isCuda()) return 0;
+        return std::max({backendOf(device).threads(), omp_get_max_threads(), omp_get_num_procs()});
+    }
+};
+
+}  // namespace eagle::detail

@@ -1,0 +1,1 @@
+eagle_add_test(random HOST VariatesTest.cpp BOTH MonteCarloTest.cpp)
