@@ -170,6 +170,26 @@ TEST_P(Randoms, SeedsStreamsSamplesAndCallsNeverShareNumbers) {
     }
 }
 
+TEST_P(Randoms, ReplaysDifferAndReseedingReproducesThem) {
+    constexpr std::size_t n = 101;
+    const Random random(device, n, 1, 2);
+    const Array<std::uint64_t> out(device, n);
+    const eagle::GraphPipeline pipeline(device);
+    eagle::forEach(pipeline, DrawBits{}, out, random);
+    for (const std::uint64_t seed : {1, 7, 1}) {
+        const Random direct(device, n, seed, 2);
+        std::vector<std::uint64_t> before(n);
+        for (int replay = 0; replay < 3; ++replay) {
+            pipeline.launch();
+            EXPECT_EQ(out.download(), drawBits(direct));
+            EXPECT_NE(out.download(), before);
+            before = out.download();
+        }
+        pipeline.launch();  // still queued when the seed changes
+        random.reseed(8 - seed);
+    }
+}
+
 TEST_P(Randoms, CompactionChangesNothing) {
     constexpr std::size_t n = 1001;
     const Random plain(device, n, 3, 4, 5);
@@ -188,7 +208,9 @@ TEST_P(Randoms, CompactionChangesNothing) {
     const Random twice(device, n / 9, 0);
     const Array<std::uint64_t> first(device, n);
     eagle::forEach(device, eagle::only(thirds), DrawBits{}, first, random);
-    eagle::filtering::pack(device, thirds, random, once);
+    const eagle::GraphPipeline packing(device);
+    eagle::filtering::pack(packing, thirds, random, once);
+    packing.launch();
     const auto second = drawBits(once);
     eagle::filtering::pack(device, ofThose, once, twice);
     const auto third = drawBits(twice);
@@ -355,6 +377,36 @@ TEST_P(Tallies, RefusedDepositsAreCountedReportedAndNeverWritten) {
     }
     tally.reset(device);
     EXPECT_TRUE(tally.download() == Tally(device, 2).download());
+}
+
+TEST_P(Tallies, DepositsBuildUpOverReplaysUnlessAResetIsRecorded) {
+    const Tally tally(device, 2);
+    const eagle::GraphPipeline pipeline(device);
+    tally.reset(pipeline.named("reset"));
+    deposit(pipeline, tally, {0, 1, 1, 0, 1}, {1, 2, 4, 8, 16});
+    deposit(pipeline, tally, {0}, {32});
+    EXPECT_EQ(tally.download().total, (std::vector{0.0, 0.0}));
+    for (int replay = 0; replay < 3; ++replay) pipeline.launch();
+    EXPECT_EQ(tally.download().total, (std::vector{41.0, 22.0}));
+
+    pipeline.setEnabled("reset", false);
+    pipeline.setLogicalSize(2);
+    pipeline.launch();
+    EXPECT_EQ(tally.download().total, (std::vector{74.0, 24.0}));
+    pipeline.setEnabled("reset", true);
+    pipeline.launch();
+    EXPECT_EQ(tally.download().total, (std::vector{33.0, 2.0}));
+}
+
+TEST_P(Tallies, OnlyActiveSamplesDeposit) {
+    const eagle::filtering::Scanner scanner(device, 5);
+    scanner.upload({0, 1, 0, 1, 1});
+    const Array<std::int64_t> bin(device, 5);
+    const Array<double> value(device, {1, 2, 4, 8, 16});
+    const Tally tally(device, 1, {.batches = 2});
+    eagle::forEach(device, eagle::only(scanner), Deposit{}, eagle::in(bin), eagle::in(value), tally);
+    EXPECT_EQ(tally.download().total[0], 26);
+    EXPECT_EQ(tally.download().standardError[0], 16 - 10);
 }
 
 TEST_P(Tallies, BadSettingsAreRefused) {
