@@ -7,4 +7,5 @@
 #include <aether/RepeatUntil.h>
 #include <aether/SampleIndex.h>
 #include <aether/Select.h>
+#include <aether/SoftDouble.h>
 #include <aether/Vec.h>

@@ -43,6 +43,7 @@ template <class T> void expectSlopesBesideConstants(double tolerance) {
 TEST(Dual, EitherOperandMayBeAConstant) {
     expectSlopesBesideConstants<double>(2e-15);
     expectSlopesBesideConstants<float>(1e-6);
+    expectSlopesBesideConstants<aether::SoftDouble>(2e-15);
 }
 
 TEST(Dual, AnInnerDualIsAConstantToTheOuter) {

@@ -40,6 +40,8 @@ using namespace eagle::detail;
 using ScoreJob = Job<Score, RandomView<double>, RandomView<float>, TallyView>;
 using HalveJob = Job<Halve, ArrayView<double, true>>;
 using EverythingJob = Job<Everything, ArrayView<float, true>, IndexView, ScalarView<float>, TableView<float>>;
+using NumbersJob = Job<Everything, ArrayView<aether::Dual<aether::SoftDouble, 1>, true>, IndexView, ScalarView<float>,
+                       TableView<aether::SoftDouble>>;
 using SolveJob = Job<eagle::ode::detail::AdaptiveStep<eagle::ode::Fehlberg78, Spring, double>, OutputView<double>,
                      LocalView<double>, LocalView<aether::Vec<double, 2>>, ArrayView<aether::Vec<double, 2>, true>>;
 )";
@@ -74,6 +76,13 @@ Compiled compile(const std::vector<const char*>& kernels) {
     }
     nvrtcDestroyProgram(&program);
     return compiled;
+}
+
+TEST(Nvrtc, ADualOfSoftDoublesNeedsNoHardwareDouble) {
+    const Compiled compiled = compile({"forEachKernel<NumbersJob>"});
+    ASSERT_EQ(compiled.names.size(), 1) << compiled.log;
+    EXPECT_NE(compiled.ptx.find("mul.hi.u64"), std::string::npos);
+    EXPECT_EQ(compiled.ptx.find(".f64"), std::string::npos);
 }
 
 TEST(Nvrtc, CompilesEveryKernel) {

@@ -32,6 +32,13 @@
 #define EAGLE_FLATTEN
 #endif
 
+// For a function so large that a copy at each call would slow the compiler more than it speeds the program.
+#ifdef __CUDA_ARCH__
+#define EAGLE_OUT_OF_LINE __host__ __device__ __noinline__ inline
+#else
+#define EAGLE_OUT_OF_LINE EAGLE_HD __attribute__((noinline)) inline
+#endif
+
 // Small fixed loops must unroll at -O2 as well, or their arrays stay in memory. A loop around a body must not.
 #if defined(__CUDA_ARCH__)
 #define EAGLE_UNROLL _Pragma("unroll")

@@ -1,7 +1,7 @@
 // The Dual class. Its operators and functions come with aether/Dual.h.
 #pragma once
 
-#include <aether/Math.h>
+#include <aether/SoftDouble.h>
 
 namespace aether {
 
