@@ -19,8 +19,14 @@
 #include <eagle/graph/ControlFlow.h>
 #include <eagle/graph/GraphPipeline.h>
 #include <eagle/graph/OwnWork.h>
+#include <eagle/ode/DormandPrince853.h>
+#include <eagle/ode/EulerMaruyama.h>
 #include <eagle/ode/Fehlberg78.h>
+#include <eagle/ode/Rosenbrock43.h>
+#include <eagle/ode/RungeKutta4.h>
 #include <eagle/ode/Solve.h>
+#include <eagle/ode/Tsitouras54.h>
+#include <eagle/ode/WithEvent.h>
 #include <eagle/ode/WithStop.h>
 #include <eagle/random/Pack.h>
 #include <eagle/random/Random.h>

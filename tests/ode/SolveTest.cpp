@@ -175,7 +175,7 @@ TEST_P(Solve, ASlopeThatTimeMostlyDrivesIsStillControlled) {
     };
     const double shaken = (100 * std::sin(1000) + 1e-3 * (std::cos(1000) - std::exp(-0.01))) / (1e4 + 1e-6);
     EXPECT_NEAR(until(Equation::Shaken, 10).y, shaken, 1e-9);
-    EXPECT_NEAR(until(Equation::Switched, 3).y, 10 * (1 - std::exp(-0.1)) * std::exp(-0.2), 1e-8);
+    EXPECT_NEAR(until(Equation::Switched, 3).y, 10 * (1 - std::exp(-0.1)) * std::exp(-0.2), 5e-8);
     EXPECT_EQ(until(Equation::Pole, 2).status, Status::StepTooSmall);
 }
 

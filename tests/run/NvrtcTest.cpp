@@ -8,8 +8,10 @@ namespace {
 
 constexpr const char* source = R"(
 #include <aether/aether.h>
-#include <eagle/ode/Fehlberg78.h>
-#include <eagle/ode/detail/AdaptiveStep.h>
+#include <eagle/ode/Rosenbrock43.h>
+#include <eagle/ode/Tsitouras54.h>
+#include <eagle/ode/WithEvent.h>
+#include <eagle/ode/detail/Step.h>
 #include <eagle/random/detail/StreamMove.h>
 #include <eagle/random/detail/TallyView.h>
 #include <eagle/run/detail/ForEachKernel.h>
@@ -30,6 +32,10 @@ struct Spring {
     EAGLE_HD void operator()(const auto&, const auto& y, auto& dydt) const { dydt = {y[1], -y[0]}; }
 };
 
+struct Stretch {
+    EAGLE_HD auto operator()(const auto&, const auto& y) const { return y[0]; }
+};
+
 struct Score {
     EAGLE_HD void operator()(auto& wide, auto& narrow, auto& tally) const {
         tally.add(0, wide.normal() + narrow.normal());
@@ -42,8 +48,15 @@ using HalveJob = Job<Halve, ArrayView<double, true>>;
 using EverythingJob = Job<Everything, ArrayView<float, true>, IndexView, ScalarView<float>, TableView<float>>;
 using NumbersJob = Job<Everything, ArrayView<aether::Dual<aether::SoftDouble, 1>, true>, IndexView, ScalarView<float>,
                        TableView<aether::SoftDouble>>;
-using SolveJob = Job<eagle::ode::detail::AdaptiveStep<eagle::ode::Fehlberg78, Spring, double>, OutputView<double>,
-                     LocalView<double>, LocalView<aether::Vec<double, 2>>, ArrayView<aether::Vec<double, 2>, true>>;
+
+namespace ode = eagle::ode::detail;
+using Pair = aether::Vec<double, 2>;
+template <class Method, class System, class Watch>
+using OdeJob = Job<ode::Step<Method, System, ode::AdaptivePace<double, 2, Method::order>>, ode::ClockView<double>,
+                   LocalView<double>, LocalView<Pair>, OutputView<aether::Vec<unsigned, 2>>, ode::EndView<double>,
+                   Watch, ode::SaveView<Pair>, ode::ConstantView<double>, ArrayView<Pair, true>>;
+using SolveJob = OdeJob<eagle::ode::Tsitouras54, ode::WithEvent<Spring, Stretch, ode::StopThere>, LocalView<Pair>>;
+using StiffJob = OdeJob<eagle::ode::Rosenbrock43, Spring, ode::ConstantView<double>>;
 )";
 
 struct Compiled {
@@ -86,9 +99,10 @@ TEST(Nvrtc, ADualOfSoftDoublesNeedsNoHardwareDouble) {
 }
 
 TEST(Nvrtc, CompilesEveryKernel) {
-    const Compiled compiled = compile({"runKernel<HalveJob>", "runKernel<SolveJob>", "forEachKernel<EverythingJob>"});
+    const Compiled compiled =
+        compile({"runKernel<HalveJob>", "runKernel<SolveJob>", "runKernel<StiffJob>", "forEachKernel<EverythingJob>"});
     EXPECT_EQ(compiled.log, "");
-    ASSERT_EQ(compiled.names.size(), 3);
+    ASSERT_EQ(compiled.names.size(), 4);
     for (const std::string& name : compiled.names) EXPECT_NE(compiled.ptx.find(".entry " + name), std::string::npos);
 }
 

@@ -1,55 +1,87 @@
-// The span and accuracy of a solve.
+// The span, accuracy and outputs of a solve.
 #pragma once
 
 #include <eagle/run/RunUntilDone.h>
 
-#include <cmath>
 #include <limits>
 
 namespace eagle::ode {
-
-struct Options {
-    double from = 0;
-    double to = std::numeric_limits<double>::quiet_NaN();  ///< required; it may lie before `from`
-
-    /// A step is accepted if each component's estimated error is within absTol + relTol * |y|.
-    double relTol = 1e-6;
-    double absTol = 1e-9;
-
-    double firstStep = 0;               ///< the length of the first trial; 0 takes a ten-thousandth of the span
-    std::int64_t maxSteps = 1'000'000;  ///< trials for each sample, the rejected ones included
-    std::optional<Progress> progress = std::nullopt;
-};
-
 namespace detail {
 
 inline constexpr const char* solveName = "ode::solve";
 
-/// Refuses options that make no sense for a state of this type.
-template <class Real> void check(const Options& options) {
-    using eagle::detail::fail;
-    const auto fits = [](double value) { return std::abs(value) <= std::numeric_limits<Real>::max(); };
-    const auto checkTime = [&](const char* name, double value) {
-        if (!fits(value)) fail(solveName, name, " is ", value, "; it must be given, and finite in the state's type");
-    };
-    const auto checkSize = [&](const char* name, double value) {
-        if (!fits(value) || value < 0) fail(solveName, name, " is ", value, "; it must be finite and not negative");
-    };
-    checkTime("from", options.from);
-    checkTime("to", options.to);
-    checkTime("to - from", options.to - options.from);
-    checkSize("relTol", options.relTol);
-    checkSize("absTol", options.absTol);
-    checkSize("firstStep", options.firstStep);
-    if (options.relTol == 0 && options.absTol == 0) {
-        fail(solveName, "relTol and absTol are both 0; no step could meet that");
+/// A number, an Array with a time for each sample, or a Scalar.
+struct Moment {
+    Moment(double time) : value(time) {}
+
+    template <class T> Moment(const Array<T>& times) : Moment(eagle::detail::Handles::buffer(times), T{}, 1) {}
+    template <class T> Moment(const eagle::detail::InColumn<T>& times) : Moment(times.array) {}
+    template <class T> Moment(const Scalar<T>& time) : Moment(eagle::detail::Handles::buffer(time), T{}, 0) {}
+
+    operator double() const {
+        if (buffer) eagle::detail::fail("ode::Options", "a time in an Array or a Scalar cannot be read as a number");
+        return value;
     }
-    if (options.from != options.to && static_cast<Real>(options.from) == static_cast<Real>(options.to)) {
-        fail(solveName, "from and to differ by ", options.to - options.from, ", which a float cannot tell apart at ",
-             options.from, "; count time from 0, or use double");
+
+    double value = 0;
+    std::optional<eagle::detail::Buffer> buffer;
+    bool isFloat = false;
+    std::size_t stride = 0;
+
+private:
+    template <class T>
+    Moment(const eagle::detail::Buffer& memory, T /*example*/, std::size_t step)
+        : buffer(memory), isFloat(std::is_same_v<T, float>), stride(step) {
+        static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "times are floats or doubles");
     }
-    eagle::detail::checkMaxSteps(solveName, options.maxSteps);
-}
+};
+
+/// One number for all components, or one for each.
+struct Tolerances {
+    Tolerances(double all) : values{all} {}
+    Tolerances(std::initializer_list<double> each) : values(each) {}
+    Tolerances(std::vector<double> each) : values(std::move(each)) {}
+    template <class T, int N> Tolerances(const Vec<T, N>& each) : values(each.begin(), each.end()) {}
+
+    operator double() const {
+        if (values.size() != 1) eagle::detail::fail("ode::Options", "absTol is a list, and cannot be read as a number");
+        return values[0];
+    }
+
+    std::vector<double> values;
+};
+
+template <class Time, class OutputTimes> struct BasicOptions {
+    Time from = 0.0;
+    Time to = std::numeric_limits<double>::quiet_NaN();  ///< required; it may lie before `from`
+
+    /// A step is accepted if each component's estimated error is within absTol + relTol * |y|.
+    double relTol = 1e-6;
+    Tolerances absTol = 1e-9;
+
+    double firstStep = 0;  ///< the length of the first trial; 0 lets each sample choose
+    double largestStep = std::numeric_limits<double>::infinity();
+    double step = 0;  ///< required by a method with a fixed step, which takes none of the four options above
+
+    OutputTimes saveAt{};               ///< times at which to save the state, in order
+    std::int64_t maxSteps = 1'000'000;  ///< trials for each sample, the rejected ones included
+    std::optional<Progress> progress = std::nullopt;
+};
+
+struct SharedMoment {
+    SharedMoment(double time) : value(time) {}
+    double value;
+};
+
+struct NoOutputTimes {};
+
+/// What a braced list of options becomes if it has one span for all samples and no saveAt. Such a call compiles no code
+/// for them, and spends no registers on them.
+using PlainOptions = BasicOptions<SharedMoment, NoOutputTimes>;
 
 }  // namespace detail
+
+/// `from` and `to` each take a number, an Array or a Scalar. `absTol` takes a number or a list.
+using Options = detail::BasicOptions<detail::Moment, std::vector<double>>;
+
 }  // namespace eagle::ode

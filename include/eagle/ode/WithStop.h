@@ -1,7 +1,7 @@
 // A system with a rule that can end a sample early.
 #pragma once
 
-#include <eagle/run/detail/Job.h>
+#include <eagle/ode/detail/Equations.h>
 
 namespace eagle::ode {
 namespace detail {
@@ -11,30 +11,10 @@ template <class System, class Rule> struct WithStop {
     Rule rule;
 };
 
-/// How the solver calls a system. This is a bare one. nvcc needs the parentheses in `accepts`.
-template <class System> struct Calls {
-    template <class Time, class State, class... Columns>
-    static constexpr bool accepts =
-        (eagle::detail::CallableWith<System, const Time&, const State&, State&, const Columns&...>);
-
-    template <class... Arguments> EAGLE_INLINE static void slope(const System& system, Arguments&... arguments) {
-        static_assert(stl::is_void_v<decltype(system(arguments...))>,
-                      "a system writes its slope into dydt, and returns nothing");
-        system(arguments...);
-    }
-
-    template <class... Arguments> EAGLE_INLINE static Status afterStep(const Arguments&...) { return Status::Running; }
-};
-
-template <class System, class Rule> struct Calls<WithStop<System, Rule>> {
+template <class System, class Rule> struct Calls<WithStop<System, Rule>> : Wrapped<System> {
     template <class Time, class State, class... Columns>
     static constexpr bool accepts = (Calls<System>::template accepts<Time, State, Columns...> &&
-                                     eagle::detail::CallableWith<Rule, const Time&, const State&, const Columns&...>);
-
-    template <class... Arguments>
-    EAGLE_INLINE static void slope(const WithStop<System, Rule>& both, Arguments&... arguments) {
-        Calls<System>::slope(both.system, arguments...);
-    }
+                                     CallableWith<Rule, const Time&, const State&, const Columns&...>);
 
     template <class... Arguments>
     EAGLE_INLINE static auto afterStep(const WithStop<System, Rule>& both, const Arguments&... arguments) {

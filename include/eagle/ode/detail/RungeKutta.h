@@ -1,100 +1,117 @@
-// One trial step of any explicit embedded Runge-Kutta method, unrolled from its table with the zeros left out.
+// One trial step of any explicit Runge-Kutta method, and its dense output, unrolled from its table.
 #pragma once
 
-#include <aether/Vec.h>
-#include <eagle/core/Config.h>
+#include <eagle/ode/detail/Rows.h>
+#include <eagle/ode/detail/Trial.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
-using aether::detail::component;
-using aether::detail::Component;
-using aether::detail::componentCount;
-
-template <class State> struct Trial {
-    State next;
-    State nextSlope;
-    State errorRate;  // the estimated error, divided by the step
-};
-
 template <class Method, class State> class RungeKutta {
-    using Number = Component<State>;
-    using Real = aether::detail::Element<Number>;
+    using Time = TimeOf<State>;
+    using Real = RealOf<State>;
 
 public:
-    /// From t to `nextTime`, which is t + h. `slope(t, y)` is the system, and `dydt` its value at the start.
-    template <class Slope>
-    EAGLE_INLINE Trial<State> attempt(const Slope& slope, const Number& t, const Number& h, const Number& nextTime,
-                                      const State& y, const State& dydt) {
-        k_[0] = dydt;
-        takeStages(slope, t, h, y, stl::make_integer_sequence<int, Method::stages>{});
-        const State next = y + h * sum<result>();
-        Trial<State> trial{next, slope(nextTime, next), sum<error>()};
-        if constexpr (requires { Method::twins; }) addSpareEstimate(trial, slope(t, next));
-        return trial;
+    /// Whether the dense output can meet a NaN that the step did not.
+    static constexpr bool denseTakesSlopes = Method::extraStages > 0;
+
+    template <class Equations, class Pace>
+    EAGLE_INLINE void attempt(const Equations& equations, [[maybe_unused]] const Pace& pace, Trial<State>& trial) {
+        k_[0] = trial.dydt;
+        takeStages(equations, trial, stl::make_integer_sequence<int, Method::stages>{});
+        trial.next = advanced<Weights<Method>>(trial);
+        k_[Method::stages] = trial.nextSlope = equations.slope(trial.nextTime, trial.next);
+
+        if constexpr (requires { Method::errorWeights; }) {
+            State errorRate = weighted<ErrorWeights<Method>>(k_);
+            if constexpr (requires { Method::twins; }) {
+                addSpareEstimate(errorRate, equations.slope(trial.t, trial.next));
+            }
+            trial.ratio = pace.errorRatio(trial, trial.h, errorRate);
+        }
+        if constexpr (requires { Method::coarseErrorWeights; }) {
+            // An estimate of order 5, times its share of one of order 3, behaves like one of order 7.
+            const auto coarse = pace.errorRatio(trial, trial.h, weighted<CoarseErrorWeights<Method>>(k_));
+            const auto fine = aether::min(trial.ratio, 1e15F);
+            const auto tenth = 0.1F * aether::min(coarse, 1e15F);
+            trial.ratio = fine * fine * aether::rsqrt(fine * fine + tenth * tenth + 1e-30F);
+        }
+    }
+
+    /// The cubic that fits both ends and their slopes, and then the method's own terms.
+    template <class Equations> EAGLE_INLINE auto interpolant(const Equations& equations, const Trial<State>& trial) {
+        takeExtraStages(equations, trial, stl::make_integer_sequence<int, Method::extraStages>{});
+        Interpolant<State, 3 + Method::denseRows> dense(trial);
+        forComponents<State>([&](int c) {
+            const auto& change = component(dense.terms[0], c);
+            const auto early = trial.h * component(trial.dydt, c) - change;
+            component(dense.terms[1], c) = early;
+            component(dense.terms[2], c) = change - trial.h * component(trial.nextSlope, c) - early;
+        });
+        setOwnTerms(dense.terms, trial.h, stl::make_integer_sequence<int, Method::denseRows>{});
+        return dense;
     }
 
 private:
-    // The rows of the table that follow the stages' own.
-    static constexpr int result = Method::stages;
-    static constexpr int error = Method::stages + 1;
-    static constexpr int spareError = Method::stages + 2;
-
-    template <int Row> EAGLE_HD static constexpr Real weight(int stage) {
-        if constexpr (Row == result) {
-            return Method::weights[stage];
-        } else if constexpr (Row == error) {
-            return Method::errorWeights[stage];
-        } else if constexpr (Row == spareError) {
-            return Method::spareErrorWeights[stage];
-        } else {
-            return Method::coupling[Row][stage];
-        }
+    template <class Row> EAGLE_INLINE State advanced(const Trial<State>& trial) const {
+        return build<State>([&](int c) { return component(trial.y, c) + trial.h * weighted<Row>(k_, c); });
     }
 
-    /// The row's weighted sum of the slopes from `Stage` on, added to the sum so far if there is one.
-    template <int Row, int Stage = 0, class... Partial> EAGLE_INLINE State sum(const Partial&... partial) const {
-        if constexpr (Stage == Method::stages) {
-            return (partial, ...);
-        } else if constexpr (constexpr Real w = weight<Row>(Stage); w == 0) {
-            return sum<Row, Stage + 1>(partial...);
-        } else {
-            return sum<Row, Stage + 1>((partial + ... + (w * k_[Stage])));
-        }
+    template <class Row, int Stage> EAGLE_INLINE static Time timeOf(const Trial<State>& trial) {
+        constexpr Real node = Row::template weight<Stage>;
+        return node == 1 ? trial.nextTime : trial.t + node * trial.h;
     }
 
-    template <class Slope, int... Later>
-    EAGLE_INLINE void takeStages(const Slope& slope, const Number& t, const Number& h, const State& y,
-                                 stl::integer_sequence<int, 0, Later...>) {
-        ((k_[Later] = slope(t + node<Later> * h, y + h * sum<Later>())), ...);
+    template <class Equations, int... I>
+    EAGLE_INLINE void takeStages(const Equations& equations, const Trial<State>& trial,
+                                 stl::integer_sequence<int, 0, I...>) {
+        ((k_[I] = equations.slope(timeOf<Nodes<Method>, I>(trial), advanced<Coupling<Method, I>>(trial))), ...);
     }
 
-    template <int Stage> static constexpr Real node = Method::nodes[Stage];
+    template <class Equations, int... I>
+    EAGLE_INLINE void takeExtraStages([[maybe_unused]] const Equations& equations,
+                                      [[maybe_unused]] const Trial<State>& trial, stl::integer_sequence<int, I...>) {
+        ((k_[Method::stages + 1 + I] =
+              equations.slope(timeOf<ExtraNodes<Method>, I>(trial), advanced<ExtraCoupling<Method, I>>(trial))),
+         ...);
+    }
+
+    template <int... I>
+    EAGLE_INLINE void setOwnTerms([[maybe_unused]] State* terms, [[maybe_unused]] const Time& h,
+                                  stl::integer_sequence<int, I...>) const {
+        (setOwnTerm<DenseWeights<Method, I>>(terms[3 + I], h), ...);
+    }
+
+    template <class Row> EAGLE_INLINE void setOwnTerm(State& term, const Time& h) const {
+        term = build<State>([&](int c) { return h * weighted<Row>(k_, c); });
+    }
 
     /// For a method whose usual estimate is blind to time. A component gets the spare one too if time changes its
     /// slope, or if the state does not. Where the system ignores t, `atStartTime` compiles to nothing.
-    EAGLE_INLINE void addSpareEstimate(Trial<State>& trial, const State& atStartTime) const {
+    EAGLE_INLINE void addSpareEstimate(State& errorRate, const State& atStartTime) const {
         constexpr int first = Method::twins[0];
         constexpr int second = Method::twins[1];
-        const auto blind = [&](int c) {
-            const Number& early = component(atStartTime, c);
-            const Number& late = component(trial.nextSlope, c);
-            return early < late || early > late || component(k_[first], c) == component(k_[second], c);
+        const auto blind = [](const auto& early, const auto& late, const auto& twin, const auto& otherTwin) {
+            return early < late || early > late || twin == otherTwin;
         };
-        auto anyBlind = blind(0);
-        EAGLE_UNROLL
-        for (int c = 1; c < componentCount<State>; ++c) anyBlind |= blind(c);
+        MaskOf<Time> anyBlind = false;
+        forComponents<State>([&](int c) {
+            forParts([&](const auto&... slopes) { anyBlind = anyBlind | blind(slopes...); }, component(atStartTime, c),
+                     component(k_[Method::stages], c), component(k_[first], c), component(k_[second], c));
+        });
         if (!aether::any(anyBlind)) [[likely]]
             return;
 
-        const State spare = sum<spareError>();
-        EAGLE_UNROLL
-        for (int c = 0; c < componentCount<State>; ++c) {
-            Number& usual = component(trial.errorRate, c);
-            usual = select(blind(c), aether::max(aether::abs(usual), aether::abs(component(spare, c))), usual);
-        }
+        const auto raise = [&](auto& usual, const auto& spare, const auto&... slopes) {
+            usual = select(blind(slopes...), max(abs(usual), abs(spare)), usual);
+        };
+        forComponents<State>([&](int c) {
+            forParts(raise, component(errorRate, c), weighted<SpareErrorWeights<Method>>(k_, c),
+                     component(atStartTime, c), component(k_[Method::stages], c), component(k_[first], c),
+                     component(k_[second], c));
+        });
     }
 
-    State k_[Method::stages];
+    State k_[Method::stages + 1 + Method::extraStages];  // the stages, the slope at the end, and the extra stages
 };
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -97,7 +97,7 @@ template <class Job> __device__ Status stepLane(const Job& job, GpuLane<Job>& la
 }
 
 // 168 registers let three warps share each scheduler. A sample with more state than this would spill there.
-template <class Job> inline constexpr int mostRegisters = sizeof(GpuLane<Job>) <= 128 ? 168 : 255;
+template <class Job> inline constexpr int mostRegisters = sizeof(GpuLane<Job>) <= 144 ? 168 : 255;
 
 template <class Job>
 __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ RunArguments<Job> arguments) {

@@ -1,0 +1,56 @@
+// What a solve returns: handles to arrays on the device.
+#pragma once
+
+#include <eagle/ode/detail/Numbers.h>
+#include <eagle/run/RunUntilDone.h>
+
+namespace eagle::ode {
+
+/// How each sample ended. `steps` counts trials, and is the sum of `accepted` and `rejected`.
+template <class Real> struct Solution : Outcome {
+    Array<Real> time;  ///< the time of the state left in y
+    Array<std::uint32_t> accepted;
+    Array<std::uint32_t> rejected;
+};
+
+namespace detail {
+
+/// `length` elements of a buffer, from `offset` bytes on.
+template <class T> Array<T> slice(const eagle::detail::Buffer& buffer, std::size_t offset, std::size_t length) {
+    void* start = static_cast<std::byte*>(buffer.memory.get()) + offset;
+    return eagle::detail::Handles::wrap<Array<T>>({buffer.device, {buffer.memory, start}, length, length * sizeof(T)});
+}
+
+/// An array of states for each output time, in rising order of time.
+struct SavedStates {
+    eagle::detail::Buffer buffer;
+    std::size_t count;
+    bool reversed;  // whether saveAt falls
+};
+
+}  // namespace detail
+
+/// A solution with the states at the times of `saveAt`.
+template <class State> class SavedSolution : public Solution<detail::RealOf<State>> {
+public:
+    SavedSolution(const Solution<detail::RealOf<State>>& solution, const Array<std::uint32_t>& counts,
+                  detail::SavedStates states)
+        : Solution<detail::RealOf<State>>(solution), savedCount(counts), states_(std::move(states)) {}
+
+    /// The states at `saveAt[k]`. A sample that never was at that time has NaN.
+    Array<State> saved(std::size_t k) const {
+        if (k >= states_.count) {
+            eagle::detail::fail("Solution::saved", "there is no output ", k, ", since saveAt has ", states_.count,
+                                " times");
+        }
+        const std::size_t row = states_.reversed ? states_.count - 1 - k : k;
+        return detail::slice<State>(states_.buffer, row * savedCount.size() * sizeof(State), savedCount.size());
+    }
+
+    Array<std::uint32_t> savedCount;  ///< how many of the times each sample was at
+
+private:
+    detail::SavedStates states_;
+};
+
+}  // namespace eagle::ode

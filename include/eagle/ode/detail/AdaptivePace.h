@@ -1,0 +1,104 @@
+// Step sizes from an error estimate. A sample remembers the length of its next trial.
+#pragma once
+
+#include <eagle/core/Status.h>
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+template <class Real, int Components, int Order> struct AdaptivePace {
+    using Memory = Real;
+
+    Real relTol;
+    Real absTol[Components];  // never zero
+    Real firstStep;           // zero to choose one
+    Real largestStep;
+
+    template <class Time, class State>
+    EAGLE_INLINE Time start(const Time& t, const Time& to, const State& y, const State& dydt) const {
+        const Time wanted = firstStep > 0 ? Time(firstStep) : guess(aether::abs(to - t), y, dydt);
+        return aether::min(aether::max(wanted, 4 * shortest(t)), largestStep);
+    }
+
+    /// Whether the tolerance asks for more digits than some component has.
+    template <class State> EAGLE_INLINE auto hopeless(const State& y) const {
+        MaskOf<TimeOf<State>> below = false;
+        if (relTol < roundOff) [[unlikely]] {
+            forComponents<State>([&](int c) {
+                below = below | ((roundOff - relTol) * aether::abs(plain(component(y, c))) > absTol[c]);
+            });
+        }
+        return below;
+    }
+
+    template <class Time> EAGLE_INLINE Time aim(const Time& length, const Time& t, const Time& to) const {
+        const Time left = to - t;
+        return select(length >= aether::abs(left), to, t + select(left < 0, -length, length));
+    }
+
+    /// The largest of `scale * error` over its tolerance, as a float; NaN if any is. Derivatives count like values.
+    template <class State, class Time>
+    EAGLE_INLINE auto errorRatio(const Trial<State>& trial, const Time& scale, const State& error) const {
+        auto worst = like(scale, 0.0F);
+        forComponents<State>([&](int c) {
+            const auto weigh = [&](const auto& part, const auto& start, const auto& end) {
+                const Time before = plain(start);
+                const Time after = plain(end);
+                const Time larger = select(aether::abs(before) > aether::abs(after), before, after);
+                const Time perTolerance = roughReciprocal(absTol[c] + relTol * aether::abs(larger));
+                worst = aether::max(worst, aether::abs(convert<float>(scale * plain(part) * perTolerance)));
+            };
+            forParts(weigh, component(error, c), component(trial.y, c), component(trial.next, c));
+        });
+        return worst;
+    }
+
+    /// Chooses the next trial, for a sample that is now at t. Returns whether there can be none.
+    template <class Time, class State>
+    EAGLE_INLINE auto plan(Time& length, const Trial<State>& trial, const MaskOf<Time>& finite, const Time& t,
+                           const Time& /*to*/) const {
+        length = aether::abs(trial.h) * convert<Real>(select(finite, stepFactor(trial.ratio), leastFactor));
+        length = select(length > largestStep, largestStep, length);
+        return length <= shortest(t);
+    }
+
+    /// Events that come ever sooner need ever shorter steps, or the rounding of a long one would hide the motion.
+    template <class Time, class State>
+    EAGLE_INLINE void afterEvent(Time& length, const Trial<State>& trial, const MaskOf<Time>& fired,
+                                 const Time& t) const {
+        const Time enough = aether::max(4 * aether::abs(t - trial.t), aether::abs(trial.h) / 2);
+        length = select(fired, aether::min(length, enough), length);
+    }
+
+private:
+    static constexpr Real roundOff = epsilon<Real> / 2;
+    static constexpr float safety = 0.9F;
+    static constexpr float leastFactor = 0.2F;
+    static constexpr float mostFactor = 5.0F;
+
+    /// A step below this could round back to the step that was just rejected.
+    template <class Time> EAGLE_INLINE static Time shortest(const Time& t) {
+        return 8 * epsilon<Real> * aether::abs(t) + smallestNormal<Real>;
+    }
+
+    /// The time in which the slope would change the state by its own size, times the share of that time which a method
+    /// of this order can cover. A state or a slope of zero gives no such time.
+    template <class Time, class State>
+    EAGLE_INLINE Time guess(const Time& span, const State& y, const State& dydt) const {
+        const Trial<State> still{span, span, span, y, dydt, y};
+        const auto size = aether::min(errorRatio(still, Time(1), y), 1e30F);
+        const auto share = size * roughPower(size, like(size, -1.0F / (Order + 1))) / errorRatio(still, span, dydt);
+        return span * convert<Real>(
+                          select(size > 1 && share > 0 && aether::isfinite(share), aether::min(share, 0.01F), 1e-4F));
+    }
+
+    /// The gentler exponent after an accepted step makes fewer rejections.
+    template <class Floats> EAGLE_INLINE static Floats stepFactor(Floats ratio) {
+        const Floats bounded = select(ratio > 1e-20F, select(ratio < 1e20F, ratio, 1e20F), 1e-20F);
+        const Floats factor =
+            safety * roughPower(bounded, Floats(select(ratio <= 1.0F, -1.0F / (Order + 1), -1.0F / Order)));
+        return select(factor > leastFactor, select(factor < mostFactor, factor, mostFactor), leastFactor);
+    }
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -1,0 +1,164 @@
+// Fires the events that a search has found, and leaves the sample where none of them can fire twice: just before the
+// surface if an action turned it back, and just beyond if not.
+#pragma once
+
+#include <eagle/ode/detail/EventSearch.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+template <class Equations, class State> class EventFiring {
+    using Number = Component<State>;
+    using Time = TimeOf<State>;
+    using Real = RealOf<State>;
+    using Mask = MaskOf<Time>;
+    using Statuses = Shaped<Status, Time>;
+    static constexpr int events = Equations::events;
+    static constexpr bool hasDerivatives = depthOf<Number> > 0;
+
+public:
+    EAGLE_INLINE EventFiring(const Equations& equations, const EventSearch<Time, events>& search)
+        : equations_(equations), search_(search) {}
+
+    /// The time at which the actions are called.
+    EAGLE_INLINE Time moment() const {
+        return select(search_.clearance(search_.atFar) == 0, search_.far, search_.near);
+    }
+
+    /// Sets t, y and dydt in the lanes where an event was found, and returns their statuses.
+    template <class Dense>
+    EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt, Watch<Time, events>& watch) const {
+        const Mask& found = search_.found;
+        Time time = moment();
+        State before = dense.at(search_.near);
+        State beyond = dense.at(search_.far);
+        const State rateBefore = equations_.slope(search_.near, before);
+        assign(time == search_.far, before, beyond);
+
+        // The variables move the event's time by `lag`. So the actions see the state at the moved time, and a sample
+        // that goes on comes back to the clock along its new slope.
+        auto lag = lagOf(time, before, rateBefore);
+        if constexpr (hasDerivatives) {
+            before = moved(before, lag, rateBefore);
+            beyond = moved(beyond, lag, rateBefore);
+        }
+        State after = before;
+        const Statuses status = act(time + lag, after);
+        const State rateAfter = equations_.slope(time, after);
+
+        Mask turned = false;
+        Time nudge = 0;
+        equations_.forEvents([&](int e, const auto& event) {
+            Time mark = 0;
+            if (const Mask fired = search_.side[e] != 0; aether::any(fired)) {
+                const Approach in = approach(event, fired, time, before, rateBefore);
+                const Time out = rise(event, time, after, rateAfter, in.probe);
+                const Time rounding = aether::abs(in.rise) / 16 + aether::abs(search_.atNear[e] - search_.atFar[e]);
+                const Mask stays = fired && aether::abs(equations_.height(event, time, after)) <= rounding;
+                const Mask back = stays && out != in.rise && signOf(in.rise) * out <= 0;
+                mark = search_.side[e] * select(back, Time(turnedBack), select(stays, Time(-passedThrough), Time(0)));
+                turned = turned || back;
+                nudge = select(fired, aether::max(nudge, in.probe / (growth * growth)), nudge);
+            }
+            watch[e] = select(found, mark, watch[e]);
+        });
+
+        // A slope that switches at the surface must be taken on the new side, also from a root that is exactly on it.
+        time = select(turned, time, search_.far);
+        forComponents<State>([&](int c) {
+            Mask kept = !turned;
+            forParts([&](const auto& a, const auto& b) { kept = kept & (a == b); }, component(after, c),
+                     component(before, c));
+            component(after, c) = select(kept, component(beyond, c), component(after, c));
+        });
+        nudge = select(turned, Time(0), signOf(dense.trial.h) * aether::min(nudge, search_.window / 1024));
+        const auto slopeAhead = [&] { return equations_.slope(time + nudge, moved(after, nudge, rateAfter)); };
+        if constexpr (hasDerivatives) assign(status == Status::Running, after, moved(after, -lag, slopeAhead()));
+
+        t = select(found, time, t);
+        assign(found, y, after);
+        assign(found, dydt, slopeAhead());
+        return select(status == Status::Running && !(allFinite(y) && allFinite(dydt)), Status::NonFinite, status);
+    }
+
+private:
+    static constexpr Real growth = 16;
+
+    /// Calls the actions from the innermost, until one ends the sample.
+    template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y) const {
+        Statuses status = Status::Running;
+        equations_.forEvents([&](int e, const auto& event) {
+            const Mask fired = search_.side[e] != 0 && status == Status::Running;
+            if (!aether::any(fired)) return;
+            State changed = y;
+            using Answer = decltype(equations_.call(event.action, t, changed));
+            if constexpr (stl::is_void_v<Answer>) {
+                equations_.call(event.action, t, changed);
+            } else {
+                static_assert(eagle::detail::isStatus<Answer>, "an event's action returns a Status, or nothing");
+                status = select(fired, equations_.call(event.action, t, changed), status);
+            }
+            assign(fired, y, changed);
+        });
+        return status;
+    }
+
+    /// The change of an event's function along a straight line through the state, from -probe to probe in time.
+    template <class Event>
+    EAGLE_INLINE Time rise(const Event& event, const Time& t, const State& y, const State& rate,
+                           const Time& probe) const {
+        return equations_.height(event, t + probe, moved(y, probe, rate)) -
+               equations_.height(event, t - probe, moved(y, -probe, rate));
+    }
+
+    struct Approach {
+        Time probe;
+        Time rise;
+    };
+
+    /// A probe that is long enough to show through rounding, and little longer: it grows until the rise grows in
+    /// proportion, and then once more.
+    template <class Event>
+    EAGLE_INLINE Approach approach(const Event& event, Mask growing, const Time& t, const State& y,
+                                   const State& rate) const {
+        constexpr int mostPasses = sizeof(Real) == 4 ? 7 : 14;  // from one rounding error of t to the size of t
+        Approach in{epsilon<Real> / growth * (aether::abs(t) + search_.window), 0};
+        Mask proportional = false;
+        for (int pass = 0; pass < mostPasses && aether::any(growing); ++pass) {
+            in.probe = select(growing, growth * in.probe, in.probe);
+            const Time expected = growth * in.rise;
+            in.rise = select(growing, rise(event, t, y, rate, in.probe), in.rise);
+            growing = growing && !proportional;
+            proportional = aether::abs(in.rise - expected) < aether::abs(expected) / 4;
+        }
+        return in;
+    }
+
+    /// A number whose value is zero, and whose derivatives are those of the event's time: -(∂g/∂p) / (dg/dt).
+    EAGLE_INLINE auto lagOf([[maybe_unused]] const Time& t, [[maybe_unused]] const State& y,
+                            [[maybe_unused]] const State& rate) const {
+        if constexpr (hasDerivatives) {
+            // A second call, with time itself as the first variable, adds dg/dt to that derivative. The scale keeps
+            // the digits of the difference.
+            constexpr Real scale = 0x1p24F;
+            const Number tick = scale * Number::variable(Time(0), 0);
+            Number lag = Time(0);
+            Mask known = false;
+            equations_.forEvents([&](int e, const auto& event) {
+                const Number g = equations_.call(event.function, Number(t), y);
+                const Number onward = equations_.call(event.function, Number(t + tick), moved(y, tick, rate));
+                const Mask first = search_.side[e] != 0 && !known;
+                lag = select(first, (g - g.value()) * (scale / (g.derivative(0) - onward.derivative(0))), lag);
+                known = known || first;
+            });
+            lag.value() = Time(0);
+            return lag;
+        } else {
+            return Time(0);
+        }
+    }
+
+    const Equations& equations_;
+    const EventSearch<Time, events>& search_;
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

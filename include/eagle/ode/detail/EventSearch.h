@@ -1,0 +1,166 @@
+// Finds the first event in an accepted step. It walks along the dense output in windows, each short enough that every
+// event's function is plainly monotonic or plainly away from zero, and then narrows the first window with a crossing.
+// Every update is masked, so the passes that other lanes need change nothing.
+#pragma once
+
+#include <eagle/ode/detail/Equations.h>
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+/// What a sample remembers between steps: a mark for each event, and then the length of the next window.
+///
+/// An event that has just fired leaves its function within rounding of zero, where its sign says nothing. So the mark
+/// has the sign of the side that the function must now be on, until it is seen to get there.
+template <class Time, int Events> using Watch = Vec<Time, Events + 1>;
+inline constexpr int passedThrough = 1;  // the sizes of a mark
+inline constexpr int turnedBack = 2;
+
+template <class Time, int Events> struct EventSearch {
+    using Real = Element<Time>;
+    using Mask = MaskOf<Time>;
+    using Heights = Vec<Time, Events>;
+
+    // No event fires up to `near`. Where one was found, it has fired by `far`, which is the next number after that.
+    Time near;
+    Time far;
+    Heights atNear;
+    Heights atFar;
+    Heights side{};  // the sign from which each event crossed; zero if it did not
+    Time window = 0;
+    Mask found = false;
+    Shaped<Status, Time> status = Status::Running;
+
+    template <class Equations, class Dense>
+    EAGLE_INLINE void run(const Equations& equations, const Dense& dense, const Mask& lanes,
+                          Watch<Time, Events>& watch) {
+        const auto heightsAt = [&](const Time& t) {
+            const auto y = dense.at(t);
+            Heights heights;
+            equations.forEvents([&](int e, const auto& event) { heights[e] = equations.height(event, t, y); });
+            return heights;
+        };
+        Vec<Real, Events> wanted;
+        near = far = dense.trial.t;
+        equations.forEvents([&](int e, const auto& event) {
+            wanted[e] = static_cast<int>(event.crossing);
+            atNear[e] = atFar[e] = equations.height(event, near, dense.trial.y);
+        });
+        walk(heightsAt, wanted, dense.trial.nextTime, lanes, watch);
+        if (aether::any(found)) narrow(heightsAt);
+    }
+
+    /// The least height of the crossing events, on the sides that they came from.
+    EAGLE_INLINE Time clearance(const Heights& heights) const {
+        Time least = veryLarge<Real>;
+        loop<Events>(0, [&](int e) { least = select(side[e] != 0, aether::min(least, side[e] * heights[e]), least); });
+        return least;
+    }
+
+private:
+    // The inner points of a window. They are irrational, so no period of the user's divides them all.
+    static constexpr Real early = 0.276393202250021;
+    static constexpr Real late = 1 - early;
+
+    // A step with more windows than this ends early, so that maxSteps bounds a sample's work.
+    static constexpr int mostWindows = 256;
+    static constexpr int secantPasses = 24;
+    static constexpr int mostPasses = 128;
+
+    template <class HeightsAt>
+    EAGLE_INLINE void walk(const HeightsAt& heightsAt, const Vec<Real, Events>& wanted, const Time& end, Mask walking,
+                           Watch<Time, Events>& watch) {
+        const Time whole = aether::abs(end - near);
+        const Time finest = 16 * epsilon<Real> * (aether::abs(near) + whole) + smallestNormal<Real>;
+        Time& stride = watch[Events];
+        stride = select(walking, aether::max(select(stride == 0, whole, stride), finest), stride);
+        const Mask lanes = walking;
+
+        for (int pass = 0; pass < mostWindows && aether::any(walking); ++pass) {
+            const Time next = select(stride >= aether::abs(end - near), end, near + signOf(end - near) * stride);
+            const Time width = aether::abs(next - near);
+            const Heights first = heightsAt(near + early * (next - near));
+            const Heights second = heightsAt(near + late * (next - near));
+            const Heights last = heightsAt(next);
+            Mask simple = true;
+            loop<Events>(0, [&](int e) { simple = simple & isSimple(atNear[e], first[e], second[e], last[e]); });
+            const Mask judged = walking && (simple || stride <= finest);
+            stride =
+                select(judged, aether::max(stride, 2 * width), select(walking, aether::max(width / 2, finest), stride));
+
+            loop<Events>(0, [&](int e) { judge(e, judged, wanted[e], last[e], watch[e]); });
+            far = select(judged, next, far);
+            window = select(judged, width, window);
+            assign(judged, atFar, last);
+            const Mask clear = judged && !found && status == Status::Running;
+            near = select(clear, next, near);
+            assign(clear, atNear, last);
+            walking = walking && (!judged || (clear && next != end));
+        }
+        found = found && status == Status::Running;
+        loop<Events>(0, [&](int e) { watch[e] = select(lanes && near == end, Time(0), watch[e]); });
+    }
+
+    /// Whether the ends alone tell if there is a root: the function strays little from their chord, compared with its
+    /// rise or with its distance from zero. False for a NaN.
+    EAGLE_INLINE static Mask isSimple(const Time& a, const Time& first, const Time& second, const Time& b) {
+        const Time rise = b - a;
+        const Time bend = aether::max(aether::abs(first - a - early * rise), aether::abs(second - a - late * rise));
+        const Time distance = select((a > 0) == (b > 0), aether::min(aether::abs(a), aether::abs(b)), Time(0));
+        return 16 * bend <= aether::abs(rise) || 2 * bend <= distance;
+    }
+
+    EAGLE_INLINE void judge(int e, const Mask& lanes, Real wanted, const Time& last, Time& mark) {
+        const Time from = signOf(select(mark != 0, mark, atNear[e]));
+        const Mask crosses = lanes && mark == 0 && from != 0 && from * last <= 0 && from * wanted <= 0;
+        side[e] = select(crosses, from, side[e]);
+        found = found || crosses;
+
+        // A function that was turned back, and comes on again with no gap, would fire for ever at this moment.
+        const Mask comesOn = from * last < from * atNear[e];
+        status = select(lanes && aether::abs(mark) == turnedBack && comesOn, Status::StepTooSmall, status);
+        status = select(lanes && !aether::isfinite(last - atNear[e]), Status::NonFinite, status);
+        mark = select(lanes && (comesOn || from * last > aether::max(from * atNear[e], Real(0))), Time(0), mark);
+    }
+
+    /// False position, with the Illinois rule. Each guess keeps a margin from both ends, which widens while guesses
+    /// fall into it; a margin of a half is bisection.
+    template <class HeightsAt> EAGLE_INLINE void narrow(const HeightsAt& heightsAt) {
+        constexpr Real half = 0.5F;
+        Time above = clearance(atNear);
+        Time below = clearance(atFar);
+        Time ulps = 0.75F;
+        Time lastMoved = 0;
+        for (int pass = 0; pass < mostPasses; ++pass) {
+            const Time width = far - near;
+            const Time middle = near + half * width;
+            const Mask open = found && middle != near && middle != far;
+            if (!aether::any(open)) break;
+
+            const Time resolution = epsilon<Real> * aether::max(aether::abs(near), aether::abs(far));
+            const Time margin =
+                pass < secantPasses ? aether::min(ulps * resolution / aether::abs(width), half) : Time(half);
+            const Time secant = above / (above - below);
+            const Time share = select(secant > margin, aether::min(secant, 1 - margin), margin);
+            ulps = select(share == secant, ulps, 4 * ulps);
+            const Time guess = near + share * width;
+            const Time t = select(guess == near || guess == far, middle, guess);
+
+            const Heights heights = heightsAt(t);
+            const Time least = clearance(heights);
+            const Mask before = least > 0;
+            above = select(before, least, select(lastMoved < 0, half * above, above));
+            below = select(before, select(lastMoved > 0, half * below, below), least);
+            lastMoved = select(before, Time(1), Time(-1));
+            near = select(open && before, t, near);
+            far = select(open && !before, t, far);
+            assign(open && before, atNear, heights);
+            assign(open && !before, atFar, heights);
+        }
+        status = select(found && !(clearance(atFar) <= 0), Status::NonFinite, status);
+        found = found && status == Status::Running;
+        loop<Events>(0, [&](int e) { side[e] = select(found && side[e] * atFar[e] <= 0, side[e], Time(0)); });
+    }
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

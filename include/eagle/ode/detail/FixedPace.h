@@ -1,0 +1,54 @@
+// Steps to the times from + n * step. A sample remembers `from` and n, so rounding errors in time do not add up.
+#pragma once
+
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+template <class Real> struct FixedPace {
+    using Memory = Vec<Real, 2>;
+
+    Real step;
+
+    template <class Time, class State>
+    EAGLE_INLINE Vec<Time, 2> start(const Time& t, const Time& /*to*/, const State&, const State&) const {
+        return {t, Time(1)};
+    }
+
+    template <class State> EAGLE_INLINE MaskOf<TimeOf<State>> hopeless(const State&) const { return false; }
+
+    template <class Time> EAGLE_INLINE Time aim(const Vec<Time, 2>& grid, const Time& /*t*/, const Time& to) const {
+        const Time distance = grid[1] * step;
+        const Time span = to - grid[0];
+        return select(distance >= aether::abs(span) - slack(grid, to), to,
+                      grid[0] + select(span < 0, -distance, distance));
+    }
+
+    /// Ends a step early at `time`, unless only rounding puts that inside it.
+    template <class Time>
+    EAGLE_INLINE Time landOn(const Time& time, const Vec<Time, 2>& grid, const Time& t, const Time& nextTime) const {
+        const Time margin = slack(grid, nextTime);
+        const auto inside = time > aether::min(t, nextTime) + margin && time < aether::max(t, nextTime) - margin;
+        return select(inside, time, nextTime);
+    }
+
+    /// Chooses the next step, for a sample that is now at t. Returns whether there can be none.
+    template <class Time, class State>
+    EAGLE_INLINE auto plan(Vec<Time, 2>& grid, const Trial<State>& trial, const MaskOf<Time>& finite, const Time& t,
+                           const Time& to) const {
+        const auto arrived = aether::abs(aim(grid, t, to) - t) <= slack(grid, t);
+        grid[1] = select(arrived, grid[1] + 1, grid[1]);
+        return !finite || trial.h == 0;
+    }
+
+    template <class... Unused> EAGLE_INLINE void afterEvent(const Unused&...) const {}
+
+private:
+    /// Times closer than this are taken as one.
+    template <class Time> EAGLE_INLINE Time slack(const Vec<Time, 2>& grid, const Time& t) const {
+        const Time rounding = 4 * epsilon<Real> * (aether::abs(grid[0]) + aether::abs(t));
+        return select(rounding < step / 2, rounding, step / 2);
+    }
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

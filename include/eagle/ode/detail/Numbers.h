@@ -1,0 +1,129 @@
+// How the solver handles a state of any kind of number. `Time` is the plain number or packet that steers it.
+#pragma once
+
+#include <aether/Vec.h>
+#include <eagle/core/Config.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+using aether::detail::component;
+using aether::detail::Component;
+using aether::detail::componentCount;
+using aether::detail::depthOf;
+using aether::detail::Element;
+using aether::detail::epsilon;
+using aether::detail::Shaped;
+using aether::detail::smallestNormal;
+
+/// The value of a number, without derivatives and in the hardware's arithmetic.
+template <class Number> EAGLE_INLINE auto plain(const Number& x) {
+    if constexpr (stl::is_same_v<aether::detail::Plain<Number>, SoftDouble>) {
+        return static_cast<double>(aether::detail::plainValue(x));
+    } else {
+        return aether::detail::plainValue(x);
+    }
+}
+
+template <class State> using TimeOf = decltype(plain(stl::declval<Component<State>>()));
+template <class State> using RealOf = Element<TimeOf<State>>;
+template <class Time> using MaskOf = Shaped<bool, Time>;
+
+template <class Real> inline constexpr Real notANumber = __builtin_bit_cast(float, 0x7FC00000);
+template <class Real> inline constexpr Real veryLarge = 1 / smallestNormal<Real>;
+
+/// Calls `visit(k)` for k from `first` to before `Count`. A short loop unrolls, so that its arrays stay in registers.
+/// A long one would only take long to compile.
+template <int Count, int LongestUnrolled = 16, class Visit> EAGLE_INLINE void loop(int first, const Visit& visit) {
+    if constexpr (Count <= LongestUnrolled) {
+        EAGLE_UNROLL
+        for (int k = 0; k < Count; ++k) {
+            if (k >= first) visit(k);
+        }
+    } else {
+        EAGLE_ROLLED
+        for (int k = first; k < Count; ++k) visit(k);
+    }
+}
+
+template <class State, class Visit> EAGLE_INLINE void forComponents(const Visit& visit) {
+    loop<componentCount<State>>(0, visit);
+}
+
+/// The state whose component c is `valueOf(c)`.
+template <class State, class Function> EAGLE_INLINE State build(const Function& valueOf) {
+    State state;
+    forComponents<State>([&](int c) { component(state, c) = valueOf(c); });
+    return state;
+}
+
+/// Visits the values of numbers of one type side by side, and then each of their derivatives.
+template <class Visit, class First, class... More>
+EAGLE_INLINE void forParts(const Visit& visit, First&& first, const More&... more) {
+    constexpr int derivatives = aether::detail::DualTraits<stl::remove_cvref_t<First>>::count;
+    if constexpr (derivatives == 0) {
+        visit(first, more...);
+    } else {
+        detail::forParts(visit, first.value(), more.value()...);
+        loop<derivatives>(0, [&](int k) { detail::forParts(visit, first.derivative(k), more.derivative(k)...); });
+    }
+}
+
+template <class State> EAGLE_INLINE auto allFinite(const State& y) {
+    MaskOf<TimeOf<State>> finite = true;
+    forComponents<State>([&](int c) {
+        forParts([&](const auto& part) { finite = finite & aether::isfinite(plain(part)); }, component(y, c));
+    });
+    return finite;
+}
+
+/// Replaces the lanes of `state` that the mask names.
+template <class Mask, class State> EAGLE_INLINE void assign(const Mask& mask, State& state, const State& value) {
+    forComponents<State>([&](int c) { component(state, c) = select(mask, component(value, c), component(state, c)); });
+}
+
+/// y + h * rate.
+template <class State, class Length> EAGLE_INLINE State moved(const State& y, const Length& h, const State& rate) {
+    return build<State>([&](int c) { return component(y, c) + h * component(rate, c); });
+}
+
+/// -1, 0 or 1.
+template <class Time> EAGLE_INLINE Time signOf(const Time& x) {
+    return select(x > 0, Time(1), select(x < 0, Time(-1), Time(0)));
+}
+
+// A step size needs few digits. These take a few instructions, where the exact forms take dozens.
+template <class Number> EAGLE_INLINE Number roughReciprocal(Number x) {
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Number, double>) {
+        asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+        return x;
+    } else
+#endif
+    {
+        return 1 / x;
+    }
+}
+
+/// Within 2%, for a normal base and result, and an exponent from -1/4 to 1/4.
+template <class Floats> EAGLE_INLINE Floats roughPower(Floats base, Floats exponent) {
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Floats, float>) return __powf(base, exponent);
+#else
+    if constexpr (aether::detail::IsPacket<Floats>) {
+        // A float's bits, read as an integer, follow its logarithm along chords. A parabola mends the way back.
+        const auto power = [](auto x, auto p) {
+            using Register = decltype(x);
+            using Bits = decltype(x < p);
+            constexpr int one = 127 << 23;
+            const Register logarithm = __builtin_convertvector(Bits(x) - one, Register) + 0.043F * 0x1p23F;
+            const Bits chord = __builtin_convertvector(p * logarithm, Bits) + one;
+            const Register fraction = __builtin_convertvector(chord & 0x7FFFFF, Register);
+            return chord - __builtin_convertvector(fraction * (0.34F - 0.34F * 0x1p-23F * fraction), Bits);
+        };
+        return aether::detail::Raw::map(power, base, exponent);
+    }
+#endif
+    return aether::pow(base, exponent);
+}
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -1,0 +1,114 @@
+// One trial step of a Rosenbrock method, with the Jacobian from Duals, and its dense output.
+#pragma once
+
+#include <eagle/ode/detail/Matrix.h>
+#include <eagle/ode/detail/Rows.h>
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+/// The state with one more derivative.
+template <class State>
+using Tangent = stl::conditional_t<aether::detail::isVec<State>, Vec<Dual<Component<State>, 1>, componentCount<State>>,
+                                   Dual<Component<State>, 1>>;
+
+/// Each stage k solves (I - γ h J) k = γ (h f + the feedback of earlier stages + a multiple of h² ∂f/∂t).
+template <class Method, class State> class Rosenbrock {
+    using Number = Component<State>;
+    using Time = TimeOf<State>;
+    using Real = RealOf<State>;
+
+public:
+    static constexpr bool denseTakesSlopes = false;
+
+    template <class Equations, class Pace>
+    EAGLE_INLINE void attempt(const Equations& equations, const Pace& pace, Trial<State>& trial) {
+        linearise(equations, trial);
+        takeStages(equations, trial, stl::make_integer_sequence<int, Method::stages>{});
+        trial.next = advanced<Weights<Method>>(trial);
+        trial.nextSlope = equations.slope(trial.nextTime, trial.next);
+        trial.ratio = aether::max(pace.errorRatio(trial, Time(1), weighted<ErrorWeights<Method>>(k_)),
+                                  pace.errorRatio(trial, Time(1), errorMidway(equations, trial)));
+    }
+
+    template <class Equations> EAGLE_INLINE auto interpolant(const Equations&, const Trial<State>& trial) const {
+        Interpolant<State, 3> dense(trial);
+        dense.terms[1] = weighted<DenseWeights<Method, 0>>(k_);
+        dense.terms[2] = weighted<DenseWeights<Method, 1>>(k_);
+        return dense;
+    }
+
+private:
+    static constexpr Real gamma = Method::gamma;
+
+    /// A derivative that is not finite, as that of a norm at zero, is left out. The error estimate still holds.
+    template <class Equations> EAGLE_INLINE void linearise(const Equations& equations, const Trial<State>& trial) {
+        using Seeded = Dual<Number, 1>;
+        const auto derivativeBy = [&](int variable) {
+            const auto seed = [&](const Number& value, int index) {
+                Seeded seeded(value);
+                seeded.derivative(0) = Number(static_cast<Real>(index == variable));
+                return seeded;
+            };
+            const auto y = build<Tangent<State>>([&](int c) { return seed(component(trial.y, c), c); });
+            const auto slope = equations.slope(seed(Number(trial.t), -1), y);
+            return build<State>([&](int c) {
+                const Number derivative = component(slope, c).derivative(0);
+                return select(allFinite(derivative), derivative, Number(Real(0)));
+            });
+        };
+        byTime_ = derivativeBy(-1);
+        const Time scale = gamma * trial.h;
+        matrix_.each(0, [&](int column) {
+            const State derivative = derivativeBy(column);
+            matrix_.each(0, [&](int row) {
+                matrix_(row, column) = static_cast<Real>(row == column) - scale * component(derivative, row);
+            });
+        });
+        matrix_.factorise();
+    }
+
+    template <class Row> EAGLE_INLINE State advanced(const Trial<State>& trial) const {
+        return build<State>([&](int c) { return component(trial.y, c) + weighted<Row>(k_, c); });
+    }
+
+    template <class Equations, int... I>
+    EAGLE_INLINE void takeStages(const Equations& equations, const Trial<State>& trial,
+                                 stl::integer_sequence<int, 0, I...>) {
+        solveStage<0>(trial, trial.dydt);
+        (solveStage<I>(trial, equations.slope(timeOf<I>(trial), advanced<Coupling<Method, I>>(trial))), ...);
+    }
+
+    template <int Stage> EAGLE_INLINE static Time timeOf(const Trial<State>& trial) {
+        constexpr Real node = Nodes<Method>::template weight<Stage>;
+        return node == 1 ? trial.nextTime : trial.t + node * trial.h;
+    }
+
+    template <int Stage> EAGLE_INLINE void solveStage(const Trial<State>& trial, const State& slope) {
+        constexpr Real timeWeight = TimeWeights<Method>::template weight<Stage>;
+        const State driven = timeWeight == 0 ? slope : moved(slope, timeWeight * trial.h, byTime_);
+        k_[Stage] = matrix_.solve(build<State>([&](int c) {
+            return gamma * weighted<Feedback<Method, Stage>>(k_, c, Number(trial.h * component(driven, c)));
+        }));
+    }
+
+    /// A very stiff component lands on its slow solution however long the step, so the usual estimate would let the
+    /// dense output stray. This turns the output's residual in the middle of the step into its error.
+    template <class Equations>
+    EAGLE_INLINE State errorMidway(const Equations& equations, const Trial<State>& trial) const {
+        constexpr Real half = 0.5F;
+        const auto dense = interpolant(equations, trial);
+        const State middle =
+            moved(trial.y, half, moved(dense.terms[0], half, moved(dense.terms[1], half, dense.terms[2])));
+        const State rise = moved(dense.terms[0], half * half, dense.terms[2]);
+        const State slope = equations.slope(trial.t + half * trial.h, middle);
+        return matrix_.solve(
+            build<State>([&](int c) { return gamma * (trial.h * component(slope, c) - component(rise, c)); }));
+    }
+
+    Matrix<State> matrix_;
+    State byTime_;
+    State k_[Method::stages];
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

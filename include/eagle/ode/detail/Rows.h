@@ -1,0 +1,44 @@
+// The rows of a method's table as types, so that a weighted sum of stages unrolls with its zeros left out.
+#pragma once
+
+#include <eagle/ode/detail/Numbers.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+#define EAGLE_ROW(Name, member)                                                      \
+    template <class Method, int I = 0> struct Name {                                 \
+        static constexpr int length = sizeof(Method::member) / sizeof(double);       \
+        template <int Stage> static constexpr double weight = Method::member[Stage]; \
+    }
+
+EAGLE_ROW(Nodes, nodes);
+EAGLE_ROW(Coupling, coupling[I]);
+EAGLE_ROW(Weights, weights);
+EAGLE_ROW(ErrorWeights, errorWeights);
+EAGLE_ROW(CoarseErrorWeights, coarseErrorWeights);
+EAGLE_ROW(SpareErrorWeights, spareErrorWeights);
+EAGLE_ROW(ExtraNodes, extraNodes);
+EAGLE_ROW(ExtraCoupling, extraCoupling[I]);
+EAGLE_ROW(DenseWeights, denseWeights[I]);
+EAGLE_ROW(Feedback, feedback[I]);
+EAGLE_ROW(TimeWeights, timeWeights);
+
+#undef EAGLE_ROW
+
+/// Component c of the row's weighted sum of the stages from `Stage` on, added to the sum so far if there is one.
+template <class Row, int Stage = 0, class State, class... Partial>
+EAGLE_INLINE Component<State> weighted(const State* stages, int c, const Partial&... partial) {
+    if constexpr (Stage == Row::length) {
+        return (partial, ...);
+    } else if constexpr (constexpr RealOf<State> w = Row::template weight<Stage>; w == 0) {
+        return detail::weighted<Row, Stage + 1>(stages, c, partial...);
+    } else {
+        return detail::weighted<Row, Stage + 1>(stages, c, (partial + ... + (w * component(stages[Stage], c))));
+    }
+}
+
+template <class Row, class State> EAGLE_INLINE State weighted(const State* stages) {
+    return build<State>([&](int c) { return detail::weighted<Row>(stages, c); });
+}
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

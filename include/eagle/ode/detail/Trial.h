@@ -1,0 +1,48 @@
+// A step that has been tried, and the polynomial that gives the state inside it.
+#pragma once
+
+#include <eagle/ode/detail/Numbers.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+/// The caller sets the start and the times, and a method the rest.
+template <class State> struct Trial {
+    using Time = TimeOf<State>;
+
+    Time t;
+    Time nextTime;
+    Time h;
+    const State& y;
+    const State& dydt;
+
+    State next{};
+    State nextSlope{};
+    Shaped<float, Time> ratio = 0;  // the estimated error over the tolerance
+};
+
+/// With s from 0 to 1 across the step, y + s (terms[0] + (1 - s) (terms[1] + s (terms[2] + (1 - s) (...)))).
+template <class State, int Terms> struct Interpolant {
+    using Time = TimeOf<State>;
+
+    const Trial<State>& trial;
+    State terms[Terms];
+
+    /// A straight line, until the later terms are set.
+    EAGLE_INLINE explicit Interpolant(const Trial<State>& step) : trial(step) {
+        terms[0] = build<State>([&](int c) { return component(step.next, c) - component(step.y, c); });
+    }
+
+    /// Exact at both ends.
+    EAGLE_INLINE State at(const Time& time) const {
+        const Time s = (time - trial.t) / trial.h;
+        const Time rest = 1 - s;
+        return build<State>([&](int c) {
+            auto sum = component(terms[Terms - 1], c);
+            EAGLE_UNROLL
+            for (int k = Terms - 2; k >= 0; --k) sum = component(terms[k], c) + (k % 2 == 0 ? rest : s) * sum;
+            return select(time == trial.nextTime, component(trial.next, c), component(trial.y, c) + s * sum);
+        });
+    }
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI
