@@ -29,29 +29,51 @@ EAGLE_INLINE constexpr Word inverseRoot(Word fraction) {
     return y;
 }
 
+// Sums and products have a short way for operands so far from the ends of the range that the result must be normal.
+EAGLE_INLINE constexpr Word normalSignificand(Word x) { return x << 11 | topBit; }
+
 EAGLE_OUT_OF_LINE constexpr Word add(Word a, Word b) {
     const Word large = magnitude(a) < magnitude(b) ? b : a;
     const Word small = a ^ b ^ large;
-    if (!isFinite(large)) return isNan(large) || (a ^ b) == topBit ? notANumber : large;
+    const auto combine = [opposite = signOf(a ^ b) != 0](Word first, Word second, int shift) {
+        const Word aligned = shiftSticky(second, shift);
+        return first + (opposite ? 0 - aligned : aligned);
+    };
 
-    constexpr int spare = 10;
+    const int field = Binary64::fieldOf(large);
+    const int smallField = Binary64::fieldOf(small);
+    if (smallField >= 64 && field < 2046 && (a ^ b) != topBit) [[likely]] {
+        const Word sum = combine(normalSignificand(large) >> 1, normalSignificand(small) >> 1, field - smallField);
+        const Scaled result = normalised({sum, field + 1});
+        return signOf(large) | Binary64::pack(result.exponent, result.significand);
+    }
+
+    if (!isFinite(large)) return isNan(large) || (a ^ b) == topBit ? notANumber : large;
     const Scaled x = Binary64::split(large);
     const Scaled y = Binary64::split(small);
-    const Word aligned = shiftSticky(y.significand << spare, x.exponent - y.exponent);
-    const Word sum = (x.significand << spare) + (signOf(a ^ b) != 0 ? 0 - aligned : aligned);
-    return signOf(sum == 0 ? a & b : large) | Binary64::round({sum, x.exponent - spare});
+    const Word sum = combine(x.significand << 10, y.significand << 10, x.exponent - y.exponent);
+    return signOf(sum == 0 ? a & b : large) | Binary64::round({sum, x.exponent - 10});
 }
+
+EAGLE_INLINE constexpr Word multiplySticky(Word a, Word b) { return multiplyHigh(a, b) | Word{a * b != 0}; }
 
 EAGLE_OUT_OF_LINE constexpr Word multiply(Word a, Word b) {
     const Word sign = signOf(a ^ b);
+    const int first = Binary64::fieldOf(a);
+    const int second = Binary64::fieldOf(b);
+    if (first >= 512 && first < 1535 && second >= 512 && second < 1535) [[likely]] {
+        const Word product = multiplySticky(normalSignificand(a), normalSignificand(b));
+        const int carry = static_cast<int>(product >> 63);
+        return sign | Binary64::pack(first + second - Binary64::bias + carry, product << (1 - carry));
+    }
+
     if (!isOrdinary(a) || !isOrdinary(b)) {
         if (isFinite(a) && isFinite(b)) return sign;
         return isNan(a) || isNan(b) || isZero(a) || isZero(b) ? notANumber : sign | infinity;
     }
     const Scaled x = unpack(a);
     const Scaled y = unpack(b);
-    const Word product = multiplyHigh(x.significand, y.significand) | Word{x.significand * y.significand != 0};
-    return sign | Binary64::round({product, x.exponent + y.exponent + 64});
+    return sign | Binary64::round({multiplySticky(x.significand, y.significand), x.exponent + y.exponent + 64});
 }
 
 EAGLE_OUT_OF_LINE constexpr Word divide(Word a, Word b) {

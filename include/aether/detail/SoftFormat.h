@@ -38,7 +38,7 @@ EAGLE_INLINE constexpr Word multiplyHigh(Word a, Word b) {
 
 /// A right shift by any count. The lowest bit is set if any set bit was lost, which is all that rounding needs.
 EAGLE_INLINE constexpr Word shiftSticky(Word x, int count) {
-    if (count >= 64) return Word{x != 0};
+    count = count < 63 ? count : 63;
     return x >> count | Word{x >> count << count != x};
 }
 
@@ -60,28 +60,29 @@ template <int FractionBits, int ExponentBits> struct Format {
     static constexpr Word sign = hiddenBit << ExponentBits;
     static constexpr Word endless = sign - hiddenBit;
 
+    EAGLE_INLINE static constexpr int fieldOf(Word x) { return static_cast<int>(x >> FractionBits) & (2 * bias + 1); }
+
     /// The magnitude of a finite number.
     EAGLE_INLINE static constexpr Scaled split(Word x) {
-        const int field = static_cast<int>((x & endless) >> FractionBits);
+        const int field = fieldOf(x);
         const Word fraction = x & (hiddenBit - 1);
         return {field == 0 ? fraction : fraction | hiddenBit, (field == 0 ? 1 : field) - bias - FractionBits};
+    }
+
+    /// Rounds a significand whose top bit is the hidden one. That bit adds 1 to the exponent's field, as a carry does.
+    EAGLE_INLINE static constexpr Word pack(int field, Word significand) {
+        const Word kept = significand >> (63 - FractionBits);
+        const Word rest = significand << (FractionBits + 1);
+        return (static_cast<Word>(field - 1) << FractionBits) + kept + Word{(rest | (kept & 1)) > topBit};
     }
 
     /// The nearest number, or the even one of two. A sticky bit must lie two places or more below the last bit kept.
     EAGLE_INLINE static constexpr Word round(Scaled x) {
         if (x.significand == 0) return 0;
         x = normalised(x);
-        int field = x.exponent + 63 + bias;
+        const int field = x.exponent + 63 + bias;
         if (field > 2 * bias) return endless;
-        if (field < 1) {
-            x.significand = shiftSticky(x.significand, 1 - field);
-            field = 1;
-        }
-        const Word kept = x.significand >> (63 - FractionBits);
-        const Word rest = x.significand << (FractionBits + 1);
-
-        // The hidden bit adds one to the exponent's field, and so does a carry out of the fraction.
-        return (static_cast<Word>(field - 1) << FractionBits) + kept + Word{(rest | (kept & 1)) > topBit};
+        return field < 1 ? pack(1, shiftSticky(x.significand, 1 - field)) : pack(field, x.significand);
     }
 };
 
