@@ -1,3 +1,4 @@
 add_subdirectory(chain)
 add_subdirectory(ensemble)
 add_subdirectory(filtering)
+add_subdirectory(pipeline)

@@ -20,7 +20,7 @@ struct Mix {
 /// Reads the sample at the other end of a table.
 struct Mirror {
     EAGLE_HD void operator()(auto& x, const auto& index, const auto& values) const {
-        x += values.at(values.size() - 1 - index);
+        x = (x + values.at(values.size() - 1 - index)) & 0xfff;
     }
 };
 

@@ -1,1 +1,1 @@
-eagle_add_test(graph HOST Allocations.cpp BOTH PipelineTest.cpp GPU OnStreamTest.cu)
+eagle_add_test(graph HOST Allocations.cpp BOTH PipelineTest.cpp RandomPipelineTest.cpp GPU OnStreamTest.cu)
