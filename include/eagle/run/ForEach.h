@@ -19,7 +19,7 @@ template <class Body, class... Columns> void forEach(Binder binder, const Body& 
 #if EAGLE_GPU_CODE
     operation.onGpu = [job, name = operation.name](const GpuCall& call) {
         const Kernel kernel(name, reinterpret_cast<const void*>(&forEachKernel<Job>));
-        const LaunchShape shape = kernel.covering(call.samples);
+        const LaunchShape shape = kernel.elementWise(call.samples);
         const ForEachArguments<Job> arguments{job, call.samples, shape.blocks * shape.threads};
         kernel.launchEarly(shape, &arguments, call);
     };

@@ -16,11 +16,13 @@ template <class Job> struct ForEachArguments {
 template <class Job> __global__ void forEachKernel(const __grid_constant__ ForEachArguments<Job> arguments) {
     const auto& [job, samples, stride] = arguments;
     const stl::size_t end = samples.end();
+    stl::size_t k = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     awaitEarlierKernel();
-    const stl::size_t count = samples.countBelow(end);
+    const stl::size_t count = samples.indices != nullptr ? *samples.listed : end;
     EAGLE_ROLLED
-    for (stl::size_t k = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x; k < count; k += stride) {
+    for (; k < count; k += stride) {
         const auto sample = onlySample(samples[k]);
+        if (sample.first() >= end) break;
         auto state = job.load(sample);
         job.template call<1>(state);
         job.store(sample, state);

@@ -27,12 +27,22 @@ public:
 
     /// A thread for each sample. If their number is known only on the device it may be few, and a block with nothing
     /// to do still takes time, so the grid is then bounded.
-    LaunchShape covering(const Samples& samples) const {
+    LaunchShape covering(const Samples& samples, unsigned block = cuda::detail::usualBlock) const {
         constexpr std::size_t mostBlocksEach = 64;
-        const unsigned threads = std::min<unsigned>(cuda::detail::usualBlock, attributes_.maxThreadsPerBlock);
+        const unsigned threads = std::min<unsigned>(block, attributes_.maxThreadsPerBlock);
         const bool known = samples.limit == nullptr && samples.indices == nullptr;
         const std::size_t most = known ? cuda::detail::largestGrid : mostBlocksEach * multiprocessors();
         return {std::min(ceilDivide(samples.length, threads), most), threads};
+    }
+
+    /// The same for a kernel that works with any block. A light one in a graph is bound by the rate at which blocks
+    /// start: on an H100, a chain over 262,144 floats takes 176 µs in blocks of 256, and 125 µs in blocks of 512.
+    LaunchShape elementWise(const Samples& samples) const {
+        constexpr unsigned largeBlock = 512;
+        constexpr int lightRegisters = 32;
+        const bool light = samples.limit != nullptr && attributes_.numRegs <= lightRegisters;
+        return light && samples.length >= largeBlock * multiprocessors() ? covering(samples, largeBlock)
+                                                                         : covering(samples);
     }
 
     std::size_t multiprocessors() const { return cuda::detail::multiprocessorCount(operation_); }
@@ -62,8 +72,9 @@ public:
 
     /// For a kernel that calls awaitEarlierKernel(), which code for older GPUs lacks. It pays only with a small grid.
     void launchEarly(LaunchShape shape, const void* arguments, const GpuCall& call) const {
+        constexpr std::size_t mostBlocksEach = 4;
         start(shape, arguments, call.stream,
-              call.afterKernel && attributes_.ptxVersion >= 90 && shape.blocks <= multiprocessors());
+              call.afterKernel && attributes_.ptxVersion >= 90 && shape.blocks <= mostBlocksEach * multiprocessors());
     }
 
 private:
