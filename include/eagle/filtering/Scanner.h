@@ -17,8 +17,8 @@ public:
     Scanner(const Device& device, std::size_t size, ScannerOptions options = {})
         : indices_(device, checked(size)),
           positions_(device, options.positions ? size : 0),
-          scratch_(detail::Handles::wrap<Array<std::uint32_t>>(detail::Buffer::allocate(
-              "Scanner", device, detail::compaction::Layout(size).words(), sizeof(std::uint32_t), false))),
+          bitmap_(device, detail::compaction::bitmapWords(size)),
+          counts_(device, detail::compaction::countWords(size)),
           count_(detail::Handles::wrap<Scalar<std::uint32_t>>(
               detail::Buffer::allocate("Scanner", device, 1, sizeof(std::uint32_t), true))) {}
 
@@ -34,12 +34,12 @@ public:
         checkFlags(binder.operation.name, flags.size());
         detail::viewOf(binder, in(flags));
         declare(binder, true);
-        binder.own("the scanner", detail::Handles::buffer(scratch_), true);
-        std::uint32_t* counts = scratch_.data() + detail::compaction::Layout(size()).bitmapWords();
+        binder.own("the scanner", detail::Handles::buffer(bitmap_), true);
+        binder.own("the scanner", detail::Handles::buffer(counts_), true);
         detail::compaction::submit<File>(binder, {reinterpret_cast<const std::uint8_t*>(flags.data()),
                                                   {},
-                                                  scratch_.data(),
-                                                  counts,
+                                                  bitmap_.data(),
+                                                  counts_.data(),
                                                   indices_.data(),
                                                   positions_.data(),
                                                   count_.data()});
@@ -112,7 +112,8 @@ private:
 
     Array<std::uint32_t> indices_;
     Array<std::uint32_t> positions_;
-    Array<std::uint32_t> scratch_;
+    Array<std::uint32_t> bitmap_;
+    Array<std::uint64_t> counts_;
     Scalar<std::uint32_t> count_;
 };
 

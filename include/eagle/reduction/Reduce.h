@@ -1,19 +1,46 @@
 // Combines a column's samples into one value, which stays on the device.
 #pragma once
 
+#include <eagle/data/detail/Binder.h>
 #include <eagle/reduction/Operators.h>
-#include <eagle/reduction/detail/Passes.h>
+#include <eagle/reduction/detail/CpuPasses.h>
+#if EAGLE_GPU_CODE
+#include <eagle/reduction/detail/ReduceKernel.h>
+#include <eagle/run/detail/GpuLaunch.h>
+#endif
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
 template <class Operator, class T>
 void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, const Buffer& scratch, void* result) {
-    using Result = typename ReducerFor<Operator, T>::Result;
+    using Reducer = ReducerFor<Operator, T>;
+    constexpr int components = (columnsIn<Operator, T>);
     viewOf(binder, in(column));
+    binder.own("the scratch memory", scratch, true);
     binder.watchForAddresses(op);
-    submit<columnsIn<Operator, T>>(binder, reducerFor<T>(op), column, scratch, [result](auto passes, int component) {
-        for (int k = 0; k <= passes.levels.top(); ++k) passes.rise(k, static_cast<Result*>(result) + component);
-    });
+
+    const Leaves<Reducer> leaves{reducerFor<T>(op), {{}, column.data(), column.size()}, {}};
+    const Levels<Reducer> levels(binder.device(), column.size(), scratch.memory.get());
+    auto* results = static_cast<typename Reducer::Result*>(result);
+    binder.operation.onCpu = [=](cpu::detail::Team& team, const Samples& samples) {
+        for (int c = 0; c < components; ++c)
+            results[c] = CpuPasses<Reducer>(team, leaves.of(c, samples), levels).reduce();
+    };
+#if EAGLE_GPU_CODE
+    binder.operation.onGpu = [=, name = binder.operation.name](GpuCall call) {
+        const Kernel kernel(name, reinterpret_cast<const void*>(&reduceKernel<Reducer>));
+        for (int c = 0; c < components; ++c) {
+            for (int k = 0; k <= levels.top(); ++k) {
+                const ReduceArguments<Reducer> arguments{leaves.of(c, call.samples), levels[k], results + c};
+                Samples threads = call.samples;
+                threads.length = levels.tilesIn(levels[k].width(call.samples.length)) * tileThreads;
+                kernel.launchEarly({kernel.covering(threads).blocks, tileThreads}, &arguments, call);
+                call.afterKernel = true;
+            }
+        }
+    };
+#endif
+    binder.submit();
 }
 
 template <class Operator, class T> auto reduceOnce(Binder binder, const Operator& op, const Array<T>& column) {

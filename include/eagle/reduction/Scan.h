@@ -1,12 +1,16 @@
 // Running totals of a column, by any operator that `reduce` takes.
 #pragma once
 
+#include <eagle/filtering/detail/Board.h>
 #include <eagle/reduction/Reduce.h>
+#if EAGLE_GPU_CODE
+#include <eagle/reduction/detail/ScanKernel.h>
+#endif
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
-template <bool Exclusive, class Operator, class T, class Out>
-void scan(Binder binder, const Operator& op, const Array<T>& from, const Array<Out>& to) {
+template <class Operator, class T, class Out>
+void scan(Binder binder, const Operator& op, const Array<T>& from, const Array<Out>& to, bool exclusive) {
     constexpr int components = (columnsIn<Operator, T>);
     const auto reducer = reducerFor<T, Out>(op);
     using Reducer = std::remove_const_t<decltype(reducer)>;
@@ -24,15 +28,30 @@ void scan(Binder binder, const Operator& op, const Array<T>& from, const Array<O
     binder.watchForAddresses(op);
 
     const char* name = binder.operation.name;
-    const Prefixes<Each> first{
-        {{}, to.data(), to.size()}, mayNotFit<Result, Each> ? binder.faults() : FaultSlot{}, name};
-    const Buffer scratch = Levels<Reducer>::allocate(name, binder.device(), from.size());
-    submit<components>(binder, reducer, from, scratch, [first](auto passes, int component) {
-        Prefixes<Each> out = first;
-        out.column.data += component * out.column.length;
-        for (int k = 0; k < passes.levels.top(); ++k) passes.rise(k, nullptr);
-        for (int k = passes.levels.top(); k >= 0; --k) passes.template fall<Exclusive>(k, out);
-    });
+    const Device& device = binder.device();
+    const Leaves<Reducer> leaves{reducer, {{}, from.data(), from.size()}, {}};
+    const Prefixes<Each> out{{{}, to.data(), to.size()}, mayNotFit<Result, Each> ? binder.faults() : FaultSlot{}, name};
+    const std::size_t blocks = (from.size() + gpuTile<Reducer> - 1) / gpuTile<Reducer>;
+    const std::size_t boardWords = Board<typename Reducer::State>::wordsFor(slotsBelow(tiers, blocks));
+    const Buffer scratch = device.isCuda() ? Buffer::allocate(name, device, boardWords, sizeof(std::uint64_t), true)
+                                           : Levels<Reducer>::allocate(name, device, from.size());
+    binder.own("the scratch memory", scratch, true);
+
+    const Levels<Reducer> levels(device, from.size(), scratch.memory.get());
+    binder.operation.onCpu = [=](cpu::detail::Team& team, const Samples& samples) {
+        for (int c = 0; c < components; ++c)
+            CpuPasses<Reducer>(team, leaves.of(c, samples), levels).scan(out.of(c), exclusive);
+    };
+#if EAGLE_GPU_CODE
+    binder.operation.onGpu = [=, board = static_cast<std::uint64_t*>(scratch.memory.get())](const GpuCall& call) {
+        const Kernel kernel(name, reinterpret_cast<const void*>(&scanKernel<Reducer, Each>));
+        for (int c = 0; c < components; ++c) {
+            const ScanArguments<Reducer, Each> arguments{leaves.of(c, call.samples), out.of(c), exclusive, board};
+            kernel.launch({blocks, tileThreads}, &arguments, call.stream);
+        }
+    };
+#endif
+    binder.submit();
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI::tree
@@ -43,26 +62,26 @@ namespace eagle::inline EAGLE_ABI {
 /// integer that does not fit in `to` is reported as an error once the call has finished.
 template <class Operator, detail::tree::Readable Column, class Out>
 void inclusiveScan(const Target& target, const Operator& op, const Column& from, const Array<Out>& to) {
-    detail::tree::scan<false>(detail::Binder("inclusiveScan", target), op, detail::tree::arrayOf(from), to);
+    detail::tree::scan(detail::Binder("inclusiveScan", target), op, detail::tree::arrayOf(from), to, false);
 }
 
 /// The same without the sample itself, so the first gets the operator's result for no samples.
 template <class Operator, detail::tree::Readable Column, class Out>
 void exclusiveScan(const Target& target, const Operator& op, const Column& from, const Array<Out>& to) {
-    detail::tree::scan<true>(detail::Binder("exclusiveScan", target), op, detail::tree::arrayOf(from), to);
+    detail::tree::scan(detail::Binder("exclusiveScan", target), op, detail::tree::arrayOf(from), to, true);
 }
 
 /// These two read and write only the active samples of `only(scanner)`.
 template <class Operator, detail::tree::Readable Column, class Out>
 void inclusiveScan(const Target& target, const detail::Only& only, const Operator& op, const Column& from,
                    const Array<Out>& to) {
-    detail::tree::scan<false>(detail::Binder("inclusiveScan", target, only), op, detail::tree::arrayOf(from), to);
+    detail::tree::scan(detail::Binder("inclusiveScan", target, only), op, detail::tree::arrayOf(from), to, false);
 }
 
 template <class Operator, detail::tree::Readable Column, class Out>
 void exclusiveScan(const Target& target, const detail::Only& only, const Operator& op, const Column& from,
                    const Array<Out>& to) {
-    detail::tree::scan<true>(detail::Binder("exclusiveScan", target, only), op, detail::tree::arrayOf(from), to);
+    detail::tree::scan(detail::Binder("exclusiveScan", target, only), op, detail::tree::arrayOf(from), to, true);
 }
 
 }  // namespace eagle::inline EAGLE_ABI

@@ -2,31 +2,28 @@
 #pragma once
 
 #include <eagle/data/detail/Binder.h>
+#include <eagle/filtering/detail/Board.h>
 #include <eagle/filtering/detail/CpuCompaction.h>
 #if EAGLE_GPU_CODE
-#include <eagle/filtering/detail/CompactionKernels.h>
+#include <eagle/filtering/detail/CompactKernel.h>
 #include <eagle/run/detail/GpuLaunch.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI::compaction {
 
-/// Scratch memory in 32-bit words: the bitmap, and then the counts.
-struct Layout {
-    std::size_t rows;
-    std::size_t blocks;
+inline std::size_t rowsFor(std::size_t length) { return (length + flagsPerGroup) / flagsPerRow + 1; }
 
-    explicit Layout(std::size_t length)
-        : rows((length + flagsPerGroup) / flagsPerRow + 1),
-          blocks(std::min<std::size_t>((rows - 1) / warpsPerBlock + 1, mostBlocks)) {}
+inline std::size_t blocksFor(std::size_t length) {
+    return std::min<std::size_t>((rowsFor(length) - 1) / warpsPerBlock + 1, mostBlocks);
+}
 
-    std::size_t bitmapWords() const { return rows * (flagsPerRow / flagsPerWord); }
+inline std::size_t bitmapWords(std::size_t length) { return rowsFor(length) * (flagsPerRow / flagsPerWord); }
 
-    std::size_t words() const {
-        return bitmapWords() + std::max(blocks * (1 + warpsPerBlock), rows * flagsPerRow / flagsPerSpan + 1);
-    }
-};
+inline std::size_t countWords(std::size_t length) {
+    return std::max(Board<unsigned>::wordsFor(blocksFor(length)), length / flagsPerSpan + 1);
+}
 
-/// A template, so that only the files that compact compile the kernels.
+/// A template, so that only the files that compact compile the kernel.
 template <class File> void submit(Binder& binder, const Arguments& unbounded) {
     const auto covering = [unbounded](const Samples& samples) {
         Arguments arguments = unbounded;
@@ -37,13 +34,10 @@ template <class File> void submit(Binder& binder, const Arguments& unbounded) {
         compactOnCpu(team, covering(samples));
     };
 #if EAGLE_GPU_CODE
-    binder.operation.onGpu = [covering, name = binder.operation.name](GpuCall call) {
+    binder.operation.onGpu = [covering, name = binder.operation.name](const GpuCall& call) {
         const Arguments arguments = covering(call.samples);
-        const LaunchShape shape{Layout(call.samples.length).blocks, blockThreads};
-        for (const auto kernel : {&markKernel<File>, &expandKernel<File>}) {
-            Kernel(name, reinterpret_cast<const void*>(kernel)).launchEarly(shape, &arguments, call);
-            call.afterKernel = true;
-        }
+        const Kernel kernel(name, reinterpret_cast<const void*>(&compactKernel<File>));
+        kernel.launch({blocksFor(call.samples.length), blockThreads}, &arguments, call.stream);
     };
 #endif
     binder.submit();

@@ -1,5 +1,5 @@
 // One compaction, as either back end sees it. A first pass turns the flags into a bitmap and counts it span by span; a
-// second expands the bitmap into indices. So the flags are read once, and no span waits for another.
+// second expands the bitmap into indices. So the flags are read once.
 #pragma once
 
 #include <aether/detail/Isa.h>
@@ -11,7 +11,7 @@ struct Arguments {
     const stl::uint8_t* flags;
     Samples samples;
     stl::uint32_t* bitmap;
-    stl::uint32_t* counts;
+    stl::uint64_t* counts;  // one for each span of a CPU, or a Board with one for each block of a GPU
     stl::uint32_t* indices;
     stl::uint32_t* positions;  // null unless they are wanted
     stl::uint32_t* count;

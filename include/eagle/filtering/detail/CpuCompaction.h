@@ -47,6 +47,16 @@ inline constexpr SetBits setBits;
 
 /// Writes `first + k` for each set bit k, and returns the end. It may also write to the rest of 32 places.
 inline std::uint32_t* expandWord(std::uint32_t word, std::uint32_t first, std::uint32_t* indices) {
+#if defined(__AVX512F__) && !defined(__CUDA_ARCH__)
+    const __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    EAGLE_UNROLL
+    for (unsigned shift = 0; shift < flagsPerWord; shift += 16) {
+        const auto half = static_cast<std::uint16_t>(word >> shift);
+        const __m512i sixteen = _mm512_add_epi32(places, _mm512_set1_epi32(static_cast<int>(first + shift)));
+        _mm512_storeu_si512(indices, _mm512_maskz_compress_epi32(half, sixteen));
+        indices += std::popcount(half);
+    }
+#else
     EAGLE_UNROLL
     for (unsigned shift = 0; shift < flagsPerWord; shift += 8) {
         const unsigned byte = word >> shift & 0xffU;
@@ -56,6 +66,7 @@ inline std::uint32_t* expandWord(std::uint32_t word, std::uint32_t first, std::u
         std::memcpy(indices, eight, sizeof(eight));
         indices += setBits.count[byte];
     }
+#endif
     return indices;
 }
 
@@ -97,7 +108,7 @@ inline void expandSpan(const Arguments& arguments, cpu::detail::Range span, std:
 
 inline void compactOnCpu(cpu::detail::Team& team, const Arguments& arguments) {
     const cpu::detail::Range all{0, arguments.samples.count()};
-    std::uint32_t* ends = arguments.counts;
+    std::uint64_t* ends = arguments.counts;
     team.forEachChunk(all, flagsPerSpan,
                       [&](cpu::detail::Range span) { ends[span.begin / flagsPerSpan] = markSpan(arguments, span); });
     std::uint32_t count = 0;

@@ -1,4 +1,4 @@
-// The tree on a CPU: a tile stays in one thread's cache, and each SIMD lane climbs a run of it.
+// The tree on a CPU. A tile stays in one thread's cache, and each height of it is one SIMD loop over pairs.
 #pragma once
 
 #include <eagle/reduction/detail/Reducers.h>
@@ -15,11 +15,8 @@
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
-inline constexpr std::size_t cpuRun = 8;
-inline constexpr std::size_t cpuTile = cpuRun * cpuRun * cpuRun * cpuRun;
-
-/// Room for the nodes above a tile's own, with one more at each height.
-template <class Reducer> using TileNodes = typename Reducer::State[cpuTile / (cpuRun - 1) + cpuRun];
+/// A scan keeps four times this many nodes on the stack, and those of doubles then fit in the first-level cache.
+template <class Reducer> inline constexpr std::size_t cpuTile = sizeof(typename Reducer::State) <= 64 ? 1024 : 128;
 
 /// Leaves with no list of samples to look up.
 template <class Reducer> struct AdjacentLeaves {
@@ -28,100 +25,119 @@ template <class Reducer> struct AdjacentLeaves {
     EAGLE_INLINE auto operator[](std::size_t k) const { return leaves.at(k); }
 };
 
-/// Calls `visit(offset, length, run)` for each run of `count` nodes, the last one padded. The calls may overlap.
-template <class Reducer, class Source, class Visit>
-EAGLE_FLATTEN void forEachRun(const Reducer reducer, const Source source, std::size_t first, std::size_t count,
-                              const Visit visit) {
-    const auto one = [&](std::size_t r, std::size_t length) {
-        NodeRun<Reducer, cpuRun> run;
-        run.load(reducer, source, first + r * cpuRun, length);
-        visit(r * cpuRun, length, run);
-    };
-    const std::size_t whole = count / cpuRun;
+/// Calls `step(k)` for each k below `count`, in SIMD lanes if the compiler can.
+template <class Step> EAGLE_FLATTEN void inLanes(std::size_t count, const Step step) {
     EAGLE_SIMD_LOOP
-    for (std::size_t r = 0; r < whole; ++r) one(r, cpuRun);
-    if (count % cpuRun != 0) one(whole, count % cpuRun);
+    for (std::size_t k = 0; k < count; ++k) step(k);
 }
 
-/// Writes the total of each run, and returns how many there are.
+/// Writes the parents of `count` nodes, of which an odd last one is its own, and returns how many there are.
 template <class Reducer, class Source, class State>
-std::size_t totalEachRun(const Reducer& reducer, const Source& source, std::size_t first, std::size_t count,
-                         State* totals) {
-    forEachRun(reducer, source, first, count,
-               [reducer, totals](std::size_t k, std::size_t, auto& run) { totals[k / cpuRun] = run.rise(reducer); });
-    return (count + cpuRun - 1) / cpuRun;
+std::size_t pairUp(const Reducer& reducer, const Source& source, std::size_t first, std::size_t count, State* parents) {
+    inLanes(count / 2,
+            [=](std::size_t k) { parents[k] = reducer.combine(source[first + 2 * k], source[first + 2 * k + 1]); });
+    if (count % 2 != 0) parents[count / 2] = source[first + count - 1];
+    return (count + 1) / 2;
 }
 
 /// The node above `count` others, which are at most a tile.
 template <class Reducer, class Source>
-auto riseInTile(const Reducer& reducer, const Source& source, std::size_t first, std::size_t count) {
+auto totalOf(const Reducer& reducer, const Source& source, std::size_t first, std::size_t count) {
     auto total = reducer.neutral;
     if constexpr (Reducer::anyOrder) {
         for (std::size_t k = first; k < first + count; ++k) total = reducer.combine(total, source[k]);
     } else if (count > 0) {
-        TileNodes<Reducer> room;
+        typename Reducer::State room[cpuTile<Reducer>];
         auto* nodes = room;
-        for (count = totalEachRun(reducer, source, first, count, nodes); count > 1;) {
+        for (count = pairUp(reducer, source, first, count, nodes); count > 1;) {
             auto* below = std::exchange(nodes, nodes + count);
-            count = totalEachRun(reducer, below, 0, count, nodes);
+            count = pairUp(reducer, below, 0, count, nodes);
         }
         total = *nodes;
     }
     return total;
 }
 
-/// Pairs of a value and an index do not vectorise, so this finds the value and then its place.
-template <class T, bool Least>
-Located<T> riseInTile(const Locating<T, Least>& reducer, const AdjacentLeaves<Locating<T, Least>>& source,
-                      std::size_t first, std::size_t count) {
-    using Chooser = Choosing<T, Least>;
-    if (count == 0) return reducer.neutral;
-    const Chooser chooser{reducer.neutral.value};
-    const T best = riseInTile(chooser, AdjacentLeaves<Chooser>{{chooser, source.leaves.column, {}}}, first, count);
-    const T* values = source.leaves.column.data + first;
-    int place = cpuTile;
-    for (int k = 0; k < static_cast<int>(count); ++k) {
-        place = std::min<int>(place, Chooser::beats(best, values[k]) ? cpuTile : k);
-    }
-    return {values[place], first + place};
+/// The same for neighbouring samples. Nodes that are structs do not vectorise, so those have overloads below.
+template <class Reducer> auto totalOfAdjacent(const Leaves<Reducer>& leaves, std::size_t first, std::size_t count) {
+    return totalOf(leaves.reducer, AdjacentLeaves<Reducer>{leaves}, first, count);
 }
 
-/// Where prefixes go when they replace the nodes that they end with.
-template <class State> struct InPlace {
-    static constexpr bool exclusive = false;
-    State* nodes;
+/// Finds the value, and then its place.
+template <class T, bool Least>
+Located<T> totalOfAdjacent(const Leaves<Locating<T, Least>>& leaves, std::size_t first, std::size_t count) {
+    using Chooser = Choosing<T, Least>;
+    if (count == 0) return leaves.reducer.neutral;
+    const T best = totalOfAdjacent(Leaves<Chooser>{{leaves.reducer.neutral.value}, leaves.column, {}}, first, count);
+    const T* values = leaves.column.data;
+    const T* found = Chooser::isNan(best) ? std::find_if(values + first, values + first + count, Chooser::isNan)
+                                          : std::find(values + first, values + first + count, best);
+    return {*found, static_cast<std::uint64_t>(found - values)};
+}
 
-    void operator()(std::size_t k, const State& prefix) const { nodes[k] = prefix; }
-};
+/// In a full tile, the nodes of one height all have one count, and their other two members go into an array each.
+template <class T, class Real>
+auto totalOfAdjacent(const Leaves<Spreading<T, Real>>& leaves, std::size_t first, std::size_t count) {
+    using Reducer = Spreading<T, Real>;
+    using State = typename Reducer::State;
+    if (count < cpuTile<Reducer>) return totalOf(leaves.reducer, leaves, first, count);
+    Real room[2][cpuTile<Reducer>];
+    Real* means = room[0];
+    Real* squares = room[1];
+    const auto pairUpHalves = [&](auto node) {
+        inLanes(count /= 2, [=](std::size_t k) {
+            const State parent = Reducer::combineHalves(node(2 * k), node(2 * k + 1));
+            means[k] = parent.mean;
+            squares[k] = parent.squares;
+        });
+    };
+    pairUpHalves([=](std::size_t k) { return leaves.at(first + k); });
+    for (Real each = 2; count > 1; each *= 2) {
+        pairUpHalves([each, m = std::exchange(means, means + count),
+                      s = std::exchange(squares, squares + count)](std::size_t k) { return State{each, m[k], s[k]}; });
+    }
+    return State{cpuTile<Reducer>, *means, *squares};
+}
 
-/// Calls `put(k, prefix)` for `count` nodes of a block that has room for `capacity`. `after` is null at the top.
+/// Given `prefixes[0]`, writes the prefix after each of `count` nodes. Those of the heights above go behind them. A
+/// full tile's last prefix combines larger nodes than the tile, so it is handed down as `after`.
+template <class Reducer, class State>
+// NOLINTNEXTLINE(misc-no-recursion): as deep as a tile is high
+void prefixesOf(const Reducer& reducer, State* nodes, std::size_t count, State* prefixes, const State* after) {
+    if (count == 1) {
+        prefixes[1] = after != nullptr ? *after : reducer.combine(prefixes[0], nodes[0]);
+    } else if (count > 1) {
+        const std::size_t pairs = pairUp(reducer, nodes, 0, count - count % 2, nodes + count);
+        State* above = prefixes + count + 1;
+        above[0] = prefixes[0];
+        prefixesOf(reducer, nodes + count, pairs, above, after);
+        inLanes(pairs, [=](std::size_t k) {
+            prefixes[2 * k] = above[k];
+            prefixes[2 * k + 1] = reducer.combine(above[k], nodes[2 * k]);
+        });
+        prefixes[2 * pairs] = above[pairs];
+        if (count % 2 != 0) prefixes[count] = reducer.combine(above[pairs], nodes[count - 1]);
+    }
+}
+
+/// Calls `put(k, prefix)` for `count` nodes, with the prefix that ends before node k or with it.
 template <class Reducer, class Source, class Put, class State>
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a tile has heights of runs
-void fallInTile(const Reducer& reducer, const Source& source, std::size_t first, std::size_t count, const Put& put,
-                State before, const State* after, State* ends, std::size_t capacity = cpuTile) {
+void scanTile(const Reducer& reducer, const Source source, std::size_t first, std::size_t count, const Put put,
+              bool exclusive, State before, const State* after) {
     if constexpr (Reducer::anyOrder) {
         for (std::size_t k = first; k < first + count; ++k) {
             const State prefix = reducer.combine(before, source[k]);
-            put(k, Put::exclusive ? before : prefix);
+            put(k, exclusive ? before : prefix);
             before = prefix;
         }
     } else {
-        ends[0] = before;
-        State* totals = ends + 1;
-        const std::size_t runs = totalEachRun(reducer, source, first, count, totals);
-        if (capacity > cpuRun) {
-            fallInTile(reducer, totals, 0, runs, InPlace<State>{totals}, before, after, totals + runs,
-                       capacity / cpuRun);
-        } else if (after != nullptr) {
-            totals[0] = *after;
-        }
-        forEachRun(reducer, source, first, count, [=](std::size_t k, std::size_t length, auto& run) {
-            run.rise(reducer);
-            run.fall(reducer, ends[k / cpuRun], ends[k / cpuRun + 1]);
-            if constexpr (Put::exclusive) run.exclude(ends[k / cpuRun]);
-            EAGLE_UNROLL
-            for (std::size_t j = 0; j < length; ++j) put(first + k + j, run.node[j]);
-        });
+        constexpr std::size_t tile = cpuTile<Reducer>;
+        State nodes[2 * tile];
+        State prefixes[2 * tile + std::bit_width(tile)];
+        inLanes(count, [=, to = nodes](std::size_t k) { to[k] = source[first + k]; });
+        prefixes[0] = before;
+        prefixesOf(reducer, nodes, count, prefixes, count == tile ? after : nullptr);
+        inLanes(count, [=, from = prefixes + (exclusive ? 0 : 1)](std::size_t k) { put(first + k, from[k]); });
     }
 }
 

@@ -5,7 +5,8 @@
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
-inline constexpr unsigned tileThreads = 256;
+inline constexpr unsigned tileWarps = 8;
+inline constexpr unsigned tileThreads = 32 * tileWarps;
 
 /// The nodes that a thread holds: 64 bytes of doubles or floats keep enough loads in flight to fill an H100's bus.
 template <class Reducer, stl::size_t Value = sizeof(typename Reducer::Value),
@@ -14,17 +15,27 @@ inline constexpr int gpuRun = State > 32 ? 2 : (Value > 4 || State > 8 ? 8 : 16)
 
 template <class Reducer> inline constexpr stl::size_t gpuTile = stl::size_t{tileThreads} * gpuRun<Reducer>;
 
-template <class Reducer> struct RiseArguments {
+template <class Reducer> struct ReduceArguments {
     Leaves<Reducer> leaves;
     Level<typename Reducer::State> level;
     typename Reducer::Result* result;
 };
 
-template <class Reducer, class Out> struct FallArguments {
+template <class Reducer, class Out> struct ScanArguments {
     Leaves<Reducer> leaves;
-    Level<typename Reducer::State> level;
     Prefixes<Out> out;
     bool exclusive;
+    stl::uint64_t* board;
 };
+
+/// A scan's Board has the total of each tile, then that of each 32 tiles, and so on: a tier for each digit in base 32.
+inline constexpr unsigned digitBits = 5;
+inline constexpr unsigned tiers = 7;
+
+EAGLE_INLINE stl::size_t slotsBelow(unsigned tier, stl::size_t tiles) {
+    stl::size_t slots = 0;
+    for (unsigned k = 0; k < tier; ++k) slots += tiles >> (digitBits * k);
+    return slots;
+}
 
 }  // namespace eagle::detail::inline EAGLE_ABI::tree

@@ -56,10 +56,17 @@ template <class T, class Real> struct Spreading {
         return {1, x, x - x};  // NOLINT(misc-redundant-expression): NaN unless x is finite
     }
 
+    /// For two halves of one size, a power of two. Scaling by that is exact, so fusing it with the sum changes nothing.
+    EAGLE_INLINE static State combineHalves(const State& a, const State& b) {
+        const Real gap = b.mean - a.mean;
+        return {2 * a.count, a.mean + gap / 2, a.squares + b.squares + gap * gap * (a.count / 2)};
+    }
+
     // Each product is divided before it is added, which leaves a compiler nothing to fuse.
     EAGLE_INLINE State combine(const State& a, const State& b) const {
         if (a.count == 0) return b;
         if (b.count == 0) return a;
+        if (a.count == b.count) return combineHalves(a, b);
         const Real count = a.count + b.count;
         const Real gap = b.mean - a.mean;
         return {count, a.mean + gap * b.count / count, a.squares + b.squares + gap * gap * (a.count * b.count) / count};
@@ -70,7 +77,7 @@ template <class T, class Real> struct Spreading {
     }
 };
 
-/// The least or the greatest value: the first of equals, and a NaN before any number.
+/// The least or the greatest value: the first of equals, or NaN if there is one.
 template <class T, bool Least> struct Choosing {
     using Value = T;
     using State = T;
@@ -81,13 +88,15 @@ template <class T, bool Least> struct Choosing {
 
     EAGLE_INLINE static bool isNan(T x) { return x != x; }  // NOLINT(misc-redundant-expression)
 
-    /// Whether `later` takes the place of `first`.
-    EAGLE_INLINE static bool beats(T later, T first) {
-        return (Least ? !(first <= later) : !(first >= later)) & !isNan(first);  // NOLINT: & keeps this vectorised
-    }
+    EAGLE_INLINE static bool isBetter(T x, T than) { return Least ? x < than : x > than; }
 
     EAGLE_INLINE T lift(T value, stl::size_t) const { return value; }
-    EAGLE_INLINE T combine(T a, T b) const { return beats(b, a) ? b : a; }
+
+    EAGLE_INLINE T combine(T a, T b) const {
+        const T best = isBetter(b, a) ? b : a;
+        return isNan(b) ? b : best;
+    }
+
     EAGLE_INLINE T finish(T best, stl::size_t) const { return best; }
 };
 
@@ -103,7 +112,8 @@ template <class T, bool Least> struct Locating {
     EAGLE_INLINE State lift(T value, stl::size_t sample) const { return {value, sample}; }
 
     EAGLE_INLINE State combine(State a, State b) const {
-        return a.index == State::none || Chooser::beats(b.value, a.value) ? b : a;
+        const bool isFirstNan = Chooser::isNan(b.value) && !Chooser::isNan(a.value);
+        return a.index == State::none || isFirstNan || Chooser::isBetter(b.value, a.value) ? b : a;
     }
 
     EAGLE_INLINE State finish(State best, stl::size_t) const { return best; }

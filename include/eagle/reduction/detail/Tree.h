@@ -1,8 +1,8 @@
-// The one tree that reductions and scans follow on both back ends, and the part of it that one thread holds.
+// The one tree that reductions and scans follow on both back ends.
 //
 // A node is an aligned block of 2^j samples, and combines its two halves. A reduction is the root. The prefix of m
 // samples combines, from the left, the nodes that the binary digits of m stand for. Neither depends on how the work is
-// cut up, so each back end climbs the tree in runs and tiles of its own size.
+// cut up, so each back end climbs the tree in tiles of its own size.
 #pragma once
 
 #include <eagle/data/detail/Samples.h>
@@ -27,6 +27,11 @@ template <class Reducer> struct Leaves {
     ArrayView<typename Reducer::Value, false> column;
     Samples samples;
 
+    /// Those of a Vec's component, over the samples that a run covers.
+    EAGLE_INLINE Leaves of(int component, const Samples& covered) const {
+        return {reducer, {{}, column.data + component * column.length, column.length}, covered};
+    }
+
     EAGLE_INLINE auto at(stl::size_t sample) const { return reducer.lift(column.load(onlySample(sample)), sample); }
     EAGLE_INLINE auto operator[](stl::size_t k) const { return at(samples[k]); }
 };
@@ -40,6 +45,10 @@ template <class Out> struct Prefixes {
     FaultSlot faults;
     const char* operation;
 
+    EAGLE_INLINE Prefixes of(int component) const {
+        return {{{}, column.data + component * column.length, column.length}, faults, operation};
+    }
+
     /// Converts to the column's type, and reports an integer that does not fit.
     template <class Result> EAGLE_INLINE Out narrow(const Result& result, [[maybe_unused]] stl::size_t sample) const {
         const auto value = static_cast<Out>(result);
@@ -49,49 +58,6 @@ template <class Out> struct Prefixes {
             }
         }
         return value;
-    }
-};
-
-/// N neighbouring nodes in one thread's registers.
-template <class Reducer, int N> struct NodeRun {
-    using State = typename Reducer::State;
-    State node[N];
-
-    /// Reads from `first` on, and pads what lies beyond the `count` nodes that are left.
-    template <class Source>
-    EAGLE_INLINE void load(const Reducer& reducer, const Source& source, stl::size_t first, stl::size_t count) {
-        EAGLE_UNROLL
-        for (int k = 0; k < N; ++k) node[k] = static_cast<stl::size_t>(k) < count ? source[first + k] : reducer.neutral;
-    }
-
-    /// Leaves in each place the largest block that ends there, and returns the whole run's.
-    template <int Half = 1> EAGLE_INLINE State rise(const Reducer& reducer) {
-        if constexpr (Half < N) {
-            EAGLE_UNROLL
-            for (int k = 2 * Half - 1; k < N; k += 2 * Half) node[k] = reducer.combine(node[k - Half], node[k]);
-            return rise<2 * Half>(reducer);
-        } else {
-            return node[N - 1];
-        }
-    }
-
-    /// After `rise`, leaves in each place the prefix that ends there, given those at the run's two ends.
-    template <int Half = N / 2>
-    EAGLE_INLINE void fall(const Reducer& reducer, const State& before, const State& after) {
-        node[N - 1] = after;
-        if constexpr (Half > 0) {
-            node[Half - 1] = reducer.combine(before, node[Half - 1]);
-            EAGLE_UNROLL
-            for (int k = 3 * Half - 1; k < N; k += 2 * Half) node[k] = reducer.combine(node[k - Half], node[k]);
-            fall<Half / 2>(reducer, before, after);
-        }
-    }
-
-    /// After `fall`, makes each prefix end just before its place.
-    EAGLE_INLINE void exclude(const State& before) {
-        EAGLE_UNROLL
-        for (int k = N - 1; k > 0; --k) node[k] = node[k - 1];
-        node[0] = before;
     }
 };
 

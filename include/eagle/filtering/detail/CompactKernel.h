@@ -1,9 +1,9 @@
-// Compaction on a GPU. Each warp has a span of whole rows, the same in both kernels.
+// Compaction on a GPU. Each warp has a span of whole rows.
 #pragma once
 
+#include <eagle/filtering/detail/Board.h>
 #include <eagle/filtering/detail/Compaction.h>
 #include <eagle/run/detail/GpuBlock.h>
-#include <eagle/run/detail/KernelOrder.h>
 
 namespace eagle::detail::inline EAGLE_ABI::compaction {
 
@@ -47,95 +47,67 @@ __device__ inline unsigned sumOverWarp(unsigned value) {
 #endif
 }
 
-/// The sum of `value` over the block's warps below `warp`. The whole block calls this together, once.
-__device__ inline unsigned sumBelowWarp(unsigned value, unsigned warp) {
-    __shared__ unsigned sums[warpsPerBlock];
-    const unsigned lane = threadIdx.x % lanesPerWarp;
-    value = sumOverWarp(value);
-    if (lane == 0) sums[threadIdx.x / lanesPerWarp] = value;
-    __syncthreads();
-    return sumOverWarp(lane < warp ? sums[lane] : 0);
-}
-
 __device__ inline unsigned bitsOf(const uint4& group) {
     return nonZeroBytes(group.x) | nonZeroBytes(group.y) << 4 | nonZeroBytes(group.z) << 8 |
            nonZeroBytes(group.w) << 12;
 }
 
-/// Writes the bitmap. `counts` gets each block's count, and after those the count before each warp within its block.
-template <class File>
-__global__ void __launch_bounds__(blockThreads) markKernel(const __grid_constant__ Arguments arguments) {
+/// Writes the span's part of the bitmap, and returns how many bits it set.
+__device__ inline unsigned markRows(const Arguments& arguments, const WarpSpan& span) {
     constexpr unsigned groupsPerRow = flagsPerRow / flagsPerGroup;
-    const WarpSpan span(arguments);
-    awaitEarlierKernel();
-    const unsigned lane = threadIdx.x % lanesPerWarp;
+    constexpr unsigned inFlight = 4;
     const stl::uint8_t* origin = arguments.flags - span.skew;
-    auto* halfWords = reinterpret_cast<stl::uint16_t*>(arguments.bitmap);
-
-    unsigned count = 0;
-    const auto isInside = [&](unsigned group) {
+    const unsigned end = span.endRow * groupsPerRow;
+    const auto isWhole = [&](unsigned group) {
         return (group > 0 || span.skew == 0) && group < static_cast<unsigned>(span.endBit / flagsPerGroup);
     };
 
-    constexpr unsigned inFlight = 4;
-    for (unsigned first = span.firstRow * groupsPerRow + lane; first < span.endRow * groupsPerRow;
+    unsigned count = 0;
+    for (unsigned first = span.firstRow * groupsPerRow + threadIdx.x % lanesPerWarp; first < end;
          first += inFlight * lanesPerWarp) {
         uint4 groups[inFlight];
         EAGLE_UNROLL
         for (unsigned k = 0; k < inFlight; ++k) {
             const unsigned group = first + k * lanesPerWarp;
-            const bool whole = group < span.endRow * groupsPerRow && isInside(group);
-            groups[k] = whole ? __ldcs(reinterpret_cast<const uint4*>(origin) + group) : uint4{};
+            groups[k] =
+                group < end && isWhole(group) ? __ldcs(reinterpret_cast<const uint4*>(origin) + group) : uint4{};
         }
         EAGLE_UNROLL
         for (unsigned k = 0; k < inFlight; ++k) {
             const unsigned group = first + k * lanesPerWarp;
-            if (group >= span.endRow * groupsPerRow) break;
+            if (group >= end) break;
             unsigned bits = bitsOf(groups[k]);
             const stl::size_t firstBit = stl::size_t{group} * flagsPerGroup;
-            if (!isInside(group) && firstBit < span.endBit) {
-                EAGLE_UNROLL
+            if (!isWhole(group) && firstBit < span.endBit) {
+                EAGLE_ROLLED
                 for (unsigned b = 0; b < flagsPerGroup; ++b) {
-                    bits |= unsigned{span.hasFlag(firstBit + b) && origin[firstBit + b] != 0} << b;
+                    if (span.hasFlag(firstBit + b) && origin[firstBit + b] != 0) bits |= 1U << b;
                 }
             }
-            halfWords[group] = bits;
+            reinterpret_cast<stl::uint16_t*>(arguments.bitmap)[group] = bits;
             count += __popc(bits);
         }
     }
-
-    const unsigned warp = threadIdx.x / lanesPerWarp;
-    const unsigned before = sumBelowWarp(count, warp);
-    const unsigned own = sumOverWarp(count);
-    if (lane == 0) arguments.counts[gridDim.x + blockIdx.x * warpsPerBlock + warp] = before;
-    if (threadIdx.x == blockThreads - 1) arguments.counts[blockIdx.x] = before + own;
+    return sumOverWarp(count);
 }
 
-/// Writes the indices, the count and the positions. A row's indices pass through shared memory, so that the warp
-/// stores them side by side.
-template <class File>
-__global__ void __launch_bounds__(blockThreads) expandKernel(const __grid_constant__ Arguments arguments) {
-    __shared__ stl::uint16_t staged[warpsPerBlock][flagsPerRow];
-    const WarpSpan span(arguments);
-    awaitEarlierKernel();
+/// Writes the span's indices from place `written` on, and its positions. A row's indices pass through shared memory, so
+/// that the warp stores them side by side.
+__device__ inline void expandRows(const Arguments& arguments, const WarpSpan& span, unsigned written) {
+    __shared__ stl::uint16_t stages[warpsPerBlock][flagsPerRow];
+    stl::uint16_t* staged = stages[threadIdx.x / lanesPerWarp];
     const unsigned lane = threadIdx.x % lanesPerWarp;
-    const unsigned warp = threadIdx.x / lanesPerWarp;
     const auto wordIn = [&](unsigned row) {
         return row < span.endRow ? arguments.bitmap[row * lanesPerWarp + lane] : 0;
     };
 
     unsigned next = wordIn(span.firstRow);
-    unsigned written = arguments.counts[gridDim.x + blockIdx.x * warpsPerBlock + warp];
-    unsigned earlier = 0;
-    for (unsigned block = threadIdx.x; block < blockIdx.x; block += blockThreads) earlier += arguments.counts[block];
-    written += sumBelowWarp(earlier, warpsPerBlock);
-
     for (unsigned row = span.firstRow; row < span.endRow; ++row) {
         const unsigned word = next;
         next = wordIn(row + 1);
         const unsigned end = sumUpToLane(__popc(word));
         const unsigned inRow = __shfl_sync(wholeWarp, end, lanesPerWarp - 1);
-        stl::uint16_t* place = staged[warp] + end;
+        stl::uint16_t* place = staged + end;
         for (unsigned left = word; left != 0;) {
             const unsigned bit = flagsPerWord - 1 - __clz(left);
             *--place = lane * flagsPerWord + bit;
@@ -144,7 +116,7 @@ __global__ void __launch_bounds__(blockThreads) expandKernel(const __grid_consta
         __syncwarp();
         const unsigned firstIndex = row * flagsPerRow - span.skew;  // may wrap, and then wraps back
         stl::uint32_t* indices = arguments.indices + written;
-        for (unsigned k = lane; k < inRow; k += lanesPerWarp) indices[k] = firstIndex + staged[warp][k];
+        for (unsigned k = lane; k < inRow; k += lanesPerWarp) indices[k] = firstIndex + staged[k];
         __syncwarp();
 
         if (arguments.positions != nullptr) {
@@ -157,7 +129,36 @@ __global__ void __launch_bounds__(blockThreads) expandKernel(const __grid_consta
         }
         written += inRow;
     }
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == blockThreads - 1) *arguments.count = written;
+}
+
+/// Each block posts its count, and adds up those of the blocks before it.
+template <class File>
+__global__ void __launch_bounds__(blockThreads) compactKernel(const __grid_constant__ Arguments arguments) {
+    __shared__ unsigned marked[warpsPerBlock];
+    __shared__ unsigned heard[warpsPerBlock];
+    const unsigned lane = threadIdx.x % lanesPerWarp;
+    const unsigned warp = threadIdx.x / lanesPerWarp;
+    const Board<unsigned> board(arguments.counts);
+    const WarpSpan span(arguments);
+
+    const unsigned own = markRows(arguments, span);
+    if (lane == 0) marked[warp] = own;
+    __syncthreads();
+    const unsigned inBlock = sumOverWarp(lane < warp ? marked[lane] : 0);
+    const bool isLast = threadIdx.x == blockThreads - 1;
+    if (isLast) board.post(blockIdx.x, inBlock + own);
+
+    unsigned earlier = 0;
+    for (unsigned block = threadIdx.x; block < blockIdx.x; block += blockThreads) earlier += board.await(block);
+    earlier = sumOverWarp(earlier);
+    if (lane == 0) heard[warp] = earlier;
+    __syncthreads();
+    const unsigned before = inBlock + sumOverWarp(lane < warpsPerBlock ? heard[lane] : 0);
+    if (isLast && blockIdx.x == gridDim.x - 1) {
+        *arguments.count = before + own;
+        board.close();
+    }
+    expandRows(arguments, span, before);
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI::compaction
