@@ -41,24 +41,24 @@ public:
             });
     }
 
-    template <class T> void sumAndScan(const std::string& type, int n) const {
-        const Array<T> x(device_, bench::randomValues<T>(n));
-        const eagle::Reduction<eagle::Sum, T> sum(device_, n);
-        const eagle::Scalar<T> total(device_);
+    void sumAndScan(int n) const {
+        const Array<double> x(device_, bench::randomValues<double>(n));
+        const eagle::Reduction<eagle::Sum, double> sum(device_, n);
+        const eagle::Scalar<double> total(device_);
         const auto add = [&](void* scratch, std::size_t& bytes) {
             return cub::DeviceReduce::Sum(scratch, bytes, x.data(), total.data(), n, device_.stream());
         };
         row(
-            "Sum of " + type, n, [&] { sum.run(device_, x); }, add,
+            "Sum of doubles", n, [&] { sum.run(device_, x); }, add,
             [&] { return sum.result().download() == total.download(); });
 
-        const Array<T> out(device_, n);
-        const Array<T> expected(device_, n);
+        const Array<double> out(device_, n);
+        const Array<double> expected(device_, n);
         const auto scan = [&](void* scratch, std::size_t& bytes) {
             return cub::DeviceScan::InclusiveSum(scratch, bytes, x.data(), expected.data(), n, device_.stream());
         };
         row(
-            "Scan of " + type, n, [&] { eagle::inclusiveScan(device_, eagle::Sum{}, x, out); }, scan,
+            "Scan of doubles", n, [&] { eagle::inclusiveScan(device_, eagle::Sum{}, x, out); }, scan,
             [&] { return out.download() == expected.download(); });
     }
 
@@ -129,7 +129,6 @@ int main(int argc, char** argv) {
         for (const unsigned percent : {1, 50}) {
             for (int n = 10'000; n <= 100'000'000; n *= 10) table.compaction(n, percent);
         }
-        for (const int n : {10'000, 1'000'000, 100'000'000}) table.sumAndScan<double>("doubles", n);
-        table.sumAndScan<float>("floats", 100'000'000);
+        for (const int n : {10'000, 1'000'000, 100'000'000}) table.sumAndScan(n);
     });
 }

@@ -94,6 +94,30 @@ TEST_P(Compaction, IndicesPastTwoToThe31AreRight) {
     EXPECT_EQ(scanner->download(), active);
 }
 
+TEST_P(Compaction, AReplayCoversTheLogicalSizeAndForgetsTheLastRun) {
+    // Enough that a GPU's warps each take several rows.
+    const std::size_t length = device.isCuda() ? 40'000'003 : 400'003;
+    const Flags flags = randomFlags(length, 0.3, 3);
+    const Array<std::uint8_t> column(device, flags);
+    const Array<std::uint8_t> packed(device, length);
+    const Scanner scanner(device, length, {.positions = true});
+    const eagle::GraphPipeline pipeline(device);
+    scanner.run(pipeline, column);
+    eagle::filtering::pack(pipeline, scanner, column, packed);
+    EXPECT_EQ(scanner.count().download(), 0);
+
+    for (const std::size_t n : {std::size_t{70'001}, std::size_t{0}, std::size_t{5}, length}) {
+        pipeline.setLogicalSize(n);
+        pipeline.launch();
+        ASSERT_TRUE(scanner.download() == activeIn(std::span(flags).first(n))) << n;
+    }
+    EXPECT_TRUE(scanner.positions().download() == positionsIn(flags));
+    Flags expected = flags;
+    std::erase(expected, 0);
+    expected.resize(length);
+    EXPECT_TRUE(packed.download() == expected);
+}
+
 TEST_P(Compaction, RefusesWhatItCannotDo) {
     EXPECT_TRUE(throwsSaying({"Scanner", "4294967301", "limit is 4294967295"},
                              [&] { Scanner(device, (std::size_t{1} << 32) + 5); }));

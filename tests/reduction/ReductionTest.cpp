@@ -21,7 +21,7 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// Around the ends of each back end's runs, warps and tiles.
-constexpr std::size_t lengths[] = {1, 2, 7, 8, 9, 64, 255, 512, 513, 2047, 2048, 2049, 4096, 4097, 8192, 100'003};
+constexpr std::size_t lengths[] = {1, 2, 7, 8, 9, 64, 255, 1023, 1024, 2047, 2048, 2049, 4096, 4097, 8192, 100'003};
 
 /// Of both signs and many sizes, so that any other order of additions rounds differently.
 template <class T> std::vector<T> rough(std::size_t n) {
@@ -63,7 +63,7 @@ TEST_P(Reduce, FloatSumsAndScansFollowTheDocumentedTree) {
         expectTheTree<double>(device, n);
         expectTheTree<float>(device, n);
     }
-    expectTheTree<float>(device, 4096 * 4096 + 4097);  // three levels of tiles
+    expectTheTree<float>(device, 4096 * 4096 + 4097);  // three levels of tiles on either back end
 }
 
 TEST(ReduceOnCpu, TheThreadCountChangesNoBit) {
@@ -239,6 +239,69 @@ TEST_P(Reduce, NoSamplesGiveTheIdentityAndNotTheLastResult) {
     EXPECT_TRUE(std::isnan(ofNone(eagle::Variance{})));
     EXPECT_TRUE(reduce(device, eagle::All{}, Array<bool>(device, 0)).download());
     EXPECT_FALSE(reduce(device, eagle::Any{}, Array<bool>(device, 0)).download());
+}
+
+TEST_P(Reduce, ALogicalSizeGivesTheBitsOfAnArrayThatLong) {
+    const std::vector<double> values = rough<double>(200'001);
+    const std::vector<double> prefixes = treePrefixes(values);
+    const Array<double> x(device, values);
+    const Array<double> out(device, x.size());
+    const Scanner everyOther(device, x.size());
+    std::vector<bool> flags;
+    std::vector<double> active;
+    for (const double value : values) {
+        flags.push_back(flags.size() % 2 == 0);
+        if (flags.back()) active.push_back(value);
+    }
+    everyOther.upload(flags);
+
+    const eagle::GraphPipeline pipeline(device);
+    const auto all = reduce(pipeline, Sum{}, x);
+    const auto half = reduce(pipeline, eagle::only(everyOther), Sum{}, x);
+    eagle::inclusiveScan(pipeline, Sum{}, x, out);
+    EXPECT_EQ(all.download(), 0);
+    for (const std::size_t n : {200'001, 0, 1, 2048, 4096, 65'536, 65'537, 131'072, 200'001}) {
+        std::vector<double> expected(x.size(), 7.0);
+        out.upload(expected);
+        std::copy_n(prefixes.begin() + 1, n, expected.begin());
+        pipeline.setLogicalSize(n);
+        pipeline.launch();
+        EXPECT_EQ(all.download(), n > 0 ? treeSum(values.data(), n) : 0) << n;
+        EXPECT_EQ(half.download(), n > 0 ? treeSum(active.data(), (n + 1) / 2) : 0) << n;
+        EXPECT_TRUE(out.download() == expected) << n;
+    }
+}
+
+TEST_P(Reduce, ParallelBranchesShareNoScratchAndAReductionsUsersTakeTurns) {
+    constexpr int n = 20'000;
+    const Array<double> ones(device, std::vector(n, 1.0));
+    const Array<double> twos(device, std::vector(n, 2.0));
+    const eagle::Reduction<Sum, double> shared(device, n);
+    const eagle::GraphPipeline pipeline(device);
+    const auto first = reduce(pipeline, Sum{}, ones);
+    const auto second = reduce(pipeline, Sum{}, twos);
+    shared.run(pipeline, ones);
+    shared.run(pipeline, twos);
+    for (int replay = 0; replay < 1000; ++replay) {
+        pipeline.launch();
+        ASSERT_EQ(first.download(), n);
+        ASSERT_EQ(second.download(), 2 * n);
+        ASSERT_EQ(shared.result().download(), 2 * n);
+    }
+}
+
+TEST_P(Scan, RunsAgainAndAgainInsideARecordedLoop) {
+    constexpr std::size_t n = 100'000;
+    const Array<double> x(device, std::vector(n, 1.0));
+    const eagle::GraphPipeline pipeline(device);
+    const eagle::Reduction<eagle::Max, double> greatest(device, n);
+    eagle::repeat(pipeline, 2, [&] {
+        eagle::inclusiveScan(pipeline, Sum{}, x, x);
+        greatest.run(pipeline, x);
+    });
+    pipeline.launch();
+    EXPECT_EQ(x.download()[70'000], 70'001.0 * 70'002 / 2);
+    EXPECT_EQ(greatest.result().download(), n * (n + 1) / 2);
 }
 
 TEST_P(Reduce, RefusesColumnsThatDoNotFit) {

@@ -8,12 +8,17 @@ namespace {
 
 constexpr const char* source = R"(
 #include <aether/aether.h>
+#include <eagle/filtering/RefScanner.h>
+#include <eagle/filtering/detail/CompactKernel.h>
 #include <eagle/ode/Rosenbrock43.h>
 #include <eagle/ode/Tsitouras54.h>
 #include <eagle/ode/WithEvent.h>
 #include <eagle/ode/detail/Step.h>
 #include <eagle/random/detail/StreamMove.h>
 #include <eagle/random/detail/TallyView.h>
+#include <eagle/reduction/detail/ReduceKernel.h>
+#include <eagle/reduction/detail/Reducers.h>
+#include <eagle/reduction/detail/ScanKernel.h>
 #include <eagle/run/detail/ForEachKernel.h>
 #include <eagle/run/detail/GpuScheduler.h>
 
@@ -110,6 +115,14 @@ TEST(Nvrtc, CompilesDrawsAndDeposits) {
     const Compiled compiled = compile({"forEachKernel<ScoreJob>", "streamMoveKernel<>"});
     EXPECT_EQ(compiled.log, "");
     EXPECT_EQ(compiled.names.size(), 2);
+}
+
+TEST(Nvrtc, CompilesCompactionReductionsAndScans) {
+    const Compiled compiled = compile({"compaction::compactKernel<void>", "compaction::moveKernel<float>",
+                                       "tree::reduceKernel<tree::Spreading<float, double>>",
+                                       "tree::scanKernel<tree::Adding<int, long>, int>"});
+    EXPECT_EQ(compiled.log, "");
+    EXPECT_EQ(compiled.names.size(), 4);
 }
 
 #if CUDART_VERSION >= 12080  // the first runtime that loads code

@@ -53,7 +53,8 @@ template <class Out> struct Prefixes {
     template <class Result> EAGLE_INLINE Out narrow(const Result& result, [[maybe_unused]] stl::size_t sample) const {
         const auto value = static_cast<Out>(result);
         if constexpr (mayNotFit<Result, Out>) {
-            if (static_cast<Result>(value) != result || (value > Out{0}) != (result > Result{0})) [[unlikely]] {
+            const bool flipped = stl::is_signed_v<Out> != stl::is_signed_v<Result> && (value > 0) != (result > 0);
+            if (static_cast<Result>(value) != result || flipped) [[unlikely]] {
                 faults.raise(Fault{operation, 0, false, sample, 8 * sizeof(Out), Fault::Kind::PrefixTooLarge});
             }
         }
