@@ -55,6 +55,69 @@ TEST_F(OnStream, OwnWorkIsOrderedSizedLoopedAndSwitched) {
     EXPECT_EQ(x.download(), (vector{6, 70, 4}));
 }
 
+__global__ void addLate(int* value) {
+    for (const long long start = clock64(); clock64() - start < 200'000;) {
+    }
+    ++*value;
+}
+
+TEST_F(OnStream, ACopyOrAFillThatIsOffStillKeepsItsNeighboursInOrder) {
+    const Device device = Device::cuda();
+    const std::size_t n = 100'001;
+    const Numbers x(device, n);
+    const Numbers other(device, n);
+    const eagle::HostArray<int> host(device, n);
+    using Work = std::function<void(cudaStream_t)>;
+    const Work slow = [&](cudaStream_t s) { addLate<<<1, 1, 0, s>>>(x.data()); };
+    vector<Work> works;
+    for (const std::size_t bytes : {std::size_t{4}, std::size_t{421}, n * sizeof(int)}) {
+        for (int* to : {x.data(), host.data()}) {
+            works.emplace_back([=](cudaStream_t s) { cudaMemsetAsync(to, 7, bytes, s); });
+            works.emplace_back([=](cudaStream_t s) { cudaMemcpyAsync(to, other.data(), bytes, cudaMemcpyDefault, s); });
+        }
+    }
+    const auto check = [&](const std::function<void()>& replay) {
+        for (int round = 0; round < 3; ++round) {
+            fill(device, x, 5);
+            host[0] = -1;
+            replay();
+            EXPECT_EQ(x.download()[0], 19);  // 5, 6, and 3 * 6 + 1
+            EXPECT_EQ(host[0], -1);
+        }
+    };
+    const auto mix = [&](const eagle::Target& target) { forEach(target, Mix{}, x, eagle::local(1)); };
+
+    for (const Work& work : works) {
+        SCOPED_TRACE(&work - works.data());
+        for (const bool looped : {false, true}) {
+            const GraphPipeline pipeline(device);
+            const auto calls = [&] {
+                onStream(pipeline, slow, x);
+                onStream(pipeline.named("off"), work, x, host);
+                mix(pipeline);
+            };
+            looped ? repeat(pipeline, 1, calls) : calls();
+            pipeline.launch();
+            pipeline.setEnabled("off", false);
+            pipeline.synchronize();
+            check([&] { pipeline.launch(); });
+        }
+
+        eagle::cuda::Graph graph;
+        graph.stream(device.stream());
+        vector<eagle::cuda::NodeId> ids;
+        for (const Work& each : {slow, work, Work([&](cudaStream_t) { mix(device); })}) {
+            eagle::cuda::StreamCapturer capturer(device.stream());
+            capturer.begin();
+            each(device.stream());
+            ids.push_back(graph.addNode(capturer.end()));
+        }
+        eagle::cuda::Launcher launcher = graph.launcher();
+        launcher.setEnabled(ids[1], false);
+        check([&] { launcher.launch(); });
+    }
+}
+
 TEST_F(OnStream, IndependentBranchesOverlap) {
     const Device device = Device::cuda();
     const Numbers flags(device, 2);

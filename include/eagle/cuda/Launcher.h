@@ -7,6 +7,7 @@
 #include <eagle/cuda/detail/Instance.h>
 #include <eagle/cuda/detail/LiveKernel.h>
 #include <eagle/cuda/detail/Node.h>
+#include <eagle/cuda/detail/Switching.h>
 
 #include <array>
 #include <cstdint>
@@ -84,10 +85,9 @@ public:
         }
         if (node.enabled == enabled) return;
         const detail::RelaxedCapture relaxed;
-        for (const detail::Leaf& leaf : node.leaves) {
-            if (leaf.type == cudaGraphNodeTypeKernel) continue;  // these also heed the logical size
-            detail::check(cudaGraphNodeSetEnabled(instance_->exec(), leaf.node, enabled), operation);
-        }
+        std::vector<detail::Leaf> others = node.leaves;  // kernels also heed the logical size
+        std::erase_if(others, [](const detail::Leaf& leaf) { return leaf.type == cudaGraphNodeTypeKernel; });
+        detail::switchLeaves(instance_->exec(), others, enabled, operation);
         node.enabled = enabled;
         update({&node, 1}, operation, true);
     }

@@ -7,6 +7,7 @@
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/GpuLaunch.h>
 #include <eagle/run/detail/GpuScheduler.h>
+#include <eagle/run/detail/ZeroKernel.h>
 #endif
 
 #include <optional>
@@ -59,6 +60,20 @@ private:
 
 inline namespace EAGLE_ABI {
 
+#if EAGLE_GPU_CODE
+/// Each span is a whole allocation, and so aligned. A template, so that only the files that run have the kernel.
+template <class Word>
+void zeroOnGpu(const char* operation, const std::vector<std::span<std::byte>>& spans, GpuCall call) {
+    const Kernel kernel(operation, reinterpret_cast<const void*>(&zeroKernel<Word>));
+    for (const std::span<std::byte> span : spans) {
+        if (span.empty()) continue;
+        const ZeroArguments arguments{span.data(), span.size()};
+        kernel.launchEarly(kernel.covering({span.size() / sizeof(Word) + 1}), &arguments, call);
+        call.afterKernel = true;
+    }
+}
+#endif
+
 template <class Body, class... Columns>
 Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options, const Columns&... columns) {
     const char* name = binder.operation.name;
@@ -91,10 +106,7 @@ Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options
 #if EAGLE_GPU_CODE
     operation.onGpu = [name, job, run, results = binder.results, counters = memory.counters()](const GpuCall& call) {
         const bool partial = call.samples != run.samples;
-        for (const auto& result : results) {
-            if (!partial || result.empty()) continue;
-            cuda::detail::check(cudaMemsetAsync(result.data(), 0, result.size(), call.stream), name);
-        }
+        if (partial) zeroOnGpu<uint4>(name, results, call);
         const Kernel kernel(name, reinterpret_cast<const void*>(&runKernel<Job>));
         launchRun(kernel, job, run.over(call.samples), counters, call.stream, partial);
     };

@@ -50,6 +50,7 @@ struct Driver {
 
     Call<decltype(cuGraphKernelNodeGetParams)> getKernelNode = "cuGraphKernelNodeGetParams";
     Call<decltype(cuGraphExecKernelNodeSetParams)> setKernelNode = "cuGraphExecKernelNodeSetParams";
+    Call<decltype(cuCtxGetId)> getContextId = "cuCtxGetId";
     Call<decltype(cuKernelGetFunction)> getFunction = "cuKernelGetFunction";
     Call<decltype(cuFuncGetName)> getName = "cuFuncGetName";
     Call<decltype(cuFuncGetParamInfo)> getParameter = "cuFuncGetParamInfo";

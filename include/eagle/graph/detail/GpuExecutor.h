@@ -4,6 +4,7 @@
 #include <eagle/cuda/CapturedGraph.h>
 #include <eagle/cuda/detail/FlatGraph.h>
 #include <eagle/cuda/detail/HostCall.h>
+#include <eagle/cuda/detail/Switching.h>
 #include <eagle/graph/detail/Executor.h>
 
 namespace eagle::detail {
@@ -49,8 +50,7 @@ public:
         for (Part& part : parts_) {
             const bool enabled = part.node->enabled();
             if (enabled == part.enabled) continue;
-            for (const cuda::detail::Leaf& leaf : part.leaves)
-                check(setEnabled(leaf, enabled), part.node->operation.name);
+            cuda::detail::switchLeaves(exec_.get(), part.leaves, enabled, part.node->operation.name);
             part.enabled = enabled;
         }
     }
@@ -181,15 +181,6 @@ private:
             return std::ranges::count(part.leaves, outcome.errNode_out, &cuda::detail::Leaf::node) > 0;
         });
         check(status, culprit == parts_.end() ? launchName : culprit->node->operation.name);
-    }
-
-    // CUDA cannot disable a host node, but can give it another function.
-    cudaError_t setEnabled(const cuda::detail::Leaf& leaf, bool enabled) const {
-        if (leaf.type != cudaGraphNodeTypeHost) return cudaGraphNodeSetEnabled(exec_.get(), leaf.node, enabled);
-        cudaHostNodeParams parameters{};
-        check(cudaGraphHostNodeGetParams(leaf.node, &parameters), launchName);
-        if (!enabled) parameters.fn = [](void*) {};
-        return cudaGraphExecHostNodeSetParams(exec_.get(), leaf.node, &parameters);
     }
 
     Device device_;
