@@ -35,9 +35,11 @@ public:
             detail::fail(detail::launchName, "the pipeline is on ", device().description(), ", but the target is on ",
                          target.device().description());
         }
-        detail::Recording* const outer = detail::Recording::of(target);
-        if (outer == nullptr) return launch();
-        outer->addCopyOf(*recording_, destinationOf(target).name);
+        if (detail::Recording* const outer = detail::Recording::of(target)) {
+            outer->addCopyOf(*recording_, destinationOf(target).name);
+        } else {
+            launch();
+        }
     }
 
     /// Waits for all of the device's work so far, and throws if any of it failed.

@@ -86,7 +86,8 @@ void onHost(const Target& target, Function function, const Columns&... columns) 
     // Through a pointer, since std::function takes no move-only closure.
     const std::function<void()> call = [closure = std::make_shared<Function>(std::move(function))] { (*closure)(); };
     if (detail::Recording* const recording = detail::Recording::of(target)) {
-        return recording->add(detail::Node(binder.operation, call), destinationOf(target).name);
+        recording->add(detail::Node(binder.operation, call), destinationOf(target).name);
+        return;
     }
     binder.operation.onCpu = [call](cpu::detail::Team&, const detail::Samples&) { call(); };
 #if EAGLE_CUDA
@@ -106,8 +107,9 @@ void onStream(const Target& target, Enqueue enqueue, const Columns&... columns) 
         detail::fail(name, target.device().description(), " has no stream; use onHost there");
     const auto call = [closure = std::make_shared<Enqueue>(std::move(enqueue))](cudaStream_t on) { (*closure)(on); };
     if (detail::Recording* const recording = detail::Recording::of(target)) {
-        return recording->add(detail::Node(binder.operation, detail::captureOwnWork(binder, call)),
-                              destinationOf(target).name);
+        recording->add(detail::Node(binder.operation, detail::captureOwnWork(binder, call)),
+                       destinationOf(target).name);
+        return;
     }
     binder.operation.onGpu = [call, name](const detail::GpuCall& on) {
         cudaGetLastError();

@@ -50,7 +50,7 @@ private:
         std::shared_ptr<void> onGpu;
     };
 
-    std::shared_ptr<State> state_ = std::make_shared<State>();
+    std::shared_ptr<State> state_ = std::make_unique<State>();  // make_shared may not align it
 };
 
 /// Starts the count, and returns the signals at the address where the device sees them.

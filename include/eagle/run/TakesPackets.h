@@ -6,7 +6,7 @@
 namespace eagle::detail {
 
 template <class X>
-using AsColumn = std::conditional_t<aether::detail::LaneType<X> || aether::detail::isVec<X>, Array<X>, X>;
+using AsColumn = std::conditional_t<aether::detail::Operand<X> || aether::detail::isVec<X>, Array<X>, X>;
 
 }  // namespace eagle::detail
 

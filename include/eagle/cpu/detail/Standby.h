@@ -12,7 +12,7 @@ namespace eagle::cpu::detail {
 class Standby {
 public:
     /// Calls `program()` on this thread, while the others wait for its offers.
-    template <class Program> void during(int threads, const Program& program) {
+    template <class Program> void during([[maybe_unused]] int threads, const Program& program) {
         std::exception_ptr failure;
         open_ = true;
         round_ = 0;

@@ -11,7 +11,6 @@
 #include <exception>
 #include <memory>
 #include <utility>
-#include <vector>
 
 namespace eagle::cpu::detail {
 
@@ -68,15 +67,16 @@ public:
     };
 
     /// With `threads` of 0, OpenMP's own count applies.
-    explicit Team(int threads) : shares_(threads > 0 ? threads : omp_get_max_threads()) {}
+    explicit Team(int threads)
+        : size_(threads > 0 ? threads : omp_get_max_threads()), shares_(std::make_unique<Share[]>(size_)) {}
 
-    int size() const { return static_cast<int>(shares_.size()); }
+    int size() const { return size_; }
 
     /// Gives each member at least this much scratch.
     void reserve(std::size_t bytes) {
         const std::size_t lines = (bytes + sizeof(Line) - 1) / sizeof(Line);
         if (lines <= scratchLines_) return;
-        scratch_ = std::make_unique_for_overwrite<Line[]>(lines * shares_.size());
+        scratch_ = std::make_unique_for_overwrite<Line[]>(lines * size_);
         scratchLines_ = lines;
     }
 
@@ -135,7 +135,7 @@ private:
 
     void divide(Range range, std::size_t chunk) {
         const std::size_t chunks = (range.size() - 1) / chunk + 1;
-        const std::size_t members = std::min(shares_.size(), chunks);
+        const std::size_t members = std::min<std::size_t>(size_, chunks);
         const auto start = [&](std::size_t k) {
             return range.begin + (chunks / members * k + std::min(k, chunks % members)) * chunk;
         };
@@ -149,7 +149,8 @@ private:
     }
 
     Standby standby_;
-    std::vector<Share> shares_;
+    int size_;
+    std::unique_ptr<Share[]> shares_;  // std::allocator ignores alignment under clang 14 as C++23
     std::unique_ptr<Line[]> scratch_;
     std::size_t scratchLines_ = 0;
     std::size_t chunk_ = 1;

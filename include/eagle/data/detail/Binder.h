@@ -58,8 +58,11 @@ public:
 
     /// The next column touches this buffer.
     void use(const Buffer& buffer, bool writes, std::size_t stride = 0) {
-        if (next() >= 1) return own("column " + std::to_string(column_), buffer, writes, stride);
-        operation.touch(buffer.memory, buffer.bytes, writes, stride);
+        if (next() >= 1) {
+            own("column " + std::to_string(column_), buffer, writes, stride);
+        } else {
+            operation.touch(buffer.memory, buffer.bytes, writes, stride);
+        }
     }
 
     /// The operation touches this buffer, which errors call `owner`.
@@ -124,8 +127,11 @@ public:
     void submit() {
         requireGpuCode(operation.onGpu != nullptr);
         operation.samples.length = length();
-        if (records()) return destination_.recorder->record(std::move(operation), destination_.name);
-        backendOf(device()).run(operation);
+        if (records()) {
+            destination_.recorder->record(std::move(operation), destination_.name);
+        } else {
+            backendOf(device()).run(operation);
+        }
     }
 
 private:

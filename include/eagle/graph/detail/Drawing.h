@@ -41,7 +41,8 @@ struct MermaidSyntax {
         std::string escaped;
         for (const unsigned char c : label) {
             const bool letter = (c | 32) >= 'a' && (c | 32) <= 'z';
-            const bool plain = c >= 128 || letter || (c >= '0' && c <= '9') || harmless.find(c) != harmless.npos;
+            const bool plain =
+                c >= 128 || letter || (c >= '0' && c <= '9') || harmless.find(c) != std::string_view::npos;
             escaped += plain ? std::string(1, c) : text('#', c < ' ' ? int{' '} : int{c}, ';');
         }
         return escaped;
