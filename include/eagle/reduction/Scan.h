@@ -31,7 +31,7 @@ void scan(Binder binder, const Operator& op, const Array<T>& from, const Array<O
     const Device& device = binder.device();
     const Leaves<Reducer> leaves{reducer, {{}, from.data(), from.size()}, {}};
     const Prefixes<Each> out{{{}, to.data(), to.size()}, mayNotFit<Result, Each> ? binder.faults() : FaultSlot{}, name};
-    const std::size_t blocks = (from.size() + gpuTile<Reducer> - 1) / gpuTile<Reducer>;
+    const std::size_t blocks = (from.size() + gpuScanTile<Reducer> - 1) / gpuScanTile<Reducer>;
     const std::size_t boardWords = Board<typename Reducer::State>::wordsFor(slotsBelow(tiers, blocks));
     const Buffer scratch = device.isCuda() ? Buffer::allocate(name, device, boardWords, sizeof(std::uint64_t), true)
                                            : Levels<Reducer>::allocate(name, device, from.size());

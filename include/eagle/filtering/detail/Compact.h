@@ -37,7 +37,8 @@ template <class File> void submit(Binder& binder, const Arguments& unbounded) {
     binder.operation.onGpu = [covering, name = binder.operation.name](const GpuCall& call) {
         const Arguments arguments = covering(call.samples);
         const Kernel kernel(name, reinterpret_cast<const void*>(&compactKernel<File>));
-        kernel.launch({blocksFor(call.samples.length), blockThreads}, &arguments, call.stream);
+        const std::size_t atOnce = blocksPerMultiprocessor * kernel.multiprocessors();
+        kernel.launch({std::min(blocksFor(call.samples.length), atOnce), blockThreads}, &arguments, call.stream);
     };
 #endif
     binder.submit();

@@ -23,8 +23,10 @@ inline constexpr unsigned flagsPerWord = 32;
 inline constexpr unsigned flagsPerRow = 32 * flagsPerWord;  // a word for each lane of a warp
 inline constexpr unsigned warpsPerBlock = 8;
 
-/// Each block adds up the counts of those before it, which bounds how many there should be.
-inline constexpr unsigned mostBlocks = 4096;
+/// Blocks wait for each other, so it is best if all run at once. On an H100, 1e8 flags with 1% set take 57 µs with 4
+/// blocks on each multiprocessor, and 63 µs with 31.
+inline constexpr unsigned blocksPerMultiprocessor = 4;
+inline constexpr unsigned mostBlocks = 1024;
 
 /// Bit k is set if byte k of four is not zero.
 EAGLE_INLINE stl::uint32_t nonZeroBytes(stl::uint32_t bytes) {

@@ -15,6 +15,11 @@ inline constexpr int gpuRun = State > 32 ? 2 : (Value > 4 || State > 8 ? 8 : 16)
 
 template <class Reducer> inline constexpr stl::size_t gpuTile = stl::size_t{tileThreads} * gpuRun<Reducer>;
 
+/// A scan's tiles wait for each other, so it wants fewer. On an H100, 1e8 doubles take 675 µs with 16, and 810 µs
+/// with 8.
+template <class Reducer> inline constexpr int gpuScanRun = sizeof(typename Reducer::State) <= 8 ? 16 : gpuRun<Reducer>;
+template <class Reducer> inline constexpr stl::size_t gpuScanTile = stl::size_t{tileThreads} * gpuScanRun<Reducer>;
+
 template <class Reducer> struct ReduceArguments {
     Leaves<Reducer> leaves;
     Level<typename Reducer::State> level;

@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(tileThreads)
     const stl::size_t samples = leaves.samples.count();
     const stl::size_t width = level.width(samples);
     for (stl::size_t tile = blockIdx.x; tile == 0 || tile * gpuTile<Reducer> < width; tile += gridDim.x) {
-        TileThread<Reducer> thread;
+        TileThread<Reducer, gpuRun<Reducer>> thread;
         thread.rise(leaves, level.nodes, tile, width);
         if (threadIdx.x == tileWarps - 1) {
             if (level.parents != nullptr) {

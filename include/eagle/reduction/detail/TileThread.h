@@ -59,26 +59,25 @@ template <class T, int N> struct alignas(16) WholeRun {
 };
 
 /// One thread's part in a tile.
-template <class Reducer> struct TileThread {
+template <class Reducer, int Length> struct TileThread {
     using State = typename Reducer::State;
-    static constexpr int length = (gpuRun<Reducer>);
 
     stl::size_t first;
     stl::size_t count;  // of the nodes from `first` to the level's end
-    NodeRun<Reducer, length> run;
+    NodeRun<Reducer, Length> run;
     State inWarp;
     State inBlock;  // only in the first warp; its lane `tileWarps - 1` has the tile's total
 
     /// The whole block calls this together. The tile is of the samples if `nodes` is null.
     __device__ void rise(const Leaves<Reducer>& leaves, const State* nodes, stl::size_t tile, stl::size_t width) {
-        using Whole = WholeRun<typename Reducer::Value, length>;
+        using Whole = WholeRun<typename Reducer::Value, Length>;
         const Reducer& reducer = leaves.reducer;
-        first = (tile * tileThreads + threadIdx.x) * length;
+        first = (tile * tileThreads + threadIdx.x) * Length;
         count = first < width ? width - first : 0;
         if (nodes == nullptr && isWhole(leaves.samples) && Whole::fits(leaves.column.data)) {
             const Whole whole = *reinterpret_cast<const Whole*>(leaves.column.data + first);
             EAGLE_UNROLL
-            for (int k = 0; k < length; ++k) run.node[k] = reducer.lift(whole.value[k], first + k);
+            for (int k = 0; k < Length; ++k) run.node[k] = reducer.lift(whole.value[k], first + k);
             inWarp = run.rise(reducer);
         } else {
             if (nodes == nullptr) {
@@ -110,7 +109,7 @@ template <class Reducer> struct TileThread {
         run.fall(reducer, before, after);
     }
 
-    __device__ bool isWhole(const Samples& samples) const { return count >= length && samples.indices == nullptr; }
+    __device__ bool isWhole(const Samples& samples) const { return count >= Length && samples.indices == nullptr; }
 
     /// Each warp's total, and then the prefixes at the warps' ends.
     __device__ static State* exchange() { return sharedArray<State, 2 * tileWarps + 1>(); }
