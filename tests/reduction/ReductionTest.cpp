@@ -334,6 +334,41 @@ TEST_P(Scan, IntegersAreExactOrReported) {
     }));
 }
 
+TEST_P(Scan, OtherOperatorsRunToo) {
+    const std::vector<double> values = rough<double>(9001);
+    std::vector<double> expected(values.size());
+    std::exclusive_scan(values.begin(), values.end(), expected.begin(), -infinity,
+                        [](double a, double b) { return std::max(a, b); });
+    const Array<double> x(device, values);
+    eagle::exclusiveScan(device, eagle::Max{}, x, x);
+    EXPECT_TRUE(x.download() == expected);
+}
+
+#if EAGLE_GPU_CODE
+using ScanOnGpu = support::GpuTest;
+
+TEST_F(ScanOnGpu, ACaptureOnAShrunkenGridLeavesNothingStaleBehind) {
+    constexpr int n = 400'000;
+    const eagle::Device device = eagle::Device::cuda();
+    const Array<double> x(device, n);
+    const Array<double> out(device, n);
+    eagle::cuda::StreamCapturer capturer(device.stream());
+    capturer.begin();
+    eagle::inclusiveScan(device, Sum{}, x, out);
+    eagle::cuda::Graph graph;
+    graph.stream(device.stream());
+    graph.addNode(capturer.end());
+    eagle::cuda::Launcher launcher = graph.launcher();
+    launcher.setLogicalSize(20'000);
+    for (const double value : {1.0, 2.0, 3.0}) {
+        x.upload(std::vector(n, value));
+        launcher.launch();
+        const std::vector<double> prefixes = out.download();
+        for (int i = 0; i < 20'000; ++i) ASSERT_EQ(prefixes[i], value * (i + 1));
+    }
+}
+#endif
+
 TEST_P(Scan, AWiderDestinationAddsInItsOwnPrecision) {
     const Array<double> out(device, 2);
     eagle::inclusiveScan(device, Sum{}, Array<float>(device, {1.0F, 0x1p-40F}), out);

@@ -90,6 +90,8 @@ template <class T, class Wanted = T, class Operator> auto reducerFor(const Opera
             requires(const T& x) { static_cast<T>(op(x, x)), static_cast<T>(op.identity()); },
             "an operator of your own is a struct with `EAGLE_HD T operator()(T a, T b) const`, and with "
             "`T identity() const`, which is the result for no samples");
+        static_assert(!EAGLE_GPU_CODE || sizeof(T) <= 512,
+                      "a GPU's shared memory holds elements of up to 512 bytes: reduce the parts of this one apart");
         return Applying<T, Operator>{{static_cast<T>(op.identity()), false}, op};
     }
 }

@@ -92,7 +92,9 @@ __global__ void __launch_bounds__(tileThreads)
     thread.rise(leaves, nullptr, blockIdx.x, samples);
     lookBack(reducer, board, threadIdx.x < lanesPerWarp ? inLane(thread.inBlock, tileWarps - 1) : reducer.neutral);
     __syncthreads();
-    if (threadIdx.x == 0 && (blockIdx.x + 1) * gpuScanTile<Reducer> >= samples) board.close();
+    // A Launcher may replay the kernel on a grid that ends before the samples do.
+    const bool isLast = blockIdx.x + 1 == gridDim.x || (blockIdx.x + 1) * gpuScanTile<Reducer> >= samples;
+    if (threadIdx.x == 0 && isLast) board.close();
 
     // Of the lanes that stand for warps, only the last needs the prefix after the tile, and it needs no other.
     State before = reducer.neutral;
