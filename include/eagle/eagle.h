@@ -36,6 +36,7 @@
 #include <eagle/reduction/Scan.h>
 #include <eagle/run/Copy.h>
 #include <eagle/run/ForEach.h>
+#include <eagle/run/Once.h>
 #include <eagle/run/Progress.h>
 #include <eagle/run/RunUntilDone.h>
 #include <eagle/run/TakesPackets.h>

@@ -118,6 +118,20 @@ TEST_F(OnStream, ACopyOrAFillThatIsOffStillKeepsItsNeighboursInOrder) {
     }
 }
 
+TEST_F(OnStream, KernelsThatStartEarlyKeepTheirOrderOnOrOff) {
+    const Numbers x(Device::cuda(), 1);
+    const GraphPipeline pipeline(x.device());
+    onStream(pipeline, [&](cudaStream_t s) { addLate<<<1, 1, 0, s>>>(x.data()); }, x);
+    for (const char* name : {"middle", "middle", "middle", "", ""})
+        forEach(pipeline.named(name), Mix{}, x, eagle::local(1));
+    for (int replay = 0; replay < 20; ++replay) {
+        x.upload({0});
+        pipeline.setEnabled("middle", replay % 2 == 0);
+        pipeline.launch();
+        EXPECT_EQ(x.download()[0], replay % 2 == 0 ? 364 : 13);
+    }
+}
+
 TEST_F(OnStream, IndependentBranchesOverlap) {
     const Device device = Device::cuda();
     const Numbers flags(device, 2);

@@ -21,12 +21,9 @@ using support::throwsSaying;
 
 BACKEND_SUITE(Pipeline);
 
-/// Counts a one-element array down, and gives what is left.
-Scalar<int> countDown(const Target& target, const Numbers& left) {
-    const Scalar<int> value(target.device());
-    forEach(target, Add{-1}, left);
-    copy(target, left, value);
-    return value;
+Scalar<int> countDown(const Target& target, const Scalar<int>& left) {
+    once(target, Add{-1}, left);
+    return left;
 }
 
 TEST_P(Pipeline, P1AWriterWaitsForItsReadersAndOthersDoNot) {
@@ -80,6 +77,22 @@ TEST_P(Pipeline, ATableOrAPointerSeesAllOfAnEarlierWrite) {
     pipeline.launch();
     EXPECT_EQ(y.download(), vector(n, 1));
     EXPECT_EQ(z.download(), vector(n, 2));
+}
+
+TEST_P(Pipeline, WhatMayHoldAnAddressIsABarrierAndWhatIsOnlyReadIsNot) {
+    struct Settings {
+        const int* values;
+    };
+    const Scalar<int> shared(device);
+    const HostArray<int> host(device, 1);
+    const GraphPipeline pipeline(device);
+    once(pipeline, Mix{}, Scalar<int>(device), in(shared));
+    onHost(pipeline, [] {}, in(shared), in(host));
+    copy(pipeline, in(host), Numbers(device, 1));
+    EXPECT_EQ(edges(pipeline), "");
+    eagle::detail::Binder binder("settings", pipeline);
+    viewOf(binder, Scalar<Settings>(device));
+    EXPECT_TRUE(binder.operation.barrier);
 }
 
 TEST_P(Pipeline, P2ItKeepsWhatItUsesAliveAndMayBeDroppedInFlight) {
@@ -209,15 +222,15 @@ TEST_P(Pipeline, CopiesCrossBetweenLayoutsAndScalars) {
 
 TEST_P(Pipeline, ALoopSaysWhatEndedItOnEitherTarget) {
     for (const auto& [passes, status] : {std::pair{1, Status::Done}, {5, Status::Done}, {6, Status::StepLimit}}) {
-        const Numbers left(device, {passes});
+        const Scalar<int> left(device);
         const GraphPipeline pipeline(device);
         for (const Target& target : vector<Target>{device, pipeline}) {
-            left.upload({passes});
+            left.upload(passes);
             const auto outcome = doWhile(target, {.maxSteps = 5}, [&] { return countDown(target, left); });
             pipeline.launch();
             EXPECT_EQ(outcome.status.download(), status);
             EXPECT_EQ(outcome.steps.download(), std::min(passes, 5));
-            EXPECT_EQ(left.download()[0], passes - std::min(passes, 5));
+            EXPECT_EQ(left.download(), passes - std::min(passes, 5));
         }
     }
     EXPECT_TRUE(throwsSaying({"doWhile", "maxSteps is 0"},
@@ -245,10 +258,10 @@ TEST_P(Pipeline, BranchesFollowTheirConditionAndBodiesMayBeEmpty) {
 
 TEST_P(Pipeline, P6ALoopingPipelineLoopsInsideAnother) {
     const Numbers x(device, 4);
-    const Numbers left(device, 1);
+    const Scalar<int> left(device);
     const GraphPipeline inner(device);
     fill(inner, left, 3);
-    doWhile(inner, {}, [&] {
+    doWhile(inner, [&] {
         forEach(inner.named("one"), Add{1}, x);
         forEach(inner.named("hundred"), Add{100}, x);
         return countDown(inner, left);
@@ -383,12 +396,17 @@ TEST_P(Pipeline, ThousandsOfNodesKeepTheirOrder) {
 
 TEST_P(Pipeline, AReplayAllocatesNothing) {
     const Numbers x(device, 200'000);
-    const Numbers left(device, 1);
+    const Array<std::uint8_t> flags(device, vector<std::uint8_t>(x.size(), 1));
+    const eagle::filtering::Scanner scanner(device, x.size());
+    const Scalar<int> left(device);
     const GraphPipeline pipeline(device);
     fill(pipeline, left, 2);
     doWhile(pipeline.named("a name too long for a short string"), {}, [&] {
         forEach(pipeline, Add{1}, x);
         runUntilDone(pipeline.named("run"), RoundUp{}, {.progress = eagle::Progress()}, x);
+        scanner.run(pipeline, flags);
+        inclusiveScan(pipeline, eagle::Max{}, x, x);
+        reduce(pipeline, eagle::only(scanner), eagle::Max{}, x);
         return countDown(pipeline, left);
     });
     copy(pipeline, x, HostArray<int>(device, x.size()));
@@ -494,6 +512,15 @@ TEST(CpuReplay, ElementWiseNodesShareEachTile) {
     EXPECT_EQ(lead, 0);
     EXPECT_GT(longestLead, 0);
     EXPECT_LE(longestLead * sizeof(int), 16'384);
+}
+
+TEST(CpuReplay, AHostFunctionIsOutsideTheParallelRegion) {
+    const GraphPipeline pipeline(Device::cpu(3));
+    int level = -1;
+    forEach(pipeline, Add{1}, Numbers(pipeline.device(), 1'000'000));
+    onHost(pipeline, [&] { level = omp_get_level(); });
+    pipeline.launch();
+    EXPECT_EQ(level, 0);
 }
 
 TEST(CpuReplay, AShortButSlowNodeGetsTheTeamAndMayThrow) {

@@ -173,7 +173,7 @@ struct Polynomial {
     EAGLE_HD void operator()(auto& x) const { x = (x * x - 0.3 * x) * (x * 1.1 + x * x * x) + 0.7 * x * x; }
 };
 
-TEST_P(ForEach, ASampleHasTheSameBitsInATailAsInAFullPacket) {
+TEST_P(ForEach, ASampleHasTheSameBitsInATailAFullPacketAndAList) {
     const std::vector<double> start = support::uniform(256, -2, 2, 1);
     const Array<double> together(device, start);
     const Array<double> alone(device, start);
@@ -182,6 +182,16 @@ TEST_P(ForEach, ASampleHasTheSameBitsInATailAsInAFullPacket) {
         forEach(device, Polynomial{}, Array<double>::borrow(device, alone.data() + i, 1));
     }
     EXPECT_EQ(alone.download(), together.download());
+
+    const Array<double> inParts(device, start);
+    const eagle::filtering::Scanner scanner(device, start.size());
+    for (const bool thirds : {true, false}) {
+        std::vector<bool> flags(start.size());
+        for (std::size_t i = 0; i < start.size(); ++i) flags[i] = (i % 3 == 0) == thirds;
+        scanner.upload(flags);
+        forEach(device, eagle::only(scanner), Polynomial{}, inParts);
+    }
+    EXPECT_EQ(inParts.download(), together.download());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/Array.h>
+#include <eagle/data/HostArray.h>
 #include <eagle/data/Scalar.h>
 
 namespace eagle {
@@ -26,6 +27,10 @@ template <class T> struct OutputColumn {
 
 struct IndexColumn {};
 
+template <class Handle> struct ReadOnly {
+    Handle handle;
+};
+
 /// What only(scanner) gives: ascending 32-bit indices, with room for one of each sample, and how many there are.
 struct Only {
     Buffer indices;
@@ -36,6 +41,10 @@ struct Only {
 
 /// The sample's own element, read-only.
 template <class T> detail::InColumn<T> in(const Array<T>& array) { return {array}; }
+
+/// For the calls that could otherwise write these: once, onHost and onStream.
+template <class T> detail::ReadOnly<Scalar<T>> in(const Scalar<T>& scalar) { return {scalar}; }
+template <class T> detail::ReadOnly<HostArray<T>> in(const HostArray<T>& array) { return {array}; }
 
 /// The whole array, read-only, to index with `at`. Its length is its own.
 template <class T> detail::TableColumn<T> table(const Array<T>& array) { return {array}; }

@@ -38,7 +38,7 @@ template <class Question> Decision decisionOf(const Binder& binder, const Questi
     Decision decision{question, nullptr};
 #if EAGLE_GPU_CODE
     decision.onGpu = [question, name = binder.operation.name](const GpuCall& call, const GpuConditions& conditions) {
-        launchOnce(name, SetConditions<Question>{question, conditions}, call);
+        launchTask(name, SetConditions<Question>{question, conditions}, call);
     };
 #endif
     binder.requireGpuCode(decision.onGpu != nullptr);
@@ -84,6 +84,8 @@ template <class Body> LoopOutcome doWhile(const Target& target, const LoopOption
     while (status == Status::Running) status = detail::statusAfterPass(body().download() != 0, ++steps, maxSteps);
     return {Scalar<Status>(target.device(), status), Scalar<std::uint32_t>(target.device(), steps)};
 }
+
+template <class Body> LoopOutcome doWhile(const Target& target, Body&& body) { return doWhile(target, {}, body); }
 
 /// Runs the calls that `body()` makes on the target, `count` times.
 template <class Body> void repeat(const Target& target, std::int64_t count, Body&& body) {

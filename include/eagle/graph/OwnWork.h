@@ -55,11 +55,11 @@ inline namespace EAGLE_ABI {
 
 /// Their lengths are their own, and a Scalar may be written.
 template <class Column> void declare(Binder& binder, const Column& column) {
-    if constexpr (isA<Column, Array> || isA<Column, Scalar> || isA<Column, HostArray>) {
-        binder.use(Handles::buffer(column), true);
-        if constexpr (isA<Column, HostArray>) binder.operation.sharedWithHost.push_back(Handles::buffer(column).memory);
-    } else if constexpr (isA<Column, InColumn> || isA<Column, TableColumn>) {
-        binder.use(Handles::buffer(column.array), false);
+    const auto& handle = handleOf(column);
+    using Handle = std::remove_cvref_t<decltype(handle)>;
+    if constexpr (isA<Handle, Array> || isA<Handle, Scalar> || isA<Handle, HostArray>) {
+        binder.use(Handles::buffer(handle), std::is_same_v<Handle, Column>);
+        if constexpr (isA<Handle, HostArray>) binder.operation.sharedWithHost.push_back(Handles::buffer(handle).memory);
     } else {
         viewOf(binder, column);
     }
@@ -127,7 +127,7 @@ template <class T> Scalar<std::size_t> logicalSize(const Target& target, const A
     lengthAlone.bytes = 0;
     binder.perSample(lengthAlone, false, 0);
     const auto count = binder.newScalar<std::size_t>();
-    detail::once(binder, detail::CountSamples{count.data()});
+    detail::submitTask(binder, detail::CountSamples{count.data()});
     return count;
 }
 

@@ -3,7 +3,7 @@
 
 #include <eagle/data/HostArray.h>
 #include <eagle/run/ForEach.h>
-#include <eagle/run/detail/Once.h>
+#include <eagle/run/detail/Task.h>
 
 namespace eagle::detail {
 
@@ -15,6 +15,11 @@ template <class T> InColumn<T> sourceColumn(const Array<T>& array) { return {arr
 template <class T> HostColumn<T, false> sourceColumn(const HostArray<T>& array) { return {array}; }
 template <class T> OutputColumn<T> destinationColumn(const Array<T>& array) { return {array, T{}}; }
 template <class T> HostColumn<T, true> destinationColumn(const HostArray<T>& array) { return {array}; }
+
+/// The handle itself, with or without in().
+template <class Handle> const Handle& handleOf(const Handle& handle) { return handle; }  // NOLINT(*-const-ref-from-*)
+template <class Handle> const Handle& handleOf(const ReadOnly<Handle>& column) { return column.handle; }
+template <class T> const Array<T>& handleOf(const InColumn<T>& column) { return column.array; }
 
 template <class X, template <class> class Handle> inline constexpr bool isA = false;
 template <class T, template <class> class Handle> inline constexpr bool isA<Handle<T>, Handle> = true;
@@ -81,8 +86,10 @@ template <class T, bool Writes> HostView<T, Writes> viewOf(Binder& binder, const
 namespace eagle::inline EAGLE_ABI {
 
 /// Copies between Arrays and HostArrays of one length, or between Scalars and arrays of length 1.
-template <class From, class To> void copy(const Target& target, const From& from, const To& to) {
+template <class Source, class To> void copy(const Target& target, const Source& source, const To& to) {
     using detail::isA;
+    const auto& from = detail::handleOf(source);
+    using From = std::remove_cvref_t<decltype(from)>;
     static_assert(
         (isA<From, Array> || isA<From, HostArray> || isA<From, Scalar>) &&
             (isA<To, Array> || isA<To, HostArray> || isA<To, Scalar>),
@@ -94,7 +101,7 @@ template <class From, class To> void copy(const Target& target, const From& from
     detail::Binder binder("copy", target);
     if constexpr (isA<From, Scalar> || isA<To, Scalar>) {
         const detail::CopyValue<T> task{detail::oneValue(binder, from, false), detail::oneValue(binder, to, true)};
-        detail::once(binder, task);
+        detail::submitTask(binder, task);
     } else {
         detail::forEach(std::move(binder), detail::CopyElement{}, detail::sourceColumn(from),
                         detail::destinationColumn(to));
@@ -105,9 +112,14 @@ template <class T> void fill(const Target& target, const Array<T>& array, const 
     detail::forEach(detail::Binder("fill", target), detail::KeepElement{}, detail::OutputColumn<T>{array, value});
 }
 
+template <class T>
+void fill(const Target& target, const detail::Only& only, const Array<T>& array, const std::type_identity_t<T>& value) {
+    detail::forEach(detail::Binder("fill", target, only), detail::KeepElement{}, detail::OutputColumn<T>{array, value});
+}
+
 template <class T> void fill(const Target& target, const Scalar<T>& scalar, const std::type_identity_t<T>& value) {
     detail::Binder binder("fill", target);
-    detail::once(binder, detail::SetValue<T>{value, detail::oneValue(binder, scalar, true)});
+    detail::submitTask(binder, detail::SetValue<T>{value, detail::oneValue(binder, scalar, true)});
 }
 
 }  // namespace eagle::inline EAGLE_ABI

@@ -95,7 +95,10 @@ Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options
                   signals.get()};
 
     Operation& operation = binder.operation;
-    if (signals) operation.sharedWithHost.push_back(signals);
+    if (signals) {
+        operation.sharedWithHost.push_back(signals);
+        operation.touch(signals, sizeof(Signals), true);
+    }
     operation.threadScratch = cpuScratch<Job>;
     operation.onCpu = [job, run, results = binder.results](cpu::detail::Team& team, const Samples& samples) {
         if (samples.count() != run.samples.length) {

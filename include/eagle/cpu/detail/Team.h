@@ -113,14 +113,16 @@ public:
         });
     }
 
-    /// Calls `program()`, with one parallel region for all that it shares. If the previous program shared nothing, the
-    /// threads are left alone until this one does.
-    template <class Program> void stayFor(const Program& program) {
-        if (std::exchange(usedThreads_, false) && size() > 1) {
+    /// Calls `program()`, with one parallel region for all that it shares, if that is `likely`; or else with one for
+    /// each. Returns whether it shared anything.
+    template <class Program> bool stayFor(bool likely, const Program& program) {
+        usedThreads_ = false;
+        if (likely && size() > 1) {
             standby_.during(size(), program);
         } else {
             program();
         }
+        return usedThreads_;
     }
 
 private:
@@ -156,7 +158,7 @@ private:
     std::size_t chunk_ = 1;
     std::exception_ptr failure_;
     int members_ = 0;
-    bool usedThreads_ = true;
+    bool usedThreads_ = false;
     std::atomic<bool> abandoned_ = false;
 };
 

@@ -108,12 +108,18 @@ public:
     /// then not reorder it. C++ cannot list an object's pointers, so any word that could be one counts.
     template <class Object> void watchForAddresses(const Object& object) {
         if (!records() || alignof(Object) < alignof(void*)) return;
-        const auto* bytes = reinterpret_cast<const std::byte*>(std::addressof(object));
-        for (std::size_t at = 0; at + sizeof(void*) <= sizeof(Object) && !operation.barrier; at += sizeof(void*)) {
-            const void* word = nullptr;
-            std::memcpy(static_cast<void*>(&word), bytes + at, sizeof(word));
-            operation.barrier = word != nullptr && backendOf(device()).reaches(word);
-        }
+        alignas(Object) alignas(void*) const void* words[(sizeof(Object) - 1) / sizeof(void*) + 1] = {};
+        std::memcpy(static_cast<void*>(words), static_cast<const void*>(std::addressof(object)), sizeof(Object));
+#if __has_builtin(__builtin_clear_padding)  // padding may hold what is left of a pointer
+        if constexpr (std::is_trivially_copyable_v<Object>) __builtin_clear_padding(reinterpret_cast<Object*>(words));
+#endif
+        for (const void* word : words) operation.barrier |= word != nullptr && backendOf(device()).reaches(word);
+    }
+
+    /// The same for a value that is not known yet.
+    template <class T> void watchForAddressesIn() {
+        using Part = aether::detail::Component<T>;
+        operation.barrier |= !aether::detail::Operand<Part> && alignof(Part) >= alignof(void*);
     }
 
     void requireGpuCode(bool compiled) const {
@@ -156,7 +162,6 @@ template <class T> ArrayView<T, false> viewOf(Binder& binder, const InColumn<T>&
 }
 
 template <class T> OutputView<T> viewOf(Binder& binder, const OutputColumn<T>& column) {
-    binder.results.emplace_back(reinterpret_cast<std::byte*>(column.array.data()), column.array.size() * sizeof(T));
     return {detail::viewOf(binder, column.array), column.start};
 }
 
@@ -166,7 +171,12 @@ template <class T> TableView<T> viewOf(Binder& binder, const TableColumn<T>& col
 
 template <class T> ScalarView<T> viewOf(Binder& binder, const Scalar<T>& scalar) {
     binder.use(Handles::buffer(scalar), false);
+    binder.watchForAddressesIn<T>();
     return {{}, scalar.data()};
+}
+
+template <class T> ScalarView<T> viewOf(Binder& binder, const ReadOnly<Scalar<T>>& column) {
+    return detail::viewOf(binder, column.handle);
 }
 
 template <class T> LocalView<T> viewOf(Binder& binder, const LocalColumn<T>& column) {

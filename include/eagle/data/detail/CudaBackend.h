@@ -126,14 +126,17 @@ public:
         const auto releasedAfterWaiting = std::exchange(sharedWithHost_, {});
         lock.unlock();
         cuda::detail::drain(stream_, operation);
-        cuda::detail::rethrowFailureOf(stream_);
 
+        // A fault comes first, since it refers to its operation's name, which is released here.
         lock.lock();
-        if (faultRecord_->operation == nullptr) return;
-        const Fault fault = std::exchange(*faultRecord_, {});
-        check(cudaMemsetAsync(faults_.taken, 0, sizeof(int), stream_), operation);
-        memory_.noteWork(stream_);
-        throw errorFor(fault);
+        if (faultRecord_->operation != nullptr) {
+            const Fault fault = std::exchange(*faultRecord_, {});
+            check(cudaMemsetAsync(faults_.taken, 0, sizeof(int), stream_), operation);
+            memory_.noteWork(stream_);
+            throw errorFor(fault);
+        }
+        lock.unlock();
+        cuda::detail::rethrowFailureOf(stream_);
     }
 
 private:

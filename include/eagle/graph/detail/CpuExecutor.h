@@ -4,6 +4,8 @@
 #include <eagle/graph/detail/Executor.h>
 #include <eagle/graph/detail/TiledNodes.h>
 
+#include <span>
+
 namespace eagle::detail {
 
 class CpuExecutor final : public Executor {
@@ -12,6 +14,7 @@ public:
         : team_(backendOf(device).threads()), steps_(plan(nodes)), limit_(limit) {
         eachNode(nodes, [&](const Node& node) {
             team_.reserve(node.operation.threadScratch);
+            alone_.reserve(node.operation.threadScratch);
             if (node.operation.faults) faults_.push_back(node.operation.faults.get());
         });
     }
@@ -19,7 +22,13 @@ public:
     /// As on a GPU, a fault lets the replay finish.
     void launch() override {
         for (const FaultSlot* slot : faults_) *slot->taken = 0;
-        team_.stayFor([&] { run(steps_); });
+        // A host function stays outside the parallel region, since it may use OpenMP itself.
+        const auto onHost = [](const Step& step) { return step.node->kind == Node::Kind::HostFunction; };
+        for (auto first = steps_.begin(); first != steps_.end();) {
+            const auto end = onHost(*first) ? first + 1 : std::find_if(first, steps_.end(), onHost);
+            first->gathersTeam = team_.stayFor(first->gathersTeam && !onHost(*first), [&] { run({first, end}); });
+            first = end;
+        }
         for (const FaultSlot* slot : faults_) {
             if (*slot->taken != 0) throw errorFor(*slot->record);
         }
@@ -34,6 +43,9 @@ private:
         std::string name;
         std::optional<TiledNodes> tiled;
         std::array<std::vector<Step>, 2> bodies;
+        bool gathersTeam = true;     // whether the steps from here to the next host function shared work the last time
+        std::size_t smallCount = 0;  // up to this many samples, it runs on one thread
+        int patience = 0;            // runs until it may count as small again
     };
 
     // NOLINTBEGIN(misc-no-recursion): over the tree of nodes
@@ -53,7 +65,7 @@ private:
         return steps;
     }
 
-    void run(std::vector<Step>& steps) {
+    void run(std::span<Step> steps) {
         for (Step& step : steps) {
             const Node& node = *step.node;
             if (!step.tiled && !node.enabled()) continue;
@@ -67,13 +79,26 @@ private:
             } else if (node.kind == Node::Kind::HostFunction) {
                 node.hostFunction();
             } else {
-                node.operation.onCpu(team_, node.samples(limit_));
+                runWhole(step);
             }
         }
     }
     // NOLINTEND(misc-no-recursion)
 
+    // Work that the team finished quickly may be small, or well shared. Only a try on one thread tells.
+    void runWhole(Step& step) {
+        constexpr int runsBetweenTries = 100;
+        const Samples samples = step.node->samples(limit_);
+        const std::size_t count = samples.count();
+        const bool alone = count <= step.smallCount;
+        const bool quick =
+            nanosecondsFor([&] { step.node->operation.onCpu(alone ? alone_ : team_, samples); }) < smallTime;
+        step.patience = alone && !quick ? runsBetweenTries : std::max(step.patience - 1, 0);
+        step.smallCount = quick && step.patience == 0 ? count : 0;
+    }
+
     cpu::detail::Team team_;
+    cpu::detail::Team alone_{1};
     std::vector<Step> steps_;
     const std::size_t* limit_;
     std::vector<const FaultSlot*> faults_;

@@ -7,6 +7,15 @@
 
 namespace eagle::detail {
 
+/// Work of less than this many nanoseconds stays on one thread, since sharing it costs a few microseconds.
+inline constexpr std::int64_t smallTime = 12'000;
+
+template <class Work> std::int64_t nanosecondsFor(const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+}
+
 class TiledNodes {
     using Range = cpu::detail::Range;
 
@@ -36,11 +45,7 @@ public:
         if (rest.empty() || std::ranges::none_of(nodes_, &Node::enabled)) return;
 
         std::atomic<std::int64_t> spent = 0;
-        const auto timed = [&](Range range) {
-            const auto start = std::chrono::steady_clock::now();
-            runTiles(samples, range);
-            spent += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-        };
+        const auto timed = [&](Range range) { spent += nanosecondsFor([&] { runTiles(samples, range); }); };
         const auto learn = [&](std::size_t done) { sampleTime_ = static_cast<double>(spent + 1) / done; };
 
         // The first time, ever larger parts run on this thread until the clock can tell.
@@ -56,8 +61,7 @@ public:
     }
 
 private:
-    // In nanoseconds. Sharing work costs a few microseconds, and claiming and timing a chunk about 0.1.
-    static constexpr double smallTime = 12'000;
+    // In nanoseconds. Claiming and timing a chunk costs about 100.
     static constexpr std::int64_t shortestChunk = 4'000;
     static constexpr std::int64_t longestChunk = 200'000;
 

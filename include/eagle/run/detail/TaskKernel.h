@@ -7,12 +7,12 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-template <class Task> struct OnceArguments {
+template <class Task> struct TaskArguments {
     Task task;
     Samples samples;
 };
 
-template <class Task> __global__ void onceKernel(const __grid_constant__ OnceArguments<Task> arguments) {
+template <class Task> __global__ void taskKernel(const __grid_constant__ TaskArguments<Task> arguments) {
     awaitEarlierKernel();
     arguments.task(arguments.samples);
 }

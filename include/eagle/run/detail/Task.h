@@ -4,24 +4,24 @@
 #include <eagle/data/detail/Binder.h>
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/GpuLaunch.h>
-#include <eagle/run/detail/OnceKernel.h>
+#include <eagle/run/detail/TaskKernel.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI {
 
 #if EAGLE_GPU_CODE
-template <class Task> void launchOnce(const char* operation, const Task& task, const GpuCall& call) {
-    const OnceArguments<Task> arguments{task, call.samples};
-    Kernel(operation, reinterpret_cast<const void*>(&onceKernel<Task>)).launchEarly({1, 1}, &arguments, call);
+template <class Task> void launchTask(const char* operation, const Task& task, const GpuCall& call) {
+    const TaskArguments<Task> arguments{task, call.samples};
+    Kernel(operation, reinterpret_cast<const void*>(&taskKernel<Task>)).launchEarly({1, 1}, &arguments, call);
 }
 #endif
 
 /// Runs or records `task(samples)`, whatever the logical size.
-template <class Task> void once(Binder& binder, const Task& task) {
+template <class Task> void submitTask(Binder& binder, const Task& task) {
     binder.operation.onCpu = [task](cpu::detail::Team&, const Samples& samples) { task(samples); };
 #if EAGLE_GPU_CODE
     binder.operation.onGpu = [task, name = binder.operation.name](const GpuCall& call) {
-        launchOnce(name, task, call);
+        launchTask(name, task, call);
     };
 #endif
     binder.submit();
