@@ -48,18 +48,23 @@ public:
         Mask turned = false;
         Time nudge = 0;
         equations_.forEvents([&](int e, const auto& event) {
-            Time mark = 0;
-            if (const Mask fired = search_.side[e] != 0; aether::any(fired)) {
-                const Approach in = approach(event, fired, time, before, rateBefore);
-                const Time out = rise(event, time, after, rateAfter, in.probe);
-                const Time rounding = aether::abs(in.rise) / 16 + aether::abs(search_.atNear[e] - search_.atFar[e]);
-                const Mask stays = fired && aether::abs(equations_.height(event, time, after)) <= rounding;
-                const Mask back = stays && out != in.rise && signOf(in.rise) * out <= 0;
-                mark = search_.side[e] * select(back, Time(turnedBack), select(stays, Time(-passedThrough), Time(0)));
-                turned = turned || back;
-                nudge = select(fired, aether::max(nudge, in.probe / (growth * growth)), nudge);
-            }
-            watch[e] = select(found, mark, watch[e]);
+            const Mask fired = search_.side[e] != 0;
+            watch[e] = select(found, Time(0), watch[e]);
+            if (!aether::any(fired)) return;
+            const Time rounding = aether::abs(search_.atNear[e] - search_.atFar[e]) + roundingOf(event, time, before);
+            const Drift in = driftOf(event, fired, rounding, dense.trial.h, time, before, rateBefore);
+            const Drift out = driftOf(event, fired, rounding, dense.trial.h, time, after, rateAfter);
+            const Time margin = aether::min(16 * rounding, aether::abs(in.rise) / 4);
+            const Mask stays = fired && aether::abs(equations_.height(event, time, after)) <= rounding + margin;
+
+            // In doubt a sample counts as turned back. At worst it then gets a status, and it never slips through.
+            const Time onward = -search_.side[e] * signOf(dense.trial.h);
+            const Mask passes = (in.sure && out.sure && onward * in.rise > 0 && onward * out.rise > 0) ||
+                                (in.rise == out.rise && in.rise != 0);
+            watch[e] = select(stays, search_.side[e] * select(passes, -passedThrough, turnedBack), watch[e]);
+            watch[events + e] = select(stays, margin, watch[events + e]);
+            turned = turned || (stays && !passes);
+            nudge = select(fired && in.sure, aether::max(nudge, in.probe / (growth * growth)), nudge);
         });
 
         // A slope that switches at the surface must be taken on the new side, also from a root that is exactly on it.
@@ -70,7 +75,7 @@ public:
                      component(before, c));
             component(after, c) = select(kept, component(beyond, c), component(after, c));
         });
-        nudge = select(turned, Time(0), signOf(dense.trial.h) * aether::min(nudge, search_.window / 1024));
+        nudge = select(turned, Time(0), signOf(dense.trial.h) * nudge);
         const auto slopeAhead = [&] { return equations_.slope(time + nudge, moved(after, nudge, rateAfter)); };
         if constexpr (hasDerivatives) assign(status == Status::Running, after, moved(after, -lag, slopeAhead()));
 
@@ -81,7 +86,7 @@ public:
     }
 
 private:
-    static constexpr Real growth = 16;
+    static constexpr Real growth = 8;
 
     /// Calls the actions from the innermost, until one ends the sample.
     template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y) const {
@@ -102,35 +107,44 @@ private:
         return status;
     }
 
-    /// The change of an event's function along a straight line through the state, from -probe to probe in time.
-    template <class Event>
-    EAGLE_INLINE Time rise(const Event& event, const Time& t, const State& y, const State& rate,
-                           const Time& probe) const {
-        return equations_.height(event, t + probe, moved(y, probe, rate)) -
-               equations_.height(event, t - probe, moved(y, -probe, rate));
+    /// How much an event's function would change with a rounding error in each component.
+    template <class Event> EAGLE_INLINE Time roundingOf(const Event& event, const Time& t, const State& y) const {
+        constexpr Real ulps = 256;
+        const Time height = equations_.height(event, t, y);
+        Time sum = 0;
+        loop<componentCount<State>, 0>(0, [&](int changed) {
+            const State other = build<State>(
+                [&](int c) { return component(y, c) * (c == changed ? 1 + ulps * epsilon<Real> : Real(1)); });
+            const Time change = aether::abs(equations_.height(event, t, other) - height);
+            sum += select(change > 0, change, Time(0));
+        });
+        return sum / ulps;
     }
 
-    struct Approach {
+    /// The change of an event's function along a straight line through the state, from -probe to probe in time.
+    struct Drift {
         Time probe;
-        Time rise;
+        Time rise = 0;
+        Mask sure = false;
     };
 
-    /// A probe that is long enough to show through rounding, and little longer: it grows until the rise grows in
-    /// proportion, and then once more.
+    /// The probe grows until the rise stands well above rounding. The rise is sure if it last grew in proportion, and
+    /// so is not the surface's curvature.
     template <class Event>
-    EAGLE_INLINE Approach approach(const Event& event, Mask growing, const Time& t, const State& y,
-                                   const State& rate) const {
-        constexpr int mostPasses = sizeof(Real) == 4 ? 7 : 14;  // from one rounding error of t to the size of t
-        Approach in{epsilon<Real> / growth * (aether::abs(t) + search_.window), 0};
-        Mask proportional = false;
-        for (int pass = 0; pass < mostPasses && aether::any(growing); ++pass) {
-            in.probe = select(growing, growth * in.probe, in.probe);
-            const Time expected = growth * in.rise;
-            in.rise = select(growing, rise(event, t, y, rate, in.probe), in.rise);
-            growing = growing && !proportional;
-            proportional = aether::abs(in.rise - expected) < aether::abs(expected) / 4;
+    EAGLE_INLINE Drift driftOf(const Event& event, Mask growing, const Time& rounding, const Time& h, const Time& t,
+                               const State& y, const State& rate) const {
+        Drift drift{epsilon<Real> / 2 * (aether::abs(t) + epsilon<Real> * aether::abs(h)) + smallestNormal<Real>};
+        while (aether::any(growing)) {
+            const Time probe = growth * drift.probe;
+            const Time rise = equations_.height(event, t + probe, moved(y, probe, rate)) -
+                              equations_.height(event, t - probe, moved(y, -probe, rate));
+            const Mask clear = aether::abs(rise) >= growth * growth * rounding;
+            const Mask proportional = aether::abs(rise / growth - drift.rise) < aether::abs(drift.rise) / 4;
+            drift = {select(growing, probe, drift.probe), select(growing, rise, drift.rise),
+                     drift.sure || (growing && clear && proportional)};
+            growing = growing && !clear && probe < aether::abs(t) + aether::abs(h);
         }
-        return in;
+        return drift;
     }
 
     /// A number whose value is zero, and whose derivatives are those of the event's time: -(∂g/∂p) / (dg/dt).
@@ -141,11 +155,14 @@ private:
             // the digits of the difference.
             constexpr Real scale = 0x1p24F;
             const Number tick = scale * Number::variable(Time(0), 0);
+            const Number now = t;
+            const Number later = t + tick;
+            const State ahead = moved(y, tick, rate);
             Number lag = Time(0);
             Mask known = false;
             equations_.forEvents([&](int e, const auto& event) {
-                const Number g = equations_.call(event.function, Number(t), y);
-                const Number onward = equations_.call(event.function, Number(t + tick), moved(y, tick, rate));
+                const Number g = equations_.call(event.function, now, y);
+                const Number onward = equations_.call(event.function, later, ahead);
                 const Mask first = search_.side[e] != 0 && !known;
                 lag = select(first, (g - g.value()) * (scale / (g.derivative(0) - onward.derivative(0))), lag);
                 known = known || first;

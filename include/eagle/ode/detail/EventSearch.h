@@ -8,13 +8,14 @@
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
-/// What a sample remembers between steps: a mark for each event, and then the length of the next window.
+/// What a sample remembers between steps: each event's mark, each event's margin, and the length of the next window.
 ///
 /// An event that has just fired leaves its function within rounding of zero, where its sign says nothing. So the mark
-/// has the sign of the side that the function must now be on, until it is seen to get there.
-template <class Time, int Events> using Watch = Vec<Time, Events + 1>;
-inline constexpr int passedThrough = 1;  // the sizes of a mark
-inline constexpr int turnedBack = 2;
+/// has the sign of the side that the function must now be on, until it is seen there by more than the margin. The
+/// mark's size counts down the steps for which it lasts at most.
+template <class Time, int Events> using Watch = Vec<Time, 2 * Events + 1>;
+inline constexpr int passedThrough = 1;
+inline constexpr int turnedBack = 16;  // enough for the shortest step to grow until the sample moves
 
 template <class Time, int Events> struct EventSearch {
     using Real = Element<Time>;
@@ -27,7 +28,6 @@ template <class Time, int Events> struct EventSearch {
     Heights atNear;
     Heights atFar;
     Heights side{};  // the sign from which each event crossed; zero if it did not
-    Time window = 0;
     Mask found = false;
     Shaped<Status, Time> status = Status::Running;
 
@@ -72,7 +72,7 @@ private:
                            Watch<Time, Events>& watch) {
         const Time whole = aether::abs(end - near);
         const Time finest = 16 * epsilon<Real> * (aether::abs(near) + whole) + smallestNormal<Real>;
-        Time& stride = watch[Events];
+        Time& stride = watch[2 * Events];
         stride = select(walking, aether::max(select(stride == 0, whole, stride), finest), stride);
         const Mask lanes = walking;
 
@@ -83,14 +83,16 @@ private:
             const Heights second = heightsAt(near + late * (next - near));
             const Heights last = heightsAt(next);
             Mask simple = true;
-            loop<Events>(0, [&](int e) { simple = simple & isSimple(atNear[e], first[e], second[e], last[e]); });
+            loop<Events>(0, [&](int e) {
+                const Time rounding = select(watch[e] != 0, watch[Events + e] / 8, Time(0));
+                simple = simple & isSimple(atNear[e], first[e], second[e], last[e], rounding);
+            });
             const Mask judged = walking && (simple || stride <= finest);
             stride =
                 select(judged, aether::max(stride, 2 * width), select(walking, aether::max(width / 2, finest), stride));
 
-            loop<Events>(0, [&](int e) { judge(e, judged, wanted[e], last[e], watch[e]); });
+            loop<Events>(0, [&](int e) { judge(e, judged, wanted[e], last[e], watch[e], watch[Events + e]); });
             far = select(judged, next, far);
-            window = select(judged, width, window);
             assign(judged, atFar, last);
             const Mask clear = judged && !found && status == Status::Running;
             near = select(clear, next, near);
@@ -98,29 +100,31 @@ private:
             walking = walking && (!judged || (clear && next != end));
         }
         found = found && status == Status::Running;
-        loop<Events>(0, [&](int e) { watch[e] = select(lanes && near == end, Time(0), watch[e]); });
+        loop<Events>(0, [&](int e) { watch[e] = select(lanes && near == end, watch[e] - signOf(watch[e]), watch[e]); });
     }
 
     /// Whether the ends alone tell if there is a root: the function strays little from their chord, compared with its
-    /// rise or with its distance from zero. False for a NaN.
-    EAGLE_INLINE static Mask isSimple(const Time& a, const Time& first, const Time& second, const Time& b) {
+    /// rise or with its distance from zero, or it only strays by rounding. False for a NaN.
+    EAGLE_INLINE static Mask isSimple(const Time& a, const Time& first, const Time& second, const Time& b,
+                                      const Time& rounding) {
         const Time rise = b - a;
         const Time bend = aether::max(aether::abs(first - a - early * rise), aether::abs(second - a - late * rise));
         const Time distance = select((a > 0) == (b > 0), aether::min(aether::abs(a), aether::abs(b)), Time(0));
-        return 16 * bend <= aether::abs(rise) || 2 * bend <= distance;
+        return 16 * bend <= aether::abs(rise) || 2 * bend <= distance || bend <= rounding;
     }
 
-    EAGLE_INLINE void judge(int e, const Mask& lanes, Real wanted, const Time& last, Time& mark) {
+    EAGLE_INLINE void judge(int e, const Mask& lanes, Real wanted, const Time& last, Time& mark, const Time& margin) {
         const Time from = signOf(select(mark != 0, mark, atNear[e]));
         const Mask crosses = lanes && mark == 0 && from != 0 && from * last <= 0 && from * wanted <= 0;
         side[e] = select(crosses, from, side[e]);
         found = found || crosses;
 
-        // A function that was turned back, and comes on again with no gap, would fire for ever at this moment.
-        const Mask comesOn = from * last < from * atNear[e];
-        status = select(lanes && aether::abs(mark) == turnedBack && comesOn, Status::StepTooSmall, status);
+        // A function that was turned back, and comes on again without having got clear, would fire for ever at this
+        // moment.
+        const Mask comesOn = from * last <= 0 && from * last < from * atNear[e];
+        status = select(lanes && aether::abs(mark) > passedThrough && comesOn, Status::StepTooSmall, status);
         status = select(lanes && !aether::isfinite(last - atNear[e]), Status::NonFinite, status);
-        mark = select(lanes && (comesOn || from * last > aether::max(from * atNear[e], Real(0))), Time(0), mark);
+        mark = select(lanes && (comesOn || from * last > margin), Time(0), mark);
     }
 
     /// False position, with the Illinois rule. Each guess keeps a margin from both ends, which widens while guesses

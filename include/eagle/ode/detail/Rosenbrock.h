@@ -28,7 +28,7 @@ public:
         trial.next = advanced<Weights<Method>>(trial);
         trial.nextSlope = equations.slope(trial.nextTime, trial.next);
         trial.ratio = aether::max(pace.errorRatio(trial, Time(1), weighted<ErrorWeights<Method>>(k_)),
-                                  pace.errorRatio(trial, Time(1), errorMidway(equations, trial)));
+                                  pace.errorRatio(trial, Time(1), denseError(equations, trial)));
     }
 
     template <class Equations> EAGLE_INLINE auto interpolant(const Equations&, const Trial<State>& trial) const {
@@ -93,15 +93,16 @@ private:
     }
 
     /// A very stiff component lands on its slow solution however long the step, so the usual estimate would let the
-    /// dense output stray. This turns the output's residual in the middle of the step into its error.
+    /// dense output stray. This turns the output's residual into its error, a quarter of the way in. In the middle,
+    /// that error passes through zero.
     template <class Equations>
-    EAGLE_INLINE State errorMidway(const Equations& equations, const Trial<State>& trial) const {
-        constexpr Real half = 0.5F;
+    EAGLE_INLINE State denseError(const Equations& equations, const Trial<State>& trial) const {
+        constexpr Real s = 0.25F;
         const auto dense = interpolant(equations, trial);
-        const State middle =
-            moved(trial.y, half, moved(dense.terms[0], half, moved(dense.terms[1], half, dense.terms[2])));
-        const State rise = moved(dense.terms[0], half * half, dense.terms[2]);
-        const State slope = equations.slope(trial.t + half * trial.h, middle);
+        const auto& terms = dense.terms;
+        const State y = moved(trial.y, s, moved(terms[0], 1 - s, moved(terms[1], s, terms[2])));
+        const State rise = moved(moved(terms[0], 1 - 2 * s, terms[1]), s * (2 - 3 * s), terms[2]);
+        const State slope = equations.slope(trial.t + s * trial.h, y);
         return matrix_.solve(
             build<State>([&](int c) { return gamma * (trial.h * component(slope, c) - component(rise, c)); }));
     }
