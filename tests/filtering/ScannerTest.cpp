@@ -191,20 +191,21 @@ TEST_P(Packing, AShortArrayIsReportedAndNeverOverrun) {
     const Array<int> full(device, {1, 2, 3, 4});
     const Array<int> room(device, {7, 7, 7});
     const auto packed = Array<int>::borrow(device, room.data(), 2);
-    const auto waitFor = [&](auto move, const Array<int>& from, const Array<int>& to) {
-        return [=, this] {
+    const auto refuses = [&](std::initializer_list<std::string_view> phrases, auto move, const Array<int>& from,
+                             const Array<int>& to) {
+        return throwsSaying(phrases, [&] {
             move(device, scanner, from, to);
             device.synchronize();
-        };
+        });
     };
     using namespace eagle::filtering;
-    EXPECT_TRUE(throwsSaying({"pack", "3 samples", "room for 2"}, waitFor(pack<int>, full, packed)));
+    EXPECT_TRUE(refuses({"pack", "3 samples", "room for 2"}, pack<int>, full, packed));
     EXPECT_EQ(room.download(), (std::vector{1, 3, 7}));
-    EXPECT_TRUE(throwsSaying({"scatter", "3 samples", "room for 2"}, waitFor(scatter<int>, packed, full)));
+    EXPECT_TRUE(refuses({"scatter", "3 samples", "room for 2"}, scatter<int>, packed, full));
     EXPECT_EQ(full.download(), (std::vector{1, 2, 3, 4}));
-    EXPECT_TRUE(throwsSaying({"3 samples", "room for 0"}, waitFor(pack<int>, full, Array<int>(device, 0))));
-    EXPECT_TRUE(throwsSaying({"overlap"}, waitFor(pack<int>, full, full)));
-    EXPECT_TRUE(throwsSaying({"has 3 samples", "scanner has 4"}, waitFor(pack<int>, room, full)));
+    EXPECT_TRUE(refuses({"3 samples", "room for 0"}, pack<int>, full, Array<int>(device, 0)));
+    EXPECT_TRUE(refuses({"overlap"}, pack<int>, full, full));
+    EXPECT_TRUE(refuses({"has 3 samples", "scanner has 4"}, pack<int>, room, full));
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ template <class Operator, class T> auto reduceOnce(Binder binder, const Operator
     return result;
 }
 
-template <class T> const Array<T>& arrayOf(const Array<T>& array) { return array; }
-template <class T> const Array<T>& arrayOf(const InColumn<T>& column) { return column.array; }
+template <class T> Array<T> arrayOf(const Array<T>& array) { return array; }
+template <class T> Array<T> arrayOf(const InColumn<T>& column) { return column.array; }
 
 /// An Array, or in(array).
 template <class Column>

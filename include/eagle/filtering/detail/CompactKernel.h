@@ -47,6 +47,15 @@ __device__ inline unsigned sumOverWarp(unsigned value) {
 #endif
 }
 
+/// Tells the caches that these flags will not be read again. It is __ldcs, which clang's CUDA headers lack.
+__device__ inline uint4 loadOnce(const uint4* group) {
+    uint4 flags;
+    asm volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(flags.x), "=r"(flags.y), "=r"(flags.z), "=r"(flags.w)
+                 : "l"(group));
+    return flags;
+}
+
 __device__ inline unsigned bitsOf(const uint4& group) {
     return nonZeroBytes(group.x) | nonZeroBytes(group.y) << 4 | nonZeroBytes(group.z) << 8 |
            nonZeroBytes(group.w) << 12;
@@ -70,7 +79,7 @@ __device__ inline unsigned markRows(const Arguments& arguments, const WarpSpan& 
         for (unsigned k = 0; k < inFlight; ++k) {
             const unsigned group = first + k * lanesPerWarp;
             groups[k] =
-                group < end && isWhole(group) ? __ldcs(reinterpret_cast<const uint4*>(origin) + group) : uint4{};
+                group < end && isWhole(group) ? loadOnce(reinterpret_cast<const uint4*>(origin) + group) : uint4{};
         }
         EAGLE_UNROLL
         for (unsigned k = 0; k < inFlight; ++k) {
@@ -123,7 +132,7 @@ __device__ inline void expandRows(const Arguments& arguments, const WarpSpan& sp
             for (unsigned source = 0; source < lanesPerWarp; ++source) {
                 const unsigned notBelow = __popc(__shfl_sync(wholeWarp, word, source) >> lane);
                 const unsigned position = written + __shfl_sync(wholeWarp, end, source) - notBelow;
-                const stl::size_t bit = stl::size_t{row} * flagsPerRow + source * flagsPerWord + lane;
+                const stl::size_t bit = stl::size_t{row} * flagsPerRow + stl::size_t{source} * flagsPerWord + lane;
                 if (span.hasFlag(bit)) arguments.positions[bit - span.skew] = position;
             }
         }

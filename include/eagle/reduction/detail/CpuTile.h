@@ -92,9 +92,9 @@ auto totalOfAdjacent(const Leaves<Spreading<T, Real>>& leaves, std::size_t first
         });
     };
     pairUpHalves([=](std::size_t k) { return leaves.at(first + k); });
-    for (Real each = 2; count > 1; each *= 2) {
-        pairUpHalves([each, m = std::exchange(means, means + count),
-                      s = std::exchange(squares, squares + count)](std::size_t k) { return State{each, m[k], s[k]}; });
+    for (std::size_t each = 2; each < cpuTile<Reducer>; each *= 2) {
+        pairUpHalves([each, m = std::exchange(means, means + count), s = std::exchange(squares, squares + count)](
+                         std::size_t k) { return State{static_cast<Real>(each), m[k], s[k]}; });
     }
     return State{cpuTile<Reducer>, *means, *squares};
 }

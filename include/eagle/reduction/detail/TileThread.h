@@ -19,7 +19,7 @@ template <class T> __device__ T inLane(T value, unsigned lane) {
 
 /// Shared memory, one array for each type and length. Bytes, since a T may have a constructor.
 template <class T, int N> __device__ T* sharedArray() {
-    __shared__ alignas(T) unsigned char bytes[N * sizeof(T)];
+    alignas(T) __shared__ unsigned char bytes[N * sizeof(T)];
     return reinterpret_cast<T*>(bytes);
 }
 
