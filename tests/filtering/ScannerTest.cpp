@@ -103,7 +103,7 @@ TEST_P(Compaction, AReplayCoversTheLogicalSizeAndForgetsTheLastRun) {
     const Scanner scanner(device, length, {.positions = true});
     const eagle::GraphPipeline pipeline(device);
     scanner.run(pipeline, column);
-    eagle::filtering::pack(pipeline, scanner, column, packed);
+    eagle::filtering::pack(pipeline, scanner, eagle::in(column), packed);
     EXPECT_EQ(scanner.count().download(), 0);
 
     for (const std::size_t n : {std::size_t{70'001}, std::size_t{0}, std::size_t{5}, length}) {
@@ -148,6 +148,18 @@ TEST_P(Compaction, ABodyReadsAScannerAsAColumn) {
         EXPECT_TRUE(throwsSaying(
             {"overlap"}, [&] { eagle::forEach(device, Describe{}, scanner.indices(), eagle::sampleIndex, scanner); }));
     }
+}
+
+TEST_P(Compaction, PositionsBeyondALogicalSizeAreNotThoseOfAnEarlierRun) {
+    const Scanner scanner(device, 5, {.positions = true});
+    scanner.upload({0, 0, 0, 0, 1});
+    const eagle::GraphPipeline pipeline(device);
+    scanner.run(pipeline, Array<std::uint8_t>(device, {1, 1, 1, 1, 1}));
+    pipeline.setLogicalSize(2);
+    pipeline.launch();
+    const Array<std::uint32_t> out(device, 5);
+    eagle::forEach(device, Describe{}, out, eagle::sampleIndex, scanner);
+    EXPECT_EQ(out.download(), (Indices{200, 211, 229, 229, 229}));
 }
 
 struct Tagged {

@@ -438,7 +438,7 @@ int attachProfiler(NvtxGetExportTableFunc_t getTable) {
         if (std::string_view(name).ends_with("\"profiled\"")) ranges.emplace_back(name);
         return 0;
     };
-    *functions[NVTX_CBID_CORE_RangePushA] = std::bit_cast<NvtxFunctionPointer>(push);
+    *functions[NVTX_CBID_CORE_RangePushA] = reinterpret_cast<NvtxFunctionPointer>(push);
     return 1;
 }
 

@@ -112,15 +112,15 @@ TEST(Nvrtc, CompilesEveryKernel) {
 }
 
 TEST(Nvrtc, CompilesDrawsAndDeposits) {
-    const Compiled compiled = compile({"forEachKernel<ScoreJob>", "streamMoveKernel<>"});
+    const Compiled compiled = compile({"forEachKernel<ScoreJob>", "compaction::moveKernel<StreamMove>"});
     EXPECT_EQ(compiled.log, "");
     EXPECT_EQ(compiled.names.size(), 2);
 }
 
 TEST(Nvrtc, CompilesCompactionReductionsAndScans) {
-    const Compiled compiled = compile({"compaction::compactKernel<void>", "compaction::moveKernel<float>",
-                                       "tree::reduceKernel<tree::Spreading<float, double>>",
-                                       "tree::scanKernel<tree::Adding<int, long>, int>"});
+    const Compiled compiled = compile(
+        {"compaction::compactKernel<void>", "compaction::moveKernel<compaction::Move<float>>",
+         "tree::reduceKernel<tree::Spreading<float, double>>", "tree::scanKernel<tree::Adding<int, long>, int>"});
     EXPECT_EQ(compiled.log, "");
     EXPECT_EQ(compiled.names.size(), 4);
 }

@@ -10,6 +10,9 @@ namespace detail {
 
 template <class T> struct InColumn {
     Array<T> array;
+
+    /// For the parameters that are only ever read.
+    operator const Array<T>&() const { return array; }
 };
 
 template <class T> struct TableColumn {

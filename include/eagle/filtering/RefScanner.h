@@ -22,7 +22,9 @@ public:
 
     /// How many active samples come before this one. It searches, unless the Scanner keeps positions.
     EAGLE_HD stl::uint32_t position(stl::size_t sample) const {
-        return positions_ != nullptr ? positions_[sample] : static_cast<stl::uint32_t>(active_.countBelow(sample));
+        if (positions_ == nullptr) return static_cast<stl::uint32_t>(active_.countBelow(sample));
+        const stl::uint32_t all = count();  // beyond a logical size, the stored positions are those of an earlier run
+        return all == 0 || sample > (*this)[all - 1] ? all : positions_[sample];
     }
 
 private:

@@ -10,41 +10,12 @@ namespace eagle::detail::inline EAGLE_ABI {
 /// A template, so that only a file which packs a Random compiles its kernel.
 template <class Move = StreamMove>
 void submitStreamMove(Binder binder, const RandomColumn<double>& full, const RandomColumn<double>& packed, bool packs) {
-    if (!packs) binder.use(packed.counters, false);
-    binder.perSample(full.counters, !packs, 0);
+    const auto columns = compaction::bindMove<Vec<std::uint64_t, 2>>(binder, full.counters, packed.counters, packs);
     if (packs) {
-        binder.use(packed.counters, true);
         binder.own("a Random's seed", Handles::buffer(full.seed), false);
         binder.own("a Random's seed", Handles::buffer(packed.seed), true);
     }
-    const auto view = [](const Buffer& counters) {
-        return ArrayView<Vec<std::uint64_t, 2>, true>{
-            {}, static_cast<std::uint64_t*>(counters.memory.get()), counters.length};
-    };
-    const Move unbounded{
-        {view(full.counters), view(packed.counters), packs, binder.faults(), binder.operation.name, {}},
-        full.seed.data(),
-        packed.seed.data()};
-
-    binder.operation.onCpu = [unbounded](cpu::detail::Team& team, const Samples& samples) {
-        constexpr std::size_t chunk = 8192;
-        Move move = unbounded;
-        move.columns.samples = samples;
-        team.forEachChunk({0, move.start(true)}, chunk, [move](cpu::detail::Range range) {
-            for (std::size_t k = range.begin; k < range.end; ++k) move(k);
-        });
-    };
-#if EAGLE_GPU_CODE
-    binder.operation.onGpu = [unbounded](const GpuCall& call) {
-        Move move = unbounded;
-        move.columns.samples = call.samples;
-        Samples most = call.samples;
-        most.length = std::min(most.length, move.columns.packed.length + 1);
-        const Kernel kernel(move.columns.operation, reinterpret_cast<const void*>(&streamMoveKernel<Move>));
-        kernel.launchEarly(kernel.covering(most), &move, call);
-    };
-#endif
-    binder.submit();
+    compaction::submitMove(binder, Move{columns, full.seed.data(), packed.seed.data()});
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -59,7 +59,8 @@ void scan(Binder binder, const Operator& op, const Array<T>& from, const Array<O
 namespace eagle::inline EAGLE_ABI {
 
 /// Writes to each sample of `to` what `op` makes of `from` up to and including that sample. They may be one array. An
-/// integer that does not fit in `to` is reported as an error once the call has finished.
+/// integer that does not fit in `to` is reported as an error once the call has finished; sums wrap beyond
+/// 64 bits.
 template <class Operator, detail::tree::Readable Column, class Out>
 void inclusiveScan(const Target& target, const Operator& op, const Column& from, const Array<Out>& to) {
     detail::tree::scan(detail::Binder("inclusiveScan", target), op, detail::tree::arrayOf(from), to, false);

@@ -37,7 +37,7 @@ template <class T> struct Move {
 };
 
 #ifdef __CUDACC__
-template <class T> __global__ void moveKernel(const __grid_constant__ Move<T> move) {
+template <class AnyMove> __global__ void moveKernel(const __grid_constant__ AnyMove move) {
     awaitEarlierKernel();
     const stl::size_t first = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     const stl::size_t count = move.count(first == 0);
