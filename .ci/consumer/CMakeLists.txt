@@ -17,7 +17,7 @@ function(add_contract name source)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-set(portable host_launch one_body columns ode pipeline transport events)
+set(portable host_launch one_body columns ode pipeline transport events numerics)
 foreach(name IN LISTS portable)
     add_contract(${name} ${CONTRACT}/${name}.cpp)
 endforeach()

@@ -18,7 +18,14 @@ using support::throwsSaying;
 
 BACKEND_SUITE(Randoms);
 
-enum Kind : std::uint8_t { uniform, normal, exponential, firstOfNormals, firstOfUniforms = 6, kinds = 8 };
+enum Kind : std::uint8_t {
+    uniform = 0,
+    normal = 1,
+    exponential = 2,
+    firstOfNormals = 3,
+    firstOfUniforms = 6,
+    kinds = 8
+};
 template <class T> using Draws = Vec<T, kinds>;
 
 struct DrawEach {

@@ -1,5 +1,5 @@
 // Philox against its published vectors, and each variate against the C library in long double.
-#include <eagle/random/detail/Variates.h>
+#include <eagle/random/Random.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

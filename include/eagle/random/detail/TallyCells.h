@@ -17,6 +17,9 @@ struct HeldSum {
 
 /// Cell k is `high[k] * 2^64 + low[k]` in two's complement, plus whatever the CPU's threads hold for it.
 struct TallyCells {
+    /// Entries after each cache, where an evicted sum waits while its cell is fetched.
+    static constexpr unsigned waiting = 32;
+
     unsigned long long* low;
     unsigned long long* high;
     HeldSum* held;      // a direct-mapped cache for each thread, so that a busy cell is never fought over
@@ -27,7 +30,7 @@ struct TallyCells {
     EAGLE_HD HeldSum* cache() const {
 #ifndef __CUDA_ARCH__
         const auto thread = static_cast<stl::size_t>(omp_get_thread_num());
-        if (thread < holders) return held + thread * heldEach;
+        if (thread < holders) return held + thread * (heldEach + waiting);
 #endif
         return nullptr;
     }
@@ -40,7 +43,7 @@ struct TallyCells {
             if (entry.cell == cell && !__builtin_add_overflow(entry.sum, amount, &sum)) [[likely]] {
                 entry.sum = sum;
             } else {
-                if (entry.sum != 0) addShared(entry.cell, entry.sum);
+                if (entry.sum != 0) evict(entry, cache[heldEach + entry.cell % waiting]);
                 entry = {cell, amount};
             }
             return;
@@ -50,6 +53,15 @@ struct TallyCells {
     }
 
 private:
+    /// An atomic addition stalls a CPU until its memory has arrived, so the one made here is that of an earlier sum.
+    void evict(const HeldSum& entry, HeldSum& earlier) const {
+#ifndef __CUDA_ARCH__
+        __builtin_prefetch(low + entry.cell, 1);
+#endif
+        if (earlier.sum != 0) addShared(earlier.cell, earlier.sum);
+        earlier = entry;
+    }
+
     EAGLE_HD static unsigned long long fetchAdd(unsigned long long& word, unsigned long long amount) {
 #ifdef __CUDA_ARCH__
         return atomicAdd(&word, amount);

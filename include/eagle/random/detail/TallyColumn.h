@@ -14,7 +14,8 @@ struct TallyColumn {
         : layout(layoutFor(device, bins, options)),
           cells{nullptr, nullptr, nullptr, static_cast<unsigned>(std::bit_ceil(std::min(shared(), mostHeld))),
                 holdersFor(device)},
-          buffer(Buffer::allocate("Tally", device, shared() + std::size_t{cells.holders} * cells.heldEach,
+          buffer(Buffer::allocate("Tally", device,
+                                  shared() + std::size_t{cells.holders} * (cells.heldEach + TallyCells::waiting),
                                   sizeof(HeldSum), true)) {
         cells.low = static_cast<unsigned long long*>(buffer.memory.get());
         cells.high = cells.low + shared();
@@ -50,7 +51,7 @@ private:
 
     static TallyLayout layoutFor(const Device& device, std::size_t bins, const TallyOptions& options) {
         const auto [resolution, batches] = options;
-        if (!(resolution >= 1e-280 && resolution <= 1e280)) {
+        if (std::isnan(resolution) || resolution < 1e-280 || resolution > 1e280) {
             fail("Tally", "resolution is ", resolution, "; it must be from 1e-280 to 1e+280");
         }
         if (batches < 1 || batches > mostBatches) {

@@ -50,11 +50,13 @@ private:
 
     /// The first `terms` terms of a power series, by Horner's rule.
     template <int terms, int N> EAGLE_INLINE static Real series(const double (&coefficients)[N], const Real& z) {
-        Real sum = static_cast<T>(coefficients[terms - 1]);
+        auto sum = Real(static_cast<T>(coefficients[terms - 1]));
         EAGLE_UNROLL
         for (int k = terms - 2; k >= 0; --k) sum = aether::fma(sum, z, static_cast<T>(coefficients[k]));
         return sum;
     }
+
+    // NOLINTBEGIN(modernize-use-std-numbers): NVRTC has no <numbers>
 
     /// -ln u, for a normal number u = m 2^-e below 1, with m between √½ and √2: e ln 2 + 2 atanh((1 - m) / (1 + m)).
     EAGLE_INLINE static Real minusLog(const Real& u) {
@@ -79,6 +81,8 @@ private:
                                      -2.2948428997269873e-08, 5.392664662608129e-10};
         return x * series<isDouble ? 11 : 7>(taylor, x * x);
     }
+
+    // NOLINTEND(modernize-use-std-numbers)
 };
 
 }  // namespace eagle::detail::inline EAGLE_ABI
