@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "MonteCarlo.h"
 #include "Suite.h"
 
 namespace {
@@ -78,5 +79,6 @@ int main(int argc, char** argv) {
         suite.axpy(100'000'000);
         suite.progress(1'000'000);
         suite.memory(10'000'000, residentBytes);
+        bench::monteCarlo(Cpu{}, 50'000);
     });
 }

@@ -1,4 +1,5 @@
 // The ensemble workloads on a GPU, against a kernel with one thread a sample.
+#include "MonteCarlo.h"
 #include "Suite.h"
 
 namespace {
@@ -78,5 +79,6 @@ int main(int argc, char** argv) {
         suite.axpy(100'000'000);
         suite.progress(1'000'000);
         suite.memory(100'000'000, usedBytes);
+        bench::monteCarlo(Gpu{}, 1'000'000);
     });
 }
