@@ -50,7 +50,7 @@ private:
 
     /// The first `terms` terms of a power series, by Horner's rule.
     template <int terms, int N> EAGLE_INLINE static Real series(const double (&coefficients)[N], const Real& z) {
-        auto sum = Real(static_cast<T>(coefficients[terms - 1]));
+        Real sum = static_cast<T>(coefficients[terms - 1]);
         EAGLE_UNROLL
         for (int k = terms - 2; k >= 0; --k) sum = aether::fma(sum, z, static_cast<T>(coefficients[k]));
         return sum;
@@ -62,9 +62,9 @@ private:
     EAGLE_INLINE static Real minusLog(const Real& u) {
         using Pattern = aether::detail::Packed<Unsigned, W>;
         constexpr T lastUnit = Unsigned{1} << fractionBits;  // the number whose last bit is worth 1
-        const Pattern pattern = reinterpreted<Pattern>(u);
+        const auto pattern = reinterpreted<Pattern>(u);
         const Pattern exponent = (bitsOf(static_cast<T>(1.4142135623730951)) - pattern) >> fractionBits;
-        const Real m = reinterpreted<Real>(pattern + (exponent << fractionBits));
+        const auto m = reinterpreted<Real>(pattern + (exponent << fractionBits));
         const Real e = reinterpreted<Real>(exponent | bitsOf(lastUnit)) - lastUnit;
 
         constexpr double taylor[] = {2.0,      2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,
