@@ -128,7 +128,7 @@ struct Bounce {
 const auto ball = ode::withEvent(Fall{}, Height{}, Crossing::Falling, Bounce{});
 
 TEST_P(Kinds, AFloatBallPilesUpAboveTheFloor) {
-    const Array<Vec<float, 3>> y(device, {{1, 0, 0}});
+    const Array<Vec<float, 3>> y(device, std::vector(1, Vec<float, 3>{1, 0, 0}));
     const auto solution =
         ode::solve(device, ode::Tsitouras54{}, ball, {.to = 10}, y, eagle::local(9.81F), eagle::local(0.8F));
     EXPECT_EQ(solution.status.download()[0], Status::StepTooSmall);

@@ -21,14 +21,20 @@ struct StopThere {
     template <class... Unused> EAGLE_HD Status operator()(const Unused&...) const { return Status::Stopped; }
 };
 
+/// With a state of Duals, the time of an event has derivatives too.
+template <class Time, class State>
+using EventTime = stl::conditional_t<aether::detail::IsDual<Component<State>>, Component<State>, Time>;
+
 template <class System, class Function, class Action>
 struct Calls<WithEvent<System, Function, Action>> : Wrapped<System> {
     static constexpr int events = Calls<System>::events + 1;
 
     template <class Time, class State, class... Columns>
-    static constexpr bool accepts = (Calls<System>::template accepts<Time, State, Columns...> &&
-                                     CallableWith<Function, const Time&, const State&, const Columns&...> &&
-                                     CallableWith<Action, const Time&, State&, const Columns&...>);
+    static constexpr bool accepts =
+        (Calls<System>::template accepts<Time, State, Columns...> &&
+         CallableWith<Function, const Time&, const State&, const Columns&...> &&
+         CallableWith<Function, const EventTime<Time, State>&, const State&, const Columns&...> &&
+         CallableWith<Action, const EventTime<Time, State>&, State&, const Columns&...>);
 
     template <class Visit>
     EAGLE_INLINE static void forEvents(const WithEvent<System, Function, Action>& event, const Visit& visit) {

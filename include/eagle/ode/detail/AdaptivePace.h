@@ -8,11 +8,13 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 
 template <class Real, int Components, int Order> struct AdaptivePace {
     using Memory = Real;
+    static constexpr Real roundOff = epsilon<Real> / 2;
 
     Real relTol;
     Real absTol[Components];  // never zero
     Real firstStep;           // zero to choose one
     Real largestStep;
+    bool mayBeHopeless;  // whether relTol is below roundOff
 
     template <class Time, class State>
     EAGLE_INLINE Time start(const Time& t, const Time& to, const State& y, const State& dydt) const {
@@ -23,17 +25,13 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     /// Whether the tolerance asks for more digits than some component has.
     template <class State> EAGLE_INLINE auto hopeless(const State& y) const {
         MaskOf<TimeOf<State>> below = false;
-        if (relTol < roundOff) [[unlikely]] {
-            forComponents<State>([&](int c) {
-                below = below | ((roundOff - relTol) * aether::abs(plain(component(y, c))) > absTol[c]);
-            });
-        }
+        forComponents<State>(
+            [&](int c) { below = below | ((roundOff - relTol) * aether::abs(plain(component(y, c))) > absTol[c]); });
         return below;
     }
 
     template <class Time> EAGLE_INLINE Time aim(const Time& length, const Time& t, const Time& to) const {
-        const Time left = to - t;
-        return select(length >= aether::abs(left), to, t + select(left < 0, -length, length));
+        return select(length >= aether::abs(to - t), to, t + select(to < t, Time(-1), Time(1)) * length);
     }
 
     /// The largest of `scale * error` over its tolerance, as a float; NaN if any is. Derivatives count like values.
@@ -71,7 +69,6 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     }
 
 private:
-    static constexpr Real roundOff = epsilon<Real> / 2;
     static constexpr float safety = 0.9F;
     static constexpr float leastFactor = 0.2F;
     static constexpr float mostFactor = 5.0F;

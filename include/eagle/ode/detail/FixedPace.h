@@ -7,6 +7,7 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 
 template <class Real> struct FixedPace {
     using Memory = Vec<Real, 2>;
+    static constexpr bool mayBeHopeless = false;
 
     Real step;
 

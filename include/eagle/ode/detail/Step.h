@@ -57,15 +57,16 @@ template <class Method, class System, class Pace> struct Step {
         const Equations<System, decltype(call)> equations{system, call};
         constexpr bool saves = !stl::is_same_v<Outputs, Unused>;
 
-        // What no smaller step could mend.
+        // What no smaller step could mend. With a branch each, nvcc would make the second check at every step.
         auto status = like(t, Status::Running);
-        if (const auto fresh = !aether::isfinite(plain(component(dydt, 0))); aether::any(fresh)) [[unlikely]] {
-            assign(fresh, dydt, equations.slope(t, y));
-            assign(fresh, memory, pace.start(t, to, y, dydt));
-            status = select(allFinite(y) && allFinite(dydt) && aether::isfinite(to - t), status, Status::NonFinite);
-        }
-        if (const auto hopeless = pace.hopeless(y); aether::any(hopeless)) [[unlikely]] {
-            status = select(status == Status::Running && hopeless, Status::StepTooSmall, status);
+        const auto fresh = !aether::isfinite(plain(component(dydt, 0)));
+        if (aether::any(fresh) || pace.mayBeHopeless) [[unlikely]] {
+            status = select(pace.hopeless(y), Status::StepTooSmall, status);
+            if (aether::any(fresh)) {
+                assign(fresh, dydt, equations.slope(t, y));
+                assign(fresh, memory, pace.start(t, to, y, dydt));
+                status = select(allFinite(y) && allFinite(dydt) && aether::isfinite(to - t), status, Status::NonFinite);
+            }
         }
 
         // The step is the difference of two representable times, so the state never drifts from its clock. A random

@@ -69,6 +69,7 @@ template <class Method, class State> auto paceFor(const Options& options) {
         OptionChecks<Real>(options).adaptive(Method::name, n);
         AdaptivePace<Real, n, Method::order> pace{};
         pace.relTol = static_cast<Real>(options.relTol);
+        pace.mayBeHopeless = pace.relTol < pace.roundOff;
         pace.firstStep = static_cast<Real>(options.firstStep);
         pace.largestStep = static_cast<Real>(std::min<double>(options.largestStep, std::numeric_limits<Real>::max()));
         const std::vector<double>& absTol = options.absTol.values;
@@ -112,7 +113,8 @@ template <class Method, class System, class State, class... Arguments> constexpr
     using Bare = Calls<typename Calls<System>::Bare>;
     static_assert(Calls<System>::template accepts<Real, State, Arguments...>,
                   "a system's operator() is const and takes (t, y, dydt, columns...). A stop rule's, an event "
-                  "function's and an action's take (t, y, columns...). All but dydt and an action's y are const");
+                  "function's and an action's take (t, y, columns...). All but dydt and an action's y are const. With "
+                  "Duals, an event's t is one too");
     static_assert(noiseAccepts<Method, State, Arguments...>,
                   "a noise's operator() is const and takes (t, y, dW, dy, columns...). All but dy are const");
     if constexpr (Stiff<Method>) {
@@ -123,8 +125,6 @@ template <class Method, class System, class State, class... Arguments> constexpr
     if constexpr (Calls<System>::events > 0 && depthOf<Number> > 0) {
         static_assert(depthOf<Number> == 1, "events carry first derivatives only, so their Duals cannot be nested");
         static_assert(!Noisy<Method>, "the time of an event on a random path has no derivative: drop the Duals");
-        static_assert(Calls<System>::template accepts<Number, State, Arguments...>,
-                      "with Duals, an event's time has derivatives too: declare t as const auto&");
     }
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
     static_assert(aether::detail::never<State>,
