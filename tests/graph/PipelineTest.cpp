@@ -79,7 +79,7 @@ TEST_P(Pipeline, ATableOrAPointerSeesAllOfAnEarlierWrite) {
     EXPECT_EQ(z.download(), vector(n, 2));
 }
 
-TEST_P(Pipeline, WhatMayHoldAnAddressIsABarrierAndWhatIsOnlyReadIsNot) {
+TEST_P(Pipeline, ALoopOrWhatMayHoldAnAddressIsABarrierAndAReadIsNot) {
     struct Settings {
         const int* values;
     };
@@ -90,6 +90,8 @@ TEST_P(Pipeline, WhatMayHoldAnAddressIsABarrierAndWhatIsOnlyReadIsNot) {
     onHost(pipeline, [] {}, in(shared), in(host));
     copy(pipeline, in(host), Numbers(device, 1));
     EXPECT_EQ(edges(pipeline), "");
+    repeat(pipeline, 1, [] {});
+    EXPECT_EQ(edges(pipeline), "0>3 1>3 2>3");
     eagle::detail::Binder binder("settings", pipeline);
     viewOf(binder, Scalar<Settings>(device));
     EXPECT_TRUE(binder.operation.barrier);

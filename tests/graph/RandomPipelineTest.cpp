@@ -233,11 +233,11 @@ void issue(const Program& program, const World& w, const std::optional<eagle::Gr
 TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
     std::mt19937 random(11);
     const vector<size_t> lengths{0, 1, 7, 33, 257, 1000, 5003, 20'011};
-    const size_t trials = device.isCuda() ? 200 : 48;
+    const size_t trials = device.isCuda() ? 1000 : 48;
     for (size_t trial = 0; trial < trials; ++trial) {
         SCOPED_TRACE(trial);
         const eagle::Device on = device.isCuda() ? device : eagle::Device::cpu(1 + static_cast<int>(trial % 3));
-        const size_t n = lengths[trial % lengths.size()];
+        const size_t n = lengths[trial % (trial < 100 ? lengths.size() : 5)];
         Oracle oracle{.n = n, .size = n, .block = support::uniform<int>(4 * n, 0, 4096, trial), .active = {}};
         const World direct(on, oracle);
         const World replayed(on, oracle);

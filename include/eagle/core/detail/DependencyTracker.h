@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -16,8 +15,6 @@ struct Access {
     std::size_t bytes = 0;
     bool writes = false;
     std::size_t stride = 0;  // from one sample's bytes to the next's; 0 if any sample may touch any of them
-
-    auto operator<=>(const Access&) const = default;
 };
 
 /// Whether the order of two accesses matters.

@@ -192,7 +192,8 @@ inline IndexView viewOf(Binder& binder, IndexColumn) {
 
 template <class Other> IndexView viewOf(Binder&, const Other&) {
     static_assert(aether::detail::never<Other>,
-                  "a column is an Array, in(array), table(array), a Scalar, local(value) or sampleIndex. Make a "
+                  "a column is an Array, in(array), table(array), a Scalar, local(value), sampleIndex, a Scanner, a "
+                  "Random or a Tally. Make a "
                   "constant a member of the body, and put a std::vector into an Array");
     return {};
 }

@@ -7,6 +7,8 @@
 #include <eagle/cuda/detail/Switching.h>
 #include <eagle/graph/detail/Executor.h>
 
+#include <set>
+
 namespace eagle::detail {
 
 class GpuExecutor final : public Executor {

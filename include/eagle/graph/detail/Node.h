@@ -5,7 +5,6 @@
 
 #include <array>
 #include <optional>
-#include <set>
 #include <string>
 
 struct CUgraph_st;  // what a cudaGraph_t points to
@@ -49,22 +48,18 @@ struct Node {
     Node(Operation declared, std::shared_ptr<CUgraph_st> graph)
         : kind(Kind::Captured), operation(std::move(declared)), captured(std::move(graph)) {}
 
-    /// A loop, or with no `next` a branch. To the nodes around it, it touches all that its bodies touch.
+    /// A loop, or with no `next` a branch. It is a barrier: with driver 580, about one random graph in a hundred
+    /// faulted or hung when a conditional node could run beside other nodes.
     Node(Operation own, Decision first, Decision next, std::array<std::vector<Node>, 2> inside)
         : kind(next.onCpu ? Kind::Loop : Kind::Branch),
           operation(std::move(own)),
           enter(std::move(first)),
           again(std::move(next)),
           bodies(std::move(inside)) {
-        std::set<Access> all(operation.accesses.begin(), operation.accesses.end());
+        operation.barrier = true;
         for (const std::vector<Node>& body : bodies) {
-            for (const Node& node : body) {
-                all.insert(node.operation.accesses.begin(), node.operation.accesses.end());
-                operation.barrier |= node.operation.barrier;
-                length = std::max(length, node.length);
-            }
+            for (const Node& node : body) length = std::max(length, node.length);
         }
-        operation.accesses.assign(all.begin(), all.end());
     }
 
     Kind kind = Kind::Work;

@@ -36,7 +36,7 @@ public:
     }
 
     /// The same for a kernel that works with any block. A light one in a graph is bound by the rate at which blocks
-    /// start: on an H100, a chain over 262,144 floats takes 176 µs in blocks of 256, and 125 µs in blocks of 512.
+    /// start: on an H100, a chain over 262,144 floats takes 197 µs in blocks of 256, and 177 µs in blocks of 512.
     LaunchShape elementWise(const Samples& samples) const {
         constexpr unsigned largeBlock = 512;
         constexpr int lightRegisters = 32;
