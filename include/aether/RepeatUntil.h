@@ -5,13 +5,38 @@
 
 namespace aether::detail::inline EAGLE_ABI {
 
+/// The lanes that have finished one of this thread's repeatUntil loops, and only go through the motions of a pass.
+/// Whatever has effects beyond the loop's state, such as a random draw, must leave them out.
+class IdleLanes {
+public:
+    IdleLanes(const IdleLanes&) = delete;
+    IdleLanes& operator=(const IdleLanes&) = delete;
+
+#ifdef __CUDA_ARCH__
+    IdleLanes() = default;
+    EAGLE_INLINE void set(unsigned) const {}
+    EAGLE_INLINE static unsigned now() { return 0; }
+#else
+    EAGLE_INLINE IdleLanes() : outer_(current) {}
+    EAGLE_INLINE ~IdleLanes() { current = outer_; }
+    EAGLE_INLINE void set(unsigned lanes) const { current = outer_ | lanes; }
+    EAGLE_INLINE static unsigned now() { return current; }
+
+private:
+    static inline thread_local unsigned current = 0;
+    unsigned outer_;
+#endif
+};
+
 /// A pass works on the caller's own variables, which it may also reach through a capture. `input` is each lane's state
 /// before its latest pass, and `result` after it. A finished lane only ever repeats its last pass, to no effect, so it
 /// makes no table lookup that it would not have made alone.
 template <class Mask, class Pass, class... State>
 EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... state, State... input, State... result) {
     Mask done = false;
+    const IdleLanes idle;
     for (stl::int64_t count = 0; count < maxPasses && !aether::all(done); ++count) {
+        idle.set(laneBits(done));
         ((state = input), ...);
         const Mask ended = pass(state...);
         ((result = select(done, result, state)), ...);
@@ -34,7 +59,8 @@ EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state
     if constexpr (detail::IsPacket<Ended>) {
         static_assert((detail::IsPacket<detail::Plain<detail::Component<State>>> && ...),
                       "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
-                      "eagle::like(x, 0), not with a plain number");
+                      "eagle::like(x, 0), not with a plain number. Capture a random stream or a tally by "
+                      "reference instead");
         return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...,
                                                                              state...);
     } else {

@@ -416,6 +416,44 @@ TEST_P(Tallies, OnlyActiveSamplesDeposit) {
     EXPECT_EQ(tally.download().standardError[0], 16 - 10);
 }
 
+/// Rejection sampling in a loop inside a loop, counting the attempts.
+struct Reject {
+    EAGLE_HD void operator()(auto& x, auto& random, auto& attempts) const {
+        const auto attempt = [&](auto& u) {
+            attempts.add(0, 1);
+            return (u = random.uniform()) < 0.25;
+        };
+        const auto addOne = [&](auto& sum) {
+            auto u = sum;
+            eagle::repeatUntil(1000, attempt, u);
+            return (sum += u) > 0.3;
+        };
+        eagle::repeatUntil(1000, addOne, x);
+        x += random.uniform();
+    }
+};
+
+TEST_P(Tallies, ASampleThatHasLeftALoopNeitherDrawsNorDeposits) {
+    const Array<double> x(device, 203);
+    const Tally attempts(device, 1);
+    eagle::forEach(device, Reject{}, x, Random(device, x.size(), 6), attempts);
+
+    const std::vector<double> ends = x.download();
+    const auto key = eagle::detail::PhiloxKey::from(6);
+    std::uint64_t count = 0;
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+        Vec<std::uint64_t, 2> counter{0, i};
+        const eagle::RandomStream<> random(counter, key);
+        double sum = 0;
+        while (sum <= 0.3) {
+            if (const double u = random.uniform(); u < 0.25) sum += u;
+        }
+        count += counter[0];
+        ASSERT_EQ(ends[i], sum + random.uniform()) << "sample " << i;
+    }
+    EXPECT_EQ(attempts.download().total[0], count);
+}
+
 TEST_P(Tallies, BadSettingsAreRefused) {
     for (const double resolution : {0.0, -1.0, 1e-320, double{NAN}, double{INFINITY}}) {
         EXPECT_TRUE(throwsSaying({"Tally", "resolution is"}, [&] { Tally(device, 1, {.resolution = resolution}); }));
