@@ -32,7 +32,7 @@ struct Bounce {
 
 }  // namespace
 
-int main() {
+int main() try {
     namespace ode = eagle::ode;
     const std::vector restitutions{0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0};
 
@@ -58,4 +58,7 @@ int main() {
         }
         std::puts("");
     }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

@@ -24,7 +24,7 @@ Dual rate(double value, int index) { return value * Dual::variable(1, index); }
 
 }  // namespace
 
-int main() {
+int main() try {
     std::vector<Three> rates;
     for (const double k1 : {0.02, 0.04}) {
         for (const double k2 : {3e7, 6e7}) {
@@ -47,4 +47,7 @@ int main() {
                     rates[i][2].value(), name(status[i]).c_str(), end[i][0].value(), logarithm.derivative(0),
                     logarithm.derivative(1), logarithm.derivative(2));
     }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

@@ -67,7 +67,7 @@ auto systemOf(const Motion& motion, const Event& inner, const Event& outer = {})
 
 using System = decltype(systemOf({}, {}));
 using Method = Solver<System, State>;
-const std::vector<Method> methods = allMethods<System, State>();
+constexpr auto methods = allMethods<System, State>();
 
 Event level(double at, Crossing crossing, const Action& action = {}) {
     return {{Surface::Level, at}, crossing, action};

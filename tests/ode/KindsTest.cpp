@@ -125,12 +125,12 @@ struct Bounce {
     }
 };
 
-const auto ball = ode::withEvent(Fall{}, Height{}, Crossing::Falling, Bounce{});
+auto ball() { return ode::withEvent(Fall{}, Height{}, Crossing::Falling, Bounce{}); }
 
 TEST_P(Kinds, AFloatBallPilesUpAboveTheFloor) {
     const Array<Vec<float, 3>> y(device, std::vector(1, Vec<float, 3>{1, 0, 0}));
     const auto solution =
-        ode::solve(device, ode::Tsitouras54{}, ball, {.to = 10}, y, eagle::local(9.81F), eagle::local(0.8F));
+        ode::solve(device, ode::Tsitouras54{}, ball(), {.to = 10}, y, eagle::local(9.81F), eagle::local(0.8F));
     EXPECT_EQ(solution.status.download()[0], Status::StepTooSmall);
     EXPECT_NEAR(solution.time.download()[0], 4.063712768871578, 1e-3);
     EXPECT_GE(y.download()[0][0], 0);
@@ -147,7 +147,7 @@ TEST_P(Kinds, DerivativesFollowTheTimeOfAnEvent) {
     const D gravity = D::variable(9.81, 1);
     const D e = D::variable(0.8, 2);
     const Array<Vec<D, 3>> y(device, std::vector(2, Vec<D, 3>{height, 0, 0}));
-    const auto solution = ode::solve(device, ode::Tsitouras54{}, ball, {.to = 1.5, .saveAt = {0.75}}, y,
+    const auto solution = ode::solve(device, ode::Tsitouras54{}, ball(), {.to = 1.5, .saveAt = {0.75}}, y,
                                      eagle::Scalar<D>(device, gravity), in(Array<D>(device, {e, D(0)})));
 
     const D impact = eagle::sqrt(2 * height / gravity);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "support/Backends.h"
@@ -58,7 +59,7 @@ template <class System, class State> struct Solver {
     bool fixed;
     ode::SavedSolution<State> (*solve)(const eagle::Target&, const System&, const Options&, const Array<State>&);
 
-    template <class Method> static Solver of(Method /*method*/) {
+    template <class Method> static constexpr Solver of(Method /*method*/) {
         return {Method::name, Method::order, std::is_same_v<Method, ode::RungeKutta4>,
                 [](const eagle::Target& target, const System& system, const Options& options, const Array<State>& y) {
                     return ode::solve(target, Method{}, system, options, y);
@@ -96,7 +97,7 @@ template <class System, class State> struct Solver {
 };
 
 /// The one with a fixed step comes last.
-template <class System, class State> std::vector<Solver<System, State>> allMethods() {
+template <class System, class State> constexpr std::array<Solver<System, State>, 5> allMethods() {
     using S = Solver<System, State>;
     return {S::of(ode::Tsitouras54{}), S::of(ode::DormandPrince853{}), S::of(ode::Fehlberg78{}),
             S::of(ode::Rosenbrock43{}), S::of(ode::RungeKutta4{})};

@@ -34,11 +34,11 @@ struct Equation {
 double bell(double t) { return 1 / (1 + t * t); }
 
 using Method = Solver<Equation, double>;
-const std::vector<Method> methods = allMethods<Equation, double>();
-const std::vector<Method> adaptiveMethods(methods.begin(), methods.end() - 1);
-const Method& tsitouras = methods[0];
-const Method& rosenbrock = methods[3];
-const Method& rungeKutta = methods[4];
+constexpr auto methods = allMethods<Equation, double>();
+constexpr std::span<const Method> adaptiveMethods(methods.data(), methods.size() - 1);
+constexpr Method tsitouras = methods[0];
+constexpr Method rosenbrock = methods[3];
+constexpr Method rungeKutta = methods[4];
 
 End<double> one(const eagle::Device& device, const Method& method, Equation::Kind kind, double start,
                 const Options& options) {
