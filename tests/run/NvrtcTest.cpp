@@ -100,7 +100,10 @@ TEST(Nvrtc, ADualOfSoftDoublesNeedsNoHardwareDouble) {
     const Compiled compiled = compile({"forEachKernel<NumbersJob>"});
     ASSERT_EQ(compiled.names.size(), 1) << compiled.log;
     EXPECT_NE(compiled.ptx.find("mul.hi.u64"), std::string::npos);
-    EXPECT_EQ(compiled.ptx.find(".f64"), std::string::npos);
+    // Constants of other headers, such as a method's, are declared before the code.
+    const std::size_t code = compiled.ptx.find('\n', compiled.ptx.rfind("\n.global") + 1);
+    EXPECT_LT(code, compiled.ptx.find("mul.hi.u64"));
+    EXPECT_EQ(compiled.ptx.find(".f64", code), std::string::npos);
 }
 
 TEST(Nvrtc, CompilesEveryKernel) {
