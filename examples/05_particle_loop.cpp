@@ -28,7 +28,7 @@ struct IsInside {
     EAGLE_HD void operator()(const auto& x, auto& inside, const auto& thickness) const { inside = x < thickness; }
 };
 
-int main() {
+int main() try {
     using eagle::in;
     const std::size_t n = 1'000'000;
     const eagle::Device device = eagle::Device::best();
@@ -58,4 +58,7 @@ int main() {
                     static_cast<unsigned long long>(stopped.download()), eagle::name(loop.status.download()).c_str(),
                     loop.steps.download());
     }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

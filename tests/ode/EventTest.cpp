@@ -152,6 +152,16 @@ TEST_P(Events, E8RootsThatShareAStepAreEachFoundOnce) {
     });
 }
 
+TEST_P(Events, E8APeriodicFunctionIsCountedWhateverItsPeriod) {
+    // The state does not move, so the steps are far longer than a period.
+    for (int k = 0; k < 60; ++k) {
+        const double period = 0.50123 + 0.01 * k;
+        const Event ticks{{Surface::Ticks, 2 * pi / period}, Crossing::Falling};
+        const auto end = methods[0].each(device, systemOf({}, ticks), {.to = 73, .firstStep = 3.65}, {{1, 0}})[0];
+        EXPECT_EQ(end.y[2], std::floor(73 / period + 0.5)) << methods[0].name << ", period " << period;
+    }
+}
+
 TEST_P(Events, E8AStartOnTheSurfaceIsNoCrossing) {
     forMethods(device, [](auto run) {
         for (const double speed : {5.0, 1e-7}) {

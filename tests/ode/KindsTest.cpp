@@ -181,6 +181,20 @@ TEST_P(Kinds, AnEventAtAJumpInTheSlopeMakesTheDerivativesRight) {
     expectNear(y.download()[0], 6 - 2 * D::variable(0.7, 0), 1e-7);
 }
 
+struct Noon {
+    EAGLE_HD auto operator()(const auto& t, const auto& /*y*/, const auto& /*moment*/) const { return t - 0.5; }
+};
+
+TEST_P(Kinds, ATieThatTheVariablesWouldBreakHasNoDerivative) {
+    using D = Dual<double, 1>;
+    const Array<D> y(device, 3);
+    const auto timed = ode::withEvent(Switched{}, Timer{}, Crossing::Rising, Nothing{});
+    const auto solution =
+        ode::solve(device, ode::Tsitouras54{}, ode::withEvent(timed, Noon{}, Crossing::Rising, Nothing{}), {.to = 2}, y,
+                   in(Array<D>(device, {D::variable(0.5, 0), D(0.5), D::variable(0.7, 0)})));
+    EXPECT_EQ(solution.status.download(), (std::vector{Status::NonFinite, Status::Done, Status::Done}));
+}
+
 struct Relax {
     EAGLE_HD void operator()(const auto& t, const auto& y, auto& dydt, const auto& rate) const {
         dydt = rate * (t - y);
@@ -282,12 +296,37 @@ struct Rest {
     EAGLE_HD void operator()(const auto& /*t*/, const auto& /*y*/, auto& /*dydt*/) const {}
 };
 
+struct Lift {
+    float by;
+    bool stops = false;
+
+    EAGLE_HD Status operator()(const auto& /*t*/, auto& y) const {
+        y[0] += by;
+        return stops ? Status::Stopped : Status::Running;
+    }
+};
+
+auto walk(const Array<Vec<float, 2>>& y, double step, Lift lift) {
+    return ode::solve(y.device(), ode::EulerMaruyama(Shake{}, eagle::Random(y.device(), y.size(), /*seed=*/2)),
+                      ode::withEvent(Rest{}, Height{}, Crossing::Falling, lift), {.to = 1, .step = step}, y);
+}
+
+TEST_P(Kinds, ARandomWalkGoesOnOnlyIfItIsMovedOffTheSurface) {
+    const auto statuses = [&](Lift lift) {
+        return walk({device, std::vector(300, Vec<float, 2>{0.2F, 0})}, 0.01, lift).status.download();
+    };
+    std::vector expected = statuses({0, true});
+    EXPECT_GT(std::ranges::count(expected, Status::Stopped), 200);
+    std::replace(expected.begin(), expected.end(), Status::Stopped, Status::StepTooSmall);
+    EXPECT_EQ(statuses({0}), expected);
+    EXPECT_EQ(statuses({0.5F}), std::vector(300, Status::Done));
+}
+
 TEST_P(Kinds, ARandomWalkInFloatMeetsABarrier) {
     constexpr std::size_t n = 4000;
     constexpr double step = 0.02;
     const Array<Vec<float, 2>> y(device, std::vector(n, Vec<float, 2>{1, 0}));
-    const auto solution = ode::solve(device, ode::EulerMaruyama(Shake{}, eagle::Random(device, n, /*seed=*/2)),
-                                     ode::withEvent(Rest{}, Height{}, Crossing::Falling), {.to = 1, .step = step}, y);
+    const auto solution = walk(y, step, {0, true});
 
     // Watching only at steps moves the barrier by 0.5826 √step (Broadie, Glasserman and Kou).
     const double hit = mean(solution.status.download(), [](Status status) { return status == Status::Stopped; });

@@ -341,7 +341,7 @@ TEST_P(Tallies, ABillionSmallDepositsAddUp) {
 
 TEST_P(Tallies, DepositsBelowTheResolutionAreCountedAndReportedIfTheyMatter) {
     const Tally tally(device, 3, {.resolution = 1, .batches = 1});
-    deposit(device, tally, {0, 0, 0, 0, 1, 1, 1, 2}, {1e9, 0.49, -1e-320, 0, 0.5, 2.5, -1.5, -0.0});
+    deposit(device, tally, {0, 0, 0, 0, 1, 1, 1, 2}, {1e9, 0.99, -1e-320, 0, 1 - 1e-15, 2.5, -1.5, -0.0});
     const TallyResult result = tally.download();
     EXPECT_EQ(result.total, (std::vector{1e9, 1.0 + 3 - 2, 0.0}));
     EXPECT_EQ(result.belowResolution, (std::vector<std::uint64_t>{2, 0, 0}));

@@ -59,11 +59,11 @@ private:
             const Layout::Refusal size = aether::isfinite(value) ? Layout::overflowed : Layout::nonFinite;
             return {layout_.rowStart(layout_.bins + (bin >= layout_.bins ? Layout::outOfRange : size)) + place, 1};
         }
-        // Rounding in integers leaves no addition for a compiler to fuse with the product. Ties go away from zero.
-        const auto wholeHalves = static_cast<stl::int64_t>(halves);
-        if (wholeHalves == 0) {
+        if (aether::abs(halves) < 2 - 1e-6) {  // the margin lets in a deposit that is one resolution but for rounding
             return {layout_.rowStart(bin) + layout_.places + (place & (layout_.tinyPlaces - 1)), value != 0};
         }
+        // Rounding in integers leaves no addition for a compiler to fuse with the product. Ties go away from zero.
+        const auto wholeHalves = static_cast<stl::int64_t>(halves);
         return {layout_.rowStart(bin) + place, (wholeHalves + (wholeHalves > 0)) >> 1};
     }
 

@@ -15,7 +15,7 @@ struct TallyResult {
     // For each bin.
     std::vector<double> total;
     std::vector<double> standardError;           ///< of the total; NaN if there is only one batch
-    std::vector<std::uint64_t> belowResolution;  ///< how many deposits were not zero, but rounded to it
+    std::vector<std::uint64_t> belowResolution;  ///< how many deposits were not zero, but too small to add
 
     // How many deposits were refused.
     std::uint64_t outOfRange = 0;  ///< for a bin that does not exist

@@ -6,7 +6,7 @@
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
-template <class Equations, class State> class EventFiring {
+template <class Equations, class State, bool Noisy> class EventFiring {
     using Number = Component<State>;
     using Time = TimeOf<State>;
     using Real = RealOf<State>;
@@ -42,7 +42,7 @@ public:
             beyond = moved(beyond, lag, rateBefore);
         }
         State after = before;
-        const Statuses status = act(time + lag, after);
+        Statuses status = act(time + lag, after);
         const State rateAfter = equations_.slope(time, after);
 
         Mask turned = false;
@@ -56,6 +56,15 @@ public:
             const Drift out = driftOf(event, fired, rounding, dense.trial.h, time, after, rateAfter);
             const Time margin = aether::min(16 * rounding, aether::abs(in.rise) / 4);
             const Mask stays = fired && aether::abs(equations_.height(event, time, after)) <= rounding + margin;
+
+            // A random path that goes on from the surface meets it again at once, and endlessly.
+            if constexpr (Noisy) {
+                const auto& step = dense.trial;
+                const Time shake = equations_.height(event, step.nextTime, step.next) -
+                                   equations_.height(event, step.nextTime, moved(step.y, step.h, step.dydt));
+                const Mask pilesUp = stays && aether::abs(shake) > growth * growth * rounding;
+                status = select(pilesUp && status == Status::Running, Status::StepTooSmall, status);
+            }
 
             // In doubt a sample counts as turned back. At worst it then gets a status, and it never slips through.
             const Time onward = -search_.side[e] * signOf(dense.trial.h);
@@ -147,7 +156,18 @@ private:
         return drift;
     }
 
-    /// A number whose value is zero, and whose derivatives are those of the event's time: -(∂g/∂p) / (dg/dt).
+    EAGLE_INLINE static Mask differ(const Number& a, const Number& b) {
+        constexpr Real tolerance = 1024 * epsilon<Real>;
+        Mask apart = false;
+        const auto compare = [&](const auto& x, const auto& y) {
+            apart = apart || aether::abs(plain(x - y)) > tolerance * aether::abs(plain(x + y));
+        };
+        forParts(compare, a, b);
+        return apart;
+    }
+
+    /// A number whose value is zero, and whose derivatives are those of the event's time: -(∂g/∂p) / (dg/dt). They are
+    /// NaN for a tie that the variables would break, since the order of the actions then hangs on the direction.
     EAGLE_INLINE auto lagOf([[maybe_unused]] const Time& t, [[maybe_unused]] const State& y,
                             [[maybe_unused]] const State& rate) const {
         if constexpr (hasDerivatives) {
@@ -163,9 +183,11 @@ private:
             equations_.forEvents([&](int e, const auto& event) {
                 const Number g = equations_.call(event.function, now, y);
                 const Number onward = equations_.call(event.function, later, ahead);
-                const Mask first = search_.side[e] != 0 && !known;
-                lag = select(first, (g - g.value()) * (scale / (g.derivative(0) - onward.derivative(0))), lag);
-                known = known || first;
+                const Number own = (g - g.value()) * (scale / (g.derivative(0) - onward.derivative(0)));
+                const Mask fired = search_.side[e] != 0;
+                const Number shared = select(differ(own, lag), own * notANumber<Real>, lag);
+                lag = select(fired, select(known, shared, own), lag);
+                known = known || fired;
             });
             lag.value() = Time(0);
             return lag;

@@ -62,6 +62,9 @@ private:
     static constexpr Real early = 0.276393202250021;
     static constexpr Real late = 1 - early;
 
+    // Windows grow from this share of the first step. A long one could fall in time with a periodic function.
+    static constexpr Real firstShare = 0x1p-16F;
+
     // A step with more windows than this ends early, so that maxSteps bounds a sample's work.
     static constexpr int mostWindows = 256;
     static constexpr int secantPasses = 24;
@@ -73,7 +76,7 @@ private:
         const Time whole = aether::abs(end - near);
         const Time finest = 16 * epsilon<Real> * (aether::abs(near) + whole) + smallestNormal<Real>;
         Time& stride = watch[2 * Events];
-        stride = select(walking, aether::max(select(stride == 0, whole, stride), finest), stride);
+        stride = select(walking, aether::max(select(stride == 0, firstShare * whole, stride), finest), stride);
         const Mask lanes = walking;
 
         for (int pass = 0; pass < mostWindows && aether::any(walking); ++pass) {

@@ -151,7 +151,8 @@ private:
             assign(cut, dydt, equations.slope(t, y));
         }
         if (aether::any(search.found)) {
-            const auto status = EventFiring<Equations, State>(equations, search).fire(dense, t, y, dydt, watch);
+            const auto status =
+                EventFiring<Equations, State, (Noisy<Method>)>(equations, search).fire(dense, t, y, dydt, watch);
             verdict.status = select(search.found, status, verdict.status);
         }
         save(outputs, dense, verdict.accepted, t);

@@ -5,6 +5,7 @@
 #include <eagle/ode/Solution.h>
 #include <eagle/ode/detail/CheckOptions.h>
 #include <eagle/ode/detail/Step.h>
+#include <eagle/random/Tally.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -106,6 +107,10 @@ template <class Real, int Events> auto watchColumn() {
     }
 }
 
+template <class Column>
+inline constexpr bool hasEffects = std::is_same_v<Column, Random> || std::is_same_v<Column, Tally>;
+template <class T> inline constexpr bool hasEffects<eagle::detail::RandomColumn<T>> = true;
+
 /// Says what to write where a call cannot compile.
 template <class Method, class System, class State, class... Arguments> constexpr void checkTypes() {
     using Number = Component<State>;
@@ -137,6 +142,9 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
             const Columns&... columns) {
     static_assert(aether::detail::Continuous<aether::detail::Plain<Component<State>>>,
                   "the state is a float, a double, a SoftDouble or a Dual, or a Vec of them");
+    static_assert(!(hasEffects<Columns> || ...),
+                  "a system and its events are also called on trial states, so they cannot draw or deposit. Give noise "
+                  "to EulerMaruyama, and keep a sum in a component of y, to tally afterwards");
     using Real = RealOf<State>;
     using Count = std::uint32_t;
     using KernelMethod = decltype(inKernel(method));

@@ -49,8 +49,8 @@ inline TallyResult summarise(const TallyLayout& layout, int batchCount, std::spa
     return result;
 }
 
-/// Throws if a deposit was refused, or if those that rounded to zero could matter to a bin. A few always do round to
-/// zero where deposits are continuous.
+/// Throws if a deposit was refused, or if those below the resolution could matter to a bin. A few always are
+/// where deposits are continuous.
 inline void checkTally(const char* operation, const TallyResult& result, double resolution) {
     std::string faults;
     const auto report = [&](std::uint64_t count, const auto&... what) {
@@ -62,7 +62,7 @@ inline void checkTally(const char* operation, const TallyResult& result, double 
     report(result.overflowed, "too large: a resolution of ", resolution, " allows less than ",
            resolution * TallyLayout::mostUnits);
     for (std::size_t bin = 0; bin < result.total.size(); ++bin) {
-        const double mostLost = static_cast<double>(result.belowResolution[bin]) * resolution / 2;
+        const double mostLost = static_cast<double>(result.belowResolution[bin]) * resolution;
         if (mostLost <= 1e-6 * std::abs(result.total[bin]) || mostLost <= 0.1 * result.standardError[bin]) continue;
         report(result.belowResolution[bin], "below the resolution of ", resolution, " in bin ", bin,
                ", which could matter to its total of ", result.total[bin]);
