@@ -96,7 +96,12 @@ template <class T, class Wanted = T, class Operator> auto reducerFor(const Opera
     }
 }
 
-template <class Operator, class T> using ReducerFor = decltype(reducerFor<T>(std::declval<const Operator&>()));
+// A struct, since nvcc 12.4 garbles an alias of this decltype.
+template <class Operator, class T> struct ReducerOf {
+    using Type = decltype(reducerFor<T>(std::declval<const Operator&>()));
+};
+
+template <class Operator, class T> using ReducerFor = typename ReducerOf<Operator, T>::Type;
 
 /// How many columns an Array<T> counts as.
 template <class Operator, class T>

@@ -99,6 +99,8 @@ template <class Real, class Method> auto randomColumn([[maybe_unused]] const Met
     }
 }
 
+template <class Pace> auto memoryColumn(const Pace& /*pace*/) { return local(typename Pace::Memory{}); }
+
 template <class Real, int Events> auto watchColumn() {
     if constexpr (Events > 0) {
         return local(Watch<Real, Events>{});
@@ -169,7 +171,7 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
     const auto run = [&]<class End, class Outputs>(const Bound<End>& end, const Bound<Outputs>& outputs) {
         const Outcome outcome = eagle::detail::runUntilDone(
             binder, step, {options.maxSteps, options.progress}, Bound<ClockView<Real>>{{{}, from, time.data()}},
-            local(typename Pace::Memory{}), local(noSlope), Bound<std::remove_const_t<decltype(trials)>>{trials}, end,
+            memoryColumn(step.pace), local(noSlope), Bound<std::remove_const_t<decltype(trials)>>{trials}, end,
             watchColumn<Real, Calls<System>::events>(), outputs, randomColumn<Real>(method, n), y, columns...);
         return Solution<Real>{outcome, time, counts(0), counts(1)};
     };
