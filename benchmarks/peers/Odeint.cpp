@@ -19,7 +19,7 @@ template <class Problem, class Stepper>
         Problem{}(t, y, dydt, parameter);
     };
     auto y = std::bit_cast<Array<Problem>>(sample.start);
-    odeint::integrate_adaptive(stepper, system, y, 0.0, Problem::end, Problem::firstStep);
+    odeint::integrate_adaptive(std::move(stepper), system, y, 0.0, Problem::end, Problem::firstStep);
     return std::bit_cast<State<Problem>>(y);
 }
 

@@ -17,14 +17,14 @@ public:
     EAGLE_INLINE void set(unsigned) const {}
     EAGLE_INLINE static unsigned now() { return 0; }
 #else
-    EAGLE_INLINE IdleLanes() : outer_(current) {}
+    IdleLanes() = default;
     EAGLE_INLINE ~IdleLanes() { current = outer_; }
     EAGLE_INLINE void set(unsigned lanes) const { current = outer_ | lanes; }
     EAGLE_INLINE static unsigned now() { return current; }
 
 private:
     static inline thread_local unsigned current = 0;
-    unsigned outer_;
+    unsigned outer_ = current;
 #endif
 };
 

@@ -48,7 +48,7 @@ public:
         void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
         if (start == nullptr) return nullptr;
         inUse += bytes;
-        const std::shared_ptr<void> block(start, [bytes](void* memory) {
+        std::shared_ptr<void> block(start, [bytes](void* memory) {
             std::free(memory);
             inUse -= bytes;
         });

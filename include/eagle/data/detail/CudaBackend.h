@@ -73,7 +73,7 @@ public:
     std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) override {
         const GpuScope scope(gpu_);
         check(cudaHostRegister(pages, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped), operation);
-        const std::shared_ptr<void> registration(pages, [gpu = gpu_](void* registered) {
+        std::shared_ptr<void> registration(pages, [gpu = gpu_](void* registered) {
             const GpuScope releasing(gpu);
             cuda::detail::ignore(cudaHostUnregister(registered));
         });
