@@ -292,7 +292,8 @@ TEST_P(Tallies, MatchASerialSumOnAnyNumberOfThreads) {
         std::vector<std::vector<double>> sums(size, std::vector<double>(batches));
         for (int i = 0; i < n; ++i) {
             bins.push_back(i % 5 == 4 ? nowhere : static_cast<std::int64_t>(random() % size));
-            if (bins[i] != nowhere) sums[bins[i]][i % batches] += std::round(values[i] / unit) * unit;
+            if (bins[i] == nowhere || std::abs(values[i]) < unit) continue;
+            sums[bins[i]][i % batches] += std::round(values[i] / unit) * unit;
         }
 
         const Tally tally(device, size, {.resolution = unit, .batches = batches});

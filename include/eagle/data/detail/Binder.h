@@ -109,9 +109,10 @@ public:
     template <class Object> void watchForAddresses(const Object& object) {
         if (!records() || alignof(Object) < alignof(void*)) return;
         alignas(Object) alignas(void*) const void* words[(sizeof(Object) - 1) / sizeof(void*) + 1] = {};
-        std::memcpy(static_cast<void*>(words), static_cast<const void*>(std::addressof(object)), sizeof(Object));
+        [[maybe_unused]] auto* const copy = static_cast<Object*>(
+            std::memcpy(static_cast<void*>(words), static_cast<const void*>(std::addressof(object)), sizeof(Object)));
 #if __has_builtin(__builtin_clear_padding)  // padding may hold what is left of a pointer
-        if constexpr (std::is_trivially_copyable_v<Object>) __builtin_clear_padding(reinterpret_cast<Object*>(words));
+        if constexpr (std::is_trivially_copyable_v<Object>) __builtin_clear_padding(copy);
 #endif
         for (const void* word : words) operation.barrier |= word != nullptr && backendOf(device()).reaches(word);
     }
