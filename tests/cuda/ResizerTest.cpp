@@ -54,9 +54,10 @@ TEST(Resizer, EveryShapeCoversTheSizeWithinTheRecordedThreads) {
     std::mt19937 random(1);
     for (int trial = 0; trial < 20'000; ++trial) {
         const unsigned cluster = 1U << (random() % 3);
-        const Blocks recorded{cluster * unsigned(1 + random() % 500), unsigned(1 + random() % 1024)};
+        const Blocks recorded{cluster * static_cast<unsigned>(1 + random() % 500),
+                              static_cast<unsigned>(1 + random() % 1024)};
         const std::int64_t threads = std::int64_t{recorded.grid} * recorded.block;
-        const std::int64_t n = 1 + std::int64_t(random() % threads);
+        const std::int64_t n = 1 + static_cast<std::int64_t>(random() % threads);
         const Sizing sizing = trial % 2 == 0 ? Sizing::perThread() : Sizing::computedBlocks();
         const auto [grid, block] = resizer(sizing, {}, {recorded, true, cluster})(n).blocks;
         ASSERT_GE(std::int64_t{grid} * block, n);

@@ -16,6 +16,7 @@ template <class System> struct Calls {
     template <class Time, class State, class... Columns>
     static constexpr bool accepts = (CallableWith<System, const Time&, const State&, State&, const Columns&...>);
 
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the step body holds the system
     EAGLE_INLINE static const System& bare(const System& system) { return system; }
 
     template <class... Unused> EAGLE_INLINE static Status afterStep(const Unused&...) { return Status::Running; }
