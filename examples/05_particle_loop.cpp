@@ -3,6 +3,8 @@
 
 #include <cstdio>
 
+namespace {
+
 struct Launch {
     EAGLE_HD void operator()(auto& x, auto& speed, auto& alive, const auto& index) const {
         x = 0.0;
@@ -27,6 +29,8 @@ struct Absorb {
 struct IsInside {
     EAGLE_HD void operator()(const auto& x, auto& inside, const auto& thickness) const { inside = x < thickness; }
 };
+
+}  // namespace
 
 int main() try {
     using eagle::in;

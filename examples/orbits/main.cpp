@@ -12,6 +12,7 @@
 #include "SolarSystem.h"
 
 namespace orbits {
+namespace {
 
 constexpr eagle::Status HitSun = eagle::userStatus(0);
 constexpr eagle::Status Escaped = eagle::userStatus(1);
@@ -48,8 +49,6 @@ struct Bounds {
                              eagle::select(squared > escapeRadius * escapeRadius, Escaped, eagle::Status::Running));
     }
 };
-
-namespace {
 
 std::string nameOf(eagle::Status status) {
     if (status == HitSun) return "sun";

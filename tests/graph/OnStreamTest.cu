@@ -8,7 +8,6 @@ namespace {
 using namespace bodies;
 using eagle::Device;
 using eagle::GraphPipeline;
-using eagle::in;
 using eagle::Scalar;
 using std::vector;
 using support::throwsSaying;

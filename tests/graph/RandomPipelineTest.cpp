@@ -77,7 +77,6 @@ enum class Verb : std::uint8_t {
     Nested
 };
 
-// NOLINTBEGIN(misc-no-recursion): programs are trees
 struct Call {
     Verb verb;
     size_t a;
@@ -228,7 +227,6 @@ void issue(const Program& program, const World& w, const std::optional<eagle::Gr
         }
     }
 }
-// NOLINTEND(misc-no-recursion)
 
 TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
     std::mt19937 random(11);

@@ -293,7 +293,7 @@ TEST_F(Muda, CapturesRawWorkAndCallbacks) {
     graph.create_node("raw") << [&](cudaStream_t on) {
         cudaMemsetAsync(x.eval(), 7, 1, on);
         GraphLaunch().callback(
-            [&, cell = x.ceval()](cudaStream_t, cudaError) { seen.push_back(*cell + int(cell - cells)); });
+            [&, cell = x.ceval()](cudaStream_t, cudaError) { seen.push_back(*cell + static_cast<int>(cell - cells)); });
     };
     for (const int offset : {0, 1, 2}) {
         x.update(cells + offset);

@@ -68,7 +68,7 @@ protected:
     // Returns the exit status. The folder is the working directory, and gets the files "out" and "err".
     int run(const std::string& arguments) const {
         const std::string command = "cd '" + folder.string() + "' && '" ORBITS_PROGRAM "' " + arguments + " >out 2>err";
-        const int status = std::system(command.c_str());
+        const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor): as a user would
         return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     }
 

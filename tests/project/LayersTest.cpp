@@ -10,6 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const std::map<std::string, int> layers{
     {"aether", 0},    {"eagle/core", 1},      {"eagle/cpu", 2},       {"eagle/cuda", 2},  {"eagle/data", 3},
     {"eagle/run", 4}, {"eagle/filtering", 5}, {"eagle/reduction", 6}, {"eagle/graph", 7}, {"eagle/random", 8},

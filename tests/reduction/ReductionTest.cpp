@@ -30,7 +30,7 @@ template <class T> std::vector<T> rough(std::size_t n) {
     return values;
 }
 
-template <class T> T treeSum(const T* values, std::size_t n) {  // NOLINT(misc-no-recursion)
+template <class T> T treeSum(const T* values, std::size_t n) {
     if (n == 1) return *values;
     const std::size_t left = std::bit_floor(n - 1);
     return treeSum(values, left) + treeSum(values + left, n - left);

@@ -48,7 +48,6 @@ private:
         int patience = 0;            // runs until it may count as small again
     };
 
-    // NOLINTBEGIN(misc-no-recursion): over the tree of nodes
     static std::vector<Step> plan(const std::vector<Node>& nodes) {
         std::vector<Step> steps;
         for (const Node& node : nodes) {
@@ -83,7 +82,6 @@ private:
             }
         }
     }
-    // NOLINTEND(misc-no-recursion)
 
     // Work that the team finished quickly may be small, or well shared. Only a try on one thread tells.
     void runWhole(Step& step) {

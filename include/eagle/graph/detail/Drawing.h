@@ -65,7 +65,6 @@ private:
         return path + node.operation.name + (node.enabled() ? "" : " (off)");
     }
 
-    // NOLINTNEXTLINE(misc-no-recursion): over the tree of nodes
     void draw(const std::vector<Node>& nodes, int owner, const std::string& indent) {
         const auto edges = edgesOf(nodes);
         std::vector<int> ids;

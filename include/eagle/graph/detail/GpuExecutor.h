@@ -75,7 +75,6 @@ private:
         bool enabled = true;
     };
 
-    // NOLINTBEGIN(misc-no-recursion): over the tree of nodes
     /// Returns the place behind them all.
     Place addAll(const Place& start, const std::vector<Node>& nodes) {
         const auto edges = edgesOf(nodes);
@@ -145,7 +144,6 @@ private:
         }
         return tails;
     }
-    // NOLINTEND(misc-no-recursion)
 
     GraphNodes capture(const Place& place, const Node& node, const std::function<void(const GpuCall&)>& enqueue) const {
         return cuda::detail::captureInto(place.graph, place.after, place.stream, node.operation.name,

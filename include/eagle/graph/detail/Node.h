@@ -32,7 +32,6 @@ struct Decision {
     std::function<void(const GpuCall&, const GpuConditions&)> onGpu;
 };
 
-// NOLINTBEGIN(misc-no-recursion): a tree, as deep as the user's own nested calls
 struct Node {
     enum class Kind : std::uint8_t { Work, HostFunction, Captured, Loop, Branch };
 
@@ -93,7 +92,6 @@ template <class Nodes, class Visit> void eachNode(Nodes& nodes, const Visit& vis
         for (auto& body : node.bodies) eachNode(body, visit);
     }
 }
-// NOLINTEND(misc-no-recursion)
 
 /// For each node, the earlier ones that it must wait for.
 inline std::vector<std::vector<std::size_t>> edgesOf(const std::vector<Node>& nodes) {

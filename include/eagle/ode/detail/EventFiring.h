@@ -122,7 +122,7 @@ private:
         const Time height = equations_.height(event, t, y);
         Time sum = 0;
         loop<componentCount<State>, 0>(0, [&](int changed) {
-            const State other = build<State>(
+            const auto other = build<State>(
                 [&](int c) { return component(y, c) * (c == changed ? 1 + ulps * epsilon<Real> : Real(1)); });
             const Time change = aether::abs(equations_.height(event, t, other) - height);
             sum += select(change > 0, change, Time(0));

@@ -11,7 +11,6 @@ struct StreamMove : compaction::Move<Vec<stl::uint64_t, 2>> {
     const RandomSeed* fullSeed;
     RandomSeed* packedSeed;
 
-    // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): a move's kernel is compiled for its own type
     /// How many streams move. One caller says that it is the first.
     EAGLE_INLINE stl::size_t count(bool first) const {
         if (first && packs) *packedSeed = *fullSeed;
@@ -27,7 +26,6 @@ struct StreamMove : compaction::Move<Vec<stl::uint64_t, 2>> {
             full.store(onlySample(sample), packed.load(onlySample(k)) - distance);
         }
     }
-    // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -102,7 +102,6 @@ auto totalOfAdjacent(const Leaves<Spreading<T, Real>>& leaves, std::size_t first
 /// Given `prefixes[0]`, writes the prefix after each of `count` nodes. Those of the heights above go behind them. A
 /// full tile's last prefix combines larger nodes than the tile, so it is handed down as `after`.
 template <class Reducer, class State>
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a tile is high
 void prefixesOf(const Reducer& reducer, State* nodes, std::size_t count, State* prefixes, const State* after) {
     if (count == 1) {
         prefixes[1] = after != nullptr ? *after : reducer.combine(prefixes[0], nodes[0]);
