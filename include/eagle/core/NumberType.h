@@ -1,0 +1,73 @@
+// The number types that plugins and table files can name at run time.
+#pragma once
+
+#include <eagle/core/Config.h>
+
+#ifndef __CUDACC_RTC__
+#include <array>
+#include <string_view>
+#endif
+
+namespace eagle {
+
+/// The values are fixed, since plugins store them.
+enum class NumberType : stl::uint8_t { Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float32, Float64 };
+
+namespace detail {
+
+template <class T>
+concept HasNumberType = (stl::is_arithmetic_v<T> && sizeof(T) <= 8);
+
+template <HasNumberType T> EAGLE_HD constexpr NumberType numberTypeOf() {
+    using enum NumberType;
+    if constexpr (stl::is_same_v<T, bool>) {
+        return Bool;
+    } else if constexpr (stl::is_floating_point_v<T>) {
+        return sizeof(T) == 4 ? Float32 : Float64;
+    } else if constexpr (stl::is_signed_v<T>) {
+        return sizeof(T) == 1 ? Int8 : sizeof(T) == 2 ? Int16 : sizeof(T) == 4 ? Int32 : Int64;
+    } else {
+        return sizeof(T) == 1 ? UInt8 : sizeof(T) == 2 ? UInt16 : sizeof(T) == 4 ? UInt32 : UInt64;
+    }
+}
+
+#ifndef __CUDACC_RTC__
+
+inline constexpr std::array<std::string_view, 11> numberTypeNames{
+    "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"};
+
+/// Returns `visit(T{})`, for the T that `type` names.
+template <class Visit> decltype(auto) withType(NumberType type, const Visit& visit) {
+    switch (type) {
+        // clang-format off
+        case NumberType::Bool: return visit(bool{});
+        case NumberType::Int8: return visit(std::int8_t{});
+        case NumberType::Int16: return visit(std::int16_t{});
+        case NumberType::Int32: return visit(std::int32_t{});
+        case NumberType::Int64: return visit(std::int64_t{});
+        case NumberType::UInt8: return visit(std::uint8_t{});
+        case NumberType::UInt16: return visit(std::uint16_t{});
+        case NumberType::UInt32: return visit(std::uint32_t{});
+        case NumberType::UInt64: return visit(std::uint64_t{});
+        case NumberType::Float32: return visit(float{});
+        default: return visit(double{});
+        // clang-format on
+    }
+}
+
+inline std::size_t sizeOf(NumberType type) {
+    return withType(type, [](auto value) { return sizeof value; });
+}
+
+#endif
+
+}  // namespace detail
+
+#ifndef __CUDACC_RTC__
+
+/// As NumPy names it: "float64", "uint8", "bool".
+inline std::string_view name(NumberType type) { return detail::numberTypeNames.at(static_cast<std::size_t>(type)); }
+
+#endif
+
+}  // namespace eagle
