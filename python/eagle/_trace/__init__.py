@@ -1,0 +1,8 @@
+"""Turns a Python function into the C++ source of a plugin, by calling it once on values that record what is done."""
+
+from .errors import TraceError
+from .kernel import trace
+from .loop import repeat_until
+from .signature import Argument, Column, Traced
+
+__all__ = ["Argument", "Column", "TraceError", "Traced", "repeat_until", "trace"]

@@ -1,0 +1,100 @@
+"""A call's columns while it is traced: what the function sees of each, and how the plugin declares it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import graph
+from .errors import Place, refuse
+from .graph import DOUBLE, INT, UINT, Node
+from .handles import RandomStream, Table, TallyBins
+from .signature import Argument, Column, DType, Role
+from .values import Number, Weak, each, wrap
+
+INDEX = "index"
+
+
+@dataclass(eq=False)
+class Slot:
+    """One column. Its nodes belong to the scope around the traced functions."""
+
+    name: str
+    argument: Argument
+    handle: Node  # the C++ parameter itself
+    reads: dict[tuple[int, DType], Node] = field(default_factory=dict)  # by component, and by the type it is read as
+    written: bool = False
+    is_index: bool = False
+
+    def read(self, component: int, dtype: DType) -> Node:
+        return self.reads.setdefault((component, dtype), Node("", (), dtype, self.handle.scope))
+
+    def value(self) -> Any:
+        kind, dtype, components = self.argument.kind, self.argument.dtype, self.argument.components
+        if kind in ("table", "random", "tally"):
+            return {"table": Table, "random": RandomStream, "tally": TallyBins}[kind](self.handle, components)
+        if components:
+            return wrap(each(lambda k: self.read(int(k), dtype), np.arange(components)))
+        return Parameter(self) if self.argument.weak else Number(self.read(0, INT if self.is_index else dtype))
+
+    def column(self, live: Collection[Node], once: bool, place: Place) -> Column:
+        kind, dtype = self.argument.kind, self.argument.dtype
+        used = {node.dtype for node in self.reads.values() if node in live}
+        role: Role
+        if kind == "array":
+            role = "index" if self.is_index else "input" if not self.written else "state"
+            role = "output" if role == "state" and once and not used else role
+        else:
+            role = "parameter" if kind == "scalar" else kind
+        if self.argument.weak and not self.argument.components and dtype.kind != "b":
+            dtype = self._narrowest(used, place)
+        return Column(self.name, role, dtype, 0 if kind in ("random", "tally") else self.argument.components)
+
+    def _narrowest(self, used: set[DType], place: Place) -> DType:
+        """The type in which a Python number travels: an integer must fit all that it is used as, as in NumPy."""
+        integers = sorted((dtype for dtype in used if dtype.kind in "iu"), key=str)
+        if not integers or self.argument.dtype.kind == "f":
+            return graph.SINGLE if used == {graph.SINGLE} else DOUBLE
+        for dtype in integers:
+            if all(np.can_cast(dtype, other) for other in integers):
+                return dtype
+        types = " and ".join(map(str, integers))
+        refuse(f"{self.name} is a Python integer that is used as {types}. Pass np.{integers[0]}(...).", place)
+
+
+class Parameter(Weak):
+    """A Python number given for a column. It is read in each type that it meets."""
+
+    def __init__(self, slot: Slot) -> None:
+        self.slot = slot
+        self.dtype = slot.argument.dtype
+
+    def node_as(self, dtype: DType) -> Node:
+        return self.slot.read(0, dtype)
+
+
+class Columns:
+    """All of a call's slots, in the order of their first use, so that the order of the keywords does not matter."""
+
+    def __init__(self, arguments: Mapping[str, Argument]) -> None:
+        self.arguments = arguments
+        self.slots: dict[str, Slot] = {}
+        self.scope = graph.current()
+        self.model = Node("", (), graph.BOOL, self.scope)
+
+    def __getitem__(self, name: str) -> Slot:
+        if name not in self.slots:
+            given = self.arguments.get(name) or Argument("array", UINT)
+            argument = Argument(given.kind, graph.supported(given.dtype), given.components, given.weak)
+            self.slots[name] = Slot(name, argument, Node("", (), argument.dtype, self.scope))
+            self.slots[name].is_index = name not in self.arguments
+        return self.slots[name]
+
+    def complete(self, live: Collection[Node]) -> list[Slot]:
+        """Adds the columns that were never used, and the index if nothing else can say how wide a packet is."""
+        for name in sorted(self.arguments):
+            self[name]
+        if self.model in live and all(slot.argument.kind != "array" for slot in self.slots.values()):
+            self[INDEX + "_" * max(map(len, self.slots), default=0)]
+        return list(self.slots.values())

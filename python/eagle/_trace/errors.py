@@ -1,0 +1,124 @@
+"""The tracer's error, which points at the user's line and says what to write there."""
+
+import difflib
+import linecache
+import re
+import sys
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
+
+
+class TraceError(TypeError):
+    """A function does something that cannot become a kernel."""
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+
+# NumPy replaces some errors with its own, so the latest is kept.
+_latest: ContextVar[TraceError | None] = ContextVar("latest", default=None)
+
+
+def is_library(module: str) -> bool:
+    return module.partition(".")[0] in ("numpy", "eagle", "contextlib", "functools")
+
+
+def here() -> Place:
+    """The innermost line of the user's that is running."""
+    frame: FrameType = sys._getframe()
+    while frame.f_back and is_library(frame.f_globals.get("__name__", "")):
+        frame = frame.f_back
+    return Place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def refuse(message: str, place: Place | None = None) -> NoReturn:
+    place = place or here()
+    error = TraceError(f"{place.file}:{place.line}: {message}" + (f"\n    {place.text}" if place.text else ""))
+    _latest.set(error)
+    raise error
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(name, list(known), 1)
+    return f" Did you mean {near[0]}?" if near else ""
+
+
+STACK = "Build the vector with np.stack([...]): NumPy can do little more than arithmetic on an np.array of them."
+
+# What to write instead, by what the line holds. The first match counts.
+_FOR_A_TRUTH_VALUE = {
+    r"\bwhile\b": "Loop with eagle.repeat_until, or return whether the sample is done and call run_until_done.",
+    r"(?<![.\w])(max|min|sorted)\(": "Write np.maximum(a, b) or np.minimum(a, b).",
+    r"(?<![.\w])(any|all)\(": "Write np.any or np.all of a vector, or join the conditions with | and &.",
+    r"\bassert\b": "Return np.where(condition, eagle.Status.RUNNING, eagle.Status.STOPPED).",
+    r"\b(el)?if\b": "Write np.where(condition, a, b), and join conditions as (a) & (b), (a) | (b) and ~(a).",
+    r"\b(and|or|not)\b": "Write (a) & (b), (a) | (b) or ~(a).",
+    r"[<>]=?[^<>,]+[<>]": "Write a < x < b as (a < x) & (x < b), with the parentheses.",
+    r"": "For if, write np.where(condition, a, b); for and, or and not, (a) & (b), (a) | (b) and ~(a); for max and "
+    "min, np.maximum and np.minimum; for while, eagle.repeat_until; for np.array([...]), np.stack([...]).",
+}
+_FOR_A_NUMBER = {
+    r"\bmath\.(a)(sin|cos|tan)(h|2)?\(": r"Write np.arc\2\3, not math.a\2\3.",
+    r"\bmath\.(\w+)\(": r"Write NumPy's function, as in np.\1, not math.\1.",
+    r"\brange\(": "Loop with eagle.repeat_until, or take the count from a constant.",
+    r"(?<![.\w])round\(": "Write np.round(x).",
+    r"\b(float|int)\d*\(": r"Write x.astype(np.\g<1>64), or whichever type you need.",
+    r"\]\s*[-+*/]?=[^=]": "To set its components, start a vector with np.zeros_like(y) or np.stack([...]).",
+    r"\w\[": "To look a value up by a traced index, pass the array as eagle.table(array).",
+    r"": "Use NumPy's functions in place of math's, x.astype(dtype) to convert, and np.stack([...]) for a vector.",
+}
+
+
+def _refuse_as(what: str, advice: dict[str, str]) -> NoReturn:
+    place = here()
+    code = place.text.partition("#")[0]
+    cure = next(match.expand(text) for pattern, text in advice.items() if (match := re.search(pattern, code)))
+    refuse(f"Python needs {what} here, but a traced value is known only when the kernel runs. {cure}", place)
+
+
+def refuse_truth() -> NoReturn:
+    _refuse_as("True or False", _FOR_A_TRUTH_VALUE)
+
+
+def refuse_number() -> NoReturn:
+    _refuse_as("a number", _FOR_A_NUMBER)
+
+
+def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any, Place]:
+    """The result of a user's function, and the place to blame for it."""
+    _latest.set(None)
+    try:
+        return function(*args, **keywords), _last_return(function)
+    except TraceError:
+        raise
+    except (TypeError, ValueError, IndexError) as error:
+        if refusal := _latest.get():
+            raise refusal.with_traceback(error.__traceback__) from None
+        if re.search(r"ufunc|dtype\('O'\)", str(error)):
+            refuse(f"NumPy cannot do this with traced values ({error}). {STACK}", _raised_at(error))
+        raise
+
+
+def _raised_at(error: Exception) -> Place:
+    place, entry = here(), error.__traceback__
+    while entry:
+        if not is_library(entry.tb_frame.f_globals.get("__name__", "")):
+            place = Place(entry.tb_frame.f_code.co_filename, entry.tb_lineno)
+        entry = entry.tb_next
+    return place
+
+
+def _last_return(function: Callable[..., Any]) -> Place:
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return here()
+    start = max((start, line) for start, _, line in code.co_lines() if line)
+    return Place(code.co_filename, start[1])

@@ -1,0 +1,97 @@
+"""Traces a function of one sample into a plugin's body."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from . import graph, source
+from .captures import Captures
+from .columns import INDEX, Columns, Slot
+from .errors import Place, call, refuse
+from .graph import BOOL, Node
+from .loop import leave
+from .sample import Fields
+from .signature import Argument, Traced
+from .values import Value, cells, lift
+
+STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
+
+
+def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
+    """With `until_done` None, the function runs until done if it returns anything."""
+    captures = Captures(function)
+    with graph.scope():
+        columns = Columns(arguments)
+        with graph.scope(columns.model) as body:
+            fields = Fields({*arguments, INDEX}, lambda name: columns[name].value(), "column")
+            fields.fixed = _fixed(arguments)
+            returned, place = call(function, fields.view())
+            for name, value in fields.values.items():
+                if isinstance(value, Value) and name not in fields.fixed:
+                    store(columns[name], value, name in fields.assigned)
+            if until_done and returned is None:
+                refuse("run_until_done needs a kernel that returns whether it is done, such as s.x < 0.", place)
+            ending = () if returned is None else verdict(returned, place)
+            once = not ending or until_done is False
+            leave(*() if once else ending)
+
+        live = source.live_nodes(body)
+        if once and not live:
+            refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
+        slots = columns.complete(live)
+        declared = tuple(slot.column(live, once, place) for slot in slots)
+
+    writable = ("state", "output", "random", "tally")
+    parameters = [f"{'' if c.role in writable else 'const '}auto& c{k}" for k, c in enumerate(declared)]
+    struct = source.Writer(slots, declared, columns.model).struct("Body", body, parameters)
+    text = source.plugin(["eagle/plugin.h"], [struct], "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
+    return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch())
+
+
+def _fixed(arguments: Mapping[str, Argument]) -> dict[str, str]:
+    fixed = {} if INDEX in arguments else {INDEX: "a sample's index cannot be assigned."}
+    for name, argument in arguments.items():
+        if argument.kind == "scalar":
+            fixed[name] = f"{name} is one value for all samples, so it cannot be assigned. Pass an array."
+    return fixed
+
+
+def store(slot: Slot, value: Any, always: bool) -> None:
+    """Writes a column's last value, if it was assigned or a component has changed."""
+    dtype = slot.argument.dtype
+    nodes = list(cells(value, dtype).flat)
+    if always or any(node is not slot.read(k, dtype) for k, node in enumerate(nodes)):
+        slot.written = True
+        for k, node in enumerate(nodes):
+            graph.statement(f"{{}}[{k}] = {{}}" if slot.argument.components else "{} = {}", slot.handle, node)
+
+
+def verdict(returned: Any, place: Place) -> tuple[Any, ...]:
+    """The statement that returns a condition or a Status."""
+    x = lift(returned) if isinstance(returned, Value | int | np.bool_ | np.integer) else None
+    if x is not None and x.dtype == BOOL:
+        if x.shape:
+            refuse("this returns a condition for each component. Join them with np.any or np.all.", place)
+        return "return {}", x.node_as(BOOL)
+    if x is None or x.shape or x.dtype.kind == "f" or not _is_status(x.node_as(x.dtype)):
+        refuse(
+            f"a kernel returns nothing, a condition, or an np.where of eagle.Status values, not {returned!r:.60}. "
+            "Assign results to columns.",
+            place,
+        )
+    return "return eagle::convert<eagle::Status>({})", x.node_as(x.dtype)
+
+
+def _is_status(root: Node) -> bool:
+    """Whether every value that it can take is a status. A condition stands for DONE or RUNNING."""
+    waiting, seen = [root], set()
+    while waiting:
+        node = waiting.pop()
+        if node in seen or node.dtype == BOOL or node.value in STATUS_CODES:
+            continue
+        seen.add(node)
+        if node.form != graph.WHERE and not (node.form.startswith("eagle::convert") and len(node.operands) == 1):
+            return False
+        waiting += node.operands
+    return True

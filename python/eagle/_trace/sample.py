@@ -1,0 +1,61 @@
+"""The `s` of a kernel, and the like object that holds a loop's variables."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from . import graph
+from .errors import refuse, suggestion
+from .values import Value, Vector, assigned, wrap
+
+
+class Fields:
+    """Named values that keep their type and shape. `load` gives one when it is first used."""
+
+    def __init__(self, names: Collection[str], load: Callable[[str], Any], what: str) -> None:
+        self.names = names
+        self.load = load
+        self.what = what
+        self.scope = graph.current()
+        self.values: dict[str, Any] = {}
+        self.assigned: set[str] = set()
+        self.fixed: dict[str, str] = {}  # why a name cannot be assigned
+
+    def get(self, name: str) -> Any:
+        if name not in self.names:
+            known = ", ".join(sorted(self.names))
+            refuse(f"there is no {self.what} {name}.{suggestion(name, self.names)} There are: {known}.")
+        if name not in self.values:
+            value = self.values[name] = self.load(name)
+            if isinstance(value, Vector):
+                value.scope, value.frozen = self.scope, self.fixed.get(name, "")
+        return self.values[name]
+
+    def set(self, name: str, value: Any) -> None:
+        old = self.get(name)
+        if name in self.fixed or not isinstance(old, Value):
+            refuse(self.fixed.get(name) or old.ADVICE)
+        if graph.current() is not self.scope:
+            refuse(f"a loop's pass assigns {name} from outside. Pass it to eagle.repeat_until as a keyword.")
+        self.assigned.add(name)
+        if value is not old:
+            self.values[name] = wrap(assigned(value, old.dtype, old.shape, name))
+
+    def view(self) -> Any:
+        """An object with these attributes and no others, so that any name can be a column's."""
+        fields = self
+
+        class Sample:
+            __slots__ = ()
+
+            def __getattr__(self, name: str) -> Any:
+                if name.startswith("__") and name not in fields.names:
+                    raise AttributeError(name)
+                return fields.get(name)
+
+            def __setattr__(self, name: str, value: Any) -> None:
+                fields.set(name, value)
+
+            def __repr__(self) -> str:
+                return f"<traced {fields.what}s {', '.join(sorted(fields.names))}>"
+
+        return Sample()

@@ -1,0 +1,41 @@
+"""What goes into a trace, and what comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+DType = np.dtype[Any]
+Role = Literal["state", "input", "output", "parameter", "table", "index", "random", "tally"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    """All that a trace knows of a keyword of a call. Calls with equal arguments share their code."""
+
+    kind: Literal["array", "scalar", "table", "random", "tally"]
+    dtype: DType
+    components: int = 0  # of a vector; 0 for a plain number
+    weak: bool = False  # a Python number, which takes the type of what it meets
+
+
+@dataclass(frozen=True)
+class Column:
+    """A parameter's dtype may differ from its argument's. An integer that does not fit it must be refused."""
+
+    name: str
+    role: Role
+    dtype: DType
+    components: int
+
+
+@dataclass(frozen=True)
+class Traced:
+    source: str
+    kind: Literal["once", "until-done", "ode"]
+    columns: tuple[Column, ...]  # one for each argument, and the index if it is used
+    method: str = ""
+    adaptive: bool = False
+    # False once a global or another value that the function captured has changed. It must then be traced again.
+    is_current: Callable[[], bool] = field(default=lambda: True, compare=False, repr=False)

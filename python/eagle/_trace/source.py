@@ -1,0 +1,90 @@
+"""Writes traced functions out as C++. The text depends only on what they compute, since it is the cache's key."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from importlib import resources
+
+from . import graph
+from .columns import Slot
+from .graph import Node, Scope, cpp_type
+from .signature import Column
+
+
+def live_nodes(*scopes: Scope) -> set[Node]:
+    """Those that have effects, and all that they use."""
+    live: set[Node] = set()
+    waiting = [node for scope in scopes for node in scope.nodes if node.effect]
+    while waiting:
+        node = waiting.pop()
+        if node not in live:
+            live.add(node)
+            waiting += node.operands
+            waiting += [inner for inner in node.body.nodes if inner.effect] if node.body else []
+    return live
+
+
+class Writer:
+    """Parameter k of each function is `ck`, and column k is slots[k]. `model` stands for the first array."""
+
+    def __init__(self, slots: Sequence[Slot], columns: Sequence[Column], model: Node) -> None:
+        self.columns = list(zip(slots, columns, strict=True))
+        self.model = model
+
+    def struct(self, name: str, scope: Scope, parameters: Sequence[str]) -> str:
+        self.live = live_nodes(scope)
+        self.names = {slot.handle: f"c{k}" for k, (slot, _) in enumerate(self.columns)}
+        for slot, _ in reversed(self.columns):
+            if slot.argument.kind == "array":
+                self.names[self.model] = self.names[slot.handle] + "[0]" * bool(slot.argument.components)
+        lines = "".join(f"        {line}\n" for line in [*self._reads(), *self._lines(scope)])
+        listed = ", ".join(f"[[maybe_unused]] {parameter}" for parameter in parameters)
+        return f"struct {name} {{\n    EAGLE_HD auto operator()({listed}) const {{\n{lines}    }}\n}};\n"
+
+    def _declare(self, node: Node) -> str:
+        self.names[node] = f"v{len(self.names)}"
+        unused = "[[maybe_unused]] " if node.effect else ""
+        return f"{unused}{'' if node.form == graph.VARIABLE else 'const '}auto {self.names[node]} = "
+
+    def _reads(self) -> Iterator[str]:
+        for slot, column in self.columns:
+            for (component, dtype), node in sorted(slot.reads.items(), key=lambda read: (read[0][0], read[0][1].name)):
+                if node in self.live:
+                    text = self.names[slot.handle] + (f"[{component}]" if column.components else "")
+                    text = text if dtype == column.dtype else f"eagle::convert<{cpp_type(dtype)}>({text})"
+                    yield f"{self._declare(node)}{text};"
+
+    def _lines(self, scope: Scope) -> Iterator[str]:
+        for node in filter(self.live.__contains__, scope.nodes):
+            text = node.form.format(*(self.names[x] if x.scope else x.form for x in node.operands))
+            text = (self._declare(node) if node.dtype is not None else "") + text + ";"
+            if node.body:
+                before, after = text.split("@")
+                yield before + "[&](auto&...) {"
+                yield from ("    " + line for line in self._lines(node.body))
+                yield "}" + after
+            else:
+                yield text
+
+
+def declaration(column: Column) -> str:
+    element = cpp_type(column.dtype)
+    element = f"eagle::Vec<{element}, {column.components}>" if column.components else element
+    template = "" if column.role in ("index", "tally") else f"<{element}>"
+    bins = ", 1" if column.role == "tally" else ""  # the Tally that is bound brings its own
+    return f"eagle::plugin::{column.role}{template}({_quoted(column.name)}{bins})"
+
+
+def _quoted(name: str) -> str:
+    encoded = name.encode(errors="backslashreplace")
+    return '"' + "".join(chr(b) if bytes([b]).isalnum() or b == ord("_") else f"\\{b:03o}" for b in encoded) + '"'
+
+
+@functools.cache
+def _prelude() -> str:
+    return resources.files(__package__).joinpath("Prelude.h").read_text(encoding="utf-8")
+
+
+def plugin(headers: Sequence[str], structs: Sequence[str], macro: str, arguments: Sequence[str]) -> str:
+    code = "\n".join(structs)
+    parts = ["".join(f"#include <{header}>\n" for header in headers), *[_prelude()] * ("np::" in code), code]
+    return "\n".join([*parts, f"{macro}(" + ",\n    ".join(arguments) + ")\n"])

@@ -1,0 +1,118 @@
+"""Applies a ufunc or an operator to traced values. NumPy itself says in which types."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import graph
+from .errors import refuse
+from .graph import BOOL, DOUBLE, INT, SINGLE, UINT
+from .rules import RULES, cpp
+from .signature import DType
+from .values import COMPARISONS, HANDLERS, Literal, Number, Vector, Weak, cells, each, lift, wrap
+
+EXACT = 2**53  # a double holds every integer up to here
+
+
+def apply(ufunc: np.ufunc, *operands: Any) -> Any:
+    values = [lift(x) for x in operands]
+    if ufunc in HANDLERS:
+        return HANDLERS[ufunc](*values)
+    name = ufunc.__name__
+    if all(getattr(sys.modules.get(module), name, None) is not ufunc for module in ("numpy", "scipy.special")):
+        refuse(f"the ufunc {name} is compiled already, and cannot be traced. Write it as a plain function.")
+    if ufunc in COMPARISONS.values() and all(x.dtype.kind in "iu" for x in values):
+        return _compare_integers(ufunc, *values)
+    types = _loop(ufunc, values)
+    rule = RULES.get((name, types[0].kind))
+    if rule is None:
+        refuse(f"a kernel has no {name} of {types[0]}. Write it in terms of NumPy's arithmetic and usual functions.")
+
+    def one(*nodes: graph.Node) -> Any:
+        numbers = [Number(node) for node in nodes]
+        return cpp(rule, *numbers, dtype=types[-1]) if isinstance(rule, str) else rule(*numbers)
+
+    results = each(one, *map(cells, values, types))
+    if ufunc.nout == 1:
+        return wrap(each(lambda x: x.node, results))
+    return wrap(each(lambda pair: pair[0].node, results)), wrap(each(lambda pair: pair[1].node, results))
+
+
+def _loop(ufunc: np.ufunc, values: list[Any]) -> list[DType]:
+    """The types of the operands and then of the results. Where NumPy takes float16, this takes float32."""
+    given = [{"i": int, "u": int, "f": float}.get(x.dtype.kind, x.dtype) if x.weak else x.dtype for x in values]
+    if all(x.weak for x in values):
+        given = [x.dtype for x in values]
+    try:
+        types = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
+    except TypeError as error:
+        cure = "Parenthesise comparisons, as in (a < b) & (c < d), or convert with astype."
+        names = " and ".join(str(x.dtype) for x in values)
+        refuse(str(error) if "boolean" in str(error) else f"NumPy has no {ufunc.__name__} of {names}. {cure}")
+    return [SINGLE if dtype == np.float16 else graph.supported(dtype) for dtype in types]
+
+
+def _compare_integers(ufunc: np.ufunc, a: Any, b: Any) -> Any:
+    """By their values, whatever their types."""
+    for literal, other, order in ((a, b, 1), (b, a, -1)):
+        if isinstance(literal, Literal):
+            if isinstance(other, Weak) and abs(literal.value) < EXACT:
+                return ufunc(a.astype(DOUBLE), b.astype(DOUBLE))
+            limits = np.iinfo(other.dtype)
+            if not limits.min <= literal.value <= limits.max:
+                return lift(np.full(other.shape, ufunc(*(1 if literal.value > 0 else -1, 0)[::order])))
+            dtype = other.dtype
+            break
+    else:
+        dtype = np.result_type(a.dtype, b.dtype)
+    if dtype.kind == "f":
+        negative = (a.astype(INT) < 0, ufunc(-1, 0)) if a.dtype.kind == "i" else (b.astype(INT) < 0, ufunc(0, -1))
+        a, b = (x.astype(INT) if x.dtype.kind == "i" else x for x in (a, b))
+        return np.where(*negative, ufunc(a.astype(UINT), b.astype(UINT)))
+    form = str(RULES[ufunc.__name__, "i"])
+    return wrap(each(lambda x, y: graph.node(form, BOOL, x, y), cells(a, dtype), cells(b, dtype)))
+
+
+def operator(ufunc: np.ufunc, *operands: Any) -> Any:
+    """As the ufunc, but among Python numbers alone the result is one too."""
+    values = [lift(x) for x in operands]
+    if not all(x.weak for x in values):
+        return apply(ufunc, *values)
+    if ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert):
+        values = [Weak(x.node_as(INT)) if x.dtype == BOOL else x for x in values]
+    if ufunc is np.power and not (isinstance(values[1], Literal) and values[1].value >= 0):
+        values = [Weak(x.node_as(DOUBLE)) for x in values]
+    result = apply(ufunc, *values)
+    if isinstance(result, tuple):
+        return tuple(Weak(part.node) for part in result)
+    if result.dtype.kind in "iu" and _as_good_in_doubles(ufunc, values):
+        return Weak(result.node, apply(ufunc, *(x.astype(DOUBLE) for x in values)).node)
+    return Weak(result.node)
+
+
+def _as_good_in_doubles(ufunc: np.ufunc, values: list[Any]) -> bool:
+    """Whether rounding these integers first moves the result by no more than rounding. A difference may cancel."""
+    if ufunc in (np.add, np.subtract):
+        return any(isinstance(x, Literal) and abs(x.value) < EXACT // 2 for x in values)
+    return ufunc in (np.multiply, np.negative, np.positive, np.absolute, np.power)
+
+
+def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], out: Any = None, **keywords: Any) -> Any:
+    if method != "__call__" or keywords:
+        what = f"{ufunc.__name__}.{method}" if method != "__call__" else f"{ufunc.__name__}({', '.join(keywords)}=...)"
+        refuse(f"a kernel has no np.{what}. Use np.sum, np.max and the like, np.where, or astype.")
+    result = apply(ufunc, *inputs)
+    if out is None:
+        return result
+    target = out[0]
+    if isinstance(target, Vector) and len(out) == 1:
+        target[...] = result
+    elif isinstance(target, np.ndarray) and target.dtype == object and len(out) == 1:
+        target[...] = np.array(result)
+    else:
+        refuse("only a traced vector can be changed in place. Write a = a + b, or start from np.zeros_like(vector).")
+    return target
+
+
+HANDLERS.update(ufunc=call, operator=operator)

@@ -1,0 +1,278 @@
+"""What a traced function computes with: numbers, which never change, and vectors, which are like small arrays."""
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import graph
+from .errors import STACK, refuse, refuse_number, refuse_truth, suggestion
+from .graph import BOOL, DOUBLE, INT, Node
+from .signature import DType
+
+# Filled by ufuncs.py and functions.py, which are written in terms of these classes.
+HANDLERS: dict[Any, Callable[..., Any]] = {}
+
+_METHODS = "all any argmax argmin clip copy cumsum dot max mean min prod ravel reshape round sum transpose"
+
+
+class Value:
+    """Sends Python's operators and NumPy's functions to their handlers."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    weak = False
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return HANDLERS["ufunc"](ufunc, method, inputs, **keywords)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
+        return HANDLERS["function"](function, args, keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's methods. It also looks for a method by a ufunc's name on the elements of an np.array([...])."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name == "reshape":
+            return lambda *shape: np.reshape(self, shape[0] if len(shape) == 1 else shape)
+        if name in _METHODS.split() or isinstance(vars(np).get(name), np.ufunc):
+            return lambda *args, **keywords: getattr(np, name)(self, *args, **keywords)
+        known = [*_METHODS.split(), "astype"]
+        refuse(f"a traced value has no {name}.{suggestion(name, known)} It has {', '.join(known)}.")
+
+    def __bool__(self) -> bool:
+        return refuse_truth()
+
+    def __float__(self, *_: Any) -> NoReturn:
+        refuse_number()
+
+    __int__ = __index__ = __complex__ = __round__ = __floor__ = __ceil__ = __trunc__ = __hash__ = __float__
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __repr__(self) -> str:
+        return f"<traced {self.dtype}{list(self.shape) or ''}>"
+
+    def __deepcopy__(self, _: Any = None) -> Any:
+        return self.copy()
+
+    __copy__ = __deepcopy__
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return int(np.prod(self.shape))
+
+    def astype(self, dtype: Any, copy: bool = True) -> Any:
+        return wrap(cells(self, graph.supported(dtype)).copy())
+
+
+class Number(Value):
+    shape = ()
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.dtype = node.dtype
+
+    def node_as(self, dtype: DType) -> Node:
+        return graph.convert(self.node, dtype)
+
+
+class Weak(Number):
+    """A Python number that is known only at run time. `real` is an integer's value, worked out in doubles.
+
+    An integer whose own node is never used can travel as a double, so that 1 and 0.5 give the same code.
+    """
+
+    weak = True
+
+    def __init__(self, node: Node, real: Node | None = None) -> None:
+        super().__init__(node)
+        self.real = real
+
+    def node_as(self, dtype: DType) -> Node:
+        return graph.convert(self.real if self.real and dtype.kind == "f" else self.node, dtype)
+
+
+class Literal(Weak):
+    """A Python number in the function's text."""
+
+    def __init__(self, value: float) -> None:
+        self.value = value
+        self.dtype = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else DOUBLE
+
+    def node_as(self, dtype: DType) -> Node:
+        return graph.constant(self.value, dtype)
+
+
+class Vector(Value):
+    """A vector or a matrix of one sample. A slice shares its nodes, as in NumPy."""
+
+    def __init__(self, nodes: Any) -> None:
+        self.nodes = nodes
+        self.dtype = nodes.flat[0].dtype
+        self.shape = nodes.shape
+        self.scope = graph.current()
+        self.frozen = ""  # why it cannot be changed
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[k] for k in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.rearranged(self.nodes[self._checked(key)])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        if self.frozen:
+            refuse(f"{self.frozen} Change a copy().")
+        if self.scope is not graph.current():
+            refuse("a loop's pass changes a vector from outside. Pass it to eagle.repeat_until as a keyword.")
+        shape = np.shape(self.nodes[self._checked(key)])
+        self.nodes[key] = assigned(value, self.dtype, shape, "a vector")[()]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        numbers = each(lambda node: Number(node), self.nodes)
+        numbers.flags.writeable = bool(copy)  # a change would not reach this vector
+        return numbers
+
+    @property
+    def T(self) -> Any:
+        return self.rearranged(self.nodes.T)
+
+    def rearranged(self, nodes: Any) -> Any:
+        result = wrap(nodes)
+        if isinstance(result, Vector) and np.may_share_memory(nodes, self.nodes):
+            result.scope, result.frozen = self.scope, self.frozen
+        return result
+
+    def _checked(self, key: Any) -> Any:
+        if any(isinstance(part, Value) for part in (key if isinstance(key, tuple) else [key])):
+            refuse("a vector's index must be a constant. Choose with np.where, or look up in an eagle.table(array).")
+        try:
+            self.nodes[key]
+        except IndexError as error:
+            refuse(f"{error}. A kernel sees one sample, and this vector has shape {self.shape}.")
+        return key
+
+
+def each(function: Callable[..., Any], *arrays: Any) -> Any:
+    """An array of objects, with `function` of the elements of arrays that broadcast together."""
+    try:
+        arrays = tuple(np.broadcast_arrays(*arrays))
+    except ValueError:
+        refuse(f"shapes {' and '.join(str(np.shape(array)) for array in arrays)} do not go together.")
+    result = np.empty(arrays[0].shape, object)
+    for index in np.ndindex(result.shape):
+        result[index] = function(*(array[index] for array in arrays))
+    return result
+
+
+def wrap(nodes: Any) -> Any:
+    nodes = np.asarray(nodes, object)
+    if nodes.size == 0:
+        refuse("a vector needs at least one component.")
+    return Vector(nodes) if nodes.ndim else Number(nodes[()])
+
+
+def lift(x: Any) -> Any:
+    """The Value for anything that NumPy would take as an operand."""
+    if isinstance(x, Value):
+        return x
+    if isinstance(x, int | float) and not isinstance(x, np.generic):
+        return Literal(int(x) if isinstance(x, int) and not isinstance(x, bool) else x)
+    if isinstance(x, np.ndarray) and x.dtype == object:
+        return lift(x.tolist())
+    if isinstance(x, np.ndarray | np.generic):
+        dtype = graph.supported(x.dtype.newbyteorder("="))
+        if x.size > MOST_CONSTANTS:
+            refuse(f"an array of {x.size} numbers is too large a constant. Pass it as a column, or as an eagle.table.")
+        return wrap(each(lambda value: graph.constant(value, dtype), np.asarray(x)))
+    if isinstance(x, list | tuple | range) and len(x):
+        parts = [lift(part) for part in x]
+        if len({part.shape for part in parts}) > 1:
+            refuse(f"the parts of this vector have different shapes: {[part.shape for part in parts]}.")
+        dtype = common(*parts)
+        return wrap(np.stack([cells(part, dtype) for part in parts]))
+    refuse(getattr(type(x), "ADVICE", f"a kernel computes with numbers and vectors of them, not with {x!r:.60}."))
+
+
+MOST_CONSTANTS = 10_000  # each becomes text for the compiler; more is surely a column that was captured by mistake
+
+
+def cells(x: Any, dtype: DType) -> Any:
+    """The nodes of a Value, converted, in an array of its shape."""
+    if isinstance(x, Vector):
+        return x.nodes if x.dtype == dtype else each(lambda node: graph.convert(node, dtype), x.nodes)
+    return np.array(x.node_as(dtype), object)
+
+
+def common(*values: Any) -> DType:
+    """NumPy's promotion."""
+    examples = {"b": False, "i": 0, "u": 0, "f": 0.0}
+    return np.result_type(*(examples[x.dtype.kind] if x.weak else x.dtype for x in values))
+
+
+def assigned(value: Any, dtype: DType, shape: tuple[int, ...], target: str) -> Any:
+    """The nodes to store in something of this type and shape, where NumPy's same_kind rule allows it."""
+    x = lift(value)
+    fits = x.weak and x.dtype.kind in "iu" and dtype.kind in "iu"
+    if not fits and not np.can_cast(x.dtype, dtype, "same_kind"):
+        refuse(f"{target} holds {dtype}, and this value is {x.dtype}. Convert it with astype, or use a wider type.")
+    nodes = cells(x, dtype)
+    try:
+        return np.broadcast_to(nodes, shape).copy()
+    except ValueError:
+        refuse(f"{target} has shape {shape} for each sample, and this value has shape {x.shape}.")
+
+
+def _define(name: str, ufunc: np.ufunc) -> None:
+    def forward(self: Value, *other: Any) -> Any:
+        narrow = self.dtype.kind != "f" and self.dtype.itemsize < 8
+        if narrow and name in ("add", "mul") and sys._getframe(1).f_globals.get("__name__", "").startswith("numpy._"):
+            refuse(f"NumPy would add or multiply these {self.dtype} values without widening them. {STACK}")
+        return HANDLERS["operator"](ufunc, self, *other)
+
+    def in_place(self: Vector, other: Any) -> Vector:
+        self[...] = ufunc(self, other)
+        return self
+
+    setattr(Value, f"__{name}__", forward)
+    if name in _ARITHMETIC:
+        setattr(Value, f"__r{name}__", lambda self, other: HANDLERS["operator"](ufunc, other, self))
+        setattr(Vector, f"__i{name}__", in_place)
+
+
+_ARITHMETIC: dict[str, np.ufunc] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "truediv": np.divide,
+    "pow": np.power,
+    "floordiv": np.floor_divide,
+    "mod": np.remainder,
+    "divmod": np.divmod,
+    "matmul": np.matmul,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "lshift": np.left_shift,
+    "rshift": np.right_shift,
+}
+COMPARISONS: dict[str, np.ufunc] = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
+_UNARY: dict[str, np.ufunc] = {"neg": np.negative, "pos": np.positive, "abs": np.absolute, "invert": np.invert}
+for _name, _ufunc in (_ARITHMETIC | COMPARISONS | _UNARY).items():
+    _define(_name, _ufunc)
