@@ -32,6 +32,9 @@ public:
     EAGLE_HD constexpr bool active(int lane) const { return (active_ >> lane & 1U) != 0; }
     EAGLE_HD constexpr bool full() const { return active_ == detail::allLanes<W>; }
 
+    /// The same lanes, that many samples further on.
+    EAGLE_HD constexpr PacketIndex shifted(stl::size_t samples) const { return {first_ + samples, active_}; }
+
     /// The active lanes, as a PacketMask; as a bool when W is 1.
     EAGLE_INLINE auto mask() const {
         return (detail::fromLanes<unsigned, W>([](int lane) { return 1U << lane; }) & active_) != 0U;

@@ -146,11 +146,13 @@ TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
     const eagle::Array<double> x(device, {3.0, 1024.0});
     Binder binder("halve", device);
     const auto job = makeJob(binder, [](auto&) { return true; }, x);  // any body with no members has Halve's layout
-    const RunMemory memory(binder, x.size());
-    const eagle::detail::Run run{{x.size()}, 100, memory.outcome.steps.data(), memory.outcome.status.data(), nullptr};
-    launchRun(Kernel("halve", handle), job, run, memory.counters(), device.stream());
+    RunPlan plan;
+    const eagle::Outcome outcome = plan.prepare(binder, {});
+    const Kernel kernel("halve", handle);
+    const RunArguments<std::remove_const_t<decltype(job)>> arguments{job, plan.run, plan.counters, kernel.tuning()};
+    launchRun(kernel, &arguments, plan.run, plan.counters, device.stream());
     EXPECT_EQ(x.download(), (std::vector{0.75, 1.0}));
-    EXPECT_EQ(memory.outcome.steps.download(), (std::vector{2U, 10U}));
+    EXPECT_EQ(outcome.steps.download(), (std::vector{2U, 10U}));
     EXPECT_EQ(cudaLibraryUnload(library), cudaSuccess);
 }
 

@@ -104,4 +104,12 @@ private:
     std::shared_ptr<const detail::Buffer> buffer_;
 };
 
+namespace detail {
+
+/// `length` elements of a buffer, from `offset` bytes on.
+template <class T> Array<T> slice(const Buffer& buffer, std::size_t offset, std::size_t length) {
+    return Handles::wrap<Array<T>>(buffer.slice(offset, length, sizeof(T)));
+}
+
+}  // namespace detail
 }  // namespace eagle

@@ -1,7 +1,8 @@
 // The span, accuracy and outputs of a solve.
 #pragma once
 
-#include <eagle/run/RunUntilDone.h>
+#include <eagle/data/Columns.h>
+#include <eagle/run/RunOptions.h>
 
 #include <limits>
 

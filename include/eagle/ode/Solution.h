@@ -2,7 +2,7 @@
 #pragma once
 
 #include <eagle/ode/detail/Numbers.h>
-#include <eagle/run/RunUntilDone.h>
+#include <eagle/run/RunOptions.h>
 
 namespace eagle::ode {
 
@@ -14,12 +14,6 @@ template <class Real> struct Solution : Outcome {
 };
 
 namespace detail {
-
-/// `length` elements of a buffer, from `offset` bytes on.
-template <class T> Array<T> slice(const eagle::detail::Buffer& buffer, std::size_t offset, std::size_t length) {
-    void* start = static_cast<std::byte*>(buffer.memory.get()) + offset;
-    return eagle::detail::Handles::wrap<Array<T>>({buffer.device, {buffer.memory, start}, length, length * sizeof(T)});
-}
 
 /// An array of states for each output time, in rising order of time.
 struct SavedStates {
@@ -44,7 +38,7 @@ public:
                                 " times");
         }
         const std::size_t row = states_.reversed ? states_.count - 1 - k : k;
-        return detail::slice<State>(states_.buffer, row * savedCount.size() * sizeof(State), savedCount.size());
+        return eagle::detail::slice<State>(states_.buffer, row * savedCount.size() * sizeof(State), savedCount.size());
     }
 
     Array<std::uint32_t> savedCount;  ///< how many of the times each sample was at

@@ -1,15 +1,10 @@
-// A tally's settings, and what it has gathered.
+// What a tally has gathered.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 namespace eagle {
-
-struct TallyOptions {
-    double resolution = 1e-9;  ///< each deposit is rounded to a multiple of this, and may be up to 2^62 times as large
-    int batches = 32;          ///< sample i belongs to batch i % batches
-};
 
 struct TallyResult {
     // For each bin.

@@ -17,14 +17,11 @@ template <class Body, class... Columns> void forEach(Binder binder, const Body& 
     operation.lanes = Job::cpuWidth();
     operation.onRange = [job](const Samples& samples, cpu::detail::Range range) { forEachIn(job, samples, range); };
 #if EAGLE_GPU_CODE
-    operation.onGpu = [job, name = operation.name](GpuCall call) {
+    operation.onGpu = [job, name = operation.name](const GpuCall& call) {
         const Kernel kernel(name, reinterpret_cast<const void*>(&forEachKernel<Job>));
         const LaunchShape shape = kernel.elementWise(call.samples);
         const ForEachArguments<Job> arguments{job, call.samples, shape.blocks * shape.threads};
-        // Early blocks crowd onto the multiprocessors that have room. With a heavy body that took up to 1.7 times as
-        // long.
-        if (2 * shape.blocks > kernel.multiprocessors()) call.afterKernel = false;
-        kernel.launchEarly(shape, &arguments, call);
+        kernel.launchBody(shape, &arguments, call);
     };
 #endif
     binder.submit();

@@ -7,13 +7,6 @@
 
 namespace eagle::cpu::detail::inline EAGLE_ABI {
 
-/// Hides a value from the optimiser. It would otherwise compile a second copy of a body, for full packets or as a
-/// vectorised loop, and two copies may fuse multiplies and adds differently.
-template <class T> T opaque(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
-}
-
 /// Calls `visit(first, lanes)` for each packet of n samples, with a bit in `lanes` for each sample below n.
 template <int W, class Visit> void forEachPacket(std::size_t n, const Visit& visit) {
     forEachChunk(n, W, [&](Range range) EAGLE_FLATTEN {

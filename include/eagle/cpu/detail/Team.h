@@ -1,6 +1,7 @@
 // Shares ranges of samples among OpenMP threads, and carries an exception back to the caller.
 #pragma once
 
+#include <eagle/cpu/detail/Range.h>
 #include <eagle/cpu/detail/Standby.h>
 #include <omp.h>
 
@@ -13,14 +14,6 @@
 #include <utility>
 
 namespace eagle::cpu::detail {
-
-struct Range {
-    std::size_t begin = 0;
-    std::size_t end = 0;
-
-    std::size_t size() const { return end - begin; }
-    bool empty() const { return begin >= end; }
-};
 
 /// A power of two that cuts n samples into at least `pieces` chunks, within the bounds. It does not depend on the
 /// thread count, so neither do the places where a loop over a chunk starts and ends.
@@ -52,6 +45,7 @@ public:
         }
 
         bool abandoned() const { return team_.abandoned_.load(std::memory_order_relaxed); }
+        const std::atomic<bool>& abandonedFlag() const { return team_.abandoned_; }
 
         /// The most threads that take part in this work.
         int teamSize() const { return team_.members_; }

@@ -54,6 +54,9 @@ struct Driver {
     Call<decltype(cuKernelGetFunction)> getFunction = "cuKernelGetFunction";
     Call<decltype(cuFuncGetName)> getName = "cuFuncGetName";
     Call<decltype(cuFuncGetParamInfo)> getParameter = "cuFuncGetParamInfo";
+    Call<decltype(cuLibraryLoadData)> loadLibrary = "cuLibraryLoadData";
+    Call<decltype(cuLibraryGetKernel)> getKernel = "cuLibraryGetKernel";
+    Call<decltype(cuLibraryUnload)> unloadLibrary = "cuLibraryUnload";
 };
 
 }  // namespace eagle::cuda::detail

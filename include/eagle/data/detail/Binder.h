@@ -46,14 +46,13 @@ public:
     /// The next column has an element for each sample, `stride` bytes after the last sample's.
     void perSample(const Buffer& buffer, bool writes, std::size_t stride) {
         use(buffer, writes, stride);
-        if (column_ < 1) return;
-        if (!length_) {
-            length_ = buffer.length;
-            lengthOwner_ = owners_.back();
-        } else if (buffer.length != *length_) {
-            fail(operation.name, "columns differ in length: column ", column_, " has ", buffer.length, " samples, but ",
-                 lengthOwner_, " has ", *length_);
-        }
+        if (column_ >= 1) matchLength(buffer.length);
+    }
+
+    /// The same for a column that has a name.
+    void perSample(std::string owner, const Buffer& buffer, bool writes, std::size_t stride) {
+        own(std::move(owner), buffer, writes, stride);
+        matchLength(buffer.length);
     }
 
     /// The next column touches this buffer.
@@ -85,6 +84,14 @@ public:
     /// Memory for results. It is zero until recorded work first runs.
     Buffer allocate(std::size_t length, std::size_t elementBytes) const {
         return Buffer::allocate(operation.name, device(), length, elementBytes, records());
+    }
+
+    /// Memory that the operation fills for each sample that it covers.
+    Buffer newResult(std::size_t length, std::size_t elementBytes) {
+        const Buffer buffer = allocate(length, elementBytes);
+        operation.touch(buffer.memory, buffer.bytes, true);
+        results.emplace_back(static_cast<std::byte*>(buffer.memory.get()), buffer.bytes);
+        return buffer;
     }
 
     /// A result that the operation writes.
@@ -142,6 +149,17 @@ public:
     }
 
 private:
+    /// Of the latest owner.
+    void matchLength(std::size_t length) {
+        if (!length_) {
+            length_ = length;
+            lengthOwner_ = owners_.back();
+        } else if (length != *length_) {
+            fail(operation.name, "columns differ in length: ", owners_.back(), " has ", length, " samples, but ",
+                 lengthOwner_, " has ", *length_);
+        }
+    }
+
     Destination destination_;
     int column_;
     std::vector<Access> owned_;

@@ -37,6 +37,11 @@ struct Buffer {
         return {device, {std::shared_ptr<void>(), data}, length, length * elementBytes};
     }
 
+    /// `count` elements, from `offset` bytes on.
+    Buffer slice(std::size_t offset, std::size_t count, std::size_t elementBytes) const {
+        return {device, {memory, static_cast<std::byte*>(memory.get()) + offset}, count, count * elementBytes};
+    }
+
     static void checkLength(const char* operation, std::size_t length, std::size_t elementBytes) {
         if (length > PTRDIFF_MAX / elementBytes) {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in any memory",

@@ -3,7 +3,7 @@
 
 #include <eagle/core/Config.h>
 
-#ifndef __CUDACC_RTC__
+#if !defined(__CUDACC_RTC__) && !defined(EAGLE_DEPLOYED)
 #include <omp.h>
 #endif
 
@@ -26,13 +26,19 @@ struct TallyCells {
     unsigned heldEach;  // a power of two
     unsigned holders;   // how many threads have one
 
+    EAGLE_HD HeldSum* cacheOf(stl::size_t thread) const {
+        return thread < holders ? held + thread * (heldEach + waiting) : nullptr;
+    }
+
     /// The calling thread's cache, or null.
     EAGLE_HD HeldSum* cache() const {
-#ifndef __CUDA_ARCH__
-        const auto thread = static_cast<stl::size_t>(omp_get_thread_num());
-        if (thread < holders) return held + thread * (heldEach + waiting);
-#endif
+#if defined(__CUDA_ARCH__)
         return nullptr;
+#elif defined(EAGLE_DEPLOYED)
+        return held;  // a plugin has no OpenMP; each thread's job points at its own
+#else
+        return cacheOf(omp_get_thread_num());
+#endif
     }
 
     EAGLE_HD void add([[maybe_unused]] HeldSum* cache, stl::uint64_t cell, stl::int64_t amount) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/detail/Buffer.h>
+#include <eagle/random/TallyOptions.h>
 #include <eagle/random/detail/TallySummary.h>
 
 #include <bit>

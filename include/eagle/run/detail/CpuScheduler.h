@@ -2,10 +2,11 @@
 // arithmetic, and gives a lane the next sample as soon as its own has ended.
 #pragma once
 
-#include <eagle/cpu/detail/Team.h>
+#include <eagle/cpu/detail/Range.h>
 #include <eagle/run/detail/Job.h>
 #include <eagle/run/detail/Run.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -14,7 +15,8 @@
 namespace eagle::detail::inline EAGLE_ABI {
 
 /// One thread's lanes. The first `live_` hold samples; the rest of the last packet copy that packet's first lane.
-template <class Job> class CpuLanes {
+/// The thread claims its samples through a Team::Member, or the like.
+template <class Job, class Member> class CpuLanes {
     static constexpr int W = Job::cpuWidth();
     using State = typename Job::template State<W>;
     using Verdict = decltype(std::declval<const Job&>().template call<W>(std::declval<State&>()));
@@ -24,8 +26,7 @@ public:
     /// Eight packets cover the latency of a cheap step, and one word has a bit for each lane.
     static constexpr int capacity = std::min(8 * W, 64);
 
-    CpuLanes(const Job& job, const Run& run, cpu::detail::Team::Member& member)
-        : job_(job), run_(run), member_(member) {}
+    CpuLanes(const Job& job, const Run& run, Member& member) : job_(job), run_(run), member_(member) {}
 
     void runToEnd(int lanes) {
         while (live_ < lanes && refill(live_)) ++live_;
@@ -168,31 +169,22 @@ private:
     cpu::detail::Range claimed_;
     const Job& job_;
     const Run run_;
-    cpu::detail::Team::Member& member_;
+    Member& member_;
 };
 
-/// Large samples would overflow a stack, so a thread's lanes live in the team's scratch.
-template <class Job> inline constexpr std::size_t cpuScratch = sizeof(CpuLanes<Job>) + alignof(CpuLanes<Job>);
+/// Large samples would overflow a stack, so a thread's lanes live in its scratch.
+template <class Job, class Member>
+inline constexpr std::size_t cpuScratch = sizeof(CpuLanes<Job, Member>) + alignof(CpuLanes<Job, Member>);
 
-template <class Job> void runOnCpu(const Job& job, const Run& run, cpu::detail::Team& team) {
-    using Lanes = CpuLanes<Job>;
-    constexpr std::size_t pieces = 1024;
-    constexpr std::size_t largestChunk = 512;
-    const std::size_t count = run.samples.count();
-    if (run.signals != nullptr) {
-        std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
-        std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
-    }
-    const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
-    team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) {
-        // A small batch is spread over the threads, not packed into the first one's lanes.
-        const std::size_t fairShare = (count - 1) / member.teamSize() + 1;
-        void* place = member.scratch();
-        std::size_t room = cpuScratch<Job>;
-        auto* lanes = new (std::align(alignof(Lanes), sizeof(Lanes), place, room)) Lanes(job, run, member);
-        const std::unique_ptr<Lanes, void (*)(Lanes*)> owner(lanes, std::destroy_at<Lanes>);
-        lanes->runToEnd(static_cast<int>(std::min<std::size_t>(fairShare, Lanes::capacity)));
-    });
+/// One thread's part in a run, with at most `fairShare` samples in its lanes at once.
+template <class Job, class Member>
+void runOnThread(const Job& job, const Run& run, Member& member, std::size_t fairShare) {
+    using Lanes = CpuLanes<Job, Member>;
+    void* place = member.scratch();
+    std::size_t room = cpuScratch<Job, Member>;
+    auto* lanes = new (std::align(alignof(Lanes), sizeof(Lanes), place, room)) Lanes(job, run, member);
+    const std::unique_ptr<Lanes, void (*)(Lanes*)> owner(lanes, std::destroy_at<Lanes>);
+    lanes->runToEnd(static_cast<int>(std::min<std::size_t>(fairShare, Lanes::capacity)));
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -13,8 +13,8 @@ template <class Job> struct ForEachArguments {
     stl::size_t stride;  // the threads of the grid as it was launched; a Launcher may shrink it to cover less
 };
 
-template <class Job> __global__ void forEachKernel(const __grid_constant__ ForEachArguments<Job> arguments) {
-    const auto& [job, samples, stride] = arguments;
+template <class Job>
+__device__ __forceinline__ void forEachOnGrid(const Job& job, const Samples& samples, const stl::size_t& stride) {
     const stl::size_t end = samples.end();
     stl::size_t k = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     awaitEarlierKernel();
@@ -27,6 +27,10 @@ template <class Job> __global__ void forEachKernel(const __grid_constant__ ForEa
         job.template call<1>(state);
         job.store(sample, state);
     }
+}
+
+template <class Job> __global__ void forEachKernel(const __grid_constant__ ForEachArguments<Job> arguments) {
+    forEachOnGrid(arguments.job, arguments.samples, arguments.stride);
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

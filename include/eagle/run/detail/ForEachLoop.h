@@ -1,9 +1,11 @@
 // forEach on one CPU thread: a loop over packets.
 #pragma once
 
-#include <eagle/cpu/detail/PacketLoop.h>
+#include <eagle/cpu/detail/Range.h>
 #include <eagle/data/detail/Samples.h>
 #include <eagle/run/detail/Job.h>
+
+#include <algorithm>
 
 namespace eagle::detail::inline EAGLE_ABI {
 

@@ -77,6 +77,13 @@ public:
               call.afterKernel && attributes_.ptxVersion >= 90 && shape.blocks <= mostBlocksEach * multiprocessors());
     }
 
+    /// The same for a kernel of unknown cost. Early blocks crowd onto the multiprocessors that have room, and with a
+    /// heavy body that took up to 1.7 times as long.
+    void launchBody(LaunchShape shape, const void* arguments, GpuCall call) const {
+        if (2 * shape.blocks > multiprocessors()) call.afterKernel = false;
+        launchEarly(shape, arguments, call);
+    }
+
 private:
     static std::size_t ceilDivide(std::size_t n, std::size_t by) {
         return cuda::detail::ceilDivide(static_cast<std::int64_t>(n), static_cast<std::int64_t>(by));
@@ -98,18 +105,16 @@ private:
     cudaFuncAttributes attributes_{};
 };
 
-/// Queues the GPU scheduler's kernel for this job. The caller may have queued the zeroing of the counters.
-template <class Job>
-void launchRun(const Kernel& kernel, const Job& job, const Run& run, GpuCounters* counters, cudaStream_t stream,
-               bool zeroed = false) {
-    const RunArguments<Job> arguments{job, run, counters, kernel.tuning()};
+/// Queues the GPU scheduler's kernel. The caller may have queued the zeroing of the counters.
+inline void launchRun(const Kernel& kernel, const void* arguments, const Run& run, GpuCounters* counters,
+                      cudaStream_t stream, bool zeroed = false) {
     const LaunchShape shape = kernel.resident(run.samples.length);
     // A captured kernel may be replayed on a smaller grid, and would then claim samples however few there are.
     const bool usesCounters = shape.blocks * shape.threads < run.samples.length || run.signals != nullptr ||
                               cuda::detail::capturedGraphOf(stream) != nullptr;
     if (usesCounters && !zeroed)
         cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
-    kernel.launch(shape, &arguments, stream);
+    kernel.launch(shape, arguments, stream);
 }
 
 }  // namespace eagle::detail

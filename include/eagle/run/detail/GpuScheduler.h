@@ -99,9 +99,10 @@ template <class Job> __device__ Status stepLane(const Job& job, GpuLane<Job>& la
 // 168 registers let three warps share each scheduler. A sample with more state than this would spill there.
 template <class Job> inline constexpr int mostRegisters = sizeof(GpuLane<Job>) <= 144 ? 168 : 255;
 
+/// The whole grid calls this together.
 template <class Job>
-__global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ RunArguments<Job> arguments) {
-    const auto& [job, run, counters, tuning] = arguments;
+__device__ __forceinline__ void runOnGrid(const Job& job, const Run& run, GpuCounters* const& counters,
+                                          const GpuTuning& tuning) {
     __shared__ GpuBlock block;
     block.start(run, counters);
 
@@ -141,6 +142,11 @@ __global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant_
         burst = nextBurst(burst, __popc(idle), tuning);
     }
     block.finish(run, counters);
+}
+
+template <class Job>
+__global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ RunArguments<Job> arguments) {
+    runOnGrid(arguments.job, arguments.run, arguments.counters, arguments.tuning);
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -1,0 +1,59 @@
+// Makes the step body for a method, a system and a type of state, and says what to write where they do not fit.
+#pragma once
+
+#include <eagle/ode/detail/Step.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+/// Says what to write where a call cannot compile.
+template <class Method, class System, class State, class... Arguments> EAGLE_HD constexpr void checkTypes() {
+    using Number = Component<State>;
+    using Real = RealOf<State>;
+    using Bare = Calls<typename Calls<System>::Bare>;
+    static_assert(Calls<System>::template accepts<Real, State, Arguments...>,
+                  "a system's operator() is const and takes (t, y, dydt, columns...). A stop rule's, an event "
+                  "function's and an action's take (t, y, columns...). All but dydt and an action's y are const. With "
+                  "Duals, an event's t is one too");
+    static_assert(noiseAccepts<Method, State, Arguments...>,
+                  "a noise's operator() is const and takes (t, y, dW, dy, columns...). All but dy are const");
+    if constexpr (Stiff<Method>) {
+        static_assert(Bare::template accepts<Dual<Number, 1>, Tangent<State>, Arguments...>,
+                      "a Rosenbrock method finds the Jacobian by calling the system on Duals: declare t and y as "
+                      "const auto&, and dydt as auto&");
+    }
+    if constexpr (Calls<System>::events > 0 && depthOf<Number> > 0) {
+        static_assert(depthOf<Number> == 1, "events carry first derivatives only, so their Duals cannot be nested");
+        static_assert(!Noisy<Method>, "the time of an event on a random path has no derivative: drop the Duals");
+    }
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+    static_assert(aether::detail::never<State>,
+                  "the solver must be able to see NaN: drop -ffast-math, or add -fno-finite-math-only after it");
+#endif
+}
+
+/// `pacing` has the members of a Pacing, and `absTol` is its list.
+template <class State, class Method, class System, class Pacing>
+EAGLE_INLINE auto stepFor(const Method& method, const System& system, const Pacing& pacing,
+                          [[maybe_unused]] const double* absTol) {
+    using Real = RealOf<State>;
+    if constexpr (Adaptive<Method>) {
+        AdaptivePace<Real, componentCount<State>, Method::order> pace{};
+        pace.relTol = static_cast<Real>(pacing.relTol);
+        pace.mayBeHopeless = pace.relTol < pace.roundOff;
+        pace.firstStep = static_cast<Real>(pacing.firstStep);
+        pace.largestStep = static_cast<Real>(pacing.largestStep);
+        forComponents<State>([&](int c) { pace.absTol[c] = static_cast<Real>(absTol[c]); });
+        return Step<Method, System, decltype(pace)>{method, system, pace};
+    } else {
+        return Step<Method, System, FixedPace<Real>>{method, system, {static_cast<Real>(pacing.step)}};
+    }
+}
+
+/// The slope with which a sample starts, which tells the step to find the real one.
+template <class State> EAGLE_INLINE State noSlope() {
+    State slope{};
+    component(slope, 0) = notANumber<RealOf<State>>;
+    return slope;
+}
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI

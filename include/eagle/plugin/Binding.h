@@ -1,0 +1,72 @@
+// What a caller gives for one of a plugin's columns.
+#pragma once
+
+#include <eagle/core/NumberType.h>
+#include <eagle/random/Random.h>
+#include <eagle/random/Tally.h>
+
+#include <variant>
+
+namespace eagle::plugin {
+namespace detail {
+
+using eagle::detail::Buffer;
+
+/// An Array or a Scalar whose type is known only at run time.
+struct Values {
+    Buffer buffer;  // component k of a Vec starts at element k * buffer.length
+    NumberType type;
+    int components;  // of a Vec; 0 for a plain number
+    bool writable;
+    bool isScalar = false;
+
+    template <class Handle> static Values of(const Handle& handle, bool writable, bool isScalar = false) {
+        using T = typename Handle::value_type;
+        static_assert(eagle::detail::HasNumberType<aether::detail::Component<T>>,
+                      "a plugin's columns hold plain numbers, or a Vec of them");
+        return {eagle::detail::Handles::buffer(handle), eagle::detail::numberTypeOf<aether::detail::Component<T>>(),
+                aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0, writable, isScalar};
+    }
+};
+
+/// A parameter's value, by component.
+using Constant = std::vector<long double>;
+
+using Bound = std::variant<Values, Constant, Random, Tally>;
+
+}  // namespace detail
+
+/// A column's name, and an Array, in(array) or table(array); a Scalar, a number or a Vec; a Random; or a Tally.
+struct Binding {
+    Binding(std::string column, detail::Bound bound) : name(std::move(column)), value(std::move(bound)) {}
+
+    template <class T>
+    Binding(std::string column, const Array<T>& array) : Binding(std::move(column), detail::Values::of(array, true)) {}
+
+    template <class T>
+    Binding(std::string column, const eagle::detail::InColumn<T>& input)
+        : Binding(std::move(column), detail::Values::of(input.array, false)) {}
+
+    template <class T>
+    Binding(std::string column, const eagle::detail::TableColumn<T>& table)
+        : Binding(std::move(column), detail::Values::of(table.array, false)) {}
+
+    template <class T>
+    Binding(std::string column, const Scalar<T>& scalar)
+        : Binding(std::move(column), detail::Values::of(scalar, false, true)) {}
+
+    template <eagle::detail::HasNumberType T>
+    Binding(std::string column, T number)
+        : Binding(std::move(column), detail::Constant{static_cast<long double>(number)}) {}
+
+    template <eagle::detail::HasNumberType T, int N>
+    Binding(std::string column, const Vec<T, N>& numbers)
+        : Binding(std::move(column), detail::Constant(numbers.begin(), numbers.end())) {}
+
+    std::string name;
+    detail::Bound value;
+};
+
+using Bindings = std::vector<Binding>;
+
+}  // namespace eagle::plugin

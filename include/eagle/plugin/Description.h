@@ -1,0 +1,44 @@
+// What a plugin declares, as a program that loads it sees it.
+#pragma once
+
+#include <eagle/core/NumberType.h>
+#include <eagle/plugin/Role.h>
+#include <eagle/random/TallyOptions.h>
+
+#include <string>
+#include <vector>
+
+namespace eagle::plugin {
+
+struct Column {
+    std::string name;
+    Role role = Role::State;
+    NumberType type = NumberType::Float64;
+    int components = 0;  ///< of a Vec; 0 for a plain number
+
+    /// A parameter's, by component; empty if it has none. A long double holds every NumberType exactly.
+    std::vector<long double> defaultValue{};
+
+    // A tally's.
+    std::size_t bins = 0;
+    TallyOptions tally{};
+
+    /// Its names in a table: `name`, or for a Vec `name0`, `name1` and so on.
+    std::vector<std::string> headings() const;
+};
+
+struct Description {
+    Kind kind = Kind::Once;
+    std::vector<Column> columns;  ///< in the order of the body's parameters
+    bool hasStart = false;        ///< whether it can make its samples' starting state
+
+    // An ODE's.
+    std::string method{};
+    bool adaptive = false;  ///< whether the method takes tolerances, or else a step
+};
+
+/// As a manifest has them: "until-done", "parameter".
+std::string_view name(Kind kind);
+std::string_view name(Role role);
+
+}  // namespace eagle::plugin

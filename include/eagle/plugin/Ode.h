@@ -1,0 +1,25 @@
+// Makes an ODE system and its method a plugin.
+#pragma once
+
+#include <eagle/ode/DormandPrince853.h>
+#include <eagle/ode/Fehlberg78.h>
+#include <eagle/ode/Rosenbrock43.h>
+#include <eagle/ode/RungeKutta4.h>
+#include <eagle/ode/Tsitouras54.h>
+#include <eagle/ode/WithEvent.h>
+#include <eagle/ode/WithStop.h>
+#include <eagle/plugin/Declare.h>
+#include <eagle/plugin/detail/OdeProgram.h>
+
+namespace eagle::plugin {
+
+/// In the place of ode::EulerMaruyama. The plugin gains a random column of this name, before the others.
+template <class Noise>
+EAGLE_HD constexpr detail::NoisyMethod<Noise> eulerMaruyama(const Noise& noise, const char* name = "noise") {
+    return {{noise}, name};
+}
+
+}  // namespace eagle::plugin
+
+/// A method and a system, as values; the state column; and then the system's input, parameter, table and index columns.
+#define EAGLE_ODE_PLUGIN(...) EAGLE_DEPLOY(::eagle::plugin::detail::declareOde(__VA_ARGS__))

@@ -1,0 +1,80 @@
+// Loads a deployed body, and runs it on arrays that are bound by name. Link eagle::plugin.
+#pragma once
+
+#include <eagle/ode/Options.h>
+#include <eagle/ode/Solution.h>
+#include <eagle/plugin/Binding.h>
+#include <eagle/plugin/Description.h>
+
+#include <filesystem>
+
+namespace eagle::plugin {
+
+/// Which samples a call is about.
+struct Part {
+    /// The index, in the whole ensemble, of the arrays' first sample. Index columns and a tally's batches follow it. A
+    /// Random is told its own.
+    std::uint64_t firstSample = 0;
+    std::optional<eagle::detail::Only> only = std::nullopt;  ///< only(scanner)
+};
+
+namespace detail {
+
+struct Code;
+
+/// A solution whose types are known only at run time.
+struct AnySolution {
+    Outcome outcome;
+    Buffer time;  // of the state's number type
+    Array<std::uint32_t> accepted;
+    Array<std::uint32_t> rejected;
+    Array<std::uint32_t> savedCount;
+    ode::detail::SavedStates states;
+};
+
+}  // namespace detail
+
+/// A cheap shared handle. Its code stays loaded while any handle, queued call or recorded call uses it.
+class Plugin {
+public:
+    /// Checks every file of the folder, and only then loads its code, which is trusted as any program is. `cpuVariant`
+    /// is "baseline", "avx2" or "avx512"; without one, it is the widest that this machine runs.
+    static Plugin load(const std::filesystem::path& folder, std::string_view cpuVariant = {});
+
+    explicit Plugin(std::shared_ptr<const detail::Code> code) : code_(std::move(code)) {}
+
+    // No move operations: a handle that has been moved from is still a handle.
+    Plugin(const Plugin&) = default;
+    Plugin& operator=(const Plugin&) = default;
+
+    const Description& description() const;
+    const std::string& cpuVariant() const;
+    bool hasGpuCode() const;
+
+    /// As runUntilDone, if the body returns whether it is done. Otherwise as forEach, and the outcome's arrays are
+    /// empty. Every column needs a binding, save an index and a parameter with a default.
+    Outcome run(const Target& target, const Bindings& bindings, const RunOptions& options = {},
+                const Part& part = {}) const;
+
+    /// Fills the state and input columns by the starting body, which draws from `random`. It takes the same bindings.
+    void start(const Target& target, const Bindings& bindings, const Random& random, const Part& part = {}) const;
+
+    /// As ode::solve. `y` is the state column, and `bindings` are the others.
+    template <class State>
+    ode::SavedSolution<State> solve(const Target& target, const ode::Options& options, const Array<State>& y,
+                                    const Bindings& bindings = {}, const Part& part = {}) const {
+        using Time = Array<ode::detail::RealOf<State>>;
+        const detail::AnySolution any = solve(target, options, detail::Values::of(y, true), bindings, part);
+        return {{any.outcome, eagle::detail::Handles::wrap<Time>(any.time), any.accepted, any.rejected},
+                any.savedCount,
+                any.states};
+    }
+
+    detail::AnySolution solve(const Target& target, const ode::Options& options, const detail::Values& y,
+                              const Bindings& bindings, const Part& part) const;
+
+private:
+    std::shared_ptr<const detail::Code> code_;
+};
+
+}  // namespace eagle::plugin

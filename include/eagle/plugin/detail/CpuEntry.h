@@ -1,0 +1,117 @@
+// Inside a plugin's CPU library: what its entry point returns.
+#pragma once
+
+#include <eagle/plugin/detail/Declaration.h>
+#include <eagle/run/detail/CpuScheduler.h>
+#include <eagle/run/detail/ForEachLoop.h>
+
+#include <cstring>
+#include <exception>
+
+namespace eagle::plugin::detail {
+
+/// The host's thread, as the CPU scheduler sees a member of a team.
+struct HostThread {
+    const EagleWorker& worker;
+
+    cpu::detail::Range claim() const {
+        const EagleRange range = worker.claim(worker.context);
+        return {range.begin, range.end};
+    }
+
+    bool abandoned() const { return __atomic_load_n(worker.abandoned, __ATOMIC_RELAXED) != 0; }
+    void* scratch() const { return worker.scratch; }
+};
+
+/// `program()` makes the program.
+template <bool UntilDone, class MakeProgram> EagleProgram entryFor(MakeProgram /*program*/) {
+    using Program = decltype(MakeProgram{}());
+    using Job = typename Program::Job;
+    const auto run = [](const EagleCall* call, const void* slots, const EagleWorker* worker) noexcept {
+        try {
+            typename Program::Block block;
+            std::memcpy(static_cast<void*>(&block), slots, sizeof block);
+            const Job job = MakeProgram{}().job(block, worker->thread);
+            HostThread thread{*worker};
+            if constexpr (UntilDone) {
+                core::runOnThread(job, runOf(*call), thread, worker->fairShare);
+            } else {
+                for (auto range = thread.claim(); !range.empty(); range = thread.claim()) {
+                    core::forEachIn(job, samplesOf(*call), range);
+                }
+            }
+        } catch (const std::exception& error) {
+            worker->fail(worker->context, error.what());
+        } catch (...) {
+            worker->fail(worker->context, "the body threw an exception");
+        }
+    };
+    EagleProgram entry{sizeof(EagleProgram), Job::cpuWidth(), 0, run};
+    if constexpr (UntilDone) entry.scratchBytes = core::cpuScratch<Job, HostThread>;
+    return entry;
+}
+
+/// Describes the declaration that `Declare` returns.
+template <auto Declare> class CpuEntry {
+    using Declared = decltype(Declare());
+    static constexpr int mostColumns = decltype(Declared::items)::size;
+
+public:
+    static const EaglePlugin* get() {
+        static const CpuEntry entry;
+        return &entry.plugin_;
+    }
+
+private:
+    CpuEntry() {
+        declared_.items.apply([this](const auto&... items) { (add(items), ...); });
+        if constexpr (Declared::hasStart) {
+            start_ = entryFor<false>([] { return typename Declared::Start{}; });
+            plugin_.start = &start_;
+        }
+        if constexpr (requires { Declared::Main::method; }) {
+            plugin_.kind = static_cast<std::uint32_t>(Kind::Ode);
+            plugin_.method = Declared::Main::method;
+            plugin_.adaptive = Declared::Main::adaptive;
+        }
+    }
+
+    template <class Body> void add(const Starter<Body>&) {}
+
+    template <class Column> void add(const Column& column) {
+        using T = typename Column::Value;
+        const std::uint32_t k = plugin_.columnCount++;
+        pointers_[k] = &columns_[k];
+        columns_[k] = {sizeof(EagleColumn),
+                       static_cast<std::uint32_t>(Column::role),
+                       static_cast<std::uint32_t>(core::numberTypeOf<Component<T>>()),
+                       aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0,
+                       column.name,
+                       column.hasDefault ? &column.defaultValue : nullptr,
+                       column.bins,
+                       column.tally.resolution,
+                       column.tally.batches};
+    }
+
+    const Declared declared_ = Declare();
+    EagleColumn columns_[mostColumns]{};
+    const EagleColumn* pointers_[mostColumns]{};
+    EagleProgram body_ = entryFor<Declared::untilDone>([] { return Declare().main; });
+    EagleProgram start_{};
+    EaglePlugin plugin_{sizeof(EaglePlugin),
+                        eagleAbiVersion,
+                        static_cast<std::uint32_t>(Declared::untilDone ? Kind::UntilDone : Kind::Once),
+                        0,
+                        pointers_,
+                        &body_,
+                        nullptr,
+                        nullptr,
+                        0};
+};
+
+}  // namespace eagle::plugin::detail
+
+#define EAGLE_ENTRY_POINTS(declare)                                                       \
+    extern "C" __attribute__((visibility("default"))) const EaglePlugin* eagle_plugin() { \
+        return ::eagle::plugin::detail::CpuEntry<declare>::get();                         \
+    }

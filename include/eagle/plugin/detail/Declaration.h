@@ -1,0 +1,94 @@
+// Inside a plugin: its programs, each of which turns a call's slots into a job for the ordinary schedulers.
+#pragma once
+
+#include <eagle/plugin/Columns.h>
+#include <eagle/run/detail/Job.h>
+#include <eagle/run/detail/Run.h>
+
+namespace eagle::plugin::detail {
+
+using core::cell;
+
+template <class Order, class... Types> struct OrderedRow;
+template <stl::size_t... I, class... Types> struct OrderedRow<stl::index_sequence<I...>, Types...> {
+    static constexpr int size = sizeof...(I);
+
+    core::Row<core::Cell<I, Types>...> cells;
+
+    /// Returns `visit(cells...)`.
+    template <class Visit> EAGLE_INLINE auto apply(const Visit& visit) const { return visit(cell<I>(cells)...); }
+};
+
+/// The types one after another, as C would lay them out.
+template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types...>, Types...>;
+
+template <class Slot> inline constexpr bool isPerSample = stl::is_base_of_v<EagleArraySlot, Slot>;
+
+template <class Body, class Slots> struct BodyProgram;
+template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
+    using Block = RowOf<Slots...>;
+    using Job = core::Job<Body, ViewOf<Slots>...>;
+
+    static_assert((isPerSample<Slots> || ...),
+                  "a plugin needs a state, input or output column, to say how many samples there are");
+    static_assert(core::CallableWith<Body, core::Argument<ViewOf<Slots>, 1>...>,
+                  "the body cannot be called with these columns. Its operator() must be const and take one parameter "
+                  "for each column, in order; const for input, parameter, table and index. A starting body takes the "
+                  "index, a random stream, and then the state, input, parameter and table columns");
+
+    EAGLE_INLINE Job job(const Block& block, unsigned thread) const {
+        return block.apply([&](const Slots&... slots) { return Job{Body{}, {{slots.view(thread)}...}}; });
+    }
+};
+
+struct NoProgram {};
+
+template <class Starters, class Slots> struct StartProgramFor {
+    static_assert(stl::is_same_v<Starters, List<>>, "a plugin has at most one starting body");
+    using Type = NoProgram;
+};
+
+template <class Body, class... Slots> struct StartProgramFor<List<Body>, List<Slots...>> {
+    using Type = BodyProgram<Body, List<IndexSlot, RandomSlot<double>, Slots...>>;
+};
+
+template <class Item>
+concept Declarable = requires { typename Item::StartSlots; };
+
+template <class... Lists> struct Join {
+    using Type = decltype((List<>{} + ... + Lists{}));
+};
+
+template <class... Items> using SlotsOf = typename Join<typename Items::Slots...>::Type;
+
+template <class Program>
+using Verdict = decltype(stl::declval<const typename Program::Job&>().template call<1>(
+    stl::declval<typename Program::Job::template State<1>&>()));
+
+template <class MainProgram, class... Items> struct Declaration {
+    using Main = MainProgram;
+    using Start = typename StartProgramFor<typename Join<typename Items::Starters...>::Type,
+                                           typename Join<typename Items::StartSlots...>::Type>::Type;
+    static constexpr bool hasStart = !stl::is_same_v<Start, NoProgram>;
+    static constexpr bool untilDone = stl::is_integral_v<Verdict<Main>> || core::isStatus<Verdict<Main>>;
+
+    Main main;
+    RowOf<Items...> items;
+};
+
+template <class Body, class... Items> EAGLE_HD constexpr auto declare(const Items&... items) {
+    static_assert((Declarable<Items> && ...),
+                  "after its body, EAGLE_PLUGIN takes columns such as eagle::plugin::state<double>(\"x\")");
+    return Declaration<BodyProgram<Body, SlotsOf<Items...>>, Items...>{{}, {{{items}...}}};
+}
+
+EAGLE_INLINE core::Samples samplesOf(const EagleCall& call) {
+    return {call.length, static_cast<const stl::size_t*>(call.limit), call.indices, call.listed};
+}
+
+EAGLE_INLINE core::Run runOf(const EagleCall& call) {
+    return {samplesOf(call), call.maxSteps, call.steps, reinterpret_cast<Status*>(call.status),
+            static_cast<core::Signals*>(call.signals)};
+}
+
+}  // namespace eagle::plugin::detail

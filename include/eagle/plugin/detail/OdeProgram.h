@@ -1,0 +1,116 @@
+// Inside a plugin: the program that solves an ODE. It has the job of an ode::solve that may save output.
+#pragma once
+
+#include <eagle/ode/detail/StepFor.h>
+#include <eagle/plugin/detail/Declaration.h>
+
+namespace eagle::plugin::detail {
+
+namespace solver = eagle::ode::detail;
+
+template <class Noise> struct NoisyMethod {
+    solver::Stochastic<Noise> method;
+    const char* column;
+};
+
+template <class Method> inline constexpr const char* methodName = Method::name;
+template <class Noise> inline constexpr const char* methodName<solver::Stochastic<Noise>> = "EulerMaruyama";
+
+template <class State> struct SolveSlot : EagleSolveSlot {
+    double absTol[aether::detail::componentCount<State>];
+};
+
+template <class Method, class System, class State, class Slots> struct OdeProgram;
+template <class Method, class System, class State, class... Slots>
+struct OdeProgram<Method, System, State, List<Slots...>> {
+    using Real = Component<State>;
+    using Block = RowOf<SolveSlot<State>, Slots...>;
+    static constexpr const char* method = methodName<Method>;
+    static constexpr bool adaptive = solver::Adaptive<Method>;
+    static constexpr int events = solver::Calls<System>::events;
+
+    using Step =
+        decltype(solver::stepFor<State>(stl::declval<Method>(), stl::declval<System>(), EagleSolveSlot{}, nullptr));
+    using Memory = typename decltype(Step::pace)::Memory;
+    using Nothing = solver::ConstantView<Real>;
+    using Watch =
+        stl::conditional_t<(events > 0), core::LocalView<solver::Watch<Real, (events > 0 ? events : 1)>>, Nothing>;
+
+    template <class... Rest>
+    using JobWith = core::Job<Step, solver::ClockView<Real>, core::LocalView<Memory>, core::LocalView<State>,
+                              core::OutputView<Vec<stl::uint32_t, 2>>, solver::EndView<Real>, Watch,
+                              solver::SaveView<State>, Rest...>;
+
+    // With noise, the first column is the step's random stream.
+    using Job =
+        stl::conditional_t<solver::Noisy<Method>, JobWith<ViewOf<Slots>...>, JobWith<Nothing, ViewOf<Slots>...>>;
+
+    Method stepper;
+    System system;
+
+    EAGLE_INLINE Job job(const Block& block, unsigned thread) const {
+        return block.apply([&](const SolveSlot<State>& solve, const Slots&... slots) {
+            if constexpr (solver::Noisy<Method>) {
+                return jobWith(solve, slots.view(thread)...);
+            } else {
+                return jobWith(solve, Nothing{}, slots.view(thread)...);
+            }
+        });
+    }
+
+private:
+    EAGLE_INLINE static solver::TimeSource<Real> sourceOf(const EagleTime& time) {
+        return {static_cast<Real>(time.value), time.doubles, time.floats, time.stride};
+    }
+
+    template <class... Rest> EAGLE_INLINE Job jobWith(const SolveSlot<State>& solve, const Rest&... rest) const {
+        const auto from = sourceOf(solve.from);
+        const auto to = sourceOf(solve.to);
+        const solver::ClockView<Real> clock{{}, from, static_cast<Real*>(solve.time)};
+        const core::LocalView<State> slope{{}, solver::noSlope<State>()};
+        const core::OutputView<Vec<stl::uint32_t, 2>> trials{{{}, solve.counts, solve.length}, {}};
+        const solver::EndView<Real> end{{}, to};
+        const solver::SaveView<State> outputs{from,
+                                              to,
+                                              static_cast<const Real*>(solve.saveAt),
+                                              solve.saveCount,
+                                              static_cast<Real*>(solve.saved),
+                                              solve.counts + 2 * solve.length,
+                                              solve.length};
+        return {solver::stepFor<State>(stepper, system, solve, solve.absTol),
+                {{clock}, {}, {slope}, {trials}, {end}, {}, {outputs}, {rest}...}};
+    }
+};
+
+template <class Item> inline constexpr bool suitsAnOde = true;
+template <Role R, class T, class Slot>
+inline constexpr bool suitsAnOde<Declared<R, T, Slot>> =
+    (R == Role::Input || R == Role::Parameter || R == Role::Table || R == Role::Index);
+
+template <class Method, class System, class State, class... Slots> EAGLE_HD constexpr void checkOde(List<Slots...>) {
+    solver::checkTypes<Method, System, State, core::Argument<ViewOf<Slots>, 1>...>();
+}
+
+template <class Method, class System, class Y, class... Items>
+EAGLE_HD constexpr auto declareOde(const Method& method, const System& system, const Y& y, const Items&... items) {
+    static_assert(Declarable<Y> && (Declarable<Items> && ...),
+                  "after its method and its system, EAGLE_ODE_PLUGIN takes columns such as "
+                  "eagle::plugin::state<double>(\"y\")");
+    using State = typename Y::Value;
+    static_assert(Y::role == Role::State && stl::is_floating_point_v<Component<State>>,
+                  "an ODE's first column is its state: a float, a double, or a Vec of them");
+    static_assert((suitsAnOde<Items> && ...), "an ODE's further columns are inputs, parameters, tables and the index");
+    if constexpr (requires { method.column; }) {
+        using Stepper = decltype(Method::method);
+        checkOde<Stepper, System, State>(SlotsOf<Items...>{});
+        using Noise = decltype(plugin::random<Component<State>>(""));
+        return Declaration<OdeProgram<Stepper, System, State, SlotsOf<Noise, Y, Items...>>, Noise, Y, Items...>{
+            {method.method, system}, {{{Noise{method.column}}, {y}, {items}...}}};
+    } else {
+        checkOde<Method, System, State>(SlotsOf<Items...>{});
+        return Declaration<OdeProgram<Method, System, State, SlotsOf<Y, Items...>>, Y, Items...>{{method, system},
+                                                                                                 {{{y}, {items}...}}};
+    }
+}
+
+}  // namespace eagle::plugin::detail

@@ -1,0 +1,98 @@
+// Inside a plugin: each kind of slot, and the view that it becomes. `AtStart` is what the starting body gets of it.
+#pragma once
+
+#include <eagle/plugin/detail/Abi.h>
+#include <eagle/random/detail/RandomView.h>
+#include <eagle/random/detail/TallyView.h>
+
+namespace eagle::plugin::detail {
+
+namespace core = eagle::detail;
+using aether::detail::Component;
+
+template <class... Types> struct List {};
+template <class... A, class... B> EAGLE_HD List<A..., B...> operator+(List<A...>, List<B...>);
+
+template <class T, bool Writable> struct ArraySlot : EagleArraySlot {
+    using AtStart = List<ArraySlot<T, true>>;
+
+    EAGLE_INLINE core::ArrayView<T, Writable> view(unsigned /*thread*/) const {
+        return {{}, static_cast<Component<T>*>(data), stride};
+    }
+};
+
+template <class T> struct OutputSlot : EagleArraySlot {
+    using AtStart = List<>;
+
+    EAGLE_INLINE core::OutputView<T> view(unsigned /*thread*/) const {
+        return {{{}, static_cast<Component<T>*>(data), stride}, {}};
+    }
+};
+
+template <class T> struct ParameterView : core::View<T, false> {
+    const T* address;
+    T value;
+
+    template <int W> EAGLE_INLINE core::Packed<T, W> load(PacketIndex<W>) const {
+        T chosen = value;
+        if (address != nullptr) chosen = *address;
+        return aether::detail::broadcast<W>(chosen);
+    }
+};
+
+template <class T> struct ParameterSlot : EagleParameterSlot {
+    using AtStart = List<ParameterSlot>;
+
+    T value;
+
+    EAGLE_INLINE ParameterView<T> view(unsigned /*thread*/) const {
+        return {{}, static_cast<const T*>(address), value};
+    }
+};
+
+template <class T> struct TableSlot : EagleTableSlot {
+    using AtStart = List<TableSlot>;
+
+    EAGLE_INLINE core::TableView<T> view(unsigned /*thread*/) const {
+        const core::FaultSlot faults{faultTaken, static_cast<core::Fault*>(fault)};
+        return {{static_cast<const Component<T>*>(data), length, faults, label, static_cast<int>(column)}};
+    }
+};
+
+/// A view that goes by a sample's index in the whole ensemble.
+template <class View> struct Shifted : View {
+    stl::uint64_t firstSample;
+
+    template <int W> EAGLE_INLINE auto load(PacketIndex<W> packet) const {
+        return View::load(packet.shifted(firstSample));
+    }
+};
+
+struct IndexSlot : EagleIndexSlot {
+    using AtStart = List<>;
+
+    EAGLE_INLINE Shifted<core::IndexView> view(unsigned /*thread*/) const { return {{}, firstSample}; }
+};
+
+template <class T> struct RandomSlot : EagleRandomSlot {
+    using AtStart = List<>;
+
+    EAGLE_INLINE core::RandomView<T> view(unsigned /*thread*/) const {
+        return {static_cast<const core::RandomSeed*>(seed), draws, shifts, 0};
+    }
+};
+
+struct TallySlot : EagleTallySlot {
+    using AtStart = List<>;
+
+    EAGLE_INLINE Shifted<core::TallyView> view(unsigned thread) const {
+        core::TallyCells cells{static_cast<unsigned long long*>(low), static_cast<unsigned long long*>(high),
+                               static_cast<core::HeldSum*>(held), heldEach, holders};
+        cells.held = cells.cacheOf(thread);
+        return {{{}, {bins, places, tinyPlaces, perUnit}, cells}, firstSample};
+    }
+};
+
+template <class Slot> using ViewOf = decltype(stl::declval<const Slot&>().view(0));
+
+}  // namespace eagle::plugin::detail

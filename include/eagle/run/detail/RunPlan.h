@@ -1,0 +1,68 @@
+// The side of a run that is the same for every body: its results, its signals, and how threads share it.
+#pragma once
+
+#include <eagle/data/detail/Binder.h>
+#include <eagle/run/RunOptions.h>
+
+namespace eagle::detail {
+
+inline void checkMaxSteps(const char* operation, std::int64_t maxSteps) {
+    if (maxSteps < 1 || maxSteps > UINT32_MAX) {
+        fail(operation, "maxSteps is ", maxSteps, "; it must be from 1 to ", UINT32_MAX);
+    }
+}
+
+/// It points into memory that its operation keeps alive.
+struct RunPlan {
+    Run run{};
+    GpuCounters* counters = nullptr;
+    std::vector<std::span<std::byte>> results;  // to zero, if not all samples are covered
+
+    /// Adds a run's memory to an operation whose columns are bound.
+    Outcome prepare(Binder& binder, const RunOptions& options) {
+        // The scratch, step counts and statuses share one allocation, as each costs microseconds on a GPU.
+        constexpr std::size_t scratchBytes = 256;
+        constexpr std::size_t sampleBytes = sizeof(std::uint32_t) + sizeof(Status);
+        Operation& operation = binder.operation;
+        checkMaxSteps(operation.name, options.maxSteps);
+        const std::size_t length = binder.length();
+        const Buffer block = binder.newResult(length + scratchBytes / sampleBytes + 1, sampleBytes);
+        const Outcome outcome{slice<Status>(block, scratchBytes + length * sizeof(std::uint32_t), length),
+                              slice<std::uint32_t>(block, scratchBytes, length)};
+        run = {{length},
+               static_cast<std::uint32_t>(options.maxSteps),
+               outcome.steps.data(),
+               outcome.status.data(),
+               nullptr};
+        counters = static_cast<GpuCounters*>(block.memory.get());
+        results = binder.results;
+        if (options.progress) {
+            const auto signals = watch(operation.name, *options.progress, binder.device(), length);
+            operation.sharedWithHost.push_back(signals);
+            operation.touch(signals, sizeof(Signals), true);
+            run.signals = signals.get();
+        }
+        return outcome;
+    }
+
+    /// Calls `work(run, member, fairShare)` on each thread.
+    template <class Work> void share(cpu::detail::Team& team, const Samples& samples, const Work& work) const {
+        constexpr std::size_t pieces = 1024;
+        constexpr std::size_t largestChunk = 512;
+        const std::size_t count = samples.count();
+        if (count != run.samples.length) {
+            for (const auto& result : results) std::fill(result.begin(), result.end(), std::byte{0});
+        }
+        if (run.signals != nullptr) {
+            std::atomic_ref(run.signals->finished).store(0, std::memory_order_relaxed);
+            std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
+        }
+        const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
+        team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) {
+            // A small batch is spread over the threads, not packed into the first one's lanes.
+            work(run.over(samples), member, (count - 1) / member.teamSize() + 1);
+        });
+    }
+};
+
+}  // namespace eagle::detail

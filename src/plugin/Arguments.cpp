@@ -1,0 +1,143 @@
+#include "Arguments.h"
+
+#include "Names.h"
+
+namespace eagle::plugin::detail {
+namespace {
+
+using eagle::detail::fail;
+using eagle::detail::sizeOf;
+using eagle::detail::text;
+
+std::string typeName(NumberType type, int components) {
+    return components == 0 ? std::string(name(type)) : text("a Vec of ", components, ' ', name(type));
+}
+
+std::string ownerOf(const Column& column) { return '"' + column.name + '"'; }
+
+}  // namespace
+
+Arguments::Arguments(const Code& code, Binder& binder, const Bindings& bindings, std::uint64_t firstSample)
+    : code_(code), binder_(binder), firstSample_(firstSample), bound_(code.description.columns.size()) {
+    const std::vector<Column>& columns = code.description.columns;
+    for (const Binding& binding : bindings) {
+        const auto column = std::ranges::find(columns, binding.name, &Column::name);
+        if (column == columns.end()) {
+            std::string list;
+            for (const Column& each : columns) list.append(list.empty() ? "" : ", ").append(each.name);
+            fail(binder.operation.name, "there is no column ", inQuotes(binding.name), "; the plugin has ", list);
+        }
+        if (column->role == Role::Index) refuse(*column, " takes no binding; set the Part's firstSample instead");
+        if (std::exchange(bound_[column - columns.begin()], &binding.value) != nullptr)
+            refuse(*column, " is given twice");
+    }
+}
+
+template <class... Parts> void Arguments::refuse(const Column& column, const Parts&... cause) const {
+    fail(binder_.operation.name, name(column.role), " column ", ownerOf(column), cause...);
+}
+
+template <class Wanted> const Wanted& Arguments::boundTo(const Column& column, const char* wanted) const {
+    const Bound* const bound = bound_[&column - code_.description.columns.data()];
+    if (bound == nullptr) refuse(column, " is missing; it takes ", wanted);
+    const auto* const value = std::get_if<Wanted>(bound);
+    if (value == nullptr) refuse(column, " takes ", wanted);
+    return *value;
+}
+
+const Values& Arguments::valuesFor(const Column& column, bool scalar, const char* wanted) const {
+    const auto& values = boundTo<Values>(column, wanted);
+    if (values.isScalar != scalar) refuse(column, " takes ", wanted);
+    if (values.type != column.type || values.components != column.components) {
+        refuse(column, " holds ", typeName(column.type, column.components), ", but was given ",
+               typeName(values.type, values.components));
+    }
+    return values;
+}
+
+void Arguments::addColumn(std::size_t k, bool writesInputs) {
+    const Column& column = code_.description.columns[k];
+    switch (column.role) {
+        case Role::State:
+        case Role::Output:
+            return addArray(column, true);
+        case Role::Input:
+            return addArray(column, writesInputs);
+        case Role::Parameter:
+            return addParameter(column);
+        case Role::Table:
+            return addTable(k);
+        case Role::Index:
+            return addIndex();
+        case Role::Random:
+            return addRandom(ownerOf(column), boundTo<Random>(column, "a Random"));
+        case Role::Tally:
+            return addTally(column);
+    }
+}
+
+void Arguments::addArray(const Column& column, bool writes) {
+    const Values& values = valuesFor(column, false, "an array with a value for each sample");
+    if (writes && !values.writable) refuse(column, " is written, but was given as read-only");
+    binder_.perSample(ownerOf(column), values.buffer, writes, sizeOf(column.type));
+    add(EagleArraySlot{values.buffer.memory.get(), values.buffer.length});
+}
+
+void Arguments::addParameter(const Column& column) {
+    constexpr const char* wanted = "one value for all samples";
+    const Bound* const bound = bound_[&column - code_.description.columns.data()];
+    EagleParameterSlot slot{};
+    Constant numbers = column.defaultValue;
+    if (bound != nullptr && std::holds_alternative<Values>(*bound)) {
+        const Buffer& buffer = valuesFor(column, true, wanted).buffer;
+        binder_.own(ownerOf(column), buffer, false);
+        slot.address = buffer.memory.get();
+        numbers.assign(widthOf(column), 0);
+    } else if (bound != nullptr || numbers.empty()) {
+        numbers = boundTo<Constant>(column, wanted);
+    }
+    if (numbers.size() != widthOf(column))
+        refuse(column, " has ", widthOf(column), " numbers, but was given ", numbers.size());
+
+    std::vector<std::byte> bytes(numbers.size() * sizeOf(column.type));
+    for (std::size_t c = 0; c < numbers.size(); ++c) {
+        if (!fits(numbers[c], column.type))
+            refuse(column, " is ", name(column.type), ", which cannot hold ", numbers[c]);
+        eagle::detail::withType(column.type, [&]<class T>(T value) {
+            value = static_cast<T>(numbers[c]);
+            std::memcpy(&bytes[c * sizeof value], &value, sizeof value);
+        });
+    }
+    add(slot);
+    add(bytes.data(), bytes.size());
+}
+
+void Arguments::addTable(std::size_t k) {
+    const Column& column = code_.description.columns[k];
+    const Buffer& buffer = valuesFor(column, false, "an array").buffer;
+    binder_.own(ownerOf(column), buffer, false);
+    const eagle::detail::FaultSlot& faults = binder_.faults();
+    add(EagleTableSlot{buffer.memory.get(), buffer.length, faults.taken, faults.record, code_.labels[k].c_str(),
+                       static_cast<std::int64_t>(k + 1)});
+}
+
+void Arguments::addIndex() { add(EagleIndexSlot{firstSample_}); }
+
+void Arguments::addRandom(const std::string& owner, const Random& random) {
+    const auto [counters, seed] = random.as<double>();
+    binder_.perSample(owner, counters, true, sizeof(std::uint64_t));
+    binder_.own("a Random's seed", eagle::detail::Handles::buffer(seed), false);
+    auto* const draws = static_cast<std::uint64_t*>(counters.memory.get());
+    add(EagleRandomSlot{seed.data(), draws, draws + counters.length});
+}
+
+void Arguments::addTally(const Column& column) {
+    const auto& tally = boundTo<Tally>(column, "a Tally");
+    if (tally.size() != column.bins) refuse(column, " has ", column.bins, " bins, but was given ", tally.size());
+    const auto& [layout, cells, buffer] = columnOf(tally);
+    binder_.own(ownerOf(column), buffer, true);
+    add(EagleTallySlot{firstSample_, layout.bins, layout.places, layout.tinyPlaces, layout.perUnit, cells.low,
+                       cells.high, cells.held, cells.heldEach, cells.holders});
+}
+
+}  // namespace eagle::plugin::detail

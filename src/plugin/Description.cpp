@@ -1,0 +1,107 @@
+// Names for a description's parts, and the rules that every description keeps.
+#include <eagle/core/Error.h>
+#include <eagle/plugin/detail/Manifest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "Names.h"
+
+namespace eagle::plugin {
+
+std::string_view name(Kind kind) { return detail::kindNames.at(static_cast<std::size_t>(kind)); }
+std::string_view name(Role role) { return detail::roleNames.at(static_cast<std::size_t>(role)); }
+
+std::vector<std::string> Column::headings() const {
+    if (components == 0) return {name};
+    std::vector<std::string> names;
+    names.reserve(components);
+    for (int k = 0; k < components; ++k) names.push_back(name + std::to_string(k));
+    return names;
+}
+
+namespace detail {
+namespace {
+
+using eagle::detail::fail;
+
+/// A name has to work in a table's header, and before the = of a command's option.
+void checkName(const std::string& name, const std::string& origin) {
+    constexpr std::size_t longest = 128;
+    const auto unfit = [](unsigned char c) { return c < ' ' || c == 0x7F || c == '='; };
+    if (name.empty() || name.size() > longest || name.front() == ' ' || name.back() == ' ' ||
+        std::ranges::any_of(name, unfit)) {
+        fail(origin, inQuotes(name), " cannot name a column. A name has 1 to ", longest,
+             " bytes, no = or control character, and no space at either end");
+    }
+}
+
+void checkColumn(const Column& column, const std::string& origin) {
+    checkName(column.name, origin);
+    const auto require = [&](bool holds, const auto&... otherwise) {
+        if (!holds) fail(origin, name(column.role), ' ', inQuotes(column.name), otherwise...);
+    };
+    require(column.components >= 0 && column.components <= maxComponents, " has ", column.components,
+            " components; the limit is ", maxComponents);
+    require(column.defaultValue.empty() ||
+                (column.role == Role::Parameter && column.defaultValue.size() == widthOf(column)),
+            " cannot have a default of ", column.defaultValue.size(), " numbers");
+    for (const long double value : column.defaultValue) {
+        require(fits(value, column.type), " has a default of ", value, ", which is no ", name(column.type));
+    }
+    if (column.role != Role::Tally) return;
+    require(column.bins > 0, " has no bins");
+    require(column.tally.resolution > 0 && std::isfinite(column.tally.resolution) && column.tally.batches > 0,
+            " needs a positive resolution and number of batches");
+}
+
+}  // namespace
+
+bool fits(long double value, NumberType type) {
+    return eagle::detail::withType(type, [value]<class T>(T) {
+        using Limits = std::numeric_limits<T>;
+        if constexpr (std::is_floating_point_v<T>) {
+            return !std::isfinite(value) || std::isfinite(static_cast<T>(value));
+        } else {
+            return value >= Limits::min() && value <= Limits::max() && value == std::trunc(value);
+        }
+    });
+}
+
+std::string inQuotes(std::string_view name) {
+    constexpr std::size_t longest = 160;
+    std::string shown(name.substr(0, longest));
+    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+    return '"' + shown + (name.size() > longest ? "...\"" : "\"");
+}
+
+void checkDescription(const Description& description, const std::string& origin) {
+    const std::vector<Column>& columns = description.columns;
+    if (columns.size() > maxColumns) fail(origin, "there are ", columns.size(), " columns; the limit is ", maxColumns);
+    std::set<std::string> names;
+    for (const Column& column : columns) {
+        checkColumn(column, origin);
+        if (!names.insert(column.name).second) fail(origin, "two columns are named ", inQuotes(column.name));
+    }
+    if (std::ranges::none_of(columns, isPerSample)) fail(origin, "there is no state, input or output column");
+    if (description.kind != Kind::Ode) return;
+    const auto state = std::ranges::find(columns, Role::State, &Column::role);
+    if (std::ranges::count(columns, Role::State, &Column::role) != 1 || state->type < NumberType::Float32) {
+        fail(origin, "an ODE has one state column, of float32 or float64");
+    }
+}
+
+void checkHeadings(const Description& description, const std::string& origin) {
+    for (const Column& vector : description.columns) {
+        for (const Column& other : description.columns) {
+            if (vector.components == 0 || &other == &vector || !other.name.starts_with(vector.name)) continue;
+            const std::vector<std::string> headings = vector.headings();
+            if (std::ranges::count(headings, other.components == 0 ? other.name : other.name + '0') == 0) continue;
+            fail(origin, "in a table, a component of ", inQuotes(vector.name), " would have the same name as ",
+                 other.components == 0 ? "" : "one of ", inQuotes(other.name));
+        }
+    }
+}
+
+}  // namespace detail
+}  // namespace eagle::plugin

@@ -1,0 +1,71 @@
+// A plugin's GPU code. Nothing of CUDA is touched until a call goes to a GPU.
+#pragma once
+
+#include <eagle/data/Device.h>
+#if EAGLE_CUDA
+#include <eagle/cuda/detail/Driver.h>
+#include <eagle/run/detail/GpuLaunch.h>
+#endif
+
+#include <map>
+#include <mutex>
+
+namespace eagle::plugin::detail {
+
+class GpuLibrary {
+public:
+    explicit GpuLibrary(std::vector<std::string> images) : images_(std::move(images)) {}
+
+    bool empty() const { return images_.empty(); }
+
+#if EAGLE_CUDA
+    /// From the first image that has code for the device. It lives as long as this library.
+    const eagle::detail::Kernel& kernel(const char* operation, const Device& device, const std::string& name) const {
+        const int gpu = eagle::detail::backendOf(device).gpu();
+        const std::lock_guard lock(mutex_);
+        if (const auto known = kernels_.find({gpu, name}); known != kernels_.end()) return known->second;
+
+        const eagle::detail::GpuScope scope(gpu);
+        cudaError_t status = cudaErrorNoKernelImageForDevice;
+        for (const std::string& image : images_) {
+            CUkernel handle = nullptr;
+            status = find(image, name, handle);
+            if (status == cudaSuccess) return kernels_.try_emplace({gpu, name}, operation, handle).first->second;
+            cuda::detail::ignore(status);
+        }
+        eagle::detail::fail(operation, "its GPU code does not load on ", device.description(), ": ",
+                            cudaGetErrorString(status), " (", cudaGetErrorName(status),
+                            "). Build it again for this GPU, or update the driver");
+    }
+
+private:
+    using Driver = cuda::detail::Driver;
+
+    static cudaError_t unload(CUlibrary library) { return Driver::get().unloadLibrary(library); }
+
+    /// The driver may put off reading an image until a kernel's attributes are asked for.
+    cudaError_t find(const std::string& image, const std::string& name, CUkernel& handle) const {
+        auto& library = libraries_[&image];
+        if (!library) {
+            CUlibrary loaded = nullptr;
+            const cudaError_t status =
+                Driver::get().loadLibrary(&loaded, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+            if (status != cudaSuccess) return status;
+            library.reset(loaded);
+        }
+        const cudaError_t status = Driver::get().getKernel(&handle, library.get(), name.c_str());
+        cudaFuncAttributes attributes{};
+        return status != cudaSuccess ? status : cudaFuncGetAttributes(&attributes, handle);
+    }
+#endif
+
+private:
+    std::vector<std::string> images_;
+#if EAGLE_CUDA
+    mutable std::mutex mutex_;
+    mutable std::map<const std::string*, cuda::detail::Owned<CUlibrary, unload>> libraries_;
+    mutable std::map<std::pair<int, std::string>, eagle::detail::Kernel> kernels_;
+#endif
+};
+
+}  // namespace eagle::plugin::detail

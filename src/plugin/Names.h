@@ -1,0 +1,30 @@
+// Small facts about columns that the loader's files share.
+#pragma once
+
+#include <eagle/plugin/Description.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace eagle::plugin::detail {
+
+inline constexpr std::array<std::string_view, 3> kindNames{"once", "until-done", "ode"};
+inline constexpr std::array<std::string_view, 8> roleNames{"state", "input", "output", "parameter",
+                                                           "table", "index", "random", "tally"};
+
+/// How many numbers one value has.
+inline std::size_t widthOf(const Column& column) { return column.components == 0 ? 1 : column.components; }
+
+inline bool isPerSample(const Column& column) { return column.role <= Role::Output; }
+
+/// Whether the type holds the value: exactly, or in floating point after rounding.
+bool fits(long double value, NumberType type);
+
+/// In quotes, and made short and printable for a message.
+std::string inQuotes(std::string_view name);
+
+/// Refuses a Vec whose components would take another column's name in a table.
+void checkHeadings(const Description& description, const std::string& origin);
+
+}  // namespace eagle::plugin::detail

@@ -1,0 +1,161 @@
+// Loading a plugin, and its three kinds of call.
+#include <eagle/ode/detail/Prepare.h>
+#include <eagle/plugin/detail/Load.h>
+
+#include "Folder.h"
+#include "Names.h"
+#include "Submit.h"
+
+namespace eagle::plugin {
+namespace detail {
+namespace {
+
+using eagle::detail::fail;
+
+/// The line on which two descriptions first differ, as their manifests would have it; empty if they agree.
+std::string differenceOf(const Description& stated, const Description& declared) {
+    std::istringstream first(toJson({.builtWith = {}, .description = stated, .files = {}}));
+    std::istringstream second(toJson({.builtWith = {}, .description = declared, .files = {}}));
+    for (std::string a, b; std::getline(first >> std::ws, a) && std::getline(second >> std::ws, b);) {
+        if (a != b) return eagle::detail::text('`', a, "` where its code has `", b, '`');
+    }
+    return {};
+}
+
+/// The wanted variant's place among the files, or else the widest that runs here.
+std::size_t chooseLibrary(const std::vector<File>& files, std::string_view wanted, const std::string& origin) {
+    const std::string architecture = cpuArchitecture();
+    std::optional<std::size_t> choice;
+    std::string usable;
+    for (const std::string& variant : runnableCpuVariants()) {
+        const auto file = std::ranges::find_if(files, [&](const File& each) {
+            return each.target == "cpu" && each.architecture == architecture && each.variant == variant;
+        });
+        if (file == files.end()) continue;
+        usable.append(usable.empty() ? "" : ", ").append(variant);
+        if (wanted.empty() || wanted == variant) choice = file - files.begin();
+    }
+    if (usable.empty()) fail(origin, "it has no code that this ", architecture, " processor runs; build it again here");
+    if (!choice)
+        fail(origin, "it has no CPU variant ", inQuotes(wanted), " that this processor runs; there is ", usable);
+    return *choice;
+}
+
+Binder binderFor(const Code& code, const Target& target, const Part& part) {
+    return part.only ? Binder(code.name.c_str(), target, *part.only) : Binder(code.name.c_str(), target);
+}
+
+void checkIndices(const Binder& binder, const Part& part) {
+    if (binder.length() == 0 || binder.length() - 1 <= UINT64_MAX - part.firstSample) return;
+    fail(binder.operation.name, binder.length(), " samples from index ", part.firstSample,
+         " on would pass the last index; was firstSample negative?");
+}
+
+template <class Real> EagleTime timeOf(const ode::detail::TimeSource<Real>& source) {
+    return {source.value, source.doubles, source.floats, source.stride};
+}
+
+/// The solve's slot goes before the columns', but is made after they have been checked.
+template <class Real>
+AnySolution solveIn(Binder& binder, Invocation invocation, const ode::Options& options, const Column& state) {
+    namespace solver = ode::detail;
+    const Description& description = invocation.code->description;
+    const std::size_t n = binder.length();
+    const solver::Clocks<Real> clocks(binder, options, n, 3);
+    const solver::Pacing pacing =
+        solver::pacingFor<Real>(options, description.method.c_str(), description.adaptive, widthOf(state));
+    const solver::SavedStates states = solver::newSavedStates(binder, options, n, widthOf(state) * sizeof(Real));
+
+    Slots slots;
+    slots.add(EagleSolveSlot{timeOf(clocks.from), timeOf(clocks.to), pacing.relTol, pacing.firstStep,
+                             pacing.largestStep, pacing.step, n, clocks.time().data(), clocks.counts(0).data(),
+                             solver::uploadOutputTimes<Real>(binder, options, states.reversed), states.count,
+                             states.buffer.memory.get()});
+    for (const double tolerance : pacing.absTol) slots.add(tolerance);
+    invocation.slots.insert(invocation.slots.begin(), slots.words.begin(), slots.words.end());
+    return {submitUntilDone(binder, std::move(invocation), {options.maxSteps, options.progress}),
+            eagle::detail::Handles::buffer(clocks.time()),
+            clocks.counts(0),
+            clocks.counts(1),
+            clocks.counts(2),
+            states};
+}
+
+Invocation bindBody(const std::shared_ptr<const Code>& code, Binder& binder, const Bindings& bindings,
+                    const Part& part) {
+    Arguments arguments(*code, binder, bindings, part.firstSample);
+    for (std::size_t k = 0; k < code->description.columns.size(); ++k) arguments.addColumn(k);
+    checkIndices(binder, part);
+    return {code, false, std::move(arguments.words)};
+}
+
+}  // namespace
+
+std::shared_ptr<const Code> load(std::string name, Description description, std::string_view cpuLibrary,
+                                 std::string cpuVariant, std::vector<std::string> gpuImages) {
+    checkDescription(description, name);
+    auto cpu = cpuLibrary.empty() ? nullptr : std::make_unique<CpuLibrary>(cpuLibrary, name);
+    if (const std::string difference = cpu ? differenceOf(description, cpu->description()) : ""; !difference.empty()) {
+        fail(name, "its manifest has been altered: it has ", difference);
+    }
+    std::vector<std::string> labels;
+    labels.reserve(description.columns.size());
+    for (const Column& column : description.columns) labels.push_back(name + ", table " + inQuotes(column.name));
+    return std::shared_ptr<const Code>(new Code{std::move(name), std::move(description), std::move(labels),
+                                                std::move(cpuVariant), std::move(cpu),
+                                                GpuLibrary(std::move(gpuImages))});
+}
+
+}  // namespace detail
+
+Plugin Plugin::load(const std::filesystem::path& folder, std::string_view cpuVariant) {
+    auto [manifest, contents] = detail::readFolder(folder);
+    const std::size_t library = detail::chooseLibrary(manifest.files, cpuVariant, folder.string());
+    std::vector<std::string> gpuImages;
+    for (std::size_t k = 0; k < contents.size(); ++k) {
+        if (manifest.files[k].target == "cuda") gpuImages.push_back(std::move(contents[k]));
+    }
+    if (contents[library].empty()) detail::fail((folder / manifest.files[library].path).string(), "the file is empty");
+    return Plugin(detail::load(folder.string(), std::move(manifest.description), contents[library],
+                               manifest.files[library].variant, std::move(gpuImages)));
+}
+
+const Description& Plugin::description() const { return code_->description; }
+const std::string& Plugin::cpuVariant() const { return code_->cpuVariant; }
+bool Plugin::hasGpuCode() const { return !code_->gpu.empty(); }
+
+Outcome Plugin::run(const Target& target, const Bindings& bindings, const RunOptions& options, const Part& part) const {
+    if (description().kind == Kind::Ode) detail::fail(code_->name, "it is an ODE, so call solve, not run");
+    detail::Binder binder = detail::binderFor(*code_, target, part);
+    detail::Invocation invocation = detail::bindBody(code_, binder, bindings, part);
+    if (description().kind == Kind::UntilDone) return detail::submitUntilDone(binder, std::move(invocation), options);
+    detail::submitOnce(binder, std::move(invocation));
+    return {Array<Status>(target.device(), 0), Array<std::uint32_t>(target.device(), 0)};
+}
+
+void Plugin::start(const Target& target, const Bindings& bindings, const Random& random, const Part& part) const {
+    if (!description().hasStart) detail::fail(code_->name, "it has no starting body");
+    detail::Binder binder = detail::binderFor(*code_, target, part);
+    detail::Arguments arguments(*code_, binder, bindings, part.firstSample);
+    arguments.addIndex();
+    arguments.addRandom("the starting body's Random", random);
+    for (std::size_t k = 0; k < description().columns.size(); ++k) {
+        const Role role = description().columns[k].role;
+        if (role <= Role::Table && role != Role::Output) arguments.addColumn(k, true);
+    }
+    detail::checkIndices(binder, part);
+    detail::submitOnce(binder, {code_, true, std::move(arguments.words)});
+}
+
+detail::AnySolution Plugin::solve(const Target& target, const ode::Options& options, const detail::Values& y,
+                                  const Bindings& bindings, const Part& part) const {
+    if (description().kind != Kind::Ode) detail::fail(code_->name, "it is not an ODE, so call run, not solve");
+    const Column& state = *std::ranges::find(description().columns, Role::State, &Column::role);
+    Bindings all = bindings;
+    all.emplace_back(state.name, y);
+    detail::Binder binder = detail::binderFor(*code_, target, part);
+    const auto solveIn = state.type == NumberType::Float32 ? detail::solveIn<float> : detail::solveIn<double>;
+    return solveIn(binder, detail::bindBody(code_, binder, all, part), options, state);
+}
+
+}  // namespace eagle::plugin

@@ -1,0 +1,140 @@
+#include "Submit.h"
+
+#include <eagle/run/detail/RunPlan.h>
+
+namespace eagle::plugin::detail {
+namespace {
+
+using cpu::detail::Range;
+using cpu::detail::Team;
+using eagle::detail::fail;
+using eagle::detail::Operation;
+using eagle::detail::Run;
+using eagle::detail::RunPlan;
+using eagle::detail::Samples;
+
+EagleCall callFor(const Run& run) {
+    const Samples& samples = run.samples;
+    return {sizeof(EagleCall), run.maxSteps,
+            samples.length,    samples.limit,
+            samples.indices,   samples.listed,
+            run.steps,         reinterpret_cast<std::uint8_t*>(run.status),
+            run.signals,       0,
+            nullptr,           {}};
+}
+
+EagleCall callFor(const Samples& samples) { return callFor(Run{samples, 0, nullptr, nullptr, nullptr}); }
+
+const EagleProgram& programOf(const Invocation& invocation) {
+    const Code& code = *invocation.code;
+    if (!code.cpu) fail(code.name, "it has no code for the CPU");
+    return invocation.isStart ? *code.cpu->entry().start : *code.cpu->entry().body;
+}
+
+/// Calls the program on this thread, and throws what it threw. `claim()` gives its next samples.
+template <class Claim>
+void runHere(const Invocation& invocation, const EagleCall& call, EagleWorker worker, Claim claim) {
+    struct Context {
+        Claim claim;
+        std::optional<std::string> failure;
+    } context{claim, {}};
+    worker.size = sizeof worker;
+    worker.thread = omp_get_thread_num();
+    worker.context = &context;
+    worker.claim = [](void* own) noexcept {
+        const Range range = static_cast<Context*>(own)->claim();
+        return EagleRange{range.begin, range.end};
+    };
+    worker.fail = [](void* own, const char* message) noexcept { static_cast<Context*>(own)->failure = message; };
+    programOf(invocation).run(&call, invocation.slots.data(), &worker);
+    if (context.failure) fail(invocation.code->name, *context.failure);
+}
+
+#if EAGLE_CUDA
+using eagle::detail::GpuCall;
+using eagle::detail::Kernel;
+
+const Kernel& kernelFor(Binder& binder, const Invocation& invocation, const char* name) {
+    constexpr std::size_t mostBytes = 32'764;  // of a kernel's arguments
+    const Code& code = *invocation.code;
+    if (code.gpu.empty()) {
+        fail(code.name, "it has no GPU code, so it cannot run on ", binder.device().description(),
+             ". Build it again where nvcc is installed, or use the CPU");
+    }
+    if (sizeof(EagleCall) + invocation.slots.size() * sizeof(std::uint64_t) > mostBytes) {
+        fail(code.name, "its columns need more than the ", mostBytes, " bytes that a GPU kernel takes");
+    }
+    return code.gpu.kernel(code.name.c_str(), binder.device(), name);
+}
+
+std::vector<std::uint64_t> blockOf(const EagleCall& call, const std::vector<std::uint64_t>& slots) {
+    std::vector<std::uint64_t> block(sizeof call / sizeof(std::uint64_t) + slots.size());
+    std::memcpy(block.data(), &call, sizeof call);
+    std::copy_backward(slots.begin(), slots.end(), block.end());
+    return block;
+}
+#endif
+
+}  // namespace
+
+void submitOnce(Binder& binder, Invocation invocation) {
+    Operation& operation = binder.operation;
+    operation.sharedWithHost.push_back(invocation.code);
+    if (!binder.device().isCuda()) {
+        operation.lanes = programOf(invocation).lanes;
+        operation.onRange = [invocation = std::move(invocation)](const Samples& samples, Range range) {
+            runHere(invocation, callFor(samples), {}, [&range] { return std::exchange(range, {}); });
+        };
+    } else {
+#if EAGLE_CUDA
+        const Kernel& kernel = kernelFor(binder, invocation, invocation.isStart ? "eagle_start" : "eagle_once");
+        operation.onGpu = [&kernel, invocation = std::move(invocation)](const GpuCall& where) {
+            const eagle::detail::LaunchShape shape = kernel.elementWise(where.samples);
+            EagleCall call = callFor(where.samples);
+            call.threads = shape.blocks * shape.threads;
+            kernel.launchBody(shape, blockOf(call, invocation.slots).data(), where);
+        };
+#endif
+    }
+    binder.submit();
+}
+
+Outcome submitUntilDone(Binder& binder, Invocation invocation, const RunOptions& options) {
+    RunPlan plan;
+    const Outcome outcome = plan.prepare(binder, options);
+    Operation& operation = binder.operation;
+    operation.sharedWithHost.push_back(invocation.code);
+    if (!binder.device().isCuda()) {
+        operation.threadScratch = programOf(invocation).scratchBytes;
+        operation.onCpu = [plan, invocation = std::move(invocation)](Team& team, const Samples& samples) {
+            plan.share(team, samples, [&](const Run& run, Team::Member& member, std::size_t fairShare) {
+                EagleWorker worker{};
+                worker.fairShare = fairShare;
+                worker.scratch = member.scratch();
+                worker.abandoned = reinterpret_cast<const std::uint8_t*>(&member.abandonedFlag());
+                runHere(invocation, callFor(run), worker, [&member] { return member.claim(); });
+            });
+        };
+    } else {
+#if EAGLE_CUDA
+        const Kernel& kernel = kernelFor(binder, invocation, "eagle_until_done");
+        operation.onGpu = [&kernel, plan, invocation = std::move(invocation)](const GpuCall& where) {
+            const bool partial = where.samples != plan.run.samples;
+            for (const std::span<std::byte> result : plan.results) {
+                if (!partial || result.empty()) continue;
+                cuda::detail::check(cudaMemsetAsync(result.data(), 0, result.size(), where.stream), kernel.operation());
+            }
+            const Run run = plan.run.over(where.samples);
+            EagleCall call = callFor(run);
+            call.counters = plan.counters;
+            const auto [shortestBurst, longestBurst, idleLanes, packBurst] = kernel.tuning();
+            std::ranges::copy(std::array{shortestBurst, longestBurst, idleLanes, packBurst}, call.tuning);
+            launchRun(kernel, blockOf(call, invocation.slots).data(), run, plan.counters, where.stream, partial);
+        };
+#endif
+    }
+    binder.submit();
+    return outcome;
+}
+
+}  // namespace eagle::plugin::detail
