@@ -9,19 +9,19 @@
 namespace orbits {
 namespace {
 
-using eagle::io::CsvReader;
+using eagle::io::TableReader;
 
 struct ElementColumns {
     std::size_t e, a, i, om, w, ma;
 };
 
-double finiteNumber(const CsvReader& table, std::size_t column) {
+double finiteNumber(const TableReader& table, std::size_t column) {
     const double value = table.number(column);
     if (!std::isfinite(value)) table.reject(column, "is not finite");
     return value;
 }
 
-State readState(const CsvReader& table, const ElementColumns& at) {
+State readState(const TableReader& table, const ElementColumns& at) {
     const auto read = [&](std::size_t column) { return finiteNumber(table, column); };
     const Elements elements{read(at.e), read(at.a), read(at.i), read(at.om), read(at.w), read(at.ma)};
     if (elements.e < 0) table.reject(at.e, "is negative");
@@ -39,7 +39,7 @@ State readState(const CsvReader& table, const ElementColumns& at) {
 }  // namespace
 
 std::vector<Object> readCatalogue(const std::string& path, std::ostream& log) {
-    CsvReader table(path, {"e", "a", "i", "om", "w", "ma"});
+    TableReader table(path, {"e", "a", "i", "om", "w", "ma"});
     const ElementColumns columns{table.column("e"),  table.column("a"), table.column("i"),
                                  table.column("om"), table.column("w"), table.column("ma")};
     const auto epoch = table.find("epoch");

@@ -5,11 +5,15 @@
 
 namespace orbits {
 
-eagle::io::CsvWriter openResults(const std::string& path) {
-    return {path, {"row", "name", "status", "days", "x", "y", "z", "vx", "vy", "vz", "steps"}};
+eagle::io::TableWriter openResults(const std::string& path) {
+    using enum eagle::NumberType;
+    std::vector<eagle::io::Field> fields{{"row", UInt64}, {"name"}, {"status"}};
+    for (const char* name : {"days", "x", "y", "z", "vx", "vy", "vz"}) fields.push_back({name, Float64});
+    fields.push_back({"steps", UInt32});
+    return {path, fields, std::nullopt};
 }
 
-void writeResults(eagle::io::CsvWriter& table, const std::vector<Object>& objects) {
+void writeResults(eagle::io::TableWriter& table, const std::vector<Object>& objects) {
     std::size_t row = 0;
     for (const Object& object : objects) {
         const auto measure = [&](double value) { object.valid ? table.number(value) : table.text(""); };

@@ -11,9 +11,9 @@
 
 namespace orbits {
 
-eagle::io::CsvWriter openResults(const std::string& path);
+eagle::io::TableWriter openResults(const std::string& path);
 
-void writeResults(eagle::io::CsvWriter& table, const std::vector<Object>& objects);
+void writeResults(eagle::io::TableWriter& table, const std::vector<Object>& objects);
 
 void printSummary(std::ostream& out, const std::vector<Object>& objects, double seconds);
 

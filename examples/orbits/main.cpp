@@ -102,7 +102,7 @@ void run(const Options& options) {
 
     // A missing GPU or a path that cannot be written shows up now, not after the run.
     const eagle::Device device = options.device ? eagle::Device::named(*options.device) : eagle::Device::best();
-    std::optional<eagle::io::CsvWriter> results;
+    std::optional<eagle::io::TableWriter> results;
     if (options.output) results = openResults(*options.output);
 
     std::ostream& out = options.output == "-" || options.output == "/dev/stdout" ? std::cerr : std::cout;

@@ -5,7 +5,8 @@ if(NOT EAGLE_LIBCSV_INCLUDE_DIR OR NOT EAGLE_LIBCSV_LIBRARY)
     message(FATAL_ERROR "eagle::io needs libcsv (libcsv-dev on Debian and Ubuntu). Install it, or set EAGLE_IO=OFF.")
 endif()
 
-add_library(eagle_io STATIC CsvReader.cpp CsvWriter.cpp Header.cpp Input.cpp Numbers.cpp Output.cpp Row.cpp)
+add_library(eagle_io STATIC Header.cpp Input.cpp NpyHeader.cpp Numbers.cpp Output.cpp Row.cpp TableReader.cpp
+    TableWriter.cpp)
 add_library(eagle::io ALIAS eagle_io)
 target_include_directories(eagle_io PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(eagle_io SYSTEM PRIVATE ${EAGLE_LIBCSV_INCLUDE_DIR})

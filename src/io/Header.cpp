@@ -1,6 +1,6 @@
 #include "Header.h"
 
-#include <eagle/io/CsvReader.h>
+#include <eagle/io/TableReader.h>
 
 #include <algorithm>
 #include <map>
@@ -73,15 +73,15 @@ std::vector<std::string> Header::missing(const std::vector<std::string>& wanted)
 
 void Header::failForLackOf(const std::vector<std::string>& wanted, const Input& input) const {
     const std::vector<std::string> absent = missing(wanted);
-    input.fail(absent.size() > 1 ? "missing columns " : "missing column ", listOf(absent), "; the header on line ",
-               line, " has ", listOf(names));
+    input.fail(absent.size() > 1 ? "missing columns " : "missing column ", listOf(absent),
+               line > 0 ? eagle::detail::text("; the header on line ", line) : "; the array", " has ", listOf(names));
 }
 
 Header readHeader(Input& input, Row& row, const std::vector<std::string>& required) {
     Header nearest;
     std::map<std::size_t, std::size_t> dataLineOfWidth;
     std::size_t titleLines = 0;
-    while (!input.ahead().empty() && titleLines <= CsvReader::maxTitleLines) {
+    while (!input.ahead().empty() && titleLines <= TableReader::maxTitleLines) {
         row.peek(input, ',');
         if (row.filled() == 0) {
             input.advance(row.bytes(), row.lines());

@@ -13,7 +13,7 @@ namespace eagle::io::detail {
 struct Header {
     std::vector<std::string> names;
     std::size_t named = 0;  ///< the count of columns up to the last that has a name
-    std::size_t line = 0;
+    std::size_t line = 0;   ///< 0 in a .npy file
     char separator = ',';
 
     /// The columns with exactly this name or, if there are none, with another spelling of it.

@@ -1,6 +1,7 @@
 #include "Input.h"
 
-#include <eagle/io/CsvReader.h>
+#include <eagle/io/TableReader.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,7 +10,8 @@
 namespace eagle::io::detail {
 namespace {
 
-constexpr std::size_t reach = CsvReader::maxLineBytes + 2;  // the longest line and its CRLF
+constexpr std::size_t reach = TableReader::maxLineBytes + 2;  // the longest line and its CRLF
+constexpr std::size_t capacity = 4 * reach;
 constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
@@ -32,9 +34,13 @@ std::string excerpt(std::string_view text) {
 }
 
 Input::Input(const std::filesystem::path& path)
-    : operation_("reading " + (path == "-" ? "standard input" : path.string())), buffer_(4 * reach) {
+    : operation_("reading " + (path == "-" ? "standard input" : path.string())),
+      buffer_(std::make_unique_for_overwrite<char[]>(capacity)) {
     file_.reset(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"));
     if (!file_) fail(std::strerror(errno));
+    if (struct stat file{}; fstat(fileno(file_.get()), &file) == 0 && file.st_size > 0 && S_ISREG(file.st_mode)) {
+        size_ = file.st_size;
+    }
     refill();
     if (ahead().starts_with(byteOrderMark)) advance(byteOrderMark.size(), 0);
 }
@@ -46,12 +52,14 @@ void Input::advance(std::size_t bytes, std::size_t lines) {
 }
 
 void Input::refill() {
-    std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+    std::memmove(buffer_.get(), buffer_.get() + begin_, end_ - begin_);
     end_ -= begin_;
     begin_ = 0;
-    end_ += std::fread(buffer_.data() + end_, 1, buffer_.size() - end_, file_.get());
+    const std::size_t count = std::fread(buffer_.get() + end_, 1, capacity - end_, file_.get());
+    end_ += count;
+    fetched_ += count;
     if (std::ferror(file_.get())) fail(std::strerror(errno));
-    exhausted_ = end_ < buffer_.size();
+    exhausted_ = end_ < capacity;
 }
 
 }  // namespace eagle::io::detail

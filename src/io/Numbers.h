@@ -1,8 +1,9 @@
-// Numbers with a decimal point or a decimal comma, and the ones that could be read two ways.
+// Numbers as text: with a decimal point or a decimal comma, and the ones that could be read two ways.
 #pragma once
 
+#include <eagle/io/detail/Internals.h>
+
 #include <optional>
-#include <string_view>
 
 namespace eagle::io::detail {
 
@@ -12,8 +13,13 @@ std::optional<double> parseNumber(std::string_view text);
 /// The same, with either decimal mark, and a typeset minus sign too.
 std::optional<double> parseWithEitherMark(std::string_view text);
 
-/// What to tell the user about a text that both of these refuse.
-std::string_view whyNoNumber(std::string_view text);
+/// The text with points for its commas, and a plain minus sign for a typeset one.
+std::string plainSpelling(std::string_view text);
+
+inline constexpr std::size_t maxDecimalBytes = 24;
+
+/// Writes the shortest decimal that reads back as the same value, and returns its end.
+char* writeDecimal(char* start, NumberType type, const void* value);
 
 /// Which decimal mark a file uses. 0,25 and 1.5 speak for themselves; 1,234 and 1.234 depend on their company.
 class DecimalMark {
@@ -21,6 +27,8 @@ public:
     explicit DecimalMark(char separator) : commaByDefault_(separator == ';') {}
 
     void observe(std::string_view cell);
+
+    bool isComma() const { return commasOverPoints_ > 0 || (commasOverPoints_ == 0 && commaByDefault_); }
 
     /// Whether the mark in this number might be there to group thousands.
     bool leavesInDoubt(std::string_view number) const;

@@ -1,12 +1,15 @@
 #include "Output.h"
 
+#include <eagle/io/detail/Internals.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+#include <mutex>
 #include <random>
+#include <set>
 
 namespace eagle::io::detail {
 namespace {
@@ -24,7 +27,22 @@ std::filesystem::path behindLinks(std::filesystem::path path) {
     }
 }
 
+struct NamedDrafts {
+    std::mutex mutex;
+    std::set<const std::filesystem::path*> paths;
+};
+
+NamedDrafts& namedDrafts() {
+    static auto* const drafts = new NamedDrafts;  // outlives any static writer
+    return *drafts;
+}
+
 }  // namespace
+
+void abandonDrafts() {
+    namedDrafts().mutex.lock();
+    for (const std::filesystem::path* path : namedDrafts().paths) unlink(path->c_str());
+}
 
 Output::Output(const std::filesystem::path& path)
     : operation_("writing " + (path == "-" ? "standard output" : path.string())) {
@@ -47,7 +65,9 @@ Output::Output(const std::filesystem::path& path)
 }
 
 Output::~Output() {
+    const std::lock_guard lock(namedDrafts().mutex);
     if (draftIsNamed_) unlink(draft_.c_str());
+    namedDrafts().paths.erase(&draft_);
 }
 
 void Output::openDraft() {
@@ -58,9 +78,11 @@ void Output::openDraft() {
     // A file with no name vanishes however the process ends. Network file systems have none.
     int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0) {
+        const std::lock_guard lock(namedDrafts().mutex);
         descriptor = open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
         if (descriptor < 0) fail(std::strerror(errno));
         draftIsNamed_ = true;
+        namedDrafts().paths.insert(&draft_);
     }
     file_.reset(fdopen(descriptor, "wb"));
     check(file_ != nullptr);
@@ -71,14 +93,36 @@ void Output::write(std::string_view bytes) {
     check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-void Output::commit() {
+void Output::rewriteStart(std::string_view bytes) {
+    checkOpen();
+    check(std::fseek(file_.get(), 0, SEEK_SET) == 0);
+    write(bytes);
+}
+
+File Output::openScratch() {
+    std::string name = isDraft() ? draft_ : std::filesystem::temp_directory_path() / "eagle";
+    name += "-XXXXXX";
+    const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+    check(descriptor >= 0);
+    unlink(name.c_str());
+    File scratch(fdopen(descriptor, "w+b"));
+    check(scratch != nullptr);
+    return scratch;
+}
+
+void Output::finish() {
     checkOpen();
     check(std::fflush(file_.get()) == 0);
-    if (!target_.empty()) {
-        const int descriptor = fileno(file_.get());
-        check(fsync(descriptor) == 0);
+    check(!isDraft() || fsync(fileno(file_.get())) == 0);
+    finished_ = true;
+}
+
+void Output::commit() {
+    if (!file_) fail("the table is closed");
+    if (isDraft()) {
+        const std::lock_guard lock(namedDrafts().mutex);
         if (!draftIsNamed_) {
-            const std::string self = "/proc/self/fd/" + std::to_string(descriptor);
+            const std::string self = "/proc/self/fd/" + std::to_string(fileno(file_.get()));
             check(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0);
             draftIsNamed_ = true;
         }

@@ -19,12 +19,27 @@ public:
     ~Output();
 
     void write(std::string_view bytes);
+
+    /// Whether the bytes go to a draft, whose start can be written again.
+    bool isDraft() const { return !target_.empty(); }
+    void rewriteStart(std::string_view bytes);
+
+    /// A file with no name, on the draft's file system if there is a draft.
+    File openScratch();
+
+    bool isFinished() const { return finished_; }
+
+    /// Gets every byte onto the disk, so that only the step into place is left for commit().
+    void finish();
     void commit();
 
-    /// Throws after a commit or a failed write.
+    /// Throws after finish() or a failure.
     void checkOpen() const {
-        if (!file_) fail("the table is closed");
+        if (!file_ || finished_) fail("the table is closed");
     }
+
+    /// Throws for errno unless a call succeeded, and closes the file.
+    void check(bool succeeded);
 
     template <class... Parts> [[noreturn]] void fail(const Parts&... cause) const {
         eagle::detail::fail(operation_, cause...);
@@ -32,12 +47,12 @@ public:
 
 private:
     void openDraft();
-    void check(bool succeeded);
 
     std::string operation_;
     std::filesystem::path target_;  // empty if the bytes go straight to their destination
     std::filesystem::path draft_;   // beside the target, since a rename cannot leave its file system
     bool draftIsNamed_ = false;
+    bool finished_ = false;
     File file_;
 };
 

@@ -1,13 +1,14 @@
 #include "Row.h"
 
-#include <eagle/io/CsvReader.h>
+#include <eagle/io/TableReader.h>
 
+#include <algorithm>
 #include <new>
 
 namespace eagle::io::detail {
 namespace {
 
-constexpr std::size_t maxBytes = CsvReader::maxLineBytes;
+constexpr std::size_t maxBytes = TableReader::maxLineBytes;
 
 std::string_view withoutPadding(std::string_view cell) {
     constexpr std::string_view noBreakSpace = "\xC2\xA0";
@@ -28,7 +29,7 @@ std::string_view withoutPadding(std::string_view cell) {
 
 }  // namespace
 
-Row::Row() : characters_(maxBytes + 2), cells_(CsvReader::maxColumns) {
+Row::Row() : characters_(maxBytes + 2), cells_(TableReader::maxColumns) {
     csv_init(&parser_, 0);
     csv_set_blk_size(&parser_, characters_.size() + 1);
 }
@@ -44,13 +45,15 @@ void Row::peek(const Input& input, char separator) {
 }
 
 void Row::split(std::string_view text, char separator) {
-    csv_set_delim(&parser_, separator);
     text = text.substr(0, maxBytes + 2);
+    lines_ = 1;
+    openQuote_ = tooLong_ = false;
+    if (splitPlain(text, separator)) return;
+
+    csv_set_delim(&parser_, separator);
     const std::string_view line = text.substr(0, lineLength(text));
     bytes_ = line.size() + wholeLineLength(text.substr(line.size()));
-    lines_ = 1;
     tooLong_ = line.size() > maxBytes;
-    openQuote_ = false;
 
     // Within one line a stray quote is just a character.
     restart(CSV_REPALL_NL);
@@ -60,6 +63,28 @@ void Row::split(std::string_view text, char separator) {
     restart(0);
     feed(line);
     csv_fini(&parser_, addCell, nullptr, this);
+}
+
+// Most lines have no quotes. Cutting them at each separator is several times as fast as libcsv on short cells.
+bool Row::splitPlain(std::string_view text, char separator) {
+    size_ = filled_ = 0;
+    char* const copy = characters_.data();
+    std::size_t start = 0;
+    std::size_t end = 0;
+    for (; end < text.size(); ++end) {
+        const char c = copy[end] = text[end];
+        if (c == separator) {
+            add({copy + start, end - start});
+            start = end + 1;
+        } else if (c <= '"') {
+            if (c == '"') return false;
+            if (c == '\n' || c == '\r') break;
+        }
+    }
+    add({copy + start, end - start});
+    bytes_ = std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+    tooLong_ = end > maxBytes;
+    return true;
 }
 
 // A cell may hold line breaks only if the row's quotes are all in order.
@@ -96,12 +121,17 @@ bool Row::feed(std::string_view line) {
 
 void Row::addCell(void* bytes, std::size_t length, void* self) noexcept {
     Row& row = *static_cast<Row*>(self);
-    const std::string_view cell = withoutPadding({static_cast<const char*>(bytes), length});
     char* const copy = row.characters_.data() + row.used_;
-    row.used_ += cell.copy(copy, cell.size());
-    if (row.size_ < row.cells_.size()) row.cells_[row.size_] = {copy, cell.size()};
-    ++row.size_;
-    if (!cell.empty()) row.filled_ = row.size_;
+    row.used_ += std::string_view(static_cast<const char*>(bytes), length).copy(copy, length);
+    row.add({copy, length});
+}
+
+inline void Row::add(std::string_view cell) {
+    const auto isPrintable = [](char c) { return c > ' ' && c <= '~'; };
+    if (!cell.empty() && !(isPrintable(cell.front()) && isPrintable(cell.back()))) cell = withoutPadding(cell);
+    if (size_ < TableReader::maxColumns) cells_[size_] = cell;
+    ++size_;
+    if (!cell.empty()) filled_ = size_;
 }
 
 void Row::endRow(int /*terminator*/, void* self) noexcept { static_cast<Row*>(self)->ended_ = true; }

@@ -1,4 +1,4 @@
-// One row of CSV, split into cells by libcsv.
+// One row of CSV, split into cells. libcsv takes the rows that have quotes.
 #pragma once
 
 #include <csv.h>
@@ -39,6 +39,8 @@ public:
     }
 
 private:
+    bool splitPlain(std::string_view text, char separator);
+    void add(std::string_view cell);
     void restart(unsigned char options);
     bool feed(std::string_view line);
     bool splitAcrossLines(std::string_view text);

@@ -9,7 +9,7 @@
 
 namespace {
 
-using eagle::io::CsvReader;
+using eagle::io::TableReader;
 using support::throwsSaying;
 using Lines = std::vector<std::string>;
 
@@ -17,7 +17,7 @@ class CsvReading : public support::ScratchTest {
 protected:
     // Each row of a table with the columns name and x, as "line|name|x", or the message that refuses it.
     Lines read(std::string_view bytes) const {
-        CsvReader table(save(bytes), {"name", "x"});
+        TableReader table(save(bytes), {"name", "x"});
         const std::size_t name = table.column("name");
         const std::size_t x = table.column("x");
         Lines rows;
@@ -61,7 +61,7 @@ TEST_F(CsvReading, SkipsATitleAndCountsItsLines) {
 }
 
 TEST_F(CsvReading, TakesTheFirstLineWhenNoColumnIsRequired) {
-    EXPECT_EQ(CsvReader(save("\na;b, c;d\n")).header(), (Lines{"a", "b, c", "d"}));
+    EXPECT_EQ(TableReader(save("\na;b, c;d\n")).header(), (Lines{"a", "b, c", "d"}));
 }
 
 TEST_F(CsvReading, KeepsWhatQuotesProtect) {
@@ -101,7 +101,7 @@ TEST_F(CsvReading, ReadsThreeDecimalsOnlyWhereTheyCannotBeThousands) {
 }
 
 TEST_F(CsvReading, PrefersTheExactNameAndRefusesATie) {
-    const CsvReader table(save("E,e,Full Name,OM,Om,w,w\n"));
+    const TableReader table(save("E,e,Full Name,OM,Om,w,w\n"));
     EXPECT_EQ(table.column("e"), 1);
     EXPECT_EQ(table.column("E"), 0);
     EXPECT_EQ(table.find("full_name"), 2);
@@ -117,22 +117,22 @@ TEST_F(CsvReading, SaysWhyThereIsNoTable) {
     EXPECT_TRUE(refuses("\xEF\xBB\xBF\n \n", {"empty"}));
     EXPECT_TRUE(refuses("Title\nname;y\nEros;1\n", {"missing column \"x\"", "line 2 has \"name\", \"y\""}));
     EXPECT_TRUE(refuses("a,b\n", {"missing header", "\"name\", \"x\"", "UTF-8"}));
-    EXPECT_TRUE(throwsSaying({"absent.csv", "No such file"}, [&] { CsvReader{folder / "absent.csv"}; }));
-    EXPECT_TRUE(throwsSaying({"directory"}, [&] { CsvReader{folder}; }));
+    EXPECT_TRUE(throwsSaying({"absent.csv", "No such file"}, [&] { TableReader{folder / "absent.csv"}; }));
+    EXPECT_TRUE(throwsSaying({"directory"}, [&] { TableReader{folder}; }));
 }
 
 TEST_F(CsvReading, HoldsItsLimitsExactly) {
-    const std::string name(CsvReader::maxLineBytes - 2, 'n');
+    const std::string name(TableReader::maxLineBytes - 2, 'n');
     EXPECT_TRUE(read("name,x\r\n" + name + ",1\r\nb,2") == (Lines{"2|" + name + "|1", "3|b|2"}));
     EXPECT_TRUE(refuses("name,x\n" + name + ",12\n", {"line 2", "limit of 1048576 bytes"}));
-    EXPECT_TRUE(throwsSaying({"line 1", "limit"}, [] { CsvReader{"/dev/zero"}; }));
+    EXPECT_TRUE(throwsSaying({"line 1", "limit"}, [] { TableReader{"/dev/zero"}; }));
 
-    const std::string header = "name,x" + std::string(CsvReader::maxColumns - 2, ',');
+    const std::string header = "name,x" + std::string(TableReader::maxColumns - 2, ',');
     EXPECT_EQ(read(header + "\na,1"), Lines{"2|a|1"});
     EXPECT_TRUE(refuses(header + ",", {"line 1", "16385 columns", "limit of 16384"}));
 
     std::string title;
-    for (std::size_t k = 0; k < CsvReader::maxTitleLines; ++k) title += "note\n";
+    for (std::size_t k = 0; k < TableReader::maxTitleLines; ++k) title += "note\n";
     EXPECT_EQ(read(title + "name,x\na,1"), Lines{"102|a|1"});
     EXPECT_TRUE(refuses(title + "note\nname,x\n", {"lines 1 to 101"}));
 }
@@ -142,7 +142,7 @@ TEST_F(CsvReading, LosesNothingInAFileLargerThanItsBuffer) {
     const std::string name = std::string(100, 'n') + "\r\nn";
     std::string bytes = "name,x\r\n";
     for (int k = 0; k < count; ++k) bytes.append("\"").append(name).append("\",").append(std::to_string(k) + "\r\n");
-    CsvReader table(save(bytes));
+    TableReader table(save(bytes));
     int k = 0;
     for (; table.next(); ++k) {
         ASSERT_EQ(table.text(0), name);

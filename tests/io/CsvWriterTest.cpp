@@ -13,17 +13,17 @@
 
 namespace {
 
-using eagle::io::CsvReader;
-using eagle::io::CsvWriter;
+using eagle::io::TableReader;
+using eagle::io::TableWriter;
 using support::throwsSaying;
 using CsvWriting = support::ScratchTest;
 
-void writeManyRows(CsvWriter& table) {
+void writeManyRows(TableWriter& table) {
     for (int k = 0; k < 50'000; ++k) table.number(k).endRow();
 }
 
 TEST_F(CsvWriting, WritesTheShortestDecimals) {
-    CsvWriter table(folder / "table.csv", {"a", "b", "c", "d"});
+    TableWriter table(folder / "table.csv", {"a", "b", "c", "d"});
     table.number(0.1).number(0.1F).number(-0.0).number(1e-300).endRow();
     table.number(0.1 + 0.2).number(std::numeric_limits<std::uint64_t>::max()).number(true).number(-HUGE_VAL).endRow();
     table.commit();
@@ -31,7 +31,7 @@ TEST_F(CsvWriting, WritesTheShortestDecimals) {
 }
 
 TEST_F(CsvWriting, TextStaysText) {
-    CsvWriter table(folder / "table.csv", {"=h"});
+    TableWriter table(folder / "table.csv", {"=h"});
     for (const char* text : {"=1+1", "+A1", "-2+3", "@SUM(A1,A2)", "\t=1", "a;=1", "-1.5", "a\"b", "x=1", ""}) {
         table.text(text).endRow();
     }
@@ -43,7 +43,7 @@ TEST_F(CsvWriting, RandomRowsReadBackExactly) {
     constexpr std::string_view alphabet = "\",;\t \r\n=a1\xC3";
     std::mt19937_64 random(3);
     std::vector<std::pair<std::string, double>> rows(5000);
-    CsvWriter out(folder / "table.csv", {"text", "x"});
+    TableWriter out(folder / "table.csv", {"text", "x"});
     for (auto& [text, x] : rows) {
         text = '<';
         while (random() % 8 != 0) text += alphabet[random() % alphabet.size()];
@@ -54,7 +54,7 @@ TEST_F(CsvWriting, RandomRowsReadBackExactly) {
     }
     out.commit();
 
-    CsvReader in(folder / "table.csv");
+    TableReader in(folder / "table.csv");
     for (const auto& [text, x] : rows) {
         ASSERT_TRUE(in.next());
         ASSERT_EQ(in.text(0), text);
@@ -67,8 +67,8 @@ TEST_F(CsvWriting, ReplacesItsOwnInputAndKeepsLinkAndMode) {
     constexpr auto mode = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
     permissions(save("x\n1\n2\n"), mode);
     std::filesystem::create_symlink("table.csv", folder / "link.csv");
-    CsvWriter out(folder / "link.csv", {"x"});
-    for (CsvReader in(folder / "link.csv"); in.next();) out.number(2 * in.number(0)).endRow();
+    TableWriter out(folder / "link.csv", {"x"});
+    for (TableReader in(folder / "link.csv"); in.next();) out.number(2 * in.number(0)).endRow();
     out.commit();
     EXPECT_EQ(load(), "x\n2\n4\n");
     EXPECT_EQ(status(folder / "table.csv").permissions(), mode);
@@ -77,7 +77,7 @@ TEST_F(CsvWriting, ReplacesItsOwnInputAndKeepsLinkAndMode) {
 
 TEST_F(CsvWriting, LeavesNoTraceWithoutACommit) {
     {
-        CsvWriter table(save("old"), {"x"});
+        TableWriter table(save("old"), {"x"});
         writeManyRows(table);
     }
     EXPECT_EQ(load(), "old");
@@ -86,7 +86,7 @@ TEST_F(CsvWriting, LeavesNoTraceWithoutACommit) {
 
 TEST_F(CsvWriting, KeepsTheOldFileWhenInterrupted) {
     const auto interrupted = [&] {
-        CsvWriter table(save("old"), {"x"});
+        TableWriter table(save("old"), {"x"});
         writeManyRows(table);
         std::raise(SIGKILL);
     };
@@ -96,7 +96,7 @@ TEST_F(CsvWriting, KeepsTheOldFileWhenInterrupted) {
 
 TEST_F(CsvWriting, KeepsTheOldFileWhenSpaceRunsOut) {
     const auto runOutOfSpace = [&] {
-        CsvWriter table(save("old"), {"x"});
+        TableWriter table(save("old"), {"x"});
         const rlimit small{.rlim_cur = 1000, .rlim_max = 1000};
         std::signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &small);
@@ -110,7 +110,7 @@ TEST_F(CsvWriting, KeepsTheOldFileWhenSpaceRunsOut) {
 
 TEST_F(CsvWriting, RefusesABadPathAtOnce) {
     const auto refused = [](const std::filesystem::path& path, std::string_view cause) {
-        return throwsSaying({path.native(), cause}, [&] { CsvWriter(path, {"x"}); });
+        return throwsSaying({path.native(), cause}, [&] { TableWriter(path, {"x"}); });
     };
     EXPECT_TRUE(refused(folder / "absent/table.csv", "No such file"));
     EXPECT_TRUE(refused(folder / "absent/", "No such file"));
@@ -120,7 +120,7 @@ TEST_F(CsvWriting, RefusesABadPathAtOnce) {
 }
 
 TEST_F(CsvWriting, RefusesARowOfTheWrongLength) {
-    CsvWriter table(folder / "table.csv", {"x", "y"});
+    TableWriter table(folder / "table.csv", {"x", "y"});
     EXPECT_TRUE(throwsSaying({"1 cells", "header has 2"}, [&] { table.number(1).endRow(); }));
     EXPECT_TRUE(throwsSaying({"not ended"}, [&] { table.commit(); }));
     EXPECT_EQ(fileCount(), 0);
@@ -128,7 +128,7 @@ TEST_F(CsvWriting, RefusesARowOfTheWrongLength) {
 
 TEST_F(CsvWriting, ADashIsStandardOutput) {
     testing::internal::CaptureStdout();
-    CsvWriter table("-", {"x"});
+    TableWriter table("-", {"x"});
     table.number(1).endRow();
     table.commit();
     EXPECT_EQ(testing::internal::GetCapturedStdout(), "x\n1\n");

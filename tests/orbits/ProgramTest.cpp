@@ -82,7 +82,7 @@ protected:
         EXPECT_EQ(run("table.csv --output end.csv " + flags), 0) << load("err");
         EXPECT_TRUE(load("end.csv").starts_with("row,name,status,days,x,y,z,vx,vy,vz,steps\n"));
         std::vector<Result> results;
-        for (eagle::io::CsvReader table(folder / "end.csv"); table.next();) {
+        for (eagle::io::TableReader table(folder / "end.csv"); table.next();) {
             Result& result = results.emplace_back(Result{std::string(table.text(1)), std::string(table.text(2))});
             EXPECT_EQ(table.number(0), results.size());
             result.steps = table.number(10);
@@ -189,6 +189,24 @@ TEST_F(Orbits, ReadsASpreadsheetsFile) {
     EXPECT_EQ(run("table.csv --output again.csv"), 0);
     EXPECT_EQ(load("again.csv"), load("end.csv"));
     EXPECT_TRUE(says("end.csv", "\n1,'=Eros,done,3652.5,"));
+}
+
+TEST_F(Orbits, ReadsAndWritesNpy) {
+    const Result expected = follow("e,a,i,om,w,ma\n0.25,1.5,10,304,178,86\n-1,1,0,0,0,0\n").at(0);
+    eagle::io::TableWriter catalogue(folder / "table.npy", {"e", "a", "i", "om", "w", "ma"});
+    catalogue.number(0.25).number(1.5).number(10).number(304).number(178).number(86).endRow();
+    catalogue.number(-1).number(1).number(0).number(0).number(0).number(0).endRow();
+    catalogue.commit();
+    EXPECT_EQ(run("table.npy --output end.npy"), 0);
+    EXPECT_TRUE(says("err", "row 2, column 1"));
+
+    eagle::io::TableReader end(folder / "end.npy");
+    EXPECT_EQ(end.format(), eagle::io::Format::Npy);
+    ASSERT_TRUE(end.next());
+    EXPECT_EQ(end.number(end.column("x")), expected.state[0]);
+    ASSERT_TRUE(end.next());
+    EXPECT_EQ(end.text(end.column("status")), "invalid");
+    EXPECT_TRUE(std::isnan(end.number(end.column("x"))));
 }
 
 TEST_F(Orbits, AHeaderAloneIsAnEmptyRun) {

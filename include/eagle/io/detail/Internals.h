@@ -1,0 +1,34 @@
+// What the eagle command needs of eagle::io beyond its tables.
+#pragma once
+
+#include <eagle/core/NumberType.h>
+
+#include <filesystem>
+#include <string>
+
+namespace eagle::io::detail {
+
+/// Stores the number that a text spells, with either decimal mark. If it is no value of this type, returns false.
+bool parse(std::string_view text, NumberType type, void* value);
+
+/// What to tell the user about a text that parse refuses, such as "is not a whole number".
+std::string whyNot(std::string_view text, NumberType type);
+
+/// A long double holds every NumberType exactly.
+long double widen(NumberType type, const void* value);
+
+/// Stores a number, rounded if the type is a floating one. Returns false if the type cannot hold it.
+bool narrow(long double number, NumberType type, void* value);
+
+/// The shortest decimal that reads back as the same value.
+std::string decimal(NumberType type, const void* value);
+
+/// The text in quotes, made short and printable for a message.
+std::string excerpt(std::string_view text);
+
+bool hasNpyName(const std::filesystem::path& path);
+
+/// For a process that is about to die: deletes what its unfinished tables would leave behind, and blocks new ones.
+void abandonDrafts();
+
+}  // namespace eagle::io::detail

@@ -1,0 +1,52 @@
+// What a TableReader needs of a format.
+#pragma once
+
+#include <eagle/io/TableReader.h>
+
+#include <deque>
+
+#include "Header.h"
+#include "Input.h"
+
+namespace eagle::io::detail {
+
+class Source {
+public:
+    Source(Input opened, Format ownFormat) : input(std::move(opened)), format(ownFormat) {}
+    Source(const Source&) = delete;
+    Source& operator=(const Source&) = delete;
+    virtual ~Source() = default;
+
+    // Each as TableReader has it.
+    virtual Field field(std::size_t column) const = 0;
+    virtual bool next() = 0;
+    virtual std::optional<double> fractionRead() const = 0;
+    virtual std::string_view text(std::size_t column) = 0;
+    virtual void checkRow() const {}
+    virtual void number(std::size_t column, NumberType type, void* value) = 0;
+    virtual std::string_view cell(std::size_t column) = 0;
+
+    [[noreturn]] void reject(std::size_t column, std::string_view complaint) {
+        const std::string name = column < header.names.size() ? excerpt(header.names[column]) : "";
+        input.fail(format == Format::Csv ? "line " : "row ", line, ", column ", column + 1, name.empty() ? "" : " ",
+                   name, ": ", excerpt(text(column)), ' ', complaint);
+    }
+
+    Input input;
+    Format format;
+    Header header;
+    std::size_t line = 0;
+
+protected:
+    /// Holds text that is not in the file as it stands, until the next row.
+    std::string_view keep(std::string made) { return kept_.emplace_back(std::move(made)); }
+
+    void forgetRow() {
+        if (!kept_.empty()) kept_.clear();
+    }
+
+private:
+    std::deque<std::string> kept_;
+};
+
+}  // namespace eagle::io::detail

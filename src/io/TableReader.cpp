@@ -1,0 +1,57 @@
+#include <eagle/io/TableReader.h>
+#include <strings.h>
+
+#include "CsvSource.h"
+#include "NpySource.h"
+
+namespace eagle::io {
+
+bool detail::hasNpyName(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".npy") == 0; }
+
+TableReader::TableReader(const std::filesystem::path& path, const std::vector<std::string>& required) {
+    detail::Input input(path);
+    if (input.ahead().starts_with(detail::npyMagic)) {
+        source_ = std::make_unique<detail::NpySource>(std::move(input), required);
+    } else if (input.ahead().starts_with("PK\3\4")) {
+        input.fail("it is a ZIP archive, as .npz and .xlsx files are; save the table as CSV or .npy");
+    } else {
+        source_ = std::make_unique<detail::CsvSource>(std::move(input), required);
+    }
+}
+
+TableReader::TableReader(TableReader&&) noexcept = default;
+TableReader& TableReader::operator=(TableReader&&) noexcept = default;
+TableReader::~TableReader() = default;
+
+Format TableReader::format() const { return source_->format; }
+const std::vector<std::string>& TableReader::header() const { return source_->header.names; }
+Field TableReader::field(std::size_t column) const { return source_->field(column); }
+
+std::optional<std::size_t> TableReader::find(std::string_view name) const {
+    const std::vector<std::size_t> matches = source_->header.matches(name);
+    if (matches.empty()) return std::nullopt;
+    if (matches.size() > 1) {
+        source_->input.fail(format() == Format::Csv ? eagle::detail::text("line ", source_->header.line, ": ") : "",
+                            "columns ", matches[0] + 1, " and ", matches[1] + 1, " could both be ",
+                            detail::excerpt(name), "; rename one");
+    }
+    return matches.front();
+}
+
+std::size_t TableReader::column(std::string_view name) const {
+    if (const auto found = find(name)) return *found;
+    source_->header.failForLackOf({std::string(name)}, source_->input);
+}
+
+bool TableReader::next() { return source_->next(); }
+std::size_t TableReader::line() const { return source_->line; }
+std::optional<double> TableReader::fractionRead() const { return source_->fractionRead(); }
+std::string_view TableReader::text(std::size_t column) const { return source_->text(column); }
+void TableReader::checkRow() const { source_->checkRow(); }
+void TableReader::number(std::size_t column, NumberType type, void* value) const {
+    source_->number(column, type, value);
+}
+std::string_view TableReader::cell(std::size_t column) const { return source_->cell(column); }
+void TableReader::reject(std::size_t column, std::string_view complaint) const { source_->reject(column, complaint); }
+
+}  // namespace eagle::io
