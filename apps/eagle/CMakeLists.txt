@@ -1,0 +1,14 @@
+# build/bin/eagle. The name `eagle` is the library's target.
+find_package(CLI11 REQUIRED)
+add_executable(eagle_command CommandLine.cpp main.cpp)
+set_target_properties(eagle_command PROPERTIES OUTPUT_NAME eagle)
+target_link_libraries(eagle_command PRIVATE eagle::eagle eagle::io eagle::plugin CLI11::CLI11)
+target_compile_definitions(eagle_command PRIVATE EAGLE_COMMAND_VERSION="${PROJECT_VERSION}"
+    EAGLE_SOURCE_HEADERS="${PROJECT_SOURCE_DIR}/include" EAGLE_TOOLKIT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+# CLI11 runs once, and takes three times as long to compile with optimisation.
+set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(PROJECT_IS_TOP_LEVEL)
+    install(TARGETS eagle_command DESTINATION bin)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+endif()

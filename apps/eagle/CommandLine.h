@@ -1,0 +1,65 @@
+// What the user asked for, as it was typed.
+#pragma once
+
+#include <eagle/core/Error.h>
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace eagle::command {
+
+/// A fault of the command line, which has an exit status of its own.
+class UsageError : public Error {
+public:
+    using Error::Error;
+};
+
+template <class... Parts> [[noreturn]] void misuse(std::string_view option, const Parts&... cause) {
+    throw UsageError(option, detail::text(cause...));
+}
+
+using Given = std::optional<std::string>;
+
+struct InfoRequest {};
+
+struct InspectRequest {
+    std::string plugin;
+};
+
+struct BuildRequest {
+    std::string source;
+    std::string output;
+    std::vector<std::string> includes;
+    std::vector<std::string> defines;
+    std::vector<std::string> gpuArchitectures;
+    Given cxx;
+    Given nvcc;
+    Given depfile;
+    bool noGpu = false;
+};
+
+struct RunRequest {
+    std::string plugin;
+    Given input;
+    Given samples;
+    Given output;
+    Given format;
+    std::vector<std::string> sets;
+    std::vector<std::string> tables;
+    std::vector<std::string> tallies;
+    Given maxSteps;
+    Given seed;
+    Given device;
+    Given threads;
+    Given cpuVariant;
+    Given chunk;
+};
+
+using Request = std::variant<InfoRequest, InspectRequest, BuildRequest, RunRequest>;
+
+/// Ends the program after --help or --version, with status 0, or after a mistake, with status 2.
+Request parseCommandLine(int argc, char** argv);
+
+}  // namespace eagle::command

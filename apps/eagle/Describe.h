@@ -1,0 +1,92 @@
+// eagle info and eagle inspect.
+#pragma once
+
+#include <eagle/data/Device.h>
+#include <eagle/plugin/detail/Load.h>
+#include <eagle/plugin/detail/Manifest.h>
+
+#include <iomanip>
+
+#include "Words.h"
+
+namespace eagle::command {
+
+inline int gpuCount() {
+    int count = 0;
+#if EAGLE_CUDA
+    cuda::detail::ignore(cudaGetDeviceCount(&count));
+#endif
+    return count;
+}
+
+inline void perform(const InfoRequest& /*request*/) {
+    const std::vector<std::string> variants = plugin::detail::runnableCpuVariants();
+    const std::string& widest = variants.back();
+    const int doubles = 2 << (static_cast<int>(widest != "baseline") + static_cast<int>(widest == "avx512"));
+    std::cout << "version: " EAGLE_COMMAND_VERSION "\n"
+              << "plugin schema: " << plugin::detail::schemaVersion << '\n'
+              << "threads: " << omp_get_max_threads() << '\n'
+              << "SIMD width: " << doubles << " doubles or " << 2 * doubles << " floats (" << widest << ")\n"
+              << "CPU variants: " << joined(variants) << '\n'
+              << "devices:\n  " << Device::cpu().description() << '\n';
+    for (int gpu = 0; gpu < gpuCount(); ++gpu) {
+        try {
+            const Device device = Device::cuda(gpu);
+            std::cout << "  " << device.description() << ", " << (detail::backendOf(device).capacity() >> 20)
+                      << " MiB\n";
+        } catch (const Error& error) {
+            std::cout << "  cuda:" << gpu << " cannot be used: " << error.what() << '\n';
+        }
+    }
+    if (gpuCount() == 0) std::cout << (EAGLE_CUDA ? "  no GPU was found\n" : "  no GPU: built without CUDA\n");
+}
+
+/// What a user must know to supply a column.
+inline std::string remarkOn(const plugin::Column& column) {
+    using enum plugin::Role;
+    if (column.role == Tally) return text(column.bins, " bins; --tally ", column.name, "=FILE");
+    if (column.role == Table) return text("needs --table ", column.name, "=FILE");
+    if (column.role != Parameter) return column.components > 0 ? joined(column.headings()) : "";
+    if (column.defaultValue.empty()) return text("needs --set ", column.name, "=VALUE");
+    std::vector<std::string> values;
+    for (const long double number : column.defaultValue) {
+        std::uint64_t value = 0;
+        io::detail::narrow(number, column.type, &value);
+        values.push_back(io::detail::decimal(column.type, &value));
+    }
+    return "default " + joined(values, ",");
+}
+
+inline void perform(const InspectRequest& request) {
+    const plugin::detail::Manifest manifest = plugin::detail::readFolder(request.plugin).manifest;
+    const plugin::Description& description = manifest.description;
+    const auto shown = [](std::string words) {  // as they come from a file
+        std::ranges::replace_if(words, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+        return words;
+    };
+    std::cout << "kind: " << name(description.kind) << '\n';
+    if (description.kind == plugin::Kind::Ode) {
+        std::cout << "method: " << shown(description.method) << (description.adaptive ? ", adaptive" : ", fixed step")
+                  << "\noptions for --set: from, to, "
+                  << (description.adaptive ? "relTol, absTol, firstStep, largestStep\n" : "step\n");
+    }
+    std::cout << "starting body: " << (description.hasStart ? "yes, for --samples N" : "no") << '\n'
+              << "built with: EAGLE " << shown(manifest.builtWith) << ", schema " << manifest.schema << ", ABI "
+              << manifest.abi << "\ncolumns:\n"
+              << std::left;
+    for (const plugin::Column& column : description.columns) {
+        const std::string type =
+            text(name(column.type), column.components > 0 ? text('[', column.components, ']') : "");
+        std::cout << "  " << std::setw(16) << column.name << ' ' << std::setw(10) << name(column.role);
+        const std::string remark = remarkOn(column);
+        std::cout << std::setw(remark.empty() ? 0 : 13) << type << (remark.empty() ? "" : " ") << remark << '\n';
+    }
+    std::cout << "files, each intact:\n";
+    for (const plugin::detail::File& file : manifest.files) {
+        std::cout << "  " << std::setw(26) << shown(file.path) << ' '
+                  << shown(file.target == "cpu" ? text("cpu, ", file.architecture, ' ', file.variant) : file.target)
+                  << ", " << file.size << " bytes\n";
+    }
+}
+
+}  // namespace eagle::command

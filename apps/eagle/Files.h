@@ -1,0 +1,124 @@
+// The files of a run beside its main table: lookup tables, tallies, and the check that none overwrites another.
+#pragma once
+
+#include <eagle/io.h>
+#include <eagle/plugin/Binding.h>
+
+#include <numeric>
+
+#include "Settings.h"
+
+namespace eagle::command {
+
+using NamedFiles = std::map<std::string, std::string>;
+
+inline bool isSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+    std::error_code unknown;
+    const auto resolved = [&](const std::filesystem::path& path) {
+        return weakly_canonical(absolute(path, unknown), unknown);
+    };
+    return a == b || equivalent(a, b, unknown) || (!resolved(a).empty() && resolved(a) == resolved(b));
+}
+
+/// Only the output may take the input's place.
+inline void refuseClashes(const RunRequest& request, const NamedFiles& tables, const NamedFiles& tallies) {
+    struct Use {
+        std::string option;
+        std::string path;
+        bool isWritten;
+    };
+    std::vector<Use> uses;
+    if (request.input) uses.push_back({"--input", *request.input, false});
+    for (const auto& [column, path] : tables) uses.push_back({"--table " + column, path, false});
+    if (request.output) uses.push_back({"--output", *request.output, true});
+    for (const auto& [column, path] : tallies) uses.push_back({"--tally " + column, path, true});
+
+    for (const Use& use : uses) {
+        if (use.path.empty()) misuse(use.option, "the path is empty");
+        const std::filesystem::path folder = std::filesystem::absolute(use.path).parent_path();
+        if (use.isWritten && std::filesystem::exists(use.path) && isSameFile(folder, request.plugin)) {
+            misuse(use.option, use.path, " is a file of the plugin");
+        }
+        for (const Use* other = uses.data(); other != &use; ++other) {
+            if (use.path == "-" && other->path == "-" && use.isWritten == other->isWritten) {
+                misuse(use.option, other->option, " already uses standard ", use.isWritten ? "output" : "input");
+            }
+            const bool isInPlace = use.option == "--output" && other->option == "--input";
+            if (!use.isWritten || isInPlace || use.path == "-" || use.path == "/dev/null") continue;
+            if (isSameFile(use.path, other->path)) misuse(use.option, use.path, " is also the file of ", other->option);
+        }
+    }
+}
+
+/// The file's columns that have the table's name, or else all of them, if they are just as many as it needs.
+inline std::pair<io::TableReader, std::vector<std::size_t>> openLookup(const Column& column, const std::string& path) {
+    const std::vector<std::string> headings = column.headings();
+    std::vector<std::size_t> sources(headings.size());
+    const auto byName = [&](io::TableReader table) {
+        for (std::size_t k = 0; k < sources.size(); ++k) sources[k] = table.column(headings[k]);
+        return std::pair{std::move(table), sources};
+    };
+    io::TableReader table(path);
+    const auto isNamed = [&](const std::string& heading) { return table.find(heading).has_value(); };
+    if (std::ranges::any_of(headings, isNamed)) return byName(std::move(table));
+
+    const bool isCsv = table.format() == io::Format::Csv;
+    const bool fits = table.header().size() == headings.size();
+    if (isCsv && std::filesystem::is_regular_file(path)) {  // then it can be read again, for a header below a title
+        try {
+            return byName(io::TableReader(path, headings));
+        } catch (const Error&) {
+            if (!fits) throw;
+        }
+    }
+    if (!fits) return byName(std::move(table));
+    if (double number = 0; isCsv && io::detail::parse(table.header().front(), NumberType::Float64, &number)) {
+        detail::fail("reading " + path, "line ", table.line(), " could be a header or the first value; start the file ",
+                     "with the line ", joined(headings, ","));
+    }
+    std::iota(sources.begin(), sources.end(), 0);
+    return {std::move(table), sources};
+}
+
+inline plugin::detail::Values readLookup(const Device& device, const Column& column, const std::string& path) {
+    auto [table, sources] = openLookup(column, path);
+    const std::size_t size = detail::sizeOf(column.type);
+    std::vector<std::vector<std::byte>> components(sources.size());
+    std::size_t rows = 0;
+    for (; table.next(); ++rows) {
+        for (std::size_t k = 0; k < sources.size(); ++k) {
+            components[k].resize((rows + 1) * size);
+            table.number(sources[k], column.type, &components[k][rows * size]);
+        }
+    }
+    if (rows == 0) detail::fail("reading " + path, "the table ", column.name, " has no rows");
+
+    const auto buffer = detail::Buffer::allocate("--table", device, rows, size * sources.size(), false);
+    auto* to = static_cast<std::byte*>(buffer.memory.get());
+    for (const std::vector<std::byte>& component : components) {
+        detail::backendOf(device).upload("--table", to, component.data(), component.size());
+        to += component.size();
+    }
+    return {buffer, column.type, column.components, false};
+}
+
+inline io::TableWriter openTally(const std::string& path) {
+    using enum NumberType;
+    return {path, {{"bin", UInt64}, {"total", Float64}, {"standard_error", Float64}}, std::nullopt};
+}
+
+/// Throws if the tally left out deposits that matter.
+inline void writeTally(io::TableWriter& file, const Column& column, const Tally& tally) {
+    const TallyResult result = tally.downloadUnchecked();
+    try {
+        detail::checkTally(("--tally " + column.name).c_str(), result, column.tally.resolution);
+    } catch (const Error& error) {
+        const std::string message = error.what();  // its last sentence is for programmers
+        throw std::runtime_error(message.substr(0, message.rfind(". ")));
+    }
+    for (std::size_t bin = 0; bin < result.total.size(); ++bin) {
+        file.number(bin).number(result.total[bin]).number(result.standardError[bin]).endRow();
+    }
+}
+
+}  // namespace eagle::command

@@ -1,0 +1,202 @@
+// Decides where each of a plugin's columns comes from, and what the output holds.
+#pragma once
+
+#include <eagle/io.h>
+
+#include "Settings.h"
+
+namespace eagle::command {
+
+/// One number for each row: a component of a plugin's column, an ODE's time, or a result such as the steps.
+struct Lane {
+    std::string heading;
+    NumberType type;
+    std::optional<std::size_t> source = std::nullopt;  ///< the input's column
+    std::optional<long double> fill = std::nullopt;    ///< from --set
+};
+
+class Layout {
+public:
+    /// The columns that the input must have.
+    static std::vector<std::string> required(const Description& description, const Settings& settings) {
+        std::vector<std::string> headings;
+        for (const Column& column : description.columns) {
+            if (isRead(column)) std::ranges::copy(column.headings(), std::back_inserter(headings));
+        }
+        std::erase_if(headings, [&](const std::string& heading) { return settings.find(heading).has_value(); });
+        return headings;
+    }
+
+    /// Without an input, the samples are generated.
+    Layout(const Description& description, const Settings& settings, const io::TableReader* input) : input_(input) {
+        for (const Column& column : description.columns) {
+            firstLane.push_back(lanes.size());
+            for (const std::string& heading : column.headings()) addHeading(description, settings, column, heading);
+        }
+        if (description.kind == plugin::Kind::Ode) {
+            from = addTime(settings, "from");
+            to = addTime(settings, "to");
+            if (!to && !settings.setsOde("to"))
+                misuse("--set", "the ODE needs an end; add --set to=TIME, or a column to");
+        }
+        addResults(description);
+        if (input_ != nullptr) addInputFields();
+        for (const std::size_t lane : appended_) addField({lanes[lane].heading, lanes[lane].type}, lane);
+        fields.back() = {"status", std::nullopt, name(Status::StepTooSmall).size()};  // the longest
+    }
+
+    std::vector<Lane> lanes;
+    std::vector<std::size_t> firstLane;  ///< of each of the plugin's columns
+    std::optional<std::size_t> from;
+    std::optional<std::size_t> to;
+    std::size_t firstResult = 0;  ///< time, accepted and rejected for an ODE; then steps and status
+    std::size_t statusLane = 0;
+
+    std::vector<io::Field> fields;                   ///< the output's; the last is the status
+    std::vector<std::optional<std::size_t>> laneOf;  ///< each field's; without one, it is the next that is carried
+    std::vector<std::size_t> carried;                ///< the input's columns that pass through
+
+private:
+    struct Use {
+        std::size_t lane;
+        bool isUpdated;
+    };
+
+    std::optional<std::size_t> find(const std::string& name) const {
+        return input_ != nullptr ? input_->find(name) : std::nullopt;
+    }
+
+    void addHeading(const Description& description, const Settings& settings, const Column& column,
+                    const std::string& heading) {
+        const std::optional<long double> fill = settings.find(heading);
+        if (column.role == Role::Parameter) parameters_.emplace_back(heading, fill.has_value());
+        if (column.role == Role::Output) outputs_.push_back(lanes.size());
+        if (column.role == Role::Output || isRead(column)) lanes.push_back({heading, column.type, std::nullopt, fill});
+        if (!isRead(column)) return;
+
+        const std::optional<std::size_t> source = find(heading);
+        if (fill && source) {
+            misuse("--set " + heading, "the input has that column too; leave out the one or the other");
+        } else if (fill && input_ == nullptr && description.hasStart) {
+            misuse("--set " + heading, "the plugin's starting body makes that column");
+        } else if (!fill && input_ == nullptr && !description.hasStart) {
+            misuse("--samples", "the plugin has no starting body to make ", heading, "; use --input, or --set ",
+                   heading, "=VALUE");
+        } else if (source) {
+            use(*source, column.role == Role::State);
+        } else if (column.role == Role::State || !fill) {
+            appended_.push_back(lanes.size() - 1);
+        }
+    }
+
+    /// Has the last lane read from a column of the input.
+    void use(std::size_t column, bool isUpdated) {
+        lanes.back().source = column;
+        const auto [earlier, isNew] = uses_.emplace(column, Use{lanes.size() - 1, isUpdated});
+        const std::string& other = lanes[earlier->second.lane].heading;
+        if (other == lanes.back().heading) return;
+        detail::fail("the input", "its column ", excerpt(input_->header()[column]), " cannot be both ", other, " and ",
+                     lanes.back().heading, "; it needs one for each");
+    }
+
+    std::optional<std::size_t> addTime(const Settings& settings, const std::string& name) {
+        const std::optional<std::size_t> source = find(name);
+        if (!source) return std::nullopt;
+        if (settings.setsOde(name)) {
+            note("--set ", name, " applies to every row; the input's column ", name, " is only copied");
+            return std::nullopt;
+        }
+        lanes.push_back({name, NumberType::Float64});
+        use(*source, false);
+        return lanes.size() - 1;
+    }
+
+    void addResults(const Description& description) {
+        firstResult = lanes.size();
+        if (description.kind == plugin::Kind::Ode) {
+            const auto state = std::ranges::find(description.columns, Role::State, &Column::role);
+            lanes.insert(lanes.end(),
+                         {{"time", state->type}, {"accepted", NumberType::UInt32}, {"rejected", NumberType::UInt32}});
+        }
+        lanes.insert(lanes.end(), {{"steps", NumberType::UInt32}, {"status", NumberType::UInt8}});
+        statusLane = lanes.size() - 1;
+        for (std::size_t lane = firstResult; lane < lanes.size(); ++lane) {
+            outputs_.push_back(lane);
+            if (std::ranges::count(lanes, lanes[lane].heading, &Lane::heading) == 1) continue;
+            detail::fail("the plugin", "its column ", lanes[lane].heading,
+                         " has the name of one that eagle run adds to the output; rename it");
+        }
+        appended_.insert(appended_.end(), outputs_.begin(), outputs_.end());
+    }
+
+    /// The results of an earlier run make way for this one's. The user's own columns never do.
+    std::vector<bool> findReplaced() const {
+        const std::vector<std::string>& header = input_->header();
+        const std::optional<std::size_t> steps = find("steps");
+        const bool isEarlierOutput = steps && find("status");
+        const bool isRespelled = isEarlierOutput && header[*steps] != "steps";
+        std::vector<bool> replaced(header.size());
+        for (const std::size_t lane : outputs_) {
+            const std::string& heading = lanes[lane].heading;
+            if (!isRespelled && std::ranges::count(header, heading) == 0) continue;
+            if (!isEarlierOutput) {
+                detail::fail("the input", "its column ", heading, " would be lost, as the run adds one of that name; ",
+                             "rename or remove it");
+            }
+            if (const std::optional<std::size_t> column = find(heading)) replaced[*column] = true;
+        }
+        return replaced;
+    }
+
+    void addInputFields() {
+        for (const auto& [heading, isSet] : parameters_) {
+            if (const auto column = find(heading); !column || uses_.contains(*column)) continue;
+            const std::string clash = heading + " is a parameter, with one value for every row; the input's column ";
+            if (!isSet) misuse("--set", clash, "would be ignored. Remove it, or add --set ", heading, "=VALUE");
+            note(clash, "is only copied");
+        }
+        const std::vector<bool> replaced = findReplaced();
+        for (std::size_t column = 0; column < replaced.size(); ++column) {
+            if (uses_.contains(column)) {
+                addUsedField(column, uses_.at(column));
+            } else if (!replaced[column]) {
+                carry(input_->field(column), column);
+            }
+        }
+    }
+
+    /// However the input spelled a column that was read, the output has it as a clean file would.
+    void addUsedField(std::size_t column, Use used) {
+        io::Field field = input_->field(column);
+        field.name = lanes[used.lane].heading;
+        if (!used.isUpdated && input_->format() == io::Format::Npy) {
+            carry(field, column);
+            return;
+        }
+        if (!used.isUpdated &&
+            lanes[used.lane].type == NumberType::Float32) {  // it keeps the digits that a float lacks
+            used.lane = lanes.size();
+            lanes.push_back({field.name, NumberType::Float64, column});
+        }
+        field.type = lanes[used.lane].type;
+        addField(field, used.lane);
+    }
+
+    void carry(const io::Field& field, std::size_t column) {
+        carried.push_back(column);
+        addField(field, std::nullopt);
+    }
+
+    void addField(const io::Field& field, std::optional<std::size_t> lane) {
+        fields.push_back(field);
+        laneOf.push_back(lane);
+    }
+
+    const io::TableReader* input_;
+    std::map<std::size_t, Use> uses_;                       // by the input's column
+    std::vector<std::pair<std::string, bool>> parameters_;  // each heading, and whether it is set
+    std::vector<std::size_t> outputs_;                      // the lanes that the run makes
+    std::vector<std::size_t> appended_;                     // those, after the others that the input lacks
+};
+
+}  // namespace eagle::command

@@ -1,0 +1,58 @@
+// Reads the values on a command line, and words lists for messages.
+#pragma once
+
+#include <eagle/io/detail/Internals.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "CommandLine.h"
+
+namespace eagle::command {
+
+using detail::text;
+using io::detail::excerpt;
+
+inline Given environment(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != '\0' ? Given(value) : std::nullopt;
+}
+
+/// Numbers are spelled as in a table, so 1e6 is an integer. Only the decimal comma is not: it separates components.
+inline long double numberIn(std::string_view option, std::string_view digits, NumberType type) {
+    std::uint64_t value = 0;
+    if (digits.find(',') != std::string_view::npos) {
+        misuse(option, excerpt(digits), " is not one number; write it like -1234.5");
+    }
+    if (!io::detail::parse(digits, type, &value))
+        misuse(option, excerpt(digits), ' ', io::detail::whyNot(digits, type));
+    return io::detail::widen(type, &value);
+}
+
+inline std::optional<std::uint64_t> countIn(std::string_view option, const Given& given, std::uint64_t least = 0,
+                                            std::uint64_t most = UINT64_MAX) {
+    if (!given) return std::nullopt;
+    const auto count = static_cast<std::uint64_t>(numberIn(option, *given, NumberType::UInt64));
+    if (count < least || count > most) misuse(option, count, " is not from ", least, " to ", most);
+    return count;
+}
+
+inline std::vector<std::string> split(const std::string& list, char separator) {
+    std::vector<std::string> parts;
+    std::istringstream stream(list + separator);
+    for (std::string part; std::getline(stream >> std::ws, part, separator);) {
+        parts.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
+    }
+    return parts;
+}
+
+inline std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ") {
+    std::string list;
+    for (const std::string& part : parts) list.append(&part == parts.data() ? "" : separator).append(part);
+    return parts.empty() ? "none" : list;
+}
+
+/// Tells of something that may not be what the user meant.
+template <class... Parts> void note(const Parts&... parts) { std::cerr << text("eagle: note: ", parts..., '\n'); }
+
+}  // namespace eagle::command

@@ -1,0 +1,21 @@
+// The eagle command.
+#include "Build.h"
+#include "Describe.h"
+#include "Run.h"
+
+int main(int argc, char** argv) {
+    using namespace eagle::command;
+    try {
+        std::visit([](const auto& request) { perform(request); }, parseCommandLine(argc, argv));
+        if (!std::cout.flush()) throw eagle::Error("writing standard output", std::strerror(errno));
+        return 0;
+    } catch (const std::bad_alloc&) {
+        std::cerr << "eagle: out of memory\n";
+    } catch (const UsageError& error) {
+        std::cerr << "eagle: " << error.what() << '\n';
+        return 2;
+    } catch (const std::exception& error) {
+        std::cerr << "eagle: " << error.what() << '\n';
+    }
+    return 1;
+}
