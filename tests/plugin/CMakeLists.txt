@@ -4,7 +4,27 @@ endif()
 
 # One kind of GPU, which keeps the build short: the first of this project's own, or else the default.
 string(REGEX MATCH "^[0-9]+" architecture "${CMAKE_CUDA_ARCHITECTURES}")
-foreach(name IN ITEMS fall walk spring)
-    eagle_add_plugin(${name} SOURCE ${name}.cpp OUTPUT ${PROJECT_BINARY_DIR}/plugins/${name}.eagle
-                     GPU_ARCHITECTURES ${architecture})
+set(folder ${PROJECT_BINARY_DIR}/plugins)
+set(plugins fall walk spring brownian)
+foreach(name IN LISTS plugins)
+    eagle_add_plugin(${name} SOURCE ${name}.cpp OUTPUT ${folder}/${name}.eagle GPU_ARCHITECTURES ${architecture})
 endforeach()
+
+# What version 1 of the format left behind.
+add_library(halve MODULE version-1/halve.c version-1/Header.c)
+target_include_directories(halve PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(halve PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+configure_file(version-1/manifest.json ${folder}/manifest-1.json COPYONLY)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    find_program(EAGLE_OTHER_CXX NAMES clang++ g++)
+else()
+    find_program(EAGLE_OTHER_CXX NAMES g++ clang++)
+endif()
+
+eagle_add_test(plugin HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
+add_dependencies(test_plugin ${plugins} halve)
+target_compile_options(test_plugin PRIVATE -O0)  # the plugins do the work
+target_compile_definitions(test_plugin PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include"
+                           EAGLE_CXX="${CMAKE_CXX_COMPILER}" EAGLE_OTHER_CXX="${EAGLE_OTHER_CXX}"
+                           $<$<BOOL:${EAGLE_CUDA}>:EAGLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}">)
