@@ -50,6 +50,15 @@ inline std::string duration(double seconds) {
     return text;
 }
 
+#if EAGLE_CUDA
+inline double usedGpuBytes() {
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    if (cudaMemGetInfo(&unused, &total) != cudaSuccess) throw std::runtime_error("the GPU's memory cannot be measured");
+    return static_cast<double>(total - unused);
+}
+#endif
+
 /// Runs a benchmark program. With --all, it adds the sizes that take long.
 inline int run(int argc, char** argv, const std::function<void(bool all)>& measure) {
     try {

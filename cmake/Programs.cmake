@@ -47,3 +47,14 @@ function(eagle_add_program name)
         target_link_libraries(${name} PRIVATE eagle::eagle ${arg_LINK})
     endif()
 endfunction()
+
+# Builds name.cpp as build/plugins/name.eagle, for the first of this build's GPUs if it has a number.
+function(eagle_add_own_plugin name)
+    string(REGEX MATCH "^[0-9]+" architecture "${CMAKE_CUDA_ARCHITECTURES}")
+    eagle_add_plugin(${name} SOURCE ${name}.cpp OUTPUT ${PROJECT_BINARY_DIR}/plugins/${name}.eagle
+                     GPU_ARCHITECTURES ${architecture})
+    # Never built, but it gives editors and the linter the source's flags.
+    add_library(${name}_source OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+    target_link_libraries(${name}_source PRIVATE eagle::eagle)
+    target_compile_definitions(${name}_source PRIVATE EAGLE_DEPLOYED)
+endfunction()

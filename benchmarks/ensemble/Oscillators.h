@@ -8,28 +8,9 @@
 #include <random>
 #include <vector>
 
+#include "Oscillator.h"
+
 namespace bench {
-
-struct Oscillator {
-    static constexpr double instructions = 22;
-
-    EAGLE_HD auto operator()(auto& x, auto& v, auto& stepsLeft, const auto& omega, const auto& zeta) const {
-        constexpr double dt = 0.01;
-        const auto spring = -omega * omega;
-        const auto damping = -2 * zeta * omega;
-        const auto a1 = spring * x + damping * v;
-        const auto v2 = v + dt / 2 * a1;
-        const auto a2 = spring * (x + dt / 2 * v) + damping * v2;
-        const auto v3 = v + dt / 2 * a2;
-        const auto a3 = spring * (x + dt / 2 * v2) + damping * v3;
-        const auto v4 = v + dt * a3;
-        const auto a4 = spring * (x + dt * v3) + damping * v4;
-        x += dt / 6 * (v + 2 * v2 + 2 * v3 + v4);
-        v += dt / 6 * (a1 + 2 * a2 + 2 * a3 + a4);
-        stepsLeft -= 1;
-        return stepsLeft <= 0;
-    }
-};
 
 /// The baseline's work for one sample, on either back end.
 struct OscillatorLoop {
@@ -81,6 +62,11 @@ public:
     eagle::Outcome run(const eagle::RunOptions& options = {}) const {
         return eagle::runUntilDone(x_.device(), Oscillator{}, options, x_, v_, stepsLeft_, eagle::in(omega_),
                                    eagle::in(zeta_));
+    }
+
+    /// The same by a deployed Oscillator.
+    template <class Plugin> void runAs(const Plugin& plugin) const {
+        plugin.run(x_.device(), {{"x", x_}, {"v", v_}, {"left", stepsLeft_}, {"omega", omega_}, {"zeta", zeta_}});
     }
 
     OscillatorLoop baseline() const { return {x_.data(), v_.data(), stepsLeft_.data(), omega_.data(), zeta_.data()}; }

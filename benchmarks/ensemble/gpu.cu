@@ -55,13 +55,6 @@ struct Gpu {
     }
 };
 
-double usedBytes() {
-    std::size_t unused = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&unused, &total));
-    return static_cast<double>(total - unused);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -78,7 +71,7 @@ int main(int argc, char** argv) {
         if (all) suite.kepler(10'000'000);
         suite.axpy(100'000'000);
         suite.progress(1'000'000);
-        suite.memory(100'000'000, usedBytes);
+        suite.memory(100'000'000, bench::usedGpuBytes);
         bench::monteCarlo(Gpu{}, 1'000'000);
     });
 }

@@ -107,13 +107,6 @@ private:
     eagle::Device device_;
 };
 
-double usedBytes() {
-    std::size_t unused = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&unused, &total));
-    return static_cast<double>(total - unused);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -124,7 +117,7 @@ int main(int argc, char** argv) {
             return;
         }
         std::printf("%s\n\n", device.description().c_str());
-        bench::reportScratch(device, usedBytes);
+        bench::reportScratch(device, bench::usedGpuBytes);
         const Table table(device);
         for (const unsigned percent : {1, 50}) {
             for (int n = 10'000; n <= 100'000'000; n *= 10) table.compaction(n, percent);

@@ -2,12 +2,10 @@ if(NOT TARGET eagle_command)
     return()
 endif()
 
-# One kind of GPU, which keeps the build short: the first of this project's own, or else the default.
-string(REGEX MATCH "^[0-9]+" architecture "${CMAKE_CUDA_ARCHITECTURES}")
 set(folder ${PROJECT_BINARY_DIR}/plugins)
 set(plugins fall walk spring brownian)
 foreach(name IN LISTS plugins)
-    eagle_add_plugin(${name} SOURCE ${name}.cpp OUTPUT ${folder}/${name}.eagle GPU_ARCHITECTURES ${architecture})
+    eagle_add_own_plugin(${name})
 endforeach()
 
 # What version 1 of the format left behind.
