@@ -1,5 +1,6 @@
 // Loaded plugins run, on each back end, from a file that nvcc never saw.
 #include <eagle/plugin/detail/Load.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include <numbers>
 #include <thread>
@@ -233,6 +234,41 @@ TEST_P(Deployed, SolvesWithNoiseInFloat) {
     EXPECT_NEAR(sum / n, 2, 5 * std::sqrt(18.0 / n));
     EXPECT_NEAR(squares / n, 18, 5 * 18 * std::sqrt(2.0 / n));
 }
+
+#if EAGLE_CUDA
+using DeployedOnGpu = support::GpuTest;
+
+TEST_F(DeployedOnGpu, JoinsACaptureOfTheCallersStream) {
+    const eagle::cuda::Stream stream;
+    const eagle::Device device = eagle::Device::cuda(0, stream.cuda());
+    const Walkers walkers(device, 100);
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(stream.cuda(), cudaStreamCaptureModeGlobal), cudaSuccess);
+    plugins::load("walk").run(device, walkers.all());
+    ASSERT_EQ(cudaStreamEndCapture(stream.cuda(), &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&replay, graph), cudaSuccess);
+    for (int k = 0; k < 3; ++k) EXPECT_EQ(cudaGraphLaunch(replay, stream.cuda()), cudaSuccess);
+    EXPECT_EQ(walkers.visits.download().total[0], 300);
+    EXPECT_EQ(cudaGraphExecDestroy(replay), cudaSuccess);
+    EXPECT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+}
+
+TEST_F(DeployedOnGpu, UsesTheFirstImageThatLoadsOrSaysThatNoneDoes) {
+    namespace format = eagle::plugin::detail;
+    const eagle::Device device = eagle::Device::cuda();
+    const format::Folder folder = format::readFolder(plugins::built("fall.eagle"));
+    const Drops drops(device, {5});
+    const auto runWith = [&](const std::vector<std::string>& images) {
+        return Plugin(format::load("fall", folder.manifest.description, {}, {}, images))
+            .run(device, drops.with({"dt", 0.01}));
+    };
+    const std::string unloadable = ".version 99.0\n.target sm_90\n";
+    EXPECT_TRUE(throwsSaying({"fall", "no GPU code"}, [&] { runWith({}); }));
+    EXPECT_TRUE(throwsSaying({"fall", "does not load on cuda:0"}, [&] { runWith({unloadable}); }));
+    EXPECT_EQ(runWith({unloadable, folder.contents.back()}).steps.download()[0], stepsToFall(5, 0.01));
+}
+#endif
 
 TEST_P(Deployed, RefusesBindingsThatDoNotFitBeforeItRuns) {
     const Plugin walk = plugins::load("walk");

@@ -29,6 +29,8 @@ expect_compile_error(TOO_FEW_COLUMNS Mistakes.cpp "one parameter for each column
 expect_compile_error(NOT_A_COLUMN Mistakes.cpp "a column is an Array")
 expect_compile_error(NO_VERDICT Mistakes.cpp "returns whether its sample is done")
 expect_compile_error(WRITE_TO_AN_INPUT Mistakes.cpp "(read-only|const-qualified)")
+expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw or deposit")
+expect_compile_error(PLUGIN_LACKS_A_COLUMN Mistakes.cpp "one parameter for each column")
 if(EAGLE_CUDA)
     file(CONFIGURE OUTPUT Mistakes.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/Mistakes.cpp\"\n")
     expect_compile_error(BODY_LACKS_HD ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "calling a __host__ function")

@@ -1,6 +1,13 @@
 // Each macro turns on one mistake, which must not compile.
 #include <eagle/run/RunUntilDone.h>
 
+#if defined(A_SYSTEM_DRAWS)
+#include <eagle/ode/RungeKutta4.h>
+#include <eagle/ode/Solve.h>
+#elif defined(PLUGIN_LACKS_A_COLUMN)
+#include <eagle/plugin/Declare.h>
+#endif
+
 namespace {
 
 [[maybe_unused]] double onHost(double value) { return value; }
@@ -26,6 +33,10 @@ struct Body {
 
 }  // namespace
 
+#ifdef PLUGIN_LACKS_A_COLUMN
+EAGLE_PLUGIN(Body, eagle::plugin::state<double>("x"))
+#endif
+
 int main() try {
     const eagle::Array<double> x(eagle::Device::cpu(), 1);
     const eagle::Array<double> limit(x.device(), 1);
@@ -33,6 +44,9 @@ int main() try {
     eagle::runUntilDone(x.device(), Body{}, {}, x);
 #elif defined(NOT_A_COLUMN)
     eagle::runUntilDone(x.device(), Body{}, {}, x, 2.0);
+#elif defined(A_SYSTEM_DRAWS)
+    const auto noisy = [](const auto&, const auto&, auto& dydt, const auto& random) { dydt = random.normal(); };
+    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, noisy, {}, x, eagle::Random(x.device(), 1, 0));
 #else
     eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit));
 #endif

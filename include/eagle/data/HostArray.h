@@ -26,7 +26,7 @@ public:
         data_ = static_cast<T*>(std::align(page, bytes, start, space));
         pages->mapping = detail::backendOf(device).share("HostArray", data_, bytes);
         buffer_ = std::make_shared<const detail::Buffer>(
-            detail::Buffer{device, {pages, pages->mapping.get()}, size, size * sizeof(T)});
+            detail::Buffer{device, {pages, pages->mapping.get()}, size, size * sizeof(T), true});
     }
 
     // No move operations: a handle that has been moved from is still a handle.

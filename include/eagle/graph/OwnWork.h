@@ -59,7 +59,6 @@ template <class Column> void declare(Binder& binder, const Column& column) {
     using Handle = std::remove_cvref_t<decltype(handle)>;
     if constexpr (isA<Handle, Array> || isA<Handle, Scalar> || isA<Handle, HostArray>) {
         binder.use(Handles::buffer(handle), std::is_same_v<Handle, Column>);
-        if constexpr (isA<Handle, HostArray>) binder.operation.sharedWithHost.push_back(Handles::buffer(handle).memory);
     } else {
         viewOf(binder, column);
     }

@@ -29,7 +29,6 @@ template <class Handle> auto* oneValue(Binder& binder, const Handle& handle, boo
     const Buffer& buffer = Handles::buffer(handle);
     if (buffer.length != 1) fail(binder.operation.name, "a Scalar has one value, but the array has ", buffer.length);
     binder.use(buffer, writes);
-    if constexpr (isA<Handle, HostArray>) binder.operation.sharedWithHost.push_back(buffer.memory);
     return static_cast<typename Handle::value_type*>(buffer.memory.get());
 }
 
@@ -76,7 +75,6 @@ template <class T, bool Writes> struct HostView : View<T, Writes> {
 template <class T, bool Writes> HostView<T, Writes> viewOf(Binder& binder, const HostColumn<T, Writes>& column) {
     const Buffer& buffer = Handles::buffer(column.array);
     binder.perSample(buffer, Writes, sizeof(T));
-    binder.operation.sharedWithHost.push_back(buffer.memory);
     return {{}, static_cast<T*>(buffer.memory.get()), buffer.length};
 }
 

@@ -77,6 +77,7 @@ public:
                  " is written. Pass a copy, or mark both with in()");
         }
         operation.touch(buffer.memory, buffer.bytes, writes, stride);
+        if (buffer.onHost) operation.sharedWithHost.push_back(buffer.memory);
         owned_.push_back(access);
         owners_.push_back(std::move(owner));
     }

@@ -10,6 +10,7 @@ struct Buffer {
     std::shared_ptr<void> memory;
     std::size_t length;
     std::size_t bytes;
+    bool onHost = false;  // whether it is host memory that the device shares
 
     static Buffer allocate(const char* operation, const Device& device, std::size_t length, std::size_t elementBytes,
                            bool zeroed) {
