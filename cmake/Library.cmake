@@ -10,7 +10,9 @@ target_link_libraries(eagle INTERFACE OpenMP::OpenMP_CXX)
 target_compile_options(eagle INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=fast>)
 
 if(EAGLE_CUDA)
-    find_package(CUDAToolkit 12.4 REQUIRED)
+    if(NOT TARGET CUDA::cudart_static OR CUDAToolkit_FOUND)  # the Python build may bring a runtime without a toolkit
+        find_package(CUDAToolkit 12.4 REQUIRED)
+    endif()
     target_compile_definitions(eagle INTERFACE EAGLE_CUDA=1 CUDA_API_PER_THREAD_DEFAULT_STREAM=1)
     target_link_libraries(eagle INTERFACE CUDA::cudart_static)
     # Left as warnings, these four let a body that calls host code compile to an empty kernel.

@@ -10,6 +10,7 @@ constexpr const char* source = R"(
 #include <aether/aether.h>
 #include <eagle/filtering/RefScanner.h>
 #include <eagle/filtering/detail/CompactKernel.h>
+#include <eagle/graph/detail/DecisionKernel.h>
 #include <eagle/ode/Rosenbrock43.h>
 #include <eagle/ode/Tsitouras54.h>
 #include <eagle/ode/WithEvent.h>

@@ -30,19 +30,7 @@ public:
     void run(const Target& target, const Array<Flag>& flags) const {
         static_assert(sizeof(Flag) == 1 && !aether::detail::isVec<Flag>,
                       "a flag is one byte, such as a bool or a std::uint8_t: fill such a column with forEach");
-        detail::Binder binder("Scanner::run", target);
-        checkFlags(binder.operation.name, flags.size());
-        detail::viewOf(binder, in(flags));
-        declare(binder, true);
-        binder.own("the scanner", detail::Handles::buffer(bitmap_), true);
-        binder.own("the scanner", detail::Handles::buffer(counts_), true);
-        detail::compaction::submit<File>(binder, {reinterpret_cast<const std::uint8_t*>(flags.data()),
-                                                  {},
-                                                  bitmap_.data(),
-                                                  counts_.data(),
-                                                  indices_.data(),
-                                                  positions_.data(),
-                                                  count_.data()});
+        submit<File>(target, flags, nullptr);
     }
 
     template <class Flag, class File = detail::ThisFile>
@@ -85,6 +73,32 @@ public:
     RefScanner ref() const { return {{size(), nullptr, indices_.data(), count_.data()}, positions_.data()}; }
 
 private:
+    /// As run, with the handle of a compactKernel that was compiled elsewhere.
+    template <class Flag>
+    friend void runWithKernel(const Scanner& scanner, const Target& target, const Array<Flag>& flags,
+                              const void* kernel) {
+        scanner.submit<void>(target, flags, kernel);
+    }
+
+    template <class File, class Flag>
+    void submit(const Target& target, const Array<Flag>& flags, const void* kernel) const {
+        detail::Binder binder("Scanner::run", target);
+        checkFlags(binder.operation.name, flags.size());
+        detail::viewOf(binder, in(flags));
+        declare(binder, true);
+        binder.own("the scanner", detail::Handles::buffer(bitmap_), true);
+        binder.own("the scanner", detail::Handles::buffer(counts_), true);
+        detail::compaction::submit<File>(binder,
+                                         {reinterpret_cast<const std::uint8_t*>(flags.data()),
+                                          {},
+                                          bitmap_.data(),
+                                          counts_.data(),
+                                          indices_.data(),
+                                          positions_.data(),
+                                          count_.data()},
+                                         kernel);
+    }
+
     /// As a column, a Scanner is read.
     friend detail::ScannerView viewOf(detail::Binder& binder, const Scanner& scanner) {
         binder.next();

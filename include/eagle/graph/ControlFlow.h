@@ -6,6 +6,12 @@
 #include <eagle/graph/detail/Recording.h>
 #include <eagle/run/Copy.h>
 #include <eagle/run/RunUntilDone.h>
+#if EAGLE_GPU_CODE
+#include <eagle/graph/detail/DecisionKernel.h>
+#endif
+#if EAGLE_CUDA
+#include <eagle/run/detail/GpuLaunch.h>
+#endif
 
 namespace eagle {
 
@@ -21,25 +27,20 @@ struct LoopOutcome {
 
 namespace detail::inline EAGLE_ABI {
 
-#if EAGLE_GPU_CODE
-template <class Question> struct SetConditions {
-    Question question;
-    GpuConditions conditions;
-
-    __device__ void operator()(const Samples&) const {
-        const bool yes = question();
-        cudaGraphSetConditional(conditions.ifYes, yes);
-        if (conditions.hasNo) cudaGraphSetConditional(conditions.ifNo, !yes);
-    }
-};
-#endif
-
-template <class Question> Decision decisionOf(const Binder& binder, const Question& question) {
+/// Where nvcc does not compile the call, `handle` may be that of a decisionKernel<Question> compiled elsewhere.
+template <class Question>
+Decision decisionOf(const Binder& binder, const Question& question, [[maybe_unused]] const void* handle = nullptr) {
     Decision decision{question, nullptr};
 #if EAGLE_GPU_CODE
-    decision.onGpu = [question, name = binder.operation.name](const GpuCall& call, const GpuConditions& conditions) {
-        launchTask(name, SetConditions<Question>{question, conditions}, call);
+    handle = reinterpret_cast<const void*>(&decisionKernel<Question>);
+#endif
+#if EAGLE_CUDA
+    const auto onGpu = [question, handle, name = binder.operation.name](const GpuCall& call,
+                                                                        const GpuConditions& conditions) {
+        const DecisionArguments<Question> arguments{question, conditions};
+        Kernel(name, handle).launchEarly({1, 1}, &arguments, call);
     };
+    if (handle != nullptr) decision.onGpu = onGpu;
 #endif
     binder.requireGpuCode(decision.onGpu != nullptr);
     return decision;
@@ -50,16 +51,19 @@ template <class T> IsNonZero<T> conditionOf(Binder& binder, const Scalar<T>& sca
     return {scalar.data()};
 }
 
-/// `body` makes one pass's calls, and returns the question whether to go on.
-template <class Body> LoopOutcome recordLoop(Binder& binder, const Target& target, std::uint32_t maxSteps, Body body) {
+/// `body` makes one pass's calls, and returns the question whether to go on. The kernels are as decisionOf takes them.
+template <class Body>
+LoopOutcome recordLoop(Binder& binder, const Target& target, std::uint32_t maxSteps, Body body,
+                       const void* beginKernel = nullptr, const void* endKernel = nullptr) {
     Recording& recording = *Recording::of(target);
     const LoopOutcome outcome{binder.newScalar<Status>(), binder.newScalar<std::uint32_t>()};
     const LoopState state{outcome.steps.data(), outcome.status.data(), maxSteps};
     Decision again;
     std::vector<Node> pass =
-        recording.recordBody([&] { again = decisionOf(binder, EndPass<decltype(body())>{state, body()}); });
-    recording.add(Node(binder.operation, decisionOf(binder, BeginLoop{state}), again, {std::move(pass), {}}),
-                  destinationOf(target).name);
+        recording.recordBody([&] { again = decisionOf(binder, EndPass<decltype(body())>{state, body()}, endKernel); });
+    recording.add(
+        Node(binder.operation, decisionOf(binder, BeginLoop{state}, beginKernel), again, {std::move(pass), {}}),
+        destinationOf(target).name);
     return outcome;
 }
 

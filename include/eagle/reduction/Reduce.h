@@ -6,13 +6,17 @@
 #include <eagle/reduction/detail/CpuPasses.h>
 #if EAGLE_GPU_CODE
 #include <eagle/reduction/detail/ReduceKernel.h>
+#endif
+#if EAGLE_CUDA
 #include <eagle/run/detail/GpuLaunch.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
+/// Where nvcc does not compile the call, `handle` may be that of a reduceKernel<Reducer> compiled elsewhere.
 template <class Operator, class T>
-void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, const Buffer& scratch, void* result) {
+void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, const Buffer& scratch, void* result,
+                [[maybe_unused]] const void* handle = nullptr) {
     using Reducer = ReducerFor<Operator, T>;
     constexpr int components = (columnsIn<Operator, T>);
     viewOf(binder, in(column));
@@ -27,8 +31,11 @@ void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, cons
             results[c] = CpuPasses<Reducer>(team, leaves.of(c, samples), levels).reduce();
     };
 #if EAGLE_GPU_CODE
-    binder.operation.onGpu = [=, name = binder.operation.name](GpuCall call) {
-        const Kernel kernel(name, reinterpret_cast<const void*>(&reduceKernel<Reducer>));
+    handle = reinterpret_cast<const void*>(&reduceKernel<Reducer>);
+#endif
+#if EAGLE_CUDA
+    const auto onGpu = [=, name = binder.operation.name](GpuCall call) {
+        const Kernel kernel(name, handle);
         for (int c = 0; c < components; ++c) {
             for (int k = 0; k <= levels.top(); ++k) {
                 const ReduceArguments<Reducer> arguments{leaves.of(c, call.samples), levels[k], results + c};
@@ -39,6 +46,7 @@ void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, cons
             }
         }
     };
+    if (handle != nullptr) binder.operation.onGpu = onGpu;
 #endif
     binder.submit();
 }

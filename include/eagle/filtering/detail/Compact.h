@@ -6,6 +6,8 @@
 #include <eagle/filtering/detail/CpuCompaction.h>
 #if EAGLE_GPU_CODE
 #include <eagle/filtering/detail/CompactKernel.h>
+#endif
+#if EAGLE_CUDA
 #include <eagle/run/detail/GpuLaunch.h>
 #endif
 
@@ -23,8 +25,9 @@ inline std::size_t countWords(std::size_t length) {
     return std::max(Board<unsigned>::wordsFor(blocksFor(length)), length / flagsPerSpan + 1);
 }
 
-/// A template, so that only the files that compact compile the kernel.
-template <class File> void submit(Binder& binder, const Arguments& unbounded) {
+/// A template, so that only the files that compact compile the kernel. Where nvcc does not compile the call, `handle`
+/// may be that of a compactKernel compiled elsewhere.
+template <class File> void submit(Binder& binder, const Arguments& unbounded, [[maybe_unused]] const void* handle) {
     const auto covering = [unbounded](const Samples& samples) {
         Arguments arguments = unbounded;
         arguments.samples = samples;
@@ -34,12 +37,16 @@ template <class File> void submit(Binder& binder, const Arguments& unbounded) {
         compactOnCpu(team, covering(samples));
     };
 #if EAGLE_GPU_CODE
-    binder.operation.onGpu = [covering, name = binder.operation.name](const GpuCall& call) {
+    handle = reinterpret_cast<const void*>(&compactKernel<File>);
+#endif
+#if EAGLE_CUDA
+    const auto onGpu = [covering, handle, name = binder.operation.name](const GpuCall& call) {
         const Arguments arguments = covering(call.samples);
-        const Kernel kernel(name, reinterpret_cast<const void*>(&compactKernel<File>));
+        const Kernel kernel(name, handle);
         const std::size_t atOnce = blocksPerMultiprocessor * kernel.multiprocessors();
         kernel.launch({std::min(blocksFor(call.samples.length), atOnce), blockThreads}, &arguments, call.stream);
     };
+    if (handle != nullptr) binder.operation.onGpu = onGpu;
 #endif
     binder.submit();
 }

@@ -7,8 +7,6 @@
 
 namespace eagle::detail::inline EAGLE_ABI::compaction {
 
-inline constexpr unsigned blockThreads = warpsPerBlock * lanesPerWarp;
-
 /// A warp's rows. Bit b of the bitmap stands for flag `b - skew`.
 struct WarpSpan {
     unsigned skew;

@@ -22,6 +22,7 @@ inline constexpr unsigned flagsPerGroup = 16;
 inline constexpr unsigned flagsPerWord = 32;
 inline constexpr unsigned flagsPerRow = 32 * flagsPerWord;  // a word for each lane of a warp
 inline constexpr unsigned warpsPerBlock = 8;
+inline constexpr unsigned blockThreads = 32 * warpsPerBlock;
 
 /// Blocks wait for each other, so it is best if all run at once. On an H100, 1e8 flags with 1% set take 57 µs with 4
 /// blocks on each multiprocessor, and 63 µs with 31.

@@ -50,4 +50,16 @@ template <class Condition> struct EndPass {
     }
 };
 
+/// The CUDA conditions that a decision sets: one to its answer, and perhaps one to the opposite.
+struct GpuConditions {
+    unsigned long long ifYes = 0;
+    unsigned long long ifNo = 0;
+    bool hasNo = false;
+};
+
+template <class Question> struct DecisionArguments {
+    Question question;
+    GpuConditions conditions;
+};
+
 }  // namespace eagle::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/detail/Operation.h>
+#include <eagle/graph/detail/Decisions.h>
 
 #include <array>
 #include <optional>
@@ -17,13 +18,6 @@ struct Switch {
     bool on = true;
 
     bool operator==(const Switch&) const = default;
-};
-
-/// The CUDA conditions that a decision sets: one to its answer, and perhaps one to the opposite.
-struct GpuConditions {
-    unsigned long long ifYes = 0;
-    unsigned long long ifNo = 0;
-    bool hasNo = false;
 };
 
 /// A yes or no that is worked out on the device.
