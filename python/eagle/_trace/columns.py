@@ -49,7 +49,8 @@ class Slot:
             role = "parameter" if kind == "scalar" else kind
         if self.argument.weak and not self.argument.components and dtype.kind != "b":
             dtype = self._narrowest(used, place)
-        return Column(self.name, role, dtype, 0 if kind in ("random", "tally") else self.argument.components)
+        components = 0 if kind in ("random", "tally") else self.argument.components
+        return Column(self.name, role, dtype, components, self.argument.tally)
 
     def _narrowest(self, used: set[DType], place: Place) -> DType:
         """The type in which a Python number travels: an integer must fit all that it is used as, as in NumPy."""

@@ -18,6 +18,7 @@ class Argument:
     dtype: DType
     components: int = 0  # of a vector; 0 for a plain number
     weak: bool = False  # a Python number, which takes the type of what it meets
+    tally: tuple[int, float, int] = (1, 1e-9, 32)  # a tally's bins, resolution and batches
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Column:
     role: Role
     dtype: DType
     components: int
+    tally: tuple[int, float, int] = Argument.tally
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def declaration(column: Column) -> str:
     element = cpp_type(column.dtype)
     element = f"eagle::Vec<{element}, {column.components}>" if column.components else element
     template = "" if column.role in ("index", "tally") else f"<{element}>"
-    bins = ", 1" if column.role == "tally" else ""  # the Tally that is bound brings its own
+    bins = ", {}, {{{!r}, {}}}".format(*column.tally) if column.role == "tally" else ""
     return f"eagle::plugin::{column.role}{template}({_quoted(column.name)}{bins})"
 
 

@@ -1,0 +1,25 @@
+# The extension eagle._core. pip builds it through ../pyproject.toml, for any CPU of this architecture.
+cmake_minimum_required(VERSION 3.25)
+project(eagle_python LANGUAGES CXX)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+include(CudaRuntime.cmake)
+
+set(EAGLE_PLUGINS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle src/Module.cpp src/Reduce.cpp)
+target_link_libraries(_core PRIVATE eagle::plugin)
+target_compile_definitions(_core PRIVATE EAGLE_PYTHON_VERSION="${SKBUILD_PROJECT_VERSION}")
+target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)
+# No sample passes through this file, so it need only be quick to build.
+set_source_files_properties(src/Module.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)  # CuPy and PyTorch have CUDA runtimes of their own
+
+install(TARGETS _core DESTINATION eagle COMPONENT python)
+install(DIRECTORY ../include/aether ../include/eagle DESTINATION eagle/include COMPONENT python)
+install(FILES src/Condition.h DESTINATION eagle/include/python COMPONENT python)

@@ -1,0 +1,41 @@
+"""Write one sample's step in Python, and run it on millions: as SIMD code on a CPU, or on a GPU."""
+
+import atexit as _atexit
+
+from . import _core
+from ._errors import ColumnError, Error
+from ._kernel import Kernel, Plugin, kernel, load
+from ._objects import Random, Scalar, Tally, TallyResult, table
+from ._pipeline import Loop, Pipeline
+from ._results import Active, Outcome
+from ._run import compact, for_each, reduce, run_until_done
+from ._status import Status
+from ._trace import TraceError, repeat_until
+
+__version__: str = _core.version
+__all__ = [
+    "Active",
+    "ColumnError",
+    "Error",
+    "Kernel",
+    "Loop",
+    "Outcome",
+    "Pipeline",
+    "Plugin",
+    "Random",
+    "Scalar",
+    "Status",
+    "Tally",
+    "TallyResult",
+    "TraceError",
+    "compact",
+    "for_each",
+    "kernel",
+    "load",
+    "reduce",
+    "repeat_until",
+    "run_until_done",
+    "table",
+]
+
+_atexit.register(_core.shut_down)

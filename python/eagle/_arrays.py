@@ -1,0 +1,216 @@
+"""What differs between NumPy, CuPy, PyTorch and JAX. None is imported before the user has passed one of its arrays."""
+
+import importlib
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._errors import ColumnError
+
+Array = Any
+CPU = -1
+_DLPACK = (1, 0)
+_LEGACY_STREAM = 1  # as DLPack numbers it; the package's GPU work goes there
+_DTYPES = "bool, an integer of 8 to 64 bits, float32 or float64"
+
+
+class Library:
+    """Any library that speaks DLPack. The extension reads the first four attributes once."""
+
+    #: Returns an array's DLPack capsule.
+    export: Callable[[Array], object]
+    #: Returns the current stream of a GPU. Without it, `export` orders the streams, and calls wait for their work.
+    stream: Callable[[int], int] | None = None
+    immutable = False
+    by_value = False
+
+    def __init__(self) -> None:
+        self.export = self._export
+
+    @staticmethod
+    def _export(array: Array) -> object:
+        on_gpu = array.__dlpack_device__()[0] in (2, 13)  # CUDA's own memory, or managed
+        stream = _LEGACY_STREAM if on_gpu else None
+        try:
+            return array.__dlpack__(stream=stream, max_version=_DLPACK)
+        except TypeError:  # from before DLPack 1.0
+            return array.__dlpack__(stream=stream)
+
+    def copy(self, array: Array) -> Array:
+        """A contiguous array of its own."""
+        return array.__array_namespace__().asarray(array, copy=True)
+
+    def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
+        """A result as an array of this library. Only if `shared` may it be the result's own memory."""
+        if values.gpu != CPU and (array := self._empty_on_gpu(shape, values.dtype, values.gpu)) is not None:
+            _core.Call("result", {"result": array.reshape(-1) if self.stream else array}, fresh=True).receive(values)
+            return array
+        host = values.to_host()[: int(np.prod(shape))].reshape(shape)
+        return self._adopt(host if shared or values.gpu != CPU else host.copy())
+
+    def _adopt(self, array: np.ndarray) -> Array:
+        return array
+
+    def _empty_on_gpu(self, shape: tuple[int, ...], dtype: str, gpu: int) -> Array | None:
+        return None
+
+
+class _NumPy(Library):
+    def __init__(self) -> None:
+        self.export = operator.methodcaller("__dlpack__", max_version=_DLPACK)
+        self.stream = lambda gpu: _LEGACY_STREAM
+
+    def copy(self, array: Array) -> Array:
+        return array.copy(order="C")
+
+
+class _NumPyNumbers(Library):
+    by_value = True
+
+    def __init__(self) -> None:
+        self.export = lambda number: np.asarray(number).__dlpack__(max_version=_DLPACK)
+
+
+class _CuPy(Library):
+    def __init__(self) -> None:
+        self._cupy = importlib.import_module("cupy")
+        current = self._cupy.cuda.get_current_stream
+        self.export = operator.methodcaller("__dlpack__", stream=-1)
+        self.stream = lambda gpu: current(gpu).ptr
+
+    def copy(self, array: Array) -> Array:
+        with array.device:
+            return array.copy(order="C")
+
+    def _empty_on_gpu(self, shape: tuple[int, ...], dtype: str, gpu: int) -> Array:
+        with self._cupy.cuda.Device(gpu):
+            return self._cupy.empty(shape, dtype)
+
+
+class _PyTorch(Library):
+    def __init__(self) -> None:
+        self._torch = torch = importlib.import_module("torch")
+        to_dlpack = torch.utils.dlpack.to_dlpack
+
+        # Tensor.__dlpack__ and cuda.current_stream each take several microseconds.
+        def export(tensor: Array) -> object:
+            if tensor.requires_grad:
+                raise BufferError("it requires a gradient, which a kernel does not carry. Pass its .detach()")
+            if tensor.is_neg():
+                raise BufferError("its values are negated lazily. Pass its .resolve_neg()")
+            return to_dlpack(tensor)
+
+        self.export = export
+        self.stream = getattr(
+            torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
+        )
+
+    def copy(self, array: Array) -> Array:
+        return array.clone(memory_format=self._torch.contiguous_format)
+
+    def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
+        tensor = super().take(values, shape, shared=shared)
+        return tensor.long() if values.dtype == "uint32" else tensor  # PyTorch can do little with uint32
+
+    def _adopt(self, array: np.ndarray) -> Array:
+        return self._torch.from_numpy(array)
+
+    def _empty_on_gpu(self, shape: tuple[int, ...], dtype: str, gpu: int) -> Array:
+        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=f"cuda:{gpu}")
+
+
+class _Jax(Library):
+    immutable = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._jax = importlib.import_module("jax")
+
+    def copy(self, array: Array) -> Array:
+        return self._jax.numpy.array(array, copy=True).block_until_ready()
+
+    def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
+        if self._jax.dtypes.canonicalize_dtype(values.dtype) != values.dtype:  # JAX would round it to 32 bits
+            return NUMPY.take(values, shape, shared=shared)
+        return super().take(values, (int(np.prod(shape)),), shared=shared).reshape(shape)
+
+    def _adopt(self, array: np.ndarray) -> Array:
+        return self._jax.device_put(array, self._jax.local_devices(backend="cpu")[0])
+
+    def _empty_on_gpu(self, shape: tuple[int, ...], dtype: str, gpu: int) -> Array:
+        device = next(each for each in self._jax.local_devices(backend="gpu") if each.local_hardware_id == gpu)
+        return self.copy(self._jax.numpy.empty(shape, dtype, device=device))
+
+
+NUMPY = _NumPy()
+_BY_PACKAGE = {"cupy": _CuPy, "torch": _PyTorch, "jax": _Jax, "jaxlib": _Jax}
+
+
+def library_of(kind: type) -> Library | None:
+    """None for a type that is no array."""
+    if issubclass(kind, (np.number, np.bool_)):
+        return _NumPyNumbers()
+    if not hasattr(kind, "__dlpack__"):
+        return None
+    if issubclass(kind, np.ndarray):
+        return None if hasattr(kind, "mask") else NUMPY
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((_BY_PACKAGE[package] for package in packages if package in _BY_PACKAGE), Library)()
+
+
+def gpu_named(device: object) -> int | None:
+    """From "cpu", "cuda" or "cuda:N"."""
+    if device is None:
+        return None
+    if str(device) == "cpu":
+        return CPU
+    if found := re.fullmatch(r"cuda(?::(\d{1,4}))?", str(device)):
+        return int(found[1] or 0)
+    raise ColumnError(f"device: {device!r} is not a device; write 'cpu', 'cuda' or 'cuda:N'")
+
+
+def device_name(gpu: int | None) -> str | None:
+    return None if gpu is None else "cpu" if gpu == CPU else f"cuda:{gpu}"
+
+
+# The extension puts the operation and the column's name before each of these.
+
+
+def refuse_value(value: object) -> str:
+    if isinstance(value, np.ma.MaskedArray):
+        return "is a masked array, whose mask a kernel would not see. Pass its .filled(), or its .data"
+    if isinstance(value, (list, range)):
+        return (
+            f"is a {type(value).__name__}, which a kernel cannot use in place. Pass np.array(...) of it for a value "
+            "for each sample, or a tuple for one vector for all"
+        )
+    if isinstance(value, tuple):
+        return "is a tuple of more than numbers. For a vector for each sample, pass a (k, n) array, as np.stack makes"
+    if hasattr(value, "to_numpy"):
+        return f"is a {type(value).__name__}. Pass its .to_numpy(copy=True), and read any results from that"
+    return f"is a {type(value).__name__}, but a column is an array, a real number, or a Scalar, table, Random or Tally"
+
+
+def refuse_table(value: object) -> str:
+    return f"is a table of a {type(value).__name__}, but it takes an array of the shape (m,) or (k, m)"
+
+
+def refuse_dtype(array: Array) -> str:
+    return f"has the dtype {array.dtype}, but a column holds {_DTYPES}. Pass a converted copy"
+
+
+def refuse_export(array: Array, error: Exception) -> str:
+    if isinstance(array, np.ndarray):
+        if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
+            return refuse_dtype(array)
+        if not array.dtype.isnative:
+            return (
+                f'is byte-swapped (dtype {array.dtype.str}). Pass a copy in native order: .astype("{array.dtype.name}")'
+            )
+        if not array.flags.c_contiguous:
+            return "is a strided view. Pass a contiguous copy, as .copy() makes, and read any results from that"
+    return f"cannot be shared through DLPack: {error}"

@@ -1,0 +1,101 @@
+"""Turns a traced kernel into a plugin: with the C++ compiler for the CPU, and with NVRTC for a GPU."""
+
+import functools
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import _core, _nvrtc
+from ._arrays import CPU
+from ._cache import HEADERS, cached
+from ._errors import Error
+from ._trace import Traced
+
+_SAVED_ARCHITECTURES = (80, 90)  # a saved plugin has machine code for these, and PTX for the rest
+
+_LIBRARY_SOURCE = """
+#include <eagle/core/Config.h>
+#include <{header}>
+#include <eagle/reduction/detail/Reducers.h>
+#include <python/Condition.h>
+using namespace eagle::detail;
+"""
+_LIBRARY_HEADERS = {
+    "tree": "eagle/reduction/detail/ReduceKernel.h",
+    "compaction": "eagle/filtering/detail/CompactKernel.h",
+    "decisionKernel": "eagle/graph/detail/DecisionKernel.h",
+}
+
+
+def program(name: str, traced: Traced, gpu: int) -> _core.Program:
+    """Compiles it for one device, unless the disk cache has it."""
+    if gpu == CPU:
+        variant = _core.cpu_variants()[-1]
+        code = _for_cpu(traced.source, variant)
+    else:
+        variant = None
+        code, _ = _for_gpu(traced.source, _core.architecture(gpu))
+    columns = [
+        (column.name, column.role, column.dtype.name, column.components, column.tally) for column in traced.columns
+    ]
+    return _core.Program(name, traced.kind, columns, traced.method, traced.adaptive, code, variant)
+
+
+def library_kernel(expression: str, gpu: int) -> tuple[bytes, str]:
+    """The code and the symbol of one of the library's own kernels, for the extension."""
+    header = next(header for start, header in _LIBRARY_HEADERS.items() if expression.startswith(start))
+    return _for_gpu(_LIBRARY_SOURCE.format(header=header), _core.architecture(gpu), kernel=expression)
+
+
+def save(traced: Traced, path: Path) -> None:
+    """Writes a plugin for every CPU variant, and for GPUs if NVRTC is here."""
+    images = {}
+    if _nvrtc.find():
+        images = {f"gpu-sm{each}.cubin": _for_gpu(traced.source, each)[0] for each in _SAVED_ARCHITECTURES}
+        images["gpu.ptx"], _ = _for_gpu(traced.source, max(_nvrtc.architectures()[0], 70), ptx=True)
+    with tempfile.TemporaryDirectory(prefix="eagle-") as scratch:
+        source = Path(scratch, "kernel.cpp")
+        source.write_text(traced.source, "utf-8")
+        _core.build(HEADERS, _compiler(), source, path, images)
+
+
+def _compiler() -> list[str]:
+    command = shlex.split(os.environ.get("CXX", "")) or [next(filter(shutil.which, ("g++", "clang++")), "c++")]
+    if found := shutil.which(command[0]):
+        return [found, *command[1:]]
+    raise Error(f"compiling for the CPU: the C++ compiler {command[0]} was not found. Install g++, or name one in CXX")
+
+
+@functools.cache
+def _version_of(*compiler: str) -> bytes:
+    return subprocess.run([*compiler, "--version"], stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+
+
+def _for_cpu(text: str, variant: str) -> bytes:
+    compiler = _compiler()
+
+    def make() -> bytes:
+        with tempfile.TemporaryDirectory(prefix="eagle-") as scratch:
+            source, library = Path(scratch, "kernel.cpp"), Path(scratch, "kernel.so")
+            source.write_text(text, "utf-8")
+            _core.compile_for_cpu(HEADERS, compiler, source, variant, library)
+            return library.read_bytes()
+
+    return cached((text, compiler, _version_of(*compiler), platform.machine(), platform.libc_ver(), variant), make)
+
+
+def _for_gpu(text: str, architecture: int, *, ptx: bool = False, kernel: str | None = None) -> tuple[bytes, str]:
+    def make() -> bytes:
+        code, symbol = _nvrtc.compile_source(text, architecture, ptx=ptx, kernel=kernel)
+        return symbol.encode() + b"\n" + code
+
+    # NVRTC is known by its file, since loading it to ask would take longer than all the rest.
+    toolkit = _nvrtc.require()
+    file = toolkit.library.stat()
+    entry = cached((text, toolkit, file.st_size, file.st_mtime_ns, architecture, ptx, kernel), make)
+    symbol, _, code = entry.partition(b"\n")
+    return code, symbol.decode()

@@ -1,0 +1,182 @@
+"""The columns that are not arrays. Each goes to the device of the first call that uses it, and stays there."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core
+from ._arrays import CPU, Array, device_name, gpu_named
+from ._errors import ColumnError
+
+_SCALAR, _RANDOM, _TALLY = 1, 3, 4  # as the extension numbers its kinds of argument
+
+
+def whole(name: str, value: Any, least: int, most: int) -> int:
+    """`value` as an int. It may be a float such as 1e6."""
+    try:
+        number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+    except TypeError:
+        number = least - 1
+    if not least <= number <= most:
+        raise ColumnError(f"{name} is {value!r}; it must be a whole number from {least} to {most}")
+    return number
+
+
+def table(array: Array) -> _core.Table:
+    """Marks an array as one that every sample may index, read-only. Its length is its own."""
+    return _core.Table(array)
+
+
+class Placed:
+    """The extension reads the three attributes, and calls `_place(gpu, length, first_sample)` for the real thing."""
+
+    _traits: tuple[int, str, int]  # the kind, the dtype and the number of components
+    _gpu: int | None = None
+    _size: int | None = None
+
+    @property
+    def device(self) -> str | None:
+        """None until a call has decided it."""
+        return device_name(self._gpu)
+
+
+class Scalar(Placed):
+    """One number or vector on a device. Recorded calls read it when they run, so it may change between replays."""
+
+    def __init__(self, value: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> None:
+        self._host = np.array(value, dtype)
+        self._values: _core.Values | None = None
+        kind = self._host.dtype
+        if self._host.ndim > 1 or self._host.size == 0 or kind.kind not in "biuf" or kind.char in "eg":
+            raise ColumnError(f"Scalar: {value!r} is not a real number, or a short vector of them")
+        self._host = self._host.astype(kind.name)
+        self._traits = (_SCALAR, kind.name, self._host.size if self._host.ndim else 0)
+
+    @classmethod
+    def _of(cls, values: _core.Values) -> "Scalar":
+        scalar = cls(np.zeros(values.components or (), values.dtype))
+        scalar._values, scalar._gpu = values, values.gpu
+        return scalar
+
+    @property
+    def value(self) -> Any:
+        """Reading it waits for the device. Work that is already queued still sees the old value after a change."""
+        return (self._host if self._values is None else self._values.to_host()).reshape(self._host.shape).copy()[()]
+
+    @value.setter
+    def value(self, value: npt.ArrayLike) -> None:
+        given = np.asarray(value)
+        fits = given.shape == self._host.shape and given.dtype.kind in "biuf"
+        if fits:
+            with np.errstate(all="ignore"):
+                converted = given.astype(self._host.dtype)
+            fits = converted.dtype.kind == "f" or np.array_equal(converted, given)
+        if not fits:
+            raise ColumnError(
+                f"Scalar: {value!r} does not fit its dtype {self._host.dtype} and shape {self._host.shape}. "
+                "Give those when you make it, as in Scalar(1.0)"
+            )
+        self._host = converted
+        if self._values is not None:
+            self._values.upload(converted.tobytes())
+
+    def _place(self, gpu: int, *_: object) -> _core.Values:
+        if self._values is None:
+            self._values = _core.Values(gpu, self._traits[1], self._traits[2], self._host.tobytes())
+            self._gpu = gpu
+        return self._values
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __int__(self) -> int:
+        return int(self.value)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __repr__(self) -> str:
+        return f"Scalar({self.value.tolist()}, dtype={self._host.dtype.name!r})"
+
+
+class Random(Placed):
+    """A stream of random numbers for each sample, which depends on the seed, `stream` and the sample's index alone.
+
+    Each call and each replay goes on where the last one stopped. `size` and `device` are needed only by a call that
+    has no arrays.
+    """
+
+    _traits = (_RANDOM, "float64", 0)
+
+    def __init__(self, seed: int, *, stream: int = 0, size: int | None = None, device: str | None = None) -> None:
+        self._streams: _core.Random | None = None
+        self._first_sample = 0
+        self._size = None if size is None else whole("Random: size", size, 0, 2**63 - 1)
+        self._gpu = gpu_named(device)
+        self.reseed(seed, stream=stream)
+
+    def reseed(self, seed: int, *, stream: int | None = None) -> None:
+        """Starts every sample afresh, also for calls that are already recorded."""
+        self._seed = whole("Random: seed", seed, 0, 2**64 - 1)
+        if stream is not None:
+            self._stream = whole("Random: stream", stream, 0, 2**64 - 1)
+        if self._streams is not None:
+            self._streams.reseed(self._seed, self._stream)
+
+    def _place(self, gpu: int, length: int | None, first_sample: int) -> _core.Random:
+        if self._streams is None:
+            if length is None:
+                raise ColumnError("Random: the call has no array to say how many samples there are; give it a size")
+            self._streams = _core.Random(gpu, length, self._seed, self._stream, first_sample)
+            self._gpu, self._size, self._first_sample = gpu, length, first_sample
+        elif first_sample != self._first_sample:
+            raise ColumnError(
+                f"Random: it was first used with first_sample={self._first_sample}, and now with {first_sample}. "
+                "Make one with the same seed for each part"
+            )
+        return self._streams
+
+    def __repr__(self) -> str:
+        return f"Random({self._seed}, stream={self._stream}, size={self._size}, device={self.device!r})"
+
+
+class TallyResult(NamedTuple):
+    """For each bin."""
+
+    total: npt.NDArray[np.float64]
+    standard_error: npt.NDArray[np.float64]
+
+
+class Tally(Placed):
+    """Bins that all samples add into, with the same result in any order. Deposits build up until a reset.
+
+    Each is rounded to a multiple of `resolution`. The standard error comes from `batches` groups of samples.
+    """
+
+    def __init__(self, bins: int, *, resolution: float = 1e-9, batches: int = 32) -> None:
+        bins = whole("Tally: bins", bins, 1, 2**31 - 1)
+        if not 1e-280 <= resolution <= 1e280:
+            raise ColumnError(f"Tally: resolution is {resolution}; it must be from 1e-280 to 1e+280")
+        self._settings = (bins, float(resolution), whole("Tally: batches", batches, 1, 2**20))
+        self._traits = (_TALLY, "float64", bins)  # a program is for one number of bins
+        self._bins: _core.Tally | None = None
+
+    def result(self) -> TallyResult:
+        """Waits for the device. Raises if a deposit was refused, or if too much was lost below the resolution."""
+        bins = self._bins or _core.Tally(CPU, *self._settings)
+        return TallyResult(*(np.array(part, np.float64) for part in bins.download()))
+
+    def reset(self) -> None:
+        """Empties the bins."""
+        if self._bins is not None:
+            self._bins.reset()
+
+    def _place(self, gpu: int, *_: object) -> _core.Tally:
+        if self._bins is None:
+            self._bins, self._gpu = _core.Tally(gpu, *self._settings), gpu
+        return self._bins
+
+    def __repr__(self) -> str:
+        return "Tally({}, resolution={}, batches={})".format(*self._settings)

@@ -1,0 +1,181 @@
+"""Records calls once and replays them: as one CUDA graph on a GPU, or on one team of CPU threads."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from . import _core, _run
+from ._arrays import CPU, Array, device_name, gpu_named
+from ._errors import ColumnError
+from ._kernel import Kernel, Plugin
+from ._objects import Scalar, whole
+from ._results import Active, Outcome, html_table
+from ._run import MAX_STEPS, MOST_STEPS, Operator
+from ._status import Status
+from ._watch import watched
+
+
+class Loop:
+    """What `Pipeline.do_while` gives to its block."""
+
+    def __init__(self) -> None:
+        #: Set it inside the block. The loop goes on while this Scalar is not zero at the end of a pass.
+        self.condition: Scalar | None = None
+        self._ending: tuple[_core.Values, _core.Values] | None = None
+
+    def _read(self, k: int) -> int:
+        return 0 if self._ending is None else int(self._ending[k].to_host()[0])
+
+    @property
+    def status(self) -> Status:
+        """How it last ended: DONE if its condition became zero, or else STEP_LIMIT. RUNNING before it has run."""
+        return Status(self._read(0))
+
+    @property
+    def steps(self) -> int:
+        """How many passes it last made."""
+        return self._read(1)
+
+    def __repr__(self) -> str:
+        return f"<Loop: {self.status.name} after {self.steps:,} passes>"
+
+
+class Pipeline:
+    """Its methods record the calls of the same names, and `replay` runs them on the same arrays, which it keeps alive.
+
+    Numbers are recorded as they are; one that is to change is a `Scalar`. The first call decides the device, unless
+    `device` does. A pipeline is for one thread at a time.
+    """
+
+    def __init__(self, device: str | None = None) -> None:
+        self._raw = _core.Pipeline(gpu_named(device))
+        self._lines: list[tuple[int, str, str]] = []  # the depth, the call and its details
+        self._depth = 0
+
+    @property
+    def device(self) -> str | None:
+        """None until a call has decided it."""
+        return device_name(self._raw.gpu)
+
+    def for_each(
+        self, kernel: Kernel | Plugin, /, *, only: Active | None = None, first_sample: int = 0, **columns: Any
+    ) -> None:
+        _run.require_kernel("for_each", kernel)
+        call = _run.new_call("for_each", columns, self._raw, only, first_sample)
+        call.run_once(program := kernel._once.of(call))
+        self._note_kernel(f"for_each {kernel.__name__}", program)
+
+    def run_until_done(
+        self,
+        kernel: Kernel | Plugin,
+        /,
+        *,
+        max_steps: int = MAX_STEPS,
+        only: Active | None = None,
+        first_sample: int = 0,
+        **columns: Any,
+    ) -> Outcome:
+        _run.require_kernel("run_until_done", kernel)
+        max_steps = whole("run_until_done: max_steps", max_steps, 1, MOST_STEPS)
+        call = _run.new_call("run_until_done", columns, self._raw, only, first_sample)
+        raw = call.run(program := kernel._until_done.of(call), max_steps, None, False)
+        self._note_kernel(f"run_until_done {kernel.__name__}", program)
+        return Outcome(raw, call.library, True, {})
+
+    def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
+        """The result is a Scalar, which later calls and conditions can use."""
+        result = Scalar._of(_run.reduce_on(self._raw, op, array, only, ddof))
+        self._note(f"reduce {op}")
+        return result
+
+    def compact(self, flags: Array, /, *, out: Active | None = None) -> Active:
+        active = _run.compact_on(self._raw, flags, out)
+        self._note("compact")
+        return active
+
+    @contextlib.contextmanager
+    def repeat(self, count: int) -> Iterator[None]:
+        """`with pipeline.repeat(count):` makes a loop of the calls in the block."""
+        count = whole("repeat: count", count, 0, MOST_STEPS)
+        with self._block("repeat", f"{count:,} times"):
+            yield
+        self._raw.close_loop(count, None)
+
+    @contextlib.contextmanager
+    def do_while(self, *, max_steps: int = MAX_STEPS) -> Iterator[Loop]:
+        """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device."""
+        max_steps = whole("do_while: max_steps", max_steps, 1, MOST_STEPS)
+        loop = Loop()
+        with self._block("do_while", f"at most {max_steps:,} times"):
+            yield loop
+            condition = self._condition("do_while: loop.condition", loop.condition)
+        loop._ending = self._raw.close_loop(max_steps, condition)
+
+    @contextlib.contextmanager
+    def when(self, condition: Scalar) -> Iterator[None]:
+        """`with pipeline.when(condition):` runs the block in the replays in which the Scalar is not zero."""
+        with self._block("when", ""):
+            yield
+            values = self._condition("when: the condition", condition)
+        self._raw.close_branch(values)
+
+    def replay(self, *, progress: bool = False) -> None:
+        """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
+        streams = self._raw.current_streams()
+        if self._raw.waits or progress:
+            watched(self._raw.replay, (streams,), progress, self._raw.watch)
+        else:
+            self._raw.replay(streams, None, False)
+
+    def dot(self) -> str:
+        """The calls and what each waits for, in Graphviz's language."""
+        return self._raw.dot()
+
+    def _condition(self, what: str, condition: object) -> _core.Values:
+        if not isinstance(condition, Scalar) or condition._traits[2]:
+            raise ColumnError(
+                f"{what} is {condition!r}, but must be a Scalar of one number, such as pipeline.reduce('any', flags) "
+                "or active.count"
+            )
+        gpu = self._raw.gpu
+        if None not in (gpu, condition._gpu) and gpu != condition._gpu:
+            raise ColumnError(f"{what} is on the device {condition.device}, but the pipeline is on {self.device}")
+        return condition._place(CPU if gpu is None else gpu)
+
+    @contextlib.contextmanager
+    def _block(self, name: str, details: str) -> Iterator[None]:
+        """If it raises, its calls are dropped."""
+        start = len(self._lines)
+        self._raw.open()
+        self._note(name, details)
+        self._depth += 1
+        try:
+            yield
+        except BaseException:
+            self._raw.abandon()
+            del self._lines[start:]
+            raise
+        finally:
+            self._depth -= 1
+
+    def _note(self, call: str, details: str = "") -> None:
+        self._lines.append((self._depth, call, details))
+
+    def _note_kernel(self, call: str, program: _core.Program) -> None:
+        written = [name for name, role, _, _ in program.columns if role in ("state", "output", "tally")]
+        read = [name for name, role, _, _ in program.columns if role != "index" and name not in written]
+        parts = (f"{verb} {', '.join(names)}" for verb, names in (("writes", written), ("reads", read)) if names)
+        self._note(call, "; ".join(parts))
+
+    def _title(self) -> str:
+        return f"Pipeline on {self.device}" if self._lines else "Empty pipeline"
+
+    def __repr__(self) -> str:
+        lines = (
+            "  " * (depth + 1) + call + (f": {details}" if details else "") for depth, call, details in self._lines
+        )
+        return "\n".join([self._title(), *lines])
+
+    def _repr_html_(self) -> str:
+        rows = (("\N{EM SPACE}\N{EM SPACE}" * depth + call, details) for depth, call, details in self._lines)
+        return html_table(self._title(), ("Call", "Details"), rows)

@@ -1,0 +1,158 @@
+"""The calls that run at once. A Pipeline records the same ones through the helpers here."""
+
+from typing import Any, Literal, get_args, overload
+
+from . import _core
+from ._arrays import Array, library_of
+from ._errors import ColumnError
+from ._kernel import Kernel, Plugin
+from ._objects import whole
+from ._results import Active, Outcome
+from ._watch import watched
+
+Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
+
+MAX_STEPS = 1_000_000
+MOST_STEPS = 2**32 - 1
+
+
+def new_call(
+    operation: str,
+    columns: dict[str, Any],
+    pipeline: _core.Pipeline | None = None,
+    only: Active | None = None,
+    first_sample: int = 0,
+    fresh: bool = False,
+) -> _core.Call:
+    if only is not None and not isinstance(only, Active):
+        raise ColumnError(f"{operation}: 'only' is a {type(only).__name__}; pass only=eagle.compact(flags)")
+    if first_sample:
+        first_sample = whole(f"{operation}: first_sample", first_sample, 0, 2**64 - 1)
+    return _core.Call(operation, columns, pipeline, None if only is None else only._scanner, first_sample, fresh)
+
+
+def require_kernel(operation: str, kernel: object) -> None:
+    if not isinstance(kernel, (Kernel, Plugin)):
+        raise ColumnError(f"{operation}: {kernel!r} is not a kernel; put @eagle.kernel above the function")
+
+
+def copies_of_written(program: _core.Program, columns: dict[str, Any]) -> dict[str, Array]:
+    written = (name for name, role, _, _ in program.columns if role in ("state", "output") and name in columns)
+    return {name: library.copy(columns[name]) for name in written if (library := library_of(type(columns[name])))}
+
+
+@overload
+def for_each(
+    kernel: Kernel | Plugin,
+    /,
+    *,
+    in_place: Literal[False],
+    only: Active | None = ...,
+    first_sample: int = ...,
+    **columns: Any,
+) -> dict[str, Array]: ...
+@overload
+def for_each(
+    kernel: Kernel | Plugin,
+    /,
+    *,
+    in_place: Literal[True] = ...,
+    only: Active | None = ...,
+    first_sample: int = ...,
+    **columns: Any,
+) -> None: ...
+def for_each(
+    kernel: Kernel | Plugin,
+    /,
+    *,
+    in_place: bool = True,
+    only: Active | None = None,
+    first_sample: int = 0,
+    **columns: Any,
+) -> dict[str, Array] | None:
+    """Calls the kernel once for each sample, on the device where the arrays are. On a GPU the work is queued.
+
+    With `in_place=False` the arrays stay as they are, and it returns new ones for the columns that the kernel writes.
+    `only` restricts it to some samples. `first_sample` is the index of the arrays' first one in a larger ensemble.
+    """
+    require_kernel("for_each", kernel)
+    call = new_call("for_each", columns, None, only, first_sample)
+    program = kernel._once.of(call)
+    if in_place:
+        call.run_once(program)
+        return None
+    copies = copies_of_written(program, columns)
+    new_call("for_each", columns | copies, None, only, first_sample, True).run_once(program)
+    return copies
+
+
+def run_until_done(
+    kernel: Kernel | Plugin,
+    /,
+    *,
+    max_steps: int = MAX_STEPS,
+    progress: bool = False,
+    in_place: bool = True,
+    only: Active | None = None,
+    first_sample: int = 0,
+    **columns: Any,
+) -> Outcome:
+    """Calls the kernel on each sample until it returns true or a Status, or `max_steps` times. It waits for the end.
+
+    Ctrl-C stops it after a whole step. `progress` shows a bar. With `in_place=False` the outcome's `columns` are the
+    new arrays. The rest is as for `for_each`.
+    """
+    require_kernel("run_until_done", kernel)
+    max_steps = whole("run_until_done: max_steps", max_steps, 1, MOST_STEPS)
+    call = new_call("run_until_done", columns, None, only, first_sample)
+    program = kernel._until_done.of(call)
+    copies = {}
+    if not in_place:
+        copies = copies_of_written(program, columns)
+        call = new_call("run_until_done", columns | copies, None, only, first_sample, True)
+    return Outcome(watched(call.run, (program, max_steps), progress), call.library, False, copies)
+
+
+def reduce_on(
+    pipeline: _core.Pipeline | None, op: Operator, array: Array, only: Active | None, ddof: int
+) -> _core.Values:
+    if not isinstance(op, str) or op not in get_args(Operator):
+        raise ColumnError(f"reduce: its first argument is one of {', '.join(get_args(Operator))}, not {op!r}")
+    return new_call("reduce", {"array": array}, pipeline, only).reduce(op, whole("reduce: ddof", ddof, 0, MOST_STEPS))
+
+
+def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Any:
+    """Combines the samples into a NumPy number, or one for each component, with the same bits on every device.
+
+    `ddof` is for "var", as in NumPy. For no samples, "argmin" and "argmax" give -1.
+    """
+    values = reduce_on(None, op, array, only, ddof)
+    return values.to_host() if values.components else values.to_host()[0]
+
+
+def compact_on(pipeline: _core.Pipeline | None, flags: Array, out: Active | None) -> Active:
+    if out is not None and not isinstance(out, Active):
+        raise ColumnError(f"compact: 'out' is a {type(out).__name__}, not what an earlier compact returned")
+    call = new_call("compact", {"flags": flags}, pipeline)
+    scanner = call.compact(None if out is None else out._scanner)
+    return Active(scanner, call.library) if out is None else out
+
+
+def compact(flags: Array, /, *, out: Active | None = None) -> Active:
+    """Finds the samples whose flag is set. With `out`, an earlier result is renewed, also for recorded calls."""
+    return compact_on(None, flags, out)
+
+
+def solve(
+    call: _core.Call,
+    program: _core.Program,
+    start: float | str,
+    end: float | str,
+    settings: dict[str, Any],
+    progress: bool = False,
+) -> "_core.Solved":
+    """Solves an ODE plugin in place in its state column. A time is a number, or the name of one of the call's columns.
+
+    `settings` may have rtol, atol (a list), first_step, max_step, step, save_at (a list) and max_steps.
+    """
+    return watched(call.solve, (program, start, end, settings), progress)

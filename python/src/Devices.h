@@ -1,0 +1,112 @@
+// The one Device of the CPU and of each GPU, and the order of its work with that of the caller's streams.
+#pragma once
+
+#include <eagle/data/Device.h>
+
+#include <map>
+#include <mutex>
+#include <span>
+
+namespace eagle::python {
+
+/// Python names a device by its GPU's number, or by this.
+inline constexpr int theCpu = -1;
+
+inline std::string deviceName(int gpu) { return gpu == theCpu ? "cpu" : detail::text("cuda:", gpu); }
+inline int gpuOf(const Device& device) { return detail::backendOf(device).gpu(); }
+
+inline std::atomic<bool> usedGpu = false;
+inline bool forkedAfterGpu = false;
+
+/// A GPU works on CUDA's legacy default stream, as CuPy and PyTorch do unless told otherwise, so most calls need no
+/// events. Devices are never destroyed, since CUDA may shut down before Python does.
+inline const Device& deviceOf(int gpu) {
+    static const Device& cpu = *new Device(Device::cpu());
+    if (gpu == theCpu) return cpu;
+    if (forkedAfterGpu) {
+        detail::fail(deviceName(gpu),
+                     "this process was forked after its parent had used a GPU, which CUDA does not "
+                     "allow. Start it with multiprocessing.get_context(\"spawn\")");
+    }
+    static std::mutex mutex;
+    static auto& devices = *new std::map<int, Device>;
+    const std::lock_guard lock(mutex);
+    auto known = devices.find(gpu);
+#if EAGLE_CUDA
+    if (known == devices.end()) known = devices.emplace(gpu, Device::cuda(gpu, cudaStreamLegacy)).first;
+#else
+    detail::fail(deviceName(gpu), "this package was built without its GPU side");
+#endif
+    usedGpu = true;
+    return known->second;
+}
+
+/// Streams as DLPack numbers them.
+using Streams = std::vector<std::uintptr_t>;
+
+#if EAGLE_CUDA
+
+/// Makes the device's later work wait for the streams' work so far, or with `devicesFirst` the other way round.
+inline void orderStreams(const Device& device, const Streams& streams, bool devicesFirst, const char* operation) {
+    constexpr std::uintptr_t lastDefault = 2;  // CUDA itself orders the default streams with the legacy one
+    for (const std::uintptr_t number : streams) {
+        if (number <= lastDefault) continue;
+        const detail::GpuScope scope(gpuOf(device));
+        auto* const theirs = reinterpret_cast<cudaStream_t>(number);  // NOLINT(performance-no-int-to-ptr)
+        if (!devicesFirst && cuda::detail::StreamRef(theirs).isCapturing(operation)) {
+            detail::fail(operation, "the current stream is being captured; record with an eagle.Pipeline instead");
+        }
+        const cuda::Event event(cudaEventDisableTiming);
+        event.record(devicesFirst ? device.stream() : theirs);
+        cuda::detail::check(cudaStreamWaitEvent(devicesFirst ? theirs : device.stream(), event.cuda()), operation);
+    }
+}
+
+/// Waits for the device's work so far. Unlike synchronize, it leaves any fault for the call that caused it.
+inline void awaitQueued(const Device& device) {
+    const detail::GpuScope scope(gpuOf(device));
+    const cuda::Event event(cudaEventDisableTiming | cudaEventBlockingSync);
+    event.record(device.stream());
+    event.synchronize();
+}
+
+inline void copyOnGpu(const Device& device, void* to, const void* from, std::size_t bytes) {
+    detail::Operation copy;
+    copy.name = "copy";
+    copy.onGpu = [=](const detail::GpuCall& call) {
+        if (bytes > 0) cuda::detail::check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, call.stream), "copy");
+    };
+    detail::backendOf(device).run(copy);
+}
+
+/// As 90 for compute capability 9.0.
+inline int architectureOf(int gpu) {
+    const auto attribute = [gpu = gpuOf(deviceOf(gpu))](cudaDeviceAttr which) {
+        int value = 0;
+        cuda::detail::check(cudaDeviceGetAttribute(&value, which, gpu), "architecture");
+        return value;
+    };
+    return 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+}
+
+/// The handle of a kernel, whose code then stays loaded.
+inline const void* loadKernel(const std::string& image, const std::string& symbol) {
+    cudaLibrary_t library = nullptr;
+    cudaKernel_t kernel = nullptr;
+    const auto* const kept = new std::string(image);  // CUDA may read it as late as the first launch
+    cuda::detail::check(cudaLibraryLoadData(&library, kept->c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), symbol);
+    cuda::detail::check(cudaLibraryGetKernel(&kernel, library, symbol.c_str()), symbol);
+    return kernel;
+}
+
+#else  // No call gets this far, since deviceOf refuses every GPU.
+
+inline void orderStreams(const Device&, const Streams&, bool, const char*) {}
+inline void awaitQueued(const Device&) {}
+inline void copyOnGpu(const Device&, void*, const void*, std::size_t) {}
+inline int architectureOf(int gpu) { return gpuOf(deviceOf(gpu)); }
+inline const void* loadKernel(const std::string&, const std::string&) { return nullptr; }
+
+#endif
+
+}  // namespace eagle::python

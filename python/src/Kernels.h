@@ -1,0 +1,22 @@
+// Reductions and compaction of arrays whose type is known only at run time. Their GPU kernels are compiled on first
+// use.
+#pragma once
+
+#include <eagle/filtering/Scanner.h>
+#include <eagle/plugin/Plugin.h>
+
+namespace eagle::python {
+
+/// The handle of the kernel that this C++ expression names, for the target's GPU; null for the CPU.
+const void* kernelFor(const Device& device, const std::string& expression);
+
+/// One value for each component. `op` is "sum", "argmin" and so on.
+plugin::detail::Values reduce(const Target& target, const std::optional<detail::Only>& only, std::string_view op,
+                              unsigned ddof, const plugin::detail::Values& column);
+
+inline void compact(const Target& target, const filtering::Scanner& scanner, const detail::Buffer& flags) {
+    runWithKernel(scanner, target, detail::Handles::wrap<Array<std::uint8_t>>(flags),
+                  kernelFor(target.device(), "compaction::compactKernel<void>"));
+}
+
+}  // namespace eagle::python

@@ -1,0 +1,61 @@
+// Does a call's work without the GIL, in order with the caller's streams, and stops it on Ctrl-C.
+#pragma once
+
+#include "Given.h"
+#include "Keeper.h"
+#include "Watch.h"
+
+namespace eagle::python {
+
+/// What a call or a replay must know of the caller's arrays.
+struct Launch {
+    std::vector<const Library*> libraries;
+    std::vector<Kept> arrays;
+
+    /// Whether the host waits for a GPU: to hear Ctrl-C, to report a fault, or for a library without streams.
+    bool waits = false;
+
+    void add(const Library* library) {
+        if (std::ranges::count(libraries, library) == 0) libraries.push_back(library);
+        waits |= library->stream.is_none();
+    }
+
+    Streams currentStreams(int gpu) const {
+        Streams streams;
+        if (gpu == theCpu) return streams;
+        for (const Library* library : libraries) {
+            if (!library->stream.is_none()) streams.push_back(nb::cast<std::uintptr_t>(library->stream(gpu)));
+        }
+        return streams;
+    }
+
+    /// `interruptible` is the watch that Ctrl-C cancels, if any.
+    void perform(const char* operation, const Device& device, const Streams& streams, const Watch* interruptible,
+                 const std::function<void()>& work) const {
+        std::optional<CancelOnInterrupt> hook;
+        if (interruptible != nullptr) {
+            hook.emplace(*interruptible);
+            raiseIfInterrupted();
+        }
+        {
+            const nb::gil_scoped_release released;
+            orderStreams(device, streams, false, operation);
+            work();
+            if (waits) {
+                detail::backendOf(device).synchronize(operation);
+            } else if (device.isCuda()) {
+                orderStreams(device, streams, true, operation);
+                Keeper::get().keep(gpuOf(device), arrays);
+            }
+        }
+        hook.reset();
+        raiseIfInterrupted();
+    }
+
+private:
+    static void raiseIfInterrupted() {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+};
+
+}  // namespace eagle::python
