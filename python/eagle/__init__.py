@@ -6,9 +6,11 @@ from . import _core
 from ._errors import ColumnError, Error
 from ._kernel import Kernel, Plugin, kernel, load
 from ._objects import Random, Scalar, Tally, TallyResult, table
+from ._ode import solve_ode
 from ._pipeline import Loop, Pipeline
 from ._results import Active, Outcome
 from ._run import compact, for_each, reduce, run_until_done
+from ._solution import Solution
 from ._status import Status
 from ._trace import TraceError, repeat_until
 
@@ -24,6 +26,7 @@ __all__ = [
     "Plugin",
     "Random",
     "Scalar",
+    "Solution",
     "Status",
     "Tally",
     "TallyResult",
@@ -35,6 +38,7 @@ __all__ = [
     "reduce",
     "repeat_until",
     "run_until_done",
+    "solve_ode",
     "table",
 ]
 

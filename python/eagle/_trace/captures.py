@@ -17,6 +17,8 @@ import numpy as np
 from .errors import Place, is_library, refuse
 from .values import MOST_CONSTANTS
 
+Found = tuple[Any, Place | None]  # a value, and where the code names it
+
 _MISSING = object()
 _NUMBERS = (int, float, str, bytes, type(None), np.generic)
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
@@ -31,6 +33,7 @@ class Captures:
 
     def __init__(self, *functions: Any) -> None:
         self._functions = functions
+        self._packages = {_package(getattr(getattr(f, "func", f), "__module__", "")) for f in functions if f}
         self._walk()
         self._before = [(generator, _state(generator), place) for generator, place in self._generators]
 
@@ -54,33 +57,42 @@ class Captures:
     def _walk(self) -> None:
         self._same: list[tuple[Callable[[], Any], Any]] = []
         self._checks: list[Callable[[], bool]] = []
-        self._generators: list[tuple[Any, Place | None]] = []
-        waiting: list[tuple[Any, Place | None]] = [(function, None) for function in self._functions]
+        self._generators: list[Found] = []
+        named: list[Found] = [(function, None) for function in self._functions]
+        self._held: list[Found] = []  # the contents of objects that are passed whole, which may never be used
+        self._surely_used = True
         seen: dict[Any, Any] = {}
-        while waiting:
-            value, place = waiting.pop()
+        while named or self._held:
+            self._surely_used &= bool(named)
+            value, place = (named or self._held).pop()
             key = (id(value.__func__), id(value.__self__)) if isinstance(value, MethodType) else id(value)
             if not isinstance(value, _NUMBERS) and key not in seen:
                 seen[key] = value
-                waiting += self._inside(value, place)
+                named += self._inside(value, place)
+
+    def _owns(self, module: str) -> bool:
+        """Whether it is the user's: not installed, or in one package with a traced function."""
+        installed = "-packages" in (getattr(sys.modules.get(module), "__file__", None) or "")
+        return not _is_foreign(module) and (not installed or _package(module) in self._packages)
 
     def _watch(self, read: Callable[[], Any]) -> Any:
         self._same.append((read, read()))
         return self._same[-1][1]
 
-    def _inside(self, value: Any, place: Place | None) -> Iterator[tuple[Any, Place | None]]:
+    def _inside(self, value: Any, place: Place | None) -> Iterator[Found]:
         """Watches a value's contents, and gives those that may have their own."""
         owner = getattr(value, "__self__", value) if callable(value) else value
         if isinstance(owner, _GENERATORS) and not isinstance(owner, random.SystemRandom):
             self._generators.append((owner, place))
         elif value is np.random.default_rng or (isinstance(value, type) and issubclass(value, _GENERATORS)):
-            refuse(_DRAW, place)
+            if self._surely_used:
+                refuse(_DRAW, place)
         elif isinstance(value, MethodType):
             yield from self._named_by(value.__func__, value.__self__)
         elif isinstance(value, FunctionType):
             yield from self._named_by(value, _MISSING)
         else:
-            yield from ((part, place) for part in self._parts(value, owner))
+            self._held += [(part, place) for part in self._parts(value, owner)]
 
     def _parts(self, value: Any, owner: Any) -> list[Any]:
         if isinstance(value, np.ndarray):
@@ -96,10 +108,14 @@ class Captures:
             return kept
         if isinstance(value, functools.partial):
             return [value.func, value.args, value.keywords]
-        if isinstance(value, ModuleType) or owner is not value:
-            return [] if isinstance(owner, ModuleType) else [owner]
+        if isinstance(value, ModuleType):
+            return [
+                self._attribute(value, name) for name in dir(value) if name[0] != "_" and self._owns(value.__name__)
+            ]
+        if owner is not value:
+            return [owner]
         kind = value if isinstance(value, type) else type(value)
-        if _is_foreign(kind.__module__) and kind.__name__ != "SimpleNamespace":
+        if not self._owns(kind.__module__) and kind.__name__ != "SimpleNamespace":
             return [getattr(value, "__wrapped__", None)]
         names = [*getattr(value, "__dict__", ()), *(name for base in kind.__mro__[:-1] for name in vars(base))]
         wanted = [name for name in dict.fromkeys(names) if not name.startswith("__") or name == "__call__"]
@@ -115,8 +131,8 @@ class Captures:
         value = read()
         return self._watch(read) if read() is value else value  # a bound method is new each time
 
-    def _named_by(self, function: Any, bound: Any) -> Iterator[tuple[Any, Place | None]]:
-        if not isinstance(function, FunctionType) or _is_foreign(function.__globals__.get("__name__", "")):
+    def _named_by(self, function: Any, bound: Any) -> Iterator[Found]:
+        if not isinstance(function, FunctionType) or not self._owns(function.__globals__.get("__name__", "")):
             return
         code = function.__code__
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
@@ -136,8 +152,12 @@ class Captures:
             yield value, place
 
 
+def _package(module: str | None) -> str:
+    return (module or "").partition(".")[0]
+
+
 def _is_foreign(module: str) -> bool:
-    return is_library(module) or module.partition(".")[0] in (*sys.stdlib_module_names, "scipy", "torch", "cupy", "jax")
+    return is_library(module or "") or _package(module) in sys.stdlib_module_names
 
 
 def _contents(cell: Any) -> Any:

@@ -1,7 +1,7 @@
 """A call's columns while it is traced: what the function sees of each, and how the plugin declares it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,7 @@ class Columns:
     def __getitem__(self, name: str) -> Slot:
         if name not in self.slots:
             given = self.arguments.get(name) or Argument("array", UINT)
-            argument = Argument(given.kind, graph.supported(given.dtype), given.components, given.weak)
+            argument = replace(given, dtype=graph.supported(given.dtype))
             self.slots[name] = Slot(name, argument, Node("", (), argument.dtype, self.scope))
             self.slots[name].is_index = name not in self.arguments
         return self.slots[name]

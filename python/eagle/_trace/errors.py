@@ -9,8 +9,10 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
+from .._errors import Error
 
-class TraceError(TypeError):
+
+class TraceError(Error, TypeError):
     """A function does something that cannot become a kernel."""
 
 
@@ -51,6 +53,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {near[0]}?" if near else ""
 
 
+ONE_NUMBER = (
+    "this is one number of one sample, not a vector. An array of the shape (n,) holds a number for each sample, and one "
+    "of the shape (k, n) a vector."
+)
 STACK = "Build the vector with np.stack([...]): NumPy can do little more than arithmetic on an np.array of them."
 
 # What to write instead, by what the line holds. The first match counts.
@@ -102,6 +108,8 @@ def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any
     except (TypeError, ValueError, IndexError) as error:
         if refusal := _latest.get():
             raise refusal.with_traceback(error.__traceback__) from None
+        if re.search(r"'?(Number|Weak|Parameter)'? (object|has no len)", str(error)):
+            refuse(ONE_NUMBER, _raised_at(error))
         if re.search(r"ufunc|dtype\('O'\)", str(error)):
             refuse(f"NumPy cannot do this with traced values ({error}). {STACK}", _raised_at(error))
         raise

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import graph, ufuncs
-from .errors import refuse
+from .errors import ONE_NUMBER, refuse
 from .graph import BOOL, DOUBLE, INT, UINT
 from .values import HANDLERS, Literal, Number, Vector, cells, common, each, lift, wrap
 
@@ -131,7 +131,7 @@ def _rows(a: Any, axis: int | None) -> list[Any]:
     if axis is not None and not -nodes.ndim <= axis < nodes.ndim:
         refuse(f"a kernel sees one sample, and this value of shape {nodes.shape} has no axis {axis}.")
     if axis is None and nodes.ndim == 0:
-        refuse("a kernel sees one sample, so this is one number. Combine the samples with eagle.reduce, outside it.")
+        refuse(f"{ONE_NUMBER} To combine the samples, call eagle.reduce.")
     return [wrap(row).copy() for row in (nodes.ravel() if axis is None else np.moveaxis(nodes, axis, 0))]
 
 
@@ -157,7 +157,7 @@ def _position(beats: np.ufunc) -> Function:
 
 @handles(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: int | None = None) -> Any:
-    x = real(x) if x.ndim else real([x])
+    x = real(x)
     if ord is None or (ord == 2 and (x.ndim == 1 or axis is not None)):
         return np.sqrt(np.sum(x * x, axis))
     if ord not in (1, np.inf, -np.inf) or (x.ndim > 1 and axis is None):
@@ -168,18 +168,16 @@ def norm(x: Any, ord: Any = None, axis: int | None = None) -> Any:
 @handles(np.dot, np.matmul)
 def dot(a: Any, b: Any) -> Any:
     a, b = strong(a), strong(b)
-    if not a.ndim or not b.ndim:
-        return a * b
-    if a.ndim > 2 or b.ndim > 2 or a.shape[-1] != b.shape[0]:
+    if a.ndim not in (1, 2) or b.ndim not in (1, 2) or a.shape[-1] != b.shape[0]:
         refuse(f"shapes {a.shape} and {b.shape} have no product. A kernel sees the vectors and matrices of one sample.")
     columns = [column[:, None] if column.ndim and b.ndim == 2 else column for column in _rows(a, -1)]
     return functools.reduce(np.add, map(np.multiply, columns, b))
 
 
 @handles(np.cross, np.linalg.cross)
-def cross(a: Any, b: Any) -> Any:
+def cross(a: Any, b: Any, *, axis: int = 0) -> Any:
     a, b = lift(a), lift(b)
-    if a.shape != (3,) or b.shape != (3,):
+    if a.shape != (3,) or b.shape != (3,) or axis not in (0, -1):
         refuse(f"np.cross takes two vectors of 3, not shapes {a.shape} and {b.shape}.")
     return a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]]
 

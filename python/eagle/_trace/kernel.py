@@ -76,7 +76,7 @@ def verdict(returned: Any, place: Place) -> tuple[Any, ...]:
         return "return {}", x.node_as(BOOL)
     if x is None or x.shape or x.dtype.kind == "f" or not _is_status(x.node_as(x.dtype)):
         refuse(
-            f"a kernel returns nothing, a condition, or an np.where of eagle.Status values, not {returned!r:.60}. "
+            f"the function may return a condition, or an np.where of eagle.Status values, not {returned!r:.60}. "
             "Assign results to columns.",
             place,
         )

@@ -1,0 +1,86 @@
+"""What solve_ode returns."""
+
+import sys
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import Array, Library
+from ._results import Outcome
+from ._status import Status
+
+
+def namespace_of(array: Array) -> Any:
+    """The module that has `stack` and the like for an array."""
+    if hasattr(array, "__array_namespace__"):
+        return array.__array_namespace__()
+    packages = (base.__module__.partition(".")[0] for base in type(array).__mro__)
+    return sys.modules[next(package for package in packages if package in ("torch", "cupy"))]
+
+
+class Solution(Outcome):
+    """An outcome with states and times. `steps` counts each sample's trial steps."""
+
+    def __init__(
+        self, solved: "_core.Solved", library: Library | None, method: str, y: Array, times: list[float] | None, lone: bool
+    ) -> None:
+        outcome, self._time, self._accepted, self._rejected, self._valid, self._saved, self._falling = solved
+        super().__init__(outcome, library, False, {})
+        self._y, self._times = y, times
+        self._sample = 0 if lone else slice(None)
+        #: The method that ran.
+        self.method = method
+
+    @property
+    def y_final(self) -> Array:
+        """Each sample's state where it ended."""
+        return self._y[..., self._sample]
+
+    @property
+    def t_final(self) -> Array:
+        """The time at which each sample ended: the end of its span, an event, or its last good step."""
+        return self._take("time", self._time)[self._sample]
+
+    @property
+    def t(self) -> Array:
+        """`t_eval`, as a NumPy array; without one, `t_final`."""
+        return self.t_final if self._times is None else np.array(self._times)
+
+    @cached_property
+    def y(self) -> Array:
+        """The states, with a last axis for `t_eval`, and NaN where a sample never was; without one, `y_final`."""
+        if self._times is None:
+            return self.y_final
+        saved = self._take("saved", self._saved, (len(self._times), *self._y.shape))[..., self._sample]
+        xp = namespace_of(saved)
+        return xp.moveaxis(xp.flip(saved, (0,)) if self._falling else saved, 0, -1)
+
+    @property
+    def accepted(self) -> Array:
+        """Each sample's accepted steps."""
+        return self._take("accepted", self._accepted)
+
+    @property
+    def rejected(self) -> Array:
+        """Each sample's rejected trials."""
+        return self._take("rejected", self._rejected)
+
+    @property
+    def valid(self) -> Array:
+        """How many of the times of `t_eval` each sample was at."""
+        return self._take("valid", self._valid)
+
+    @property
+    def success(self) -> bool:
+        """Whether every sample reached the end of its span, or was ended by an event or by `stop`."""
+        return all(status in (Status.DONE, Status.STOPPED) or status >= Status.user(0) for status in self.counts())
+
+    @property
+    def message(self) -> str:
+        """How many samples ended in each way."""
+        return ", ".join(f"{count:,} {status.name}" for status, count in self.counts().items())
+
+    def _title(self) -> str:
+        return f"{super()._title()}, by {self.method}" + (f", at {len(self._times):,} times" if self._times else "")

@@ -1,0 +1,143 @@
+"""Traces an ODE's slope, events and stop rule into a plugin."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import graph, source
+from .captures import Captures
+from .columns import Columns
+from .errors import Place, call, refuse
+from .graph import Scope
+from .kernel import verdict
+from .loop import leave
+from .signature import Argument, Traced
+from .values import Vector, assigned, cells, lift
+
+Function = Callable[..., Any]
+
+STATE = "y"
+_TIME, _SLOPE = " t", " dydt"  # no keyword that the plugin declares
+
+
+@dataclass(frozen=True)
+class Event:
+    function: Function
+    direction: int  # -1, 0 or 1
+    reset: Function | None
+    ends_as: int | None  # a status; None to go on
+
+
+@dataclass(frozen=True)
+class System:
+    """Each function takes t, y, the first `positional` other columns in order, and the rest by name."""
+
+    slope: Function
+    events: tuple[Event, ...]
+    stop: Function | None
+    method: str  # a class in eagle::ode
+    positional: int
+
+    @property
+    def functions(self) -> list[Function | None]:
+        return [self.slope, self.stop, *(f for event in self.events for f in (event.function, event.reset))]
+
+
+def trace_ode(system: System, arguments: Mapping[str, Argument]) -> Traced:
+    """The first argument is the state, y."""
+    captures = Captures(*system.functions)
+    with graph.scope():
+        tracer = _Tracer(system, arguments)
+        scopes = {"Slope": tracer.slope()}
+        expression = "Slope{}"
+        for k, event in enumerate(system.events):
+            scopes |= {f"Event{k}": tracer.height(event), f"Action{k}": tracer.action(event)}
+            crossing = "eagle::ode::Crossing::" + ("Either", "Rising", "Falling")[event.direction]
+            expression = f"eagle::ode::withEvent({expression}, Event{k}{{}}, {crossing}, Action{k}{{}})"
+        if system.stop:
+            scopes["Stop"] = tracer.rule(system.stop)
+            expression = f"eagle::ode::withStop({expression}, Stop{{}})"
+        live = source.live_nodes(*scopes.values())
+        slots = tracer.columns.complete(live)
+        tracer.y.written = True
+        declared = [slot.column(live, False, tracer.place) for slot in slots]
+
+    writer = source.Writer(slots, declared, tracer.columns.model)
+    structs = []
+    for name, scope in scopes.items():
+        first = ["const auto& c0", "auto& c1" if name.startswith("Action") else "const auto& c1"]
+        rest = [f"const auto& c{k}" for k in range(3, len(slots))]
+        structs.append(writer.struct(name, scope, [*first, *["auto& c2"] * (name == "Slope"), *rest]))
+    columns = (declared[1], *declared[3:])
+    listed = [f"eagle::ode::{system.method}{{}}", expression, *map(source.declaration, columns)]
+    text = source.plugin(["eagle/plugin.h", "eagle/plugin/Ode.h"], structs, "EAGLE_ODE_PLUGIN", listed)
+    return Traced(text, "ode", columns, system.method, system.method != "RungeKutta4", captures.watch())
+
+
+class _Tracer:
+    place: Place  # of the function that was called last
+
+    def __init__(self, system: System, arguments: Mapping[str, Argument]) -> None:
+        self.system = system
+        self.state = arguments[STATE]
+        self.columns = Columns({_TIME: Argument("scalar", self.state.dtype), _SLOPE: self.state, **arguments})
+        self.t, self.y, self.dydt = (self.columns[name] for name in (_TIME, STATE, _SLOPE))
+        self.others = [self.columns[name] for name in arguments if name != STATE]
+
+    def _call(self, function: Function, y: Any = None) -> Any:
+        values = [slot.value() for slot in (self.t, self.y, *self.others)]
+        for value in values:
+            if isinstance(value, Vector):
+                value.frozen = "only an event's reset can change y, and nothing can change the other columns."
+        t, state, *rest = values
+        count = self.system.positional
+        named = {slot.name: value for slot, value in zip(self.others[count:], rest[count:], strict=True)}
+        result, self.place = call(function, t, state if y is None else y, *rest[:count], **named)
+        return result
+
+    def _store(self, target: Any, value: Any, what: str) -> None:
+        components = self.state.components
+        x = lift(value)
+        if x.ndim > 1 or x.size != max(components, 1):
+            refuse(f"{what} has shape {x.shape}, but y has {max(components, 1)} for each sample.", self.place)
+        for k, node in enumerate(assigned(x, self.state.dtype, (x.size,), STATE)):
+            graph.statement(f"{{}}[{k}] = {{}}" if components else "{} = {}", target.handle, node)
+
+    def slope(self) -> Scope:
+        with graph.scope(self.columns.model) as scope:
+            slope = self._call(self.system.slope)
+            if slope is None:
+                refuse("the function must return the slope, as in: return [y[1], -y[0]].", self.place)
+            self._store(self.dydt, slope, "the slope")
+            leave()
+        return scope
+
+    def height(self, event: Event) -> Scope:
+        with graph.scope(self.columns.model) as scope:
+            height = self._call(event.function)
+            if height is None or lift(height).size != 1 or lift(height).dtype.kind != "f":
+                refuse(
+                    f"an event returns a float that passes through zero, such as y[0] - 1, not {height!r}.", self.place
+                )
+            leave("return {}", assigned(height, self.state.dtype, (1,), "an event")[0])
+        return scope
+
+    def action(self, event: Event) -> Scope:
+        with graph.scope(self.columns.model) as scope:
+            if event.reset:
+                y = self.y.value()
+                before = cells(y, y.dtype).tolist()
+                returned = self._call(event.reset, y)
+                if returned is None and cells(y, y.dtype).tolist() == before:
+                    refuse("a reset returns the new state, or changes components of y.", self.place)
+                self._store(self.y, y if returned is None else returned, "the new state")
+            leave(f"return eagle::Status({event.ends_as or 0})")
+        return scope
+
+    def rule(self, stop: Function) -> Scope:
+        with graph.scope(self.columns.model) as scope:
+            form, answer = verdict(self._call(stop), self.place)
+            if answer.dtype == graph.BOOL:
+                form = "return eagle::select({}, eagle::Status::Stopped, eagle::Status::Running)"
+            leave(form, answer)
+        return scope

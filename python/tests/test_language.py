@@ -1,0 +1,223 @@
+"""Compiled kernels against NumPy and closed forms. Each kernel holds many expressions, since compiling takes seconds."""
+
+import math
+import runpy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from programs import FLOATS, Results, compare, edges, random_columns, random_program
+
+import eagle
+
+
+def pairs(dtype: Any, length: int = 1089) -> list[Any]:
+    """Every edge case with every other."""
+    return [np.resize(grid, length) for grid in np.meshgrid(*[edges(np.dtype(dtype))] * 2)]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_programs_match_numpy(xp: Any, seed: int) -> None:
+    compare(xp, random_program(seed, 90), **random_columns(seed, 1003))
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_float_functions_match_numpy(xp: Any, dtype: Any) -> None:
+    exact = (
+        "floor_divide remainder fmod copysign nextafter heaviside sign signbit floor ceil trunc rint isnan isinf "
+        "isfinite absolute fabs sqrt square reciprocal negative logical_or"
+    )
+    rounded = (
+        "sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh exp exp2 expm1 log log2 log10 "
+        "log1p cbrt hypot power deg2rad rad2deg logaddexp logaddexp2"
+    )
+
+    def functions(s: Any) -> Results:
+        results = {}
+        for mark, names in (("", exact), ("~", rounded), ("±", "minimum maximum fmin fmax")):
+            for ufunc in (getattr(np, name) for name in names.split()):
+                results[mark + ufunc.__name__] = ufunc(*(s.a, s.b)[: ufunc.nin])
+        results |= {f"~power {n}": s.a**n for n in (0, 1, 2, 3, 7, 0.5, 1.5, -1, -2, -1.5, 2.5)}
+        results |= dict(zip(("fraction", "whole"), np.modf(s.a), strict=True))
+        return results | {
+            "ldexp": np.ldexp(s.a, -3),
+            "round": np.round(s.b, 1),
+            "isclose": np.isclose(s.a, s.b, atol=0.25),
+            "nan_to_num": np.nan_to_num(s.a, nan=2),
+            "select": np.select([s.a < 0, s.a < 2], [s.b, 1], 7),
+            "weak": s.a / (s.count * 0.1) + s.count,
+            "constant": np.where(s.a > 0, s.a / (1 / 3), -np.inf),
+        }
+
+    a, b = pairs(dtype)
+    generator = np.random.default_rng(0)
+    plain = (generator.normal(size=(2, 500)) * [[50], [1]]).astype(dtype)
+    compare(xp, functions, a=np.append(a, plain[0]), b=np.append(b, plain[1]), count=3)
+
+
+def test_integer_functions_match_numpy(xp: Any) -> None:
+    names = "add subtract multiply floor_divide remainder fmod left_shift right_shift negative absolute gcd"
+    dtypes = ("int8", "uint16", "int32", "int64", "uint64")
+
+    def functions(s: Any) -> Results:
+        results = {}
+        for dtype in dtypes:
+            a, b = getattr(s, f"a_{dtype}"), getattr(s, f"b_{dtype}")
+            for ufunc in (getattr(np, name) for name in names.split()):
+                results[f"{ufunc.__name__} {dtype}"] = ufunc(*(a, b)[: ufunc.nin])
+            results[f"power {dtype}"] = a ** (b & 63) ^ a**3
+        return results | {
+            "lcm": np.lcm(s.a_int8, s.b_int8),
+            "bitwise_count": np.bitwise_count(s.a_int64),
+            "signed with unsigned": s.a_int64 < s.b_uint64,
+            "unsigned with signed": s.a_uint64 == s.b_int8,
+            "beyond the type": (s.a_int8 < 1000) & (s.a_uint16 > -1) & (2**70 > s.a_uint64),
+            "beyond the type at run time": s.a_int8 > s.large,
+            "weak": s.a_int8 * s.small + s.small // 2,
+            "clip": np.clip(s.a_uint16, -5, 7),
+            "bools": (s.a_int8 > 0) + (s.b_int8 > 0),
+            "counted": (s.a_int8 > 0) * 1 + (s.b_int8 > 0),
+        }
+
+    columns = {f"{side}_{dtype}": x for dtype in dtypes for side, x in zip("ab", pairs(dtype), strict=True)}
+    compare(xp, functions, large=-300, small=7, **columns)
+
+
+def test_vectors_match_numpy(xp: Any) -> None:
+    matrix = np.array([[1.0, 2, 0], [0, -1, 4]])
+
+    def functions(s: Any) -> Results:
+        x, y, z = s.p
+        moved = s.p.copy()
+        alias, tail = moved, moved[1:]
+        moved += s.q
+        tail[0] = 5
+        return {
+            "aliases": alias,
+            "broadcast": s.p * x - s.q[::-1],
+            "np.array": np.array([y, -x, z]) * 2 + s.q,
+            "np.stack": np.where(s.p > 0, np.stack([x, y, s.count[0]]), 0),
+            "matrix": matrix @ s.p,
+            "cross": np.cross(s.p, s.q, axis=0),
+            "~norm": np.linalg.norm(s.p, axis=0) + np.linalg.norm(s.q, np.inf, axis=0),
+            "sum": np.sum(s.p * s.q, axis=0) + sum(s.q) + s.p.prod(0),
+            "narrow sum": s.count.sum(axis=0) + (s.p > 0).sum(axis=0),
+            "~mean": s.count.mean(axis=0),
+            "extremes": np.concatenate([np.stack([s.p.min(0), s.p.max(0)]), np.roll(s.q, 1, axis=0)]),
+            "argmax": np.argmax(s.p, axis=0) * 3 + np.argmin(s.q, axis=0),
+            "any": np.any(s.p > 3, axis=0) ^ np.all(s.q < 3, axis=0),
+            "polyval": np.polyval([2, 0, -1], x),
+        }
+
+    p, q, count = np.random.default_rng(3).integers(-9, 10, (3, 3, 101))  # small, so that the arithmetic is exact
+    compare(xp, functions, p=p + 0.5, q=q + 0.25, count=(count * 14).astype(np.int8))
+
+
+def test_what_is_assigned_is_written(xp: Any) -> None:
+    def kinetic(v: Any) -> Any:
+        return v @ v / 2
+
+    @eagle.kernel
+    def step(s: Any) -> None:
+        old = s.x
+        s.x += 1
+        s.a, s.b = s.b, s.a
+        before, alias = s.p.copy(), s.p
+        s.p[0] = old
+        alias *= 2
+        s.p = s.p[::-1] + np.dot(np.outer(before, [1, 0]), s.g[:2])
+        s.energy = kinetic(before)
+        s.place = s.index * 2 + s.g[2].astype(int)
+
+    given = {"x": [1.0, 2], "a": [3.0, 4], "b": [5.0, 6], "p": [[1.0, 2], [3, 4]], "energy": [0.0, 0], "place": [0, 0]}
+    columns = {name: xp.put(values) for name, values in given.items()}
+    eagle.for_each(step, g=(10.0, 0.0, 7.9), unused=xp.put([0, 0]), first_sample=100, **columns)
+    assert {name: xp.get(array).tolist() for name, array in columns.items()} == {
+        "x": [2, 3],
+        "a": [5, 6],
+        "b": [3, 4],
+        "p": [[16, 28], [32, 44]],
+        "energy": [5, 10],
+        "place": [207, 209],
+    }
+
+
+def test_a_lookup_raises_only_where_its_value_is_used(xp: Any) -> None:
+    @eagle.kernel
+    def look(s: Any) -> None:
+        entry = s.values[s.i]
+        inside = (s.i < s.values.size) & (s.i >= -s.values.size)
+        s.found = np.where(inside | s.insist, np.where(entry > 10, entry, -entry), 0)
+        s.flag = inside & (s.points[s.i][1] > 4)
+
+    tables = {"values": eagle.table(xp.put([10.0, 20, 30])), "points": eagle.table(xp.put([[1, 2, 3], [4, 5, 6]]))}
+    columns = {"i": xp.put([0, 2, -2, 3, -4], np.int8), "found": xp.put(np.zeros(5)), "flag": xp.put([False] * 5)}
+    eagle.for_each(look, insist=False, **tables, **columns)
+    assert xp.get(columns["found"]).tolist() == [-10, 30, 20, 0, 0]
+    assert xp.get(columns["flag"]).tolist() == [False, True, True, False, False]
+    with pytest.raises(eagle.Error, match="index (3|-4)"):
+        eagle.for_each(look, insist=True, **tables, **columns)
+
+
+def test_loops_and_statuses(xp: Any) -> None:
+    def collatz(v: Any) -> Any:
+        odd, _ = eagle.repeat_until(64, halve, n=np.where(v.n % 2 == 1, 3 * v.n + 1, v.n), count=v.count + v.n % 2)
+        v.n, v.count = odd.n, odd.count
+        v.pair = [v.pair[1], v.pair[0] + v.pair[1]]
+        return v.n == 1
+
+    def halve(v: Any) -> Any:
+        v.n >>= 1
+        v.count += 1
+        return v.n % 2 == 1
+
+    @eagle.kernel
+    def count(s: Any) -> Any:
+        v, done = eagle.repeat_until(10, collatz, n=s.n, count=0, pair=[0.0, 1.0])
+        s.n, s.fibonacci = v.n, v.pair[0]
+        s.count += v.count
+        return np.where(s.count > 112, eagle.Status.user(3), done)
+
+    columns = {"n": xp.put([2, 6, 7, 27, 871]), "count": xp.put([0] * 5), "fibonacci": xp.put(np.zeros(5))}
+    outcome = eagle.run_until_done(count, **columns)
+    assert xp.get(columns["count"]).tolist()[:4] == [1, 8, 16, 111]  # the published lengths
+    assert xp.get(columns["fibonacci"]).tolist()[:3] == [1, 2, 5]
+    assert xp.get(outcome.status).tolist() == [eagle.Status.DONE] * 4 + [eagle.Status.user(3)]
+
+
+def test_draws_are_never_shared_and_deposits_are_masked(xp: Any) -> None:
+    @eagle.kernel
+    def draw(s: Any) -> None:
+        s.x = [s.rng.random() - s.rng.random(), *s.rng.normal(1, 2, size=2), s.rng.exponential(3), s.rng.uniform(-1, 5)]
+        die = s.rng.integers(1, 7)
+        s.faces.add(die - 1, s.weights[die], where=die < 4)
+
+    n = 200_000
+    x, faces = xp.put(np.zeros((5, n))), eagle.Tally(6)
+    eagle.for_each(draw, x=x, rng=eagle.Random(1), faces=faces, weights=eagle.table(xp.put([0.0, 1, 2, 3])))
+    deviations = np.array([math.sqrt(1 / 6), 2, 2, 3, math.sqrt(3)])
+    assert np.all(abs(xp.get(x).mean(axis=1) - [0, 1, 1, 3, 2]) < 5 * deviations / math.sqrt(n))
+    assert np.cov(xp.get(x) / deviations[:, None]) == pytest.approx(np.eye(5), abs=0.03)
+    assert faces.result().total == pytest.approx(np.array([1, 2, 3, 0, 0, 0]) * n / 6, rel=0.03)
+
+
+def test_a_changed_constant_is_noticed(xp: Any) -> None:
+    rate = 2.0
+
+    @eagle.kernel
+    def grow(s: Any) -> None:
+        s.x *= rate
+
+    x = xp.put([1.0])
+    eagle.for_each(grow, x=x)
+    rate = 5.0
+    eagle.for_each(grow, x=x)
+    assert xp.get(x) == [10]
+
+
+def test_the_tutorials_pendulums(xp: Any) -> None:
+    tutorial = runpy.run_path(str(Path(__file__).parents[2] / "examples/python/magnetic_pendulum.py"))
+    magnets = xp.get(tutorial["release"](xp.module, 40, 0.6).status).reshape(20, 40) - eagle.Status.user(0)
+    assert [magnets[5, 20], magnets[12, 23], magnets[12, 16]] == [0, 1, 2]  # released beside each
+    assert np.array_equal(magnets[:, ::-1], np.array([0, 2, 1])[magnets])  # a mirror swaps two of them

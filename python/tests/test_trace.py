@@ -1,0 +1,240 @@
+"""What the tracer decides and refuses. Nothing here is compiled."""
+
+import functools
+import math
+import random
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pytest
+from programs import DTYPES, random_columns, random_program
+
+import eagle
+from eagle._trace import Argument, Traced, trace
+
+F64, I64 = np.dtype(float), np.dtype(int)
+ARGUMENTS = {
+    "x": Argument("array", F64),
+    "speed": Argument("array", np.dtype("float32")),
+    "n": Argument("array", np.dtype("int8")),
+    "p": Argument("array", F64, 3),
+    "dt": Argument("scalar", F64, weak=True),
+    "g": Argument("scalar", F64, 3, weak=True),
+    "t": Argument("table", F64),
+    "rng": Argument("random", F64),
+}
+GENERATOR = np.random.default_rng(0)
+SETTINGS = SimpleNamespace(rate=2.0, weights=np.ones(3), listed=[1.0], mapped={"k": 1.0})
+GRAVITY = 9.81
+
+
+def traced(expression: Callable[[Any], Any], target: str = "x", **changed: Argument) -> Traced:
+    return trace(lambda s: setattr(s, target, expression(s)), ARGUMENTS | changed, False)
+
+
+def declared(result: Traced) -> dict[str, tuple[str, str]]:
+    return {column.name: (column.role, column.dtype.name) for column in result.columns}
+
+
+def counting_down(s: Any) -> None:
+    while s.x > 0:
+        s.x -= 1
+
+
+def into_numpy_component(s: Any) -> None:
+    force = np.zeros(3)
+    force[0] = s.x
+
+
+def into_numpy_vector(s: Any) -> None:
+    force = np.zeros(3)
+    force += s.p
+
+
+def into_shared_vector(s: Any) -> None:
+    s.g[1:][0] = 1
+
+
+def through_a_pass(s: Any) -> Any:
+    kept = []
+    eagle.repeat_until(3, lambda v: kept.append(s.x + 1) or True)
+    return kept[0]
+
+
+MISTAKES = [
+    (lambda s: 1 if s.x > 0 else 2, r"np\.where\(condition, a, b\)"),
+    (lambda s: s.x > 0 and s.n > 0, r"\(a\) & \(b\)"),
+    (lambda s: 0 < s.x < 1, r"\(a < x\) & \(x < b\)"),
+    (lambda s: s.x > 0 & s.x < 1, "Parenthesise"),
+    (lambda s: max(s.x, 0), r"np\.maximum"),
+    (lambda s: float(s.x), r"astype\(np\.float64\)"),
+    (lambda s: np.float32(s.x), "astype"),
+    (lambda s: math.sin(s.x), r"np\.sin"),
+    (lambda s: math.atan2(s.x, 1), r"np\.arctan2"),
+    (lambda s: sum(range(s.n)), "repeat_until"),
+    (lambda s: s.sped, "no column sped. Did you mean speed"),
+    (lambda s: getattr(s, "sped", 0), "Did you mean speed"),
+    (lambda s: setattr(s, "sped", 0), "Did you mean speed"),
+    (lambda s: setattr(s, "dt", 0), "one value for all samples"),
+    (lambda s: setattr(s, "n", s.x), "n holds int8, and this value is float64"),
+    (lambda s: setattr(s, "n", s.n / 2), "astype"),
+    (lambda s: s.n + 300, "300 does not fit int8"),
+    (lambda s: s.n**-1, "negative power"),
+    (lambda s: -(s.x > 0), "boolean negative"),
+    (lambda s: s.x * 1j, "not with 1j"),
+    (lambda s: s.p, r"x has shape \(\) for each sample"),
+    (lambda s: s.p + s.p[:2], r"shapes \(3,\) and \(2,\)"),
+    (lambda s: s.p[3], "out of bounds"),
+    (lambda s: s.p[s.n], "must be a constant"),
+    (lambda s: s.x[0], "one number of one sample"),
+    (lambda s: np.sum(s.x), r"eagle\.reduce"),
+    (lambda s: np.sort(s.p), r"no np\.sort"),
+    (lambda s: np.sum(s.p, keepdims=True), r"takes \(a, axis\)"),
+    (lambda s: np.sum([s.x > 0, s.n > 0]), r"np\.stack"),
+    (lambda s: np.sin(np.array([s.x, 0.0])), r"np\.stack"),
+    (lambda s: SETTINGS.weights[s.n], r"eagle\.table"),
+    (lambda s: s.t[s.x], "index is an integer"),
+    (lambda s: s.t * 2, r"table\[i\]"),
+    (lambda s: s.rng.normals(), "Did you mean normal"),
+    (lambda s: s.x + np.random.normal(), "would draw once"),
+    (lambda s: s.x + random.random(), "would draw once"),
+    (lambda s: s.x + GENERATOR.normal(), "would draw once"),
+    (lambda s: s.x + np.random.default_rng().normal(), "would draw once"),
+    (lambda s: eagle.repeat_until(s.n, lambda v: True), "constant integer"),
+    (lambda s: eagle.repeat_until(3, lambda v: None), "returns whether it is done"),
+    (lambda s: eagle.repeat_until(3, lambda v: setattr(s, "x", 1)), "assigns x from outside"),
+    (lambda s: eagle.repeat_until(3, lambda v: s.p.__setitem__(0, 1)), "changes a vector from outside"),
+]
+
+
+@pytest.mark.parametrize(("mistake", "cure"), MISTAKES, ids=[cure for _, cure in MISTAKES])
+def test_a_mistake_gets_its_line_and_a_cure(mistake: Any, cure: str) -> None:
+    line = mistake.__code__.co_firstlineno
+
+    def kernel(s: Any) -> None:
+        s.x = mistake(s)
+
+    with pytest.raises(eagle.TraceError, match=cure) as caught:
+        trace(kernel, ARGUMENTS, False)
+    place = str(caught.value).partition(": ")[0]
+    assert place == f"{__file__}:{line if 'x has shape' not in cure else kernel.__code__.co_firstlineno + 1}"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "until_done", "cure"),
+    [
+        (counting_down, False, "repeat_until(.|\n)*while s.x > 0"),
+        (into_numpy_component, False, "zeros_like"),
+        (into_numpy_vector, False, "a = a \\+ b"),
+        (into_shared_vector, False, "one value for all samples"),
+        (lambda s: setattr(s, "x", through_a_pass(s)), False, "has ended"),
+        (lambda s: None, False, "changes nothing"),
+        (lambda s: None, True, "returns whether it is done"),
+        (lambda s: s.x * 2, False, "Assign results to columns"),
+        (lambda s: s.n, True, "eagle.Status"),
+        (lambda s: np.where(s.x > 0, 77, 0), True, "eagle.Status"),
+        (lambda s: s.p > 0, True, r"np\.any"),
+    ],
+)
+def test_a_wrong_statement_or_return_is_refused(kernel: Any, until_done: bool, cure: str) -> None:
+    with pytest.raises(eagle.TraceError, match=cure):
+        trace(kernel, ARGUMENTS, until_done)
+
+
+def test_roles_follow_from_use() -> None:
+    def kernel(s: Any) -> Any:
+        s.p[1] += s.dt
+        s.x = s.speed * s.index
+        return s.n > 0
+
+    roles = {name: role for name, (role, _) in declared(trace(kernel, ARGUMENTS, False)).items()}
+    assert roles.items() >= {"p": "state", "x": "output", "speed": "input", "dt": "parameter", "index": "index"}.items()
+    assert [trace(kernel, ARGUMENTS, until_done).kind for until_done in (False, None)] == ["once", "until-done"]
+
+
+def test_a_python_number_travels_as_what_it_meets() -> None:
+    whole = Argument("scalar", I64, weak=True)
+    for real in (lambda s: s.x * s.dt, lambda s: -s.dt * s.x + (1 - s.dt) ** 2 / 2, lambda s: s.x * (s.dt > 0)):
+        assert traced(real, dt=whole).source == traced(real).source
+    assert declared(traced(lambda s: s.speed * s.dt))["dt"] == ("parameter", "float32")
+    assert declared(traced(lambda s: s.n + s.dt + s.x * s.dt, dt=whole))["dt"] == ("parameter", "int8")
+    assert declared(traced(lambda s: s.dt - s.k, dt=whole, k=whole))["dt"] == ("parameter", "int64")
+
+
+def test_types_are_numpys() -> None:
+    columns = random_columns(0, 1)
+    arguments = {name: Argument("array", x.dtype) for name, x in columns.items() if np.ndim(x)}
+    for seed in range(10):
+        program = random_program(seed, 200)
+        with np.errstate(all="ignore"):
+            expected = [x.dtype for x in program(SimpleNamespace(**columns)).values()]
+
+        def kernel(s: Any, program: Any = program, expected: Any = expected) -> bool:
+            assert [x.dtype for x in program(s).values()] == expected
+            return True
+
+        assert set(expected) <= set(DTYPES)
+        trace(kernel, arguments | {"real": ARGUMENTS["dt"]}, True)
+
+
+def test_equal_expressions_are_shared_and_squares_are_products() -> None:
+    source = traced(lambda s: np.sin(s.x) ** 2 + np.sin(s.x) + s.rng.random() * s.rng.random()).source
+    assert [source.count(word) for word in ("sin(", "pow(", ".uniform(")] == [1, 0, 2]
+
+
+def test_a_deep_expression_stays_small() -> None:
+    def deep(s: Any) -> Any:
+        return functools.reduce(lambda x, _: np.where(x > 0, x * x, x), range(10_000), s.t[s.n])
+
+    assert len(traced(deep).source.splitlines()) < 100_000
+
+
+def test_the_text_depends_only_on_what_is_computed() -> None:
+    def kernel(s: Any) -> None:
+        s.p += s.g * s.dt
+
+    assert trace(kernel, ARGUMENTS, None) == trace(kernel, dict(reversed(ARGUMENTS.items())), None)
+
+
+def test_a_name_stays_a_string() -> None:
+    source = traced(lambda s: 1, 'é"); #{}\n', **{'é"); #{}\n': ARGUMENTS["x"]}).source
+    assert r'("\303\251\042\051\073\040\043\173\175\012")' in source
+
+
+class Spring:
+    def __init__(self) -> None:
+        self.stiffness = 1.0
+        self.unrelated = 0
+
+    def force(self, x: Any) -> Any:
+        return -self.stiffness * x
+
+
+def weight(mass: Any) -> Any:
+    return mass * GRAVITY
+
+
+def test_captured_values_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:
+    spring, calls = Spring(), []
+
+    def kernel(s: Any) -> None:
+        calls.append(1)
+        s.x = weight(spring.force(s.p @ SETTINGS.weights)) * SETTINGS.rate + SETTINGS.listed[0] + SETTINGS.mapped["k"]
+
+    for change in (
+        lambda: monkeypatch.setitem(globals(), "GRAVITY", 1.62),
+        lambda: monkeypatch.setitem(globals(), "weight", abs),
+        lambda: setattr(spring, "stiffness", 2.0),
+        lambda: setattr(SETTINGS, "rate", SETTINGS.rate + 1),
+        lambda: np.add(SETTINGS.weights, 1, out=SETTINGS.weights),
+        lambda: SETTINGS.listed.insert(0, 3.0),
+        lambda: SETTINGS.mapped.update(k=SETTINGS.mapped["k"] + 1),
+    ):
+        before = trace(kernel, ARGUMENTS, None)
+        spring.unrelated += 1
+        assert before.is_current()
+        change()
+        assert not before.is_current()
+        assert trace(kernel, ARGUMENTS, None).source != before.source
