@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from importlib import resources
+from pathlib import Path
 
 from . import graph
 from .columns import Slot
@@ -81,7 +81,7 @@ def _quoted(name: str) -> str:
 
 @functools.cache
 def _prelude() -> str:
-    return resources.files(__package__).joinpath("Prelude.h").read_text(encoding="utf-8")
+    return Path(__file__).with_name("Prelude.h").read_text(encoding="utf-8")
 
 
 def plugin(headers: Sequence[str], structs: Sequence[str], macro: str, arguments: Sequence[str]) -> str:
