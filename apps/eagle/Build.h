@@ -4,6 +4,8 @@
 #include <eagle/plugin/detail/Build.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "Words.h"
 
 namespace eagle::command {
@@ -35,6 +37,19 @@ inline std::filesystem::path findHeaders() {
     detail::fail("building", "EAGLE's headers are in neither ", installed, " nor \"", EAGLE_SOURCE_HEADERS, '"');
 }
 
+/// Ctrl-C reaches the compilers too. This process outlives them, to remove their files, and then dies of it.
+inline std::string buildUnlessInterrupted(const plugin::detail::Recipe& recipe) {
+    static volatile std::sig_atomic_t interrupted = 0;
+    if (std::signal(SIGINT, [](int) { interrupted = 1; }) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+    try {
+        return plugin::detail::build(recipe);
+    } catch (const Error&) {
+        std::signal(SIGINT, SIG_DFL);
+        if (interrupted != 0) std::raise(SIGINT);
+        throw;
+    }
+}
+
 inline void perform(const BuildRequest& request) {
     plugin::detail::Recipe recipe{request.source, request.output, {}};
     recipe.depfile = request.depfile.value_or("");
@@ -55,7 +70,7 @@ inline void perform(const BuildRequest& request) {
     }
     tools.includes.assign(request.includes.begin(), request.includes.end());
     tools.definitions = request.defines;
-    std::cerr << plugin::detail::build(recipe);
+    std::cerr << buildUnlessInterrupted(recipe);
 }
 
 }  // namespace eagle::command

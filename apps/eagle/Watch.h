@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/io.h>
+#include <eagle/io/detail/Internals.h>
 #include <eagle/run/Progress.h>
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -11,10 +12,10 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <thread>
 
 #include "Bar.h"
-#include "Words.h"
 
 namespace eagle::command {
 
@@ -76,6 +77,9 @@ public:
     }
 
 private:
+    // std::cerr would first flush standard output, and so wait for as long as its reader does.
+    static void say(const std::string& words) { std::fputs(words.c_str(), stderr); }
+
     void watch() {
         constexpr int redrawMilliseconds = 200;
         while (events_[1].revents == 0) {
@@ -90,12 +94,12 @@ private:
         winsize window{};
         ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
         const std::string bar = barFor(static_cast<double>(done), total_, seconds());
-        std::cerr << '\r' + bar.substr(0, window.ws_col > 0 ? window.ws_col - 1 : bar.size()) + "\x1B[K";
+        say('\r' + bar.substr(0, window.ws_col > 0 ? window.ws_col - 1 : bar.size()) + "\x1B[K");
         isDrawn_ = true;
     }
 
     void erase() const {
-        if (isDrawn_) std::cerr << "\r\x1B[K";
+        if (isDrawn_) say("\r\x1B[K");
     }
 
     // The signal is left pending until here, so that it is seen by whichever thread holds the mutex.
@@ -104,7 +108,7 @@ private:
         if (progress_) progress_->cancel();
         io::detail::abandonDrafts();
         erase();
-        if (!committed_) std::cerr << "eagle: interrupted; no file was changed\n";
+        if (!committed_) say("eagle: interrupted; no file was changed\n");
         pthread_sigmask(SIG_UNBLOCK, &stops_, nullptr);
         std::_Exit(128 + SIGTERM);  // as a container's first process, which no such signal kills
     }

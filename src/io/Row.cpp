@@ -65,26 +65,35 @@ void Row::split(std::string_view text, char separator) {
     csv_fini(&parser_, addCell, nullptr, this);
 }
 
-// Most lines have no quotes. Cutting them at each separator is several times as fast as libcsv on short cells.
+// Most lines have quotes only around whole cells, if at all. Cutting them here is several times as fast as libcsv.
 bool Row::splitPlain(std::string_view text, char separator) {
     size_ = filled_ = 0;
     char* const copy = characters_.data();
-    std::size_t start = 0;
     std::size_t end = 0;
-    for (; end < text.size(); ++end) {
-        const char c = copy[end] = text[end];
-        if (c == separator) {
-            add({copy + start, end - start});
-            start = end + 1;
-        } else if (c <= '"') {
-            if (c == '"') return false;
-            if (c == '\n' || c == '\r') break;
+    const auto copyUpTo = [&](char stop) {
+        const std::size_t start = end;
+        for (; end < text.size(); ++end) {
+            const char c = copy[end] = text[end];
+            if (c == stop || (c <= '"' && (c == '"' || c == '\n' || c == '\r'))) break;
         }
-    }
-    add({copy + start, end - start});
-    bytes_ = std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+        add({copy + start, end - start});
+    };
+    const auto skip = [&](char c) {
+        const bool isNext = end < text.size() && text[end] == c;
+        end += isNext;
+        return isNext;
+    };
+    do {
+        const bool isQuoted = skip('"');
+        copyUpTo(isQuoted ? '"' : separator);
+        if (isQuoted && !skip('"')) return false;
+    } while (skip(separator));
+
     tooLong_ = end > maxBytes;
-    return true;
+    const bool hasReturn = skip('\r');
+    const bool hasEnded = skip('\n') || hasReturn || end == text.size();
+    bytes_ = end;
+    return hasEnded;
 }
 
 // A cell may hold line breaks only if the row's quotes are all in order.

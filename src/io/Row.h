@@ -1,4 +1,4 @@
-// One row of CSV, split into cells. libcsv takes the rows that have quotes.
+// One row of CSV, split into cells. libcsv takes the rows whose quotes need care.
 #pragma once
 
 #include <csv.h>

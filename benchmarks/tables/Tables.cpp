@@ -1,0 +1,142 @@
+// How fast tables are read and written on one core, and how the time grows with the rows.
+#include <eagle/io.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fcntl.h>
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <functional>
+#include <random>
+
+namespace {
+
+namespace fs = std::filesystem;
+using namespace eagle::io;
+
+constexpr std::size_t fewRows = 200'000;
+constexpr std::size_t period = 4096;  // of the values, which stay in the cache
+
+struct Workload {
+    const char* name;
+    const char* file;
+    double (*value)(std::mt19937_64&);
+    const char* label = nullptr;  // for a column of text
+};
+
+/// The processor's seconds so far, the kernel's and finished children's included. The disk's own time is left out.
+double cpuSeconds() {
+    double seconds = 0;
+    for (const int who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+        rusage usage{};
+        getrusage(who, &usage);
+        for (const timeval time : {usage.ru_utime, usage.ru_stime}) seconds += time.tv_sec + 1e-6 * time.tv_usec;
+    }
+    return seconds;
+}
+
+double median(const std::function<void()>& action) {
+    std::array<double, 3> times{};
+    for (double& time : times) {
+        const double start = cpuSeconds();
+        action();
+        time = cpuSeconds() - start;
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+void writeTable(const fs::path& path, const Workload& workload, const std::vector<double>& values, std::size_t rows) {
+    std::vector<Field> fields;
+    for (const char* name : {"height", "speed", "drag"}) fields.push_back({name, eagle::NumberType::Float64});
+    if (workload.label != nullptr) fields.push_back({"label"});
+    TableWriter table(path, fields, std::nullopt);
+    for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t k = 0; k < 3; ++k) table.number(values[(3 * row + k) % period]);
+        if (workload.label != nullptr) table.text(workload.label);
+        table.endRow();
+    }
+    table.commit();
+}
+
+void readTable(const fs::path& path, const std::vector<double>& values, std::size_t rows) {
+    std::size_t right = 0;
+    std::size_t cell = 0;
+    for (TableReader table(path); table.next();) {
+        for (std::size_t k = 0; k < 3; ++k) right += table.number(k) == values[cell++ % period];
+    }
+    if (right != 3 * rows) throw std::runtime_error("the table did not read back");
+}
+
+/// One step of each row, so that the tables take nearly all of the time.
+void runCommand(const fs::path& input, const fs::path& output) {
+    const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+    std::vector<std::string> words{bin / "eagle",  "run",        bin / "../plugins/fall.eagle",
+                                   "-i",           input,        "-o",
+                                   output,         "--set=dt=0", "--max-steps=1",
+                                   "--device=cpu", "--threads=1"};
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    posix_spawn_file_actions_t quiet;
+    posix_spawn_file_actions_init(&quiet);
+    posix_spawn_file_actions_addopen(&quiet, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child = 0;
+    int status = posix_spawn(&child, arguments[0], &quiet, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&quiet);
+    if (status == 0) waitpid(child, &status, 0);
+    if (status != 0) throw std::runtime_error("eagle run failed");
+}
+
+void measure(const fs::path& folder, const Workload& workload) {
+    std::mt19937_64 random(1);
+    std::vector<double> values(period);
+    std::ranges::generate(values, [&] { return workload.value(random); });
+    const fs::path path = folder / workload.file;
+
+    std::array<std::array<double, 3>, 2> times{};
+    for (const std::size_t rows : {fewRows, 10 * fewRows}) {
+        times[rows > fewRows] = {median([&] { writeTable(path, workload, values, rows); }),
+                                 median([&] { readTable(path, values, rows); }),
+                                 median([&] { runCommand(path, folder / ("out-" + path.filename().string())); })};
+    }
+    const double megabytes = 1e-6 * fs::file_size(path);
+    std::printf("%-24s %6.0f", workload.name, megabytes);
+    for (std::size_t k = 0; k < 3; ++k)
+        std::printf(" %10.0f %6.1f", megabytes / times[1][k], times[1][k] / times[0][k]);
+    std::printf("\n");
+    std::fflush(stdout);
+}
+
+}  // namespace
+
+int main() {
+    const auto digit = [](std::mt19937_64& random) { return static_cast<double>(random() % 10); };
+    const auto brief = [](std::mt19937_64& random) { return static_cast<double>(random() % 100'000) / 100; };
+    const auto full = [](std::mt19937_64& random) { return std::generate_canonical<double, 53>(random); };
+    const Workload workloads[] = {{"CSV, 17 digits", "t.csv", full},
+                                  {"CSV, 5 digits", "t.csv", brief},
+                                  {"CSV, 1 digit", "t.csv", digit},
+                                  {"CSV, 5 digits and quotes", "t.csv", brief, "Eros, 433"},
+                                  {".npy", "t.npy", full}};
+
+    std::string folder = fs::temp_directory_path() / "eagle-tables-XXXXXX";
+    int status = 0;
+    try {
+        if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("there is no room for temporary files");
+        std::printf(
+            "Tables of %zu rows on one core, in CPU time. x10: the time over that of a tenth of the rows.\n"
+            "Targets: CSV written and read at 60 MB/s or more; x10 at most 11.\n"
+            "%-24s %6s %10s %6s %10s %6s %10s %6s\n",
+            10 * fewRows, "", "MB", "write MB/s", "x10", "read MB/s", "x10", "run MB/s", "x10");
+        for (const Workload& workload : workloads) measure(folder, workload);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "bench_tables: %s\n", error.what());
+        status = 1;
+    }
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+    return status;
+}
