@@ -107,6 +107,8 @@ def test_vectors_match_numpy(xp: Any) -> None:
             "extremes": np.concatenate([np.stack([s.p.min(0), s.p.max(0)]), np.roll(s.q, 1, axis=0)]),
             "argmax": np.argmax(s.p, axis=0) * 3 + np.argmin(s.q, axis=0),
             "any": np.any(s.p > 3, axis=0) ^ np.all(s.q < 3, axis=0),
+            "~spread": np.std(s.p, axis=0) + s.q.var(0, ddof=1),
+            "interp": np.interp(x, [-4, 0, 0.5, 4.5], [1, 3, -2, 6], right=9),
             "polyval": np.polyval([2, 0, -1], x),
         }
 
@@ -149,13 +151,16 @@ def test_a_lookup_raises_only_where_its_value_is_used(xp: Any) -> None:
         entry = s.values[s.i]
         inside = (s.i < s.values.size) & (s.i >= -s.values.size)
         s.found = np.where(inside | s.insist, np.where(entry > 10, entry, -entry), 0)
+        s.between = np.interp(s.between, s.values, s.heights)
         s.flag = inside & (s.points[s.i][1] > 4)
 
     tables = {"values": eagle.table(xp.put([10.0, 20, 30])), "points": eagle.table(xp.put([[1, 2, 3], [4, 5, 6]]))}
     columns = {"i": xp.put([0, 2, -2, 3, -4], np.int8), "found": xp.put(np.zeros(5)), "flag": xp.put([False] * 5)}
+    tables["heights"], columns["between"] = eagle.table(xp.put([1, 5, 2])), xp.put([0.0, 15, 20, 25, 99])
     eagle.for_each(look, insist=False, **tables, **columns)
     assert xp.get(columns["found"]).tolist() == [-10, 30, 20, 0, 0]
     assert xp.get(columns["flag"]).tolist() == [False, True, True, False, False]
+    assert xp.get(columns["between"]).tolist() == [1, 3, 5, 3.5, 2]
     with pytest.raises(eagle.Error, match="index (3|-4)"):
         eagle.for_each(look, insist=True, **tables, **columns)
 

@@ -93,6 +93,8 @@ MISTAKES = [
     (lambda s: np.sort(s.p), r"no np\.sort"),
     (lambda s: np.sum(s.p, keepdims=True), r"takes \(a, axis\)"),
     (lambda s: np.sum([s.x > 0, s.n > 0]), r"np\.stack"),
+    (lambda s: np.sum([s.n.astype(np.int32)] * 2), "without widening"),
+    (lambda s: np.max([s.x, 0.0]), r"Build the vector with np\.stack"),
     (lambda s: np.sin(np.array([s.x, 0.0])), r"np\.stack"),
     (lambda s: SETTINGS.weights[s.n], r"eagle\.table"),
     (lambda s: s.t[s.x], "index is an integer"),
@@ -141,6 +143,11 @@ def test_a_mistake_gets_its_line_and_a_cure(mistake: Any, cure: str) -> None:
 def test_a_wrong_statement_or_return_is_refused(kernel: Any, until_done: bool, cure: str) -> None:
     with pytest.raises(eagle.TraceError, match=cure):
         trace(kernel, ARGUMENTS, until_done)
+
+
+def test_a_call_needs_an_array() -> None:
+    with pytest.raises(eagle.TraceError, match="needs an array"):
+        trace(lambda s: s.rng.random() < 0.5, {"rng": ARGUMENTS["rng"]}, True)
 
 
 def test_roles_follow_from_use() -> None:

@@ -92,10 +92,8 @@ class Columns:
             self.slots[name].is_index = name not in self.arguments
         return self.slots[name]
 
-    def complete(self, live: Collection[Node]) -> list[Slot]:
-        """Adds the columns that were never used, and the index if nothing else can say how wide a packet is."""
+    def complete(self) -> list[Slot]:
+        """Adds the columns that were never used."""
         for name in sorted(self.arguments):
             self[name]
-        if self.model in live and all(slot.argument.kind != "array" for slot in self.slots.values()):
-            self[INDEX + "_" * max(map(len, self.slots), default=0)]
         return list(self.slots.values())

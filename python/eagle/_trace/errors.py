@@ -67,6 +67,7 @@ _FOR_A_TRUTH_VALUE = {
     r"\bassert\b": "Return np.where(condition, eagle.Status.RUNNING, eagle.Status.STOPPED).",
     r"\b(el)?if\b": "Write np.where(condition, a, b), and join conditions as (a) & (b), (a) | (b) and ~(a).",
     r"\b(and|or|not)\b": "Write (a) & (b), (a) | (b) or ~(a).",
+    r"np\.(array|max|min|any|all)\(\[": STACK,
     r"[<>]=?[^<>,]+[<>]": "Write a < x < b as (a < x) & (x < b), with the parentheses.",
     r"": "For if, write np.where(condition, a, b); for and, or and not, (a) & (b), (a) | (b) and ~(a); for max and "
     "min, np.maximum and np.minimum; for while, eagle.repeat_until; for np.array([...]), np.stack([...]).",
@@ -74,6 +75,7 @@ _FOR_A_TRUTH_VALUE = {
 _FOR_A_NUMBER = {
     r"\bmath\.(a)(sin|cos|tan)(h|2)?\(": r"Write np.arc\2\3, not math.a\2\3.",
     r"\bmath\.(\w+)\(": r"Write NumPy's function, as in np.\1, not math.\1.",
+    r"np\.\w+\(\[": STACK,
     r"\brange\(": "Loop with eagle.repeat_until, or take the count from a constant.",
     r"(?<![.\w])round\(": "Write np.round(x).",
     r"\b(float|int)\d*\(": r"Write x.astype(np.\g<1>64), or whichever type you need.",

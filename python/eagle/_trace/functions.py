@@ -155,6 +155,12 @@ def _position(beats: np.ufunc) -> Function:
     return position
 
 
+@handles(np.var)
+def variance(a: Any, axis: int | None = None, *, ddof: int = 0) -> Any:
+    rows, mean = _rows(real(a), axis), np.mean(a, axis)
+    return functools.reduce(np.add, ((row - mean) ** 2 for row in rows)) / (len(rows) - ddof)
+
+
 @handles(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: int | None = None) -> Any:
     x = real(x)
@@ -217,6 +223,8 @@ _SHORT: dict[Any, Function] = {
     np.argmax: _position(np.greater),
     np.argmin: _position(np.less),
     np.mean: lambda a, axis=None: np.sum(real(a), axis) / len(_rows(a, axis)),
+    np.std: lambda a, axis=None, *, ddof=0: np.sqrt(variance(a, axis, ddof=ddof)),
+    np.trace: lambda a: np.sum(wrap(np.diagonal(cells(a, a.dtype)))),
     np.cumsum: lambda a: lift(list(itertools.accumulate(_rows(_widened(a), None)))),
     np.diff: lambda a: a[..., 1:] - a[..., :-1],
     np.outer: lambda a, b: np.ravel(strong(a))[:, None] * np.ravel(strong(b)),

@@ -20,6 +20,8 @@ STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
     """With `until_done` None, the function runs until done if it returns anything."""
+    if all(argument.kind != "array" for argument in arguments.values()):
+        refuse("a call needs an array, to say how many samples there are. The kernel need not use it.")
     captures = Captures(function)
     with graph.scope():
         columns = Columns(arguments)
@@ -39,7 +41,7 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
         live = source.live_nodes(body)
         if once and not live:
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
-        slots = columns.complete(live)
+        slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)
 
     writable = ("state", "output", "random", "tally")

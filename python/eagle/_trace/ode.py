@@ -58,7 +58,7 @@ def trace_ode(system: System, arguments: Mapping[str, Argument]) -> Traced:
             scopes["Stop"] = tracer.rule(system.stop)
             expression = f"eagle::ode::withStop({expression}, Stop{{}})"
         live = source.live_nodes(*scopes.values())
-        slots = tracer.columns.complete(live)
+        slots = tracer.columns.complete()
         tracer.y.written = True
         declared = [slot.column(live, False, tracer.place) for slot in slots]
 

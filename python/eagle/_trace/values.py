@@ -14,7 +14,9 @@ from .signature import DType
 # Filled by ufuncs.py and functions.py, which are written in terms of these classes.
 HANDLERS: dict[Any, Callable[..., Any]] = {}
 
-_METHODS = "all any argmax argmin clip copy cumsum dot max mean min prod ravel reshape round sum transpose"
+_METHODS = (
+    "all any argmax argmin clip copy cumsum dot max mean min prod ravel reshape round std sum trace transpose var"
+)
 
 
 class Value:
@@ -32,6 +34,8 @@ class Value:
 
     def __getattr__(self, name: str) -> Any:
         """NumPy's methods. It also looks for a method by a ufunc's name on the elements of an np.array([...])."""
+        if name == "__array_interface__" and self.dtype.itemsize < 4 and not self.shape:  # np.array([...]) asks this
+            refuse_number()  # it would not be promoted with the other elements
         if name.startswith("_"):
             raise AttributeError(name)
         if name == "reshape":
@@ -68,6 +72,9 @@ class Value:
     def size(self) -> int:
         return int(np.prod(self.shape))
 
+    def flatten(self) -> Any:
+        return self.ravel().copy()
+
     def astype(self, dtype: Any, copy: bool = True) -> Any:
         return wrap(cells(self, graph.supported(dtype)).copy())
 
@@ -84,19 +91,19 @@ class Number(Value):
 
 
 class Weak(Number):
-    """A Python number that is known only at run time. `real` is an integer's value, worked out in doubles.
+    """A Python number that is known only at run time. `in_doubles` is an integer's value, worked out so.
 
     An integer whose own node is never used can travel as a double, so that 1 and 0.5 give the same code.
     """
 
     weak = True
 
-    def __init__(self, node: Node, real: Node | None = None) -> None:
+    def __init__(self, node: Node, in_doubles: Node | None = None) -> None:
         super().__init__(node)
-        self.real = real
+        self.in_doubles = in_doubles
 
     def node_as(self, dtype: DType) -> Node:
-        return graph.convert(self.real if self.real and dtype.kind == "f" else self.node, dtype)
+        return graph.convert(self.in_doubles if self.in_doubles and dtype.kind == "f" else self.node, dtype)
 
 
 class Literal(Weak):
