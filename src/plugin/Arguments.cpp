@@ -60,19 +60,26 @@ void Arguments::addColumn(std::size_t k, bool writesInputs) {
     switch (column.role) {
         case Role::State:
         case Role::Output:
-            return addArray(column, true);
+            addArray(column, true);
+            break;
         case Role::Input:
-            return addArray(column, writesInputs);
+            addArray(column, writesInputs);
+            break;
         case Role::Parameter:
-            return addParameter(column);
+            addParameter(column);
+            break;
         case Role::Table:
-            return addTable(k);
+            addTable(k);
+            break;
         case Role::Index:
-            return addIndex();
+            addIndex();
+            break;
         case Role::Random:
-            return addRandom(ownerOf(column), boundTo<Random>(column, "a Random"));
+            addRandom(ownerOf(column), boundTo<Random>(column, "a Random"));
+            break;
         case Role::Tally:
-            return addTally(column);
+            addTally(column);
+            break;
     }
 }
 

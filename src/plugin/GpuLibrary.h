@@ -37,11 +37,16 @@ public:
                             cudaGetErrorString(status), " (", cudaGetErrorName(status),
                             "). Build it again for this GPU, or update the driver");
     }
+#endif
 
 private:
+    std::vector<std::string> images_;
+
+#if EAGLE_CUDA
     using Driver = cuda::detail::Driver;
 
-    static cudaError_t unload(CUlibrary library) { return Driver::get().unloadLibrary(library); }
+    // NOLINTNEXTLINE(bugprone-exception-escape): the driver was found when the library was loaded
+    static cudaError_t unload(CUlibrary library) noexcept { return Driver::get().unloadLibrary(library); }
 
     /// The driver may put off reading an image until a kernel's attributes are asked for.
     cudaError_t find(const std::string& image, const std::string& name, CUkernel& handle) const {
@@ -57,11 +62,7 @@ private:
         cudaFuncAttributes attributes{};
         return status != cudaSuccess ? status : cudaFuncGetAttributes(&attributes, handle);
     }
-#endif
 
-private:
-    std::vector<std::string> images_;
-#if EAGLE_CUDA
     mutable std::mutex mutex_;
     mutable std::map<const std::string*, cuda::detail::Owned<CUlibrary, unload>> libraries_;
     mutable std::map<std::pair<int, std::string>, eagle::detail::Kernel> kernels_;

@@ -26,8 +26,8 @@ using Offsets = std::vector<std::size_t>;
 /// The offsets of these members, and then the size.
 template <class Struct, class... Member> Offsets layout(Member Struct::*... members) {
     const Struct example{};
-    const auto* const start = reinterpret_cast<const char*>(&example);
-    return {static_cast<std::size_t>(reinterpret_cast<const char*>(&(example.*members)) - start)..., sizeof(Struct)};
+    const auto start = reinterpret_cast<std::uintptr_t>(&example);
+    return {(reinterpret_cast<std::uintptr_t>(&(example.*members)) - start)..., sizeof(Struct)};
 }
 
 TEST(Abi, LayoutsAreThoseOfVersion1) {
@@ -269,7 +269,7 @@ TEST_F(Spoilt, EveryFileIsCheckedEvenIfItIsNotUsed) {
 
 TEST_F(Spoilt, UnknownKeysAndAnEditorsMarksDoNoHarm) {
     const std::string noted =
-        replaced(replaced(manifest, "{", "{\r\n\"notes\": {\"a\": [1]},"), "\"role\"", "\"unit\": \"m\", \"role\"");
+        replaced(replaced(manifest, "{", "{\r\n\"notes\": {\"a\": [1]},"), "\"role\"", R"("unit": "m", "role")");
     write(plugin / "manifest.json", "\xEF\xBB\xBF" + noted);
     fs::create_directory_symlink(plugin, folder / "link");
     EXPECT_EQ(Plugin::load(folder / "link" / "").description().columns.size(), 4);

@@ -1,6 +1,8 @@
 // An ODE plugin with noise, a fixed step and a plain float for its state: dy = dt + sigma dW.
 #include <eagle/plugin/Ode.h>
 
+namespace {
+
 struct Drift {
     EAGLE_HD void operator()(const auto& /*t*/, const auto& /*y*/, auto& dydt, const auto& /*sigma*/) const {
         dydt = 1;
@@ -12,6 +14,8 @@ struct Kick {
         dy = sigma * dW;
     }
 };
+
+}  // namespace
 
 EAGLE_ODE_PLUGIN(eagle::plugin::eulerMaruyama(Kick{}), Drift{}, eagle::plugin::state<float>("y"),
                  eagle::plugin::parameter<float>("sigma"))

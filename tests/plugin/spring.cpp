@@ -2,6 +2,8 @@
 #include <eagle/plugin.h>
 #include <eagle/plugin/Ode.h>
 
+namespace {
+
 struct Spring {
     EAGLE_HD void operator()(const auto& /*t*/, const auto& y, auto& dydt, const auto& omega,
                              const auto& /*wall*/) const {
@@ -14,6 +16,8 @@ struct Gap {
         return y[0] - wall;
     }
 };
+
+}  // namespace
 
 EAGLE_ODE_PLUGIN(eagle::ode::Tsitouras54{}, eagle::ode::withEvent(Spring{}, Gap{}, eagle::ode::Crossing::Falling),
                  eagle::plugin::state<eagle::Vec<double, 2>>("y"), eagle::plugin::input<double>("omega"),

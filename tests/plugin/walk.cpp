@@ -1,6 +1,8 @@
 // A plugin that runs once, with every kind of column and a starting body.
 #include <eagle/plugin.h>
 
+namespace {
+
 struct Walk {
     EAGLE_HD void operator()(auto& position, const auto& zone, const auto& scale, const auto& wind, const auto& weights,
                              const auto& index, auto& random, auto& visits, auto& number, auto& outside) const {
@@ -20,6 +22,8 @@ struct Scatter {
         zone = eagle::convert<int>(index % 4);
     }
 };
+
+}  // namespace
 
 EAGLE_PLUGIN(Walk, eagle::plugin::state<eagle::Vec<double, 2>>("position"), eagle::plugin::input<int>("zone"),
              eagle::plugin::parameter<float>("scale", 0.5F),

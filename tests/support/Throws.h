@@ -11,7 +11,7 @@ namespace support {
 
 /// Succeeds if the action throws an eagle::Error whose text holds every phrase.
 template <class Action>
-testing::AssertionResult throwsSaying(std::initializer_list<std::string_view> phrases, Action action) {
+testing::AssertionResult throwsSaying(std::initializer_list<std::string_view> phrases, const Action& action) {
     try {
         action();
     } catch (const eagle::Error& error) {

@@ -11,7 +11,19 @@
 namespace eagle {
 
 /// The values are fixed, since plugins store them.
-enum class NumberType : stl::uint8_t { Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Float32, Float64 };
+enum class NumberType : stl::uint8_t {
+    Bool,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    Float32,
+    Float64
+};
 
 namespace detail {
 
@@ -24,10 +36,9 @@ template <HasNumberType T> EAGLE_HD constexpr NumberType numberTypeOf() {
         return Bool;
     } else if constexpr (stl::is_floating_point_v<T>) {
         return sizeof(T) == 4 ? Float32 : Float64;
-    } else if constexpr (stl::is_signed_v<T>) {
-        return sizeof(T) == 1 ? Int8 : sizeof(T) == 2 ? Int16 : sizeof(T) == 4 ? Int32 : Int64;
     } else {
-        return sizeof(T) == 1 ? UInt8 : sizeof(T) == 2 ? UInt16 : sizeof(T) == 4 ? UInt32 : UInt64;
+        constexpr int doublings = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+        return static_cast<NumberType>(static_cast<int>(stl::is_signed_v<T> ? Int8 : UInt8) + doublings);
     }
 }
 
@@ -39,7 +50,7 @@ inline constexpr std::array<std::string_view, 11> numberTypeNames{
 /// Returns `visit(T{})`, for the T that `type` names.
 template <class Visit> decltype(auto) withType(NumberType type, const Visit& visit) {
     switch (type) {
-        // clang-format off
+            // clang-format off
         case NumberType::Bool: return visit(bool{});
         case NumberType::Int8: return visit(std::int8_t{});
         case NumberType::Int16: return visit(std::int16_t{});
@@ -51,7 +62,7 @@ template <class Visit> decltype(auto) withType(NumberType type, const Visit& vis
         case NumberType::UInt64: return visit(std::uint64_t{});
         case NumberType::Float32: return visit(float{});
         default: return visit(double{});
-        // clang-format on
+            // clang-format on
     }
 }
 

@@ -10,9 +10,7 @@
 #include <eagle/run/detail/ZeroKernel.h>
 #endif
 
-namespace eagle {
-namespace detail {
-inline namespace EAGLE_ABI {
+namespace eagle::detail::inline EAGLE_ABI {
 
 #if EAGLE_GPU_CODE
 /// Each span is a whole allocation, and so aligned. A template, so that only the files that run have the kernel.
@@ -58,10 +56,9 @@ Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options
     return outcome;
 }
 
-}  // namespace EAGLE_ABI
-}  // namespace detail
+}  // namespace eagle::detail::inline EAGLE_ABI
 
-inline namespace EAGLE_ABI {
+namespace eagle::inline EAGLE_ABI {
 
 /// Calls `body` on each sample's values until it returns true or a Status other than Running, and stores what it wrote.
 /// On a GPU the work is queued; on a CPU it has finished on return.
@@ -79,5 +76,4 @@ Outcome runUntilDone(const Target& target, const detail::Only& only, const Body&
     return detail::runUntilDone(binder, body, options, columns...);
 }
 
-}  // namespace EAGLE_ABI
-}  // namespace eagle
+}  // namespace eagle::inline EAGLE_ABI

@@ -64,7 +64,7 @@ public:
 
 private:
     CpuEntry() {
-        declared_.items.apply([this](const auto&... items) { (add(items), ...); });
+        declared_.items.apply([this](const auto&... items) { (this->add(items), ...); });
         if constexpr (Declared::hasStart) {
             start_ = entryFor<false>([] { return typename Declared::Start{}; });
             plugin_.start = &start_;

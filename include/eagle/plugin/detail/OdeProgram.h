@@ -82,10 +82,12 @@ private:
     }
 };
 
+EAGLE_HD constexpr bool isReadOnly(Role role) {
+    return role == Role::Input || role == Role::Parameter || role == Role::Table || role == Role::Index;
+}
+
 template <class Item> inline constexpr bool suitsAnOde = true;
-template <Role R, class T, class Slot>
-inline constexpr bool suitsAnOde<Declared<R, T, Slot>> =
-    (R == Role::Input || R == Role::Parameter || R == Role::Table || R == Role::Index);
+template <Role R, class T, class Slot> inline constexpr bool suitsAnOde<Declared<R, T, Slot>> = (isReadOnly(R));
 
 template <class Method, class System, class State, class... Slots> EAGLE_HD constexpr void checkOde(List<Slots...>) {
     solver::checkTypes<Method, System, State, core::Argument<ViewOf<Slots>, 1>...>();
