@@ -165,7 +165,8 @@ def race(xp: Any, host: Ensemble, contenders: dict[str, Contender], rounds: int)
         error = np.max(np.abs(np.asarray(x.get() if hasattr(x, "get") else x) - closed_form(host)))
         if not error < ALLOWED_ERROR:
             raise SystemExit(f"{name} is wrong by {error}")
-    times = [[timed(run)[0] for run in runs.values()] for _ in range(rounds)]
+    # The second of two runs counts, since the first pays for the caches and threads that the other has left behind.
+    times = [[(timed(run), timed(run))[1][0] for run in runs.values()] for _ in range(rounds)]
     return dict(zip(runs, map(statistics.median, zip(*times, strict=True)), strict=True))
 
 
@@ -179,9 +180,9 @@ def main() -> None:
 
     rivals: list[tuple[str, Contender, int]] = [("C++ body", native(options.library, options.gpu), 101)]
     if options.gpu:
-        rivals += [("CuPy RawKernel", cupy_raw_kernel, 101), ("JAX vmap of while_loop", jax_while_loop, 21)]
+        rivals += [("CuPy RawKernel", cupy_raw_kernel, 101), ("JAX vmap of while_loop", jax_while_loop, 15)]
     else:
-        rivals += [("Numba prange", numba_prange, 7)]
+        rivals += [("Numba prange", numba_prange, 5)]
 
     print(f"Spread oscillators, {options.samples:,} samples on the {'GPU' if options.gpu else 'CPU'}")
     print(f"{'Rival':24}{'Its time':>12}{'@eagle.kernel':>16}{'Rival / EAGLE':>16}")

@@ -63,6 +63,7 @@ def _agree(name: str, found: Any, wanted: Any) -> Any:
     limits = np.finfo(wanted.dtype)
     with np.errstate(all="ignore"):
         if name.startswith("~"):
+            found, wanted = (np.clip(x, -limits.max, limits.max) for x in (found, wanted))  # rounding may overflow
             return np.isclose(found, wanted, 16 * limits.eps, limits.tiny, equal_nan=True)
     same_sign = (np.signbit(found) == np.signbit(wanted)) | name.startswith("±")  # NumPy leaves some zeros' signs open
     return ((found == wanted) & same_sign) | (np.isnan(found) & np.isnan(wanted))

@@ -30,7 +30,7 @@ def test_float_functions_match_numpy(xp: Any, dtype: Any) -> None:
     )
     rounded = (
         "sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh exp exp2 expm1 log log2 log10 "
-        "log1p cbrt hypot power deg2rad rad2deg logaddexp logaddexp2"
+        "log1p cbrt hypot power deg2rad rad2deg"
     )
 
     def functions(s: Any) -> Results:
@@ -41,6 +41,8 @@ def test_float_functions_match_numpy(xp: Any, dtype: Any) -> None:
         results |= {f"~power {n}": s.a**n for n in (0, 1, 2, 3, 7, 0.5, 1.5, -1, -2, -1.5, 2.5)}
         results |= dict(zip(("fraction", "whole"), np.modf(s.a), strict=True))
         return results | {
+            "~logaddexp": abs(np.logaddexp(s.a, s.b)) + 1,  # its error is absolute
+            "~logaddexp2": abs(np.logaddexp2(s.a, s.b)) + 1,
             "ldexp": np.ldexp(s.a, -3),
             "round": np.round(s.b, 1),
             "isclose": np.isclose(s.a, s.b, atol=0.25),
@@ -165,7 +167,9 @@ def test_a_lookup_raises_only_where_its_value_is_used(xp: Any) -> None:
         eagle.for_each(look, insist=True, **tables, **columns)
 
 
-def test_loops_and_statuses(xp: Any) -> None:
+def test_loops_and_statuses(xp: Any, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("eagle._trace.source.LONGEST_PART", 3)  # as if it were very long
+
     def collatz(v: Any) -> Any:
         odd, _ = eagle.repeat_until(64, halve, n=np.where(v.n % 2 == 1, 3 * v.n + 1, v.n), count=v.count + v.n % 2)
         v.n, v.count = odd.n, odd.count

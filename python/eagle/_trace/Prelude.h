@@ -3,6 +3,13 @@ namespace np {
 
 using namespace aether::detail;
 
+/// Keeps a part of a long function apart, on a CPU.
+#ifdef __CUDACC__
+template <class Part> EAGLE_INLINE auto apart(const Part& part) { return part(); }
+#else
+template <class Part> __attribute__((noinline, flatten)) auto apart(const Part& part) { return part(); }
+#endif
+
 /// A loop's variable, with as many lanes and derivatives as the model.
 template <class Model, class X> EAGLE_INLINE auto variable(const Model& model, const X& start) {
     auto value = eagle::like(model, PlainElement<X>{});

@@ -33,6 +33,12 @@ class Node:
     value: Any = None  # a constant's
     body: "Scope | None" = None  # a loop's
 
+    def uses(self) -> Iterator["Node"]:
+        """Its operands, and all that a loop's pass refers to."""
+        yield from self.operands
+        for inner in self.body.nodes if self.body else ():
+            yield from inner.uses()
+
 
 @dataclass(eq=False, repr=False)
 class Scope:

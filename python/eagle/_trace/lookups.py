@@ -4,8 +4,6 @@ Both sides of an np.where are computed, and its condition may come later than a 
 lookup gives zero for a bad index, and is checked at the end, once it is known which samples needed it.
 """
 
-from collections.abc import Iterator
-
 from . import graph
 from .graph import BOOL, Node
 
@@ -23,7 +21,7 @@ def guard_lookups() -> None:
     needs: dict[Node, Need] = {}
     for node in reversed(nodes):
         if node.body:
-            needs.update(dict.fromkeys(_used_by(node.body)))
+            needs.update(dict.fromkeys(node.uses()))
         if node.effect or node.form == graph.VARIABLE:
             needs[node] = None
         if node not in needs or node not in affected:
@@ -35,13 +33,6 @@ def guard_lookups() -> None:
         if node.form == graph.LOOKUP and (need := needs[node]):
             node.form = "np::peek({}, {})"
             graph.statement("np::check({}, {}, {})", *node.operands, need)
-
-
-def _used_by(scope: graph.Scope) -> Iterator[Node]:
-    for node in scope.nodes:
-        yield from node.operands
-        if node.body:
-            yield from _used_by(node.body)
 
 
 def _condition(node: Node, position: int) -> Need:

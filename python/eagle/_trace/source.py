@@ -9,6 +9,9 @@ from .columns import Slot
 from .graph import Node, Scope, cpp_type
 from .signature import Column
 
+# g++ 12 takes quadratic time over one function: minutes for 20,000 operations. A call in 1,000 costs nothing.
+LONGEST_PART = 1000
+
 
 def live_nodes(*scopes: Scope) -> set[Node]:
     """Those that have effects, and all that they use."""
@@ -54,7 +57,23 @@ class Writer:
                     yield f"{self._declare(node)}{text};"
 
     def _lines(self, scope: Scope) -> Iterator[str]:
-        for node in filter(self.live.__contains__, scope.nodes):
+        """A long function is cut into parts, each of which hands on the values that later ones use."""
+        nodes = [node for node in scope.nodes if node in self.live]
+        *parts, last = [nodes[k : k + LONGEST_PART] for k in range(0, len(nodes), LONGEST_PART)]
+        last_use = {used: k // LONGEST_PART for k, node in enumerate(nodes) for used in node.uses()}
+        for k, part in enumerate(parts):
+            lines = list(self._statements(part))
+            kept = [self.names[node] for node in part if last_use.get(node, k) > k]
+            yield f"const auto part{k} = np::apart([&] {{"
+            yield from ("    " + line for line in lines)
+            yield "    struct Kept { " + "".join(f"decltype({name}) {name}_; " for name in kept) + "};"
+            yield f"    return Kept{{{', '.join(kept)}}};"
+            yield "});"
+            yield from (f"auto {name} = part{k}.{name}_;" for name in kept)
+        yield from self._statements(last)
+
+    def _statements(self, nodes: list[Node]) -> Iterator[str]:
+        for node in nodes:
             text = node.form.format(*(self.names[x] if x.scope else x.form for x in node.operands))
             text = (self._declare(node) if node.dtype is not None else "") + text + ";"
             if node.body:
