@@ -20,33 +20,36 @@ inline bool isSameFile(const std::filesystem::path& a, const std::filesystem::pa
     return a == b || equivalent(a, b, unknown) || (!resolved(a).empty() && resolved(a) == resolved(b));
 }
 
+struct FileUse {
+    std::string option;
+    std::string path;
+    bool isWritten;
+};
+
 /// Only the output may take the input's place.
+inline void refuseClash(const FileUse& earlier, const FileUse& use) {
+    if (use.path == "-" && earlier.path == "-" && use.isWritten == earlier.isWritten) {
+        misuse(use.option, earlier.option, " already uses standard ", use.isWritten ? "output" : "input");
+    }
+    const bool isInPlace = use.option == "--output" && earlier.option == "--input";
+    if (!use.isWritten || isInPlace || use.path == "-" || use.path == "/dev/null") return;
+    if (isSameFile(use.path, earlier.path)) misuse(use.option, use.path, " is also the file of ", earlier.option);
+}
+
 inline void refuseClashes(const RunRequest& request, const NamedFiles& tables, const NamedFiles& tallies) {
-    struct Use {
-        std::string option;
-        std::string path;
-        bool isWritten;
-    };
-    std::vector<Use> uses;
+    std::vector<FileUse> uses;
     if (request.input) uses.push_back({"--input", *request.input, false});
     for (const auto& [column, path] : tables) uses.push_back({"--table " + column, path, false});
     if (request.output) uses.push_back({"--output", *request.output, true});
     for (const auto& [column, path] : tallies) uses.push_back({"--tally " + column, path, true});
 
-    for (const Use& use : uses) {
+    for (const FileUse& use : uses) {
         if (use.path.empty()) misuse(use.option, "the path is empty");
         const std::filesystem::path folder = std::filesystem::absolute(use.path).parent_path();
         if (use.isWritten && std::filesystem::exists(use.path) && isSameFile(folder, request.plugin)) {
             misuse(use.option, use.path, " is a file of the plugin");
         }
-        for (const Use* other = uses.data(); other != &use; ++other) {
-            if (use.path == "-" && other->path == "-" && use.isWritten == other->isWritten) {
-                misuse(use.option, other->option, " already uses standard ", use.isWritten ? "output" : "input");
-            }
-            const bool isInPlace = use.option == "--output" && other->option == "--input";
-            if (!use.isWritten || isInPlace || use.path == "-" || use.path == "/dev/null") continue;
-            if (isSameFile(use.path, other->path)) misuse(use.option, use.path, " is also the file of ", other->option);
-        }
+        for (const FileUse* earlier = uses.data(); earlier != &use; ++earlier) refuseClash(*earlier, use);
     }
 }
 

@@ -48,7 +48,7 @@ struct Dtype {
         }
         eagle::detail::withType(type.value_or(NumberType::UInt8), [&](auto number) {
             std::array<char, sizeof number> native{};
-            std::memcpy(native.data(), cell.data(), sizeof number);
+            std::copy_n(cell.begin(), native.size(), native.begin());
             if (isSwapped()) std::ranges::reverse(native);
             std::memcpy(value, native.data(), sizeof number);
         });

@@ -73,12 +73,13 @@ private:
         }
         const std::size_t size = std::string_view("xuU").find(c);
         if (size == std::string_view::npos || rest_.size() < 2U << size) fail();
-        const char* const end = rest_.data() + (2U << size);
+        const std::string_view digits = rest_.substr(0, 2U << size);
+        const char* const end = digits.data() + digits.size();
         std::uint32_t point = 0;
-        if (std::from_chars(rest_.data(), end, point, 16).ptr != end) fail();
+        if (std::from_chars(&digits.front(), end, point, 16).ptr != end) fail();
         const std::optional<std::string> text = toUtf8(std::u32string(1, point));
         if (!text) fail();
-        rest_.remove_prefix(2U << size);
+        rest_.remove_prefix(digits.size());
         return *text;
     }
 

@@ -75,6 +75,7 @@ private:
     std::vector<std::uint64_t> shapeOf(const Literal& tuple) const {
         expect(tuple.kind == '(', "a shape is no tuple");
         std::vector<std::uint64_t> shape;
+        shape.reserve(tuple.items.size());
         for (const Literal& length : tuple.items) shape.push_back(count(length.text, "L"));  // Python 2 wrote 3L
         return shape;
     }

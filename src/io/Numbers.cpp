@@ -1,8 +1,7 @@
 #include "Numbers.h"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -43,7 +42,7 @@ std::optional<long double> wholeValue(std::string_view text) {
     if (digits.empty()) return 0;
 
     std::int64_t exponent = 0;
-    if (mantissa.size() < text.size()) fromChars(text.substr(mantissa.size() + 1), exponent);
+    if (mantissa != text && fromChars(text.substr(mantissa.size() + 1), exponent) != std::errc()) return std::nullopt;
     if (const std::size_t point = mantissa.find('.'); point < mantissa.size()) exponent -= mantissa.size() - point - 1;
     for (; digits.ends_with('0'); ++exponent) digits.pop_back();
     if (exponent < 0) return std::nullopt;
@@ -54,7 +53,7 @@ std::optional<long double> wholeValue(std::string_view text) {
 
 std::optional<bool> truthOf(std::string_view text) {
     const auto is = [&](std::string_view word) {
-        return text.size() == word.size() && strncasecmp(text.data(), word.data(), word.size()) == 0;
+        return std::ranges::equal(text, word, {}, [](unsigned char c) { return std::tolower(c); });
     };
     if (is("true") || is("t") || is("yes") || is("y") || is("on")) return true;
     if (is("false") || is("f") || is("no") || is("n") || is("off")) return false;

@@ -103,7 +103,7 @@ File Output::openScratch() {
     std::string name = isDraft() ? draft_ : std::filesystem::temp_directory_path() / "eagle";
     name += "-XXXXXX";
     const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-    check(descriptor >= 0);
+    if (descriptor < 0) fail("no scratch file can be made as ", name, ": ", std::strerror(errno));
     unlink(name.c_str());
     File scratch(fdopen(descriptor, "w+b"));
     check(scratch != nullptr);

@@ -220,7 +220,7 @@ TEST_F(Command, NamesEachMistakeAndChangesNothing) {
         {with("height,speed\\n", fall), 1, "missing column \"drag\""},
         {with("height,speed,drag\\n1,0,0\\n1,x,0", fall + "--chunk 1 "), 1, "line 3, column 2 \"speed\""},
         {with("height,speed,drag,status\\n", fall), 1, "status would be lost"},
-        {with("position0,position1,zone\\n0,0,1.5", walk), 1, "line 2, column 3 \"zone\": \"1.5\" is not a whole"},
+        {with("position0,position1,zone\\n0,0,1.5", walk), 1, R"(line 2, column 3 "zone": "1.5" is not a whole)"},
         {with("position0,position1,zone\\n0,0,4", walk), 1, "weights"},
         {with("position0,position1,zone,scale\\n", walk), 2, "scale is a parameter"},
     };

@@ -16,7 +16,7 @@
 #if EAGLE_CUDA && defined(__CUDACC__)
 #define EAGLE_GPU_CODE 1
 #else
-#define EAGLE_GPU_CODE 0
+#define EAGLE_GPU_CODE 0  // NOLINT(modernize-macro-to-enum): #if reads it
 #endif
 
 namespace eagle {
