@@ -10,6 +10,9 @@
 
 #include "Shell.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizer's own name for it
+extern "C" const char* __asan_default_options() { return support::sanitizerOptions; }
+
 namespace {
 
 using namespace std::string_literals;

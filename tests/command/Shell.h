@@ -10,10 +10,15 @@
 
 namespace support {
 
+/// g++ 12's AddressSanitizer guesses the bounds of a loaded library's thread-local block, and its leak check crashes
+/// where the guess is wrong. This turns off the guess, and no check.
+inline constexpr const char* sanitizerOptions = "intercept_tls_get_addr=0";
+
 class ShellTest : public ScratchTest {
 protected:
     void SetUp() override {
         ScratchTest::SetUp();
+        setenv("ASAN_OPTIONS", sanitizerOptions, 0);
         for (const char* plugin : {"fall.eagle", "walk.eagle", "spring.eagle"}) {
             create_symlink(programs().parent_path() / "plugins" / plugin, folder / plugin);
         }
