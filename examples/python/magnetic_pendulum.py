@@ -69,9 +69,10 @@ def main() -> None:
     release(xp, 2, options.friction)  # the first call compiles; other sizes and numbers then need no compiler
     start = time.perf_counter()
     outcome = release(xp, options.width, options.friction)
-    print(f"{outcome}\n{int(outcome.steps.sum()):,} steps in {time.perf_counter() - start:.2f} s")
+    seconds = time.perf_counter() - start
 
     status, steps = (x.get() if options.gpu else x for x in (outcome.status, outcome.steps))
+    print(f"{outcome}\n{steps.sum():,} steps in {seconds:.3f} s")
     picture(status.reshape(-1, options.width), steps.reshape(-1, options.width)).save(options.output, optimize=True)
     print(f"Wrote {options.output}")
 

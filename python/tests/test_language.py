@@ -70,6 +70,7 @@ def test_integer_functions_match_numpy(xp: Any) -> None:
                 results[f"{ufunc.__name__} {dtype}"] = ufunc(*(a, b)[: ufunc.nin])
             results[f"power {dtype}"] = a ** (b & 63) ^ a**3
         return results | {
+            "int16 wraps": np.abs(s.a_int16).astype(int) + (-s.b_int16).astype(int),
             "lcm": np.lcm(s.a_int8, s.b_int8),
             "bitwise_count": np.bitwise_count(s.a_int64),
             "signed with unsigned": s.a_int64 < s.b_uint64,
@@ -82,7 +83,7 @@ def test_integer_functions_match_numpy(xp: Any) -> None:
             "counted": (s.a_int8 > 0) * 1 + (s.b_int8 > 0),
         }
 
-    columns = {f"{side}_{dtype}": x for dtype in dtypes for side, x in zip("ab", pairs(dtype), strict=True)}
+    columns = {f"{side}_{dtype}": x for dtype in (*dtypes, "int16") for side, x in zip("ab", pairs(dtype), strict=True)}
     compare(xp, functions, large=-300, small=7, **columns)
 
 

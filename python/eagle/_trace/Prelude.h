@@ -10,6 +10,20 @@ template <class Part> EAGLE_INLINE auto apart(const Part& part) { return part();
 template <class Part> __attribute__((noinline, flatten)) auto apart(const Part& part) { return part(); }
 #endif
 
+/// The assembler of CUDA 13.0 negates a 16-bit -32768 to +32768. Hiding the value keeps arithmetic in 32 bits.
+template <class X> EAGLE_INLINE auto toInt16(const X& x) {
+#ifdef __CUDA_ARCH__
+    if constexpr (aether::stl::is_integral_v<X>) {
+        auto wide = static_cast<unsigned>(x);
+        asm("" : "+r"(wide));
+        return static_cast<aether::stl::int16_t>(wide);
+    } else
+#endif
+    {
+        return eagle::convert<aether::stl::int16_t>(x);
+    }
+}
+
 /// A loop's variable, with as many lanes and derivatives as the model.
 template <class Model, class X> EAGLE_INLINE auto variable(const Model& model, const X& start) {
     auto value = eagle::like(model, PlainElement<X>{});

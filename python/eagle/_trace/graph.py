@@ -129,4 +129,8 @@ def convert(x: Node, dtype: DType) -> Node:
         return x
     if x.scope is None and (x.dtype.kind != "f" or dtype.kind == "f"):
         return constant(x.value, dtype)
-    return node(f"eagle::convert<{cpp_type(dtype)}>({{}})", dtype, x)
+    return node(conversion_to(dtype) + "({})", dtype, x)
+
+
+def conversion_to(dtype: DType) -> str:
+    return "np::toInt16" if dtype == np.int16 else f"eagle::convert<{cpp_type(dtype)}>"

@@ -19,9 +19,9 @@ LONGEST_PRODUCT = 8  # x**8 by multiplying is still within the 4 ulp of pow
 
 
 def cpp(form: str, *operands: Any, dtype: Any = None) -> Any:
-    """In `form`, $T is the first operand's type, and $U an unsigned one that C++ does not promote."""
+    """In `form`, $T converts to the first operand's type, and $U to an unsigned one that C++ does not promote."""
     first = operands[0].dtype
-    form = form.replace("$T", graph.cpp_type(first)).replace("$U", graph.cpp_type(_unsigned(first)))
+    form = form.replace("$T", graph.conversion_to(first)).replace("$U", graph.conversion_to(_unsigned(first)))
     return Number(graph.node(form, first if dtype is None else dtype, *(x.node for x in operands)))
 
 
@@ -30,7 +30,7 @@ def _unsigned(dtype: Any) -> Any:
 
 
 def _wrapping(operator: str) -> str:
-    return f"eagle::convert<$T>(eagle::convert<$U>({{}}) {operator} eagle::convert<$U>({{}}))"
+    return f"$T($U({{}}) {operator} $U({{}}))"
 
 
 def _float_divmod(a: Any, b: Any) -> tuple[Any, Any]:
@@ -45,7 +45,7 @@ def _float_divmod(a: Any, b: Any) -> tuple[Any, Any]:
 def _truncated(a: Any, b: Any) -> tuple[Any, Any]:
     """C's quotient and remainder, but 0 for a divisor of 0, and wrapping around for one of -1."""
     safe = np.where((b == 0) | (b == -1), 1, b)
-    quotient = cpp("eagle::convert<$T>({} / {})", a, safe)
+    quotient = cpp("$T({} / {})", a, safe)
     return np.where(b == 0, 0, np.where(b == -1, -a, quotient)), a - quotient * safe
 
 
@@ -133,7 +133,7 @@ _IN_PRELUDE = "arcsin arccos arctan sinh cosh arcsinh arccosh arctanh exp2 expm1
 _RULES: dict[tuple[str, str], Rule] = {
     **{(name, "f"): f"{{}} {sign} {{}}" for name, sign in _OPERATORS.items()},
     **{(name, "iu"): _wrapping(sign) for name, sign in _OPERATORS.items()},
-    **{(name, "iu"): f"eagle::convert<$T>({{}} {sign} {{}})" for name, sign in _BITWISE.items()},
+    **{(name, "iu"): f"$T({{}} {sign} {{}})" for name, sign in _BITWISE.items()},
     **{(name, "biuf"): f"{{}} {sign} {{}}" for name, sign in _ORDER.items()},
     **{(name, "f"): f"eagle::{name}({{}})" for name in _IN_AETHER.split()},
     **{(name, "f"): f"np::{name.replace('arc', 'a')}({{}})" for name in _IN_PRELUDE.split()},
@@ -142,7 +142,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     ("multiply bitwise_and minimum fmin", "b"): graph.AND,
     ("bitwise_xor", "b"): "{} != {}",
     ("invert", "b"): graph.NOT,
-    ("invert", "iu"): "eagle::convert<$T>(~{})",
+    ("invert", "iu"): "$T(~{})",
     ("logical_and", "biuf"): lambda a, b: a.astype(bool) & b.astype(bool),
     ("logical_or", "biuf"): lambda a, b: a.astype(bool) | b.astype(bool),
     ("logical_xor", "biuf"): lambda a, b: a.astype(bool) ^ b.astype(bool),
@@ -167,7 +167,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     ("power float_power", "f"): _float_power,
     ("power", "iu"): _integer_power,
     ("left_shift", "iu"): _shift(_wrapping("<<"), lambda x: 0),
-    ("right_shift", "iu"): _shift("eagle::convert<$T>({} >> {})", lambda x: -(x < 0).astype(x.dtype)),
+    ("right_shift", "iu"): _shift("$T({} >> {})", lambda x: -(x < 0).astype(x.dtype)),
     ("gcd", "iu"): lambda a, b: _gcd(a, b).astype(a.dtype),
     ("lcm", "iu"): lambda a, b: (_magnitude(a) // _gcd(a, b) * _magnitude(b)).astype(a.dtype),
     ("bitwise_count", "iu"): _bit_count,
