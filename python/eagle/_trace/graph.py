@@ -32,6 +32,7 @@ class Node:
     effect: bool = False  # it must run even if nothing uses its value
     value: Any = None  # a constant's
     body: "Scope | None" = None  # a loop's
+    depth: int = 0  # of the longest chain of operations that leads to it
 
     def uses(self) -> Iterator["Node"]:
         """Its operands, and all that a loop's pass refers to."""
@@ -76,7 +77,7 @@ def append(form: str, dtype: DType | None, *operands: Node, effect: bool = False
             "Pass whatever a loop changes to eagle.repeat_until as a keyword."
         )
     within = current()
-    within.nodes.append(Node(form, operands, dtype, within, effect))
+    within.nodes.append(Node(form, operands, dtype, within, effect, depth=1 + max((x.depth for x in operands), default=0)))
     return within.nodes[-1]
 
 

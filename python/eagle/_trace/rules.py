@@ -15,6 +15,8 @@ from .values import Number
 
 Rule = str | Callable[..., Any]
 
+_PRODUCT = "{} * {}"
+
 LONGEST_PRODUCT = 8  # x**8 by multiplying is still within the 4 ulp of pow
 
 
@@ -31,6 +33,19 @@ def _unsigned(dtype: Any) -> Any:
 
 def _wrapping(operator: str) -> str:
     return f"$T($U({{}}) {operator} $U({{}}))"
+
+
+def _float_sum(operator: str) -> Rule:
+    """Of two products, g++ fuses the first that was computed. That should be the one whose factors arrive last."""
+
+    def rule(a: Any, b: Any) -> Any:
+        terms = [a.node, b.node]
+        if all(term.form == _PRODUCT for term in terms):
+            early = a.node.depth > b.node.depth
+            terms[early] = graph.node(f"({_PRODUCT})", a.dtype, *terms[early].operands)
+        return cpp(f"{{}} {operator} {{}}", *map(Number, terms))
+
+    return rule
 
 
 def _float_divmod(a: Any, b: Any) -> tuple[Any, Any]:
@@ -131,13 +146,15 @@ _IN_AETHER = "floor sqrt sin cos tan exp log tanh"
 _IN_PRELUDE = "arcsin arccos arctan sinh cosh arcsinh arccosh arctanh exp2 expm1 log2 log10 log1p cbrt erf erfc"
 
 _RULES: dict[tuple[str, str], Rule] = {
-    **{(name, "f"): f"{{}} {sign} {{}}" for name, sign in _OPERATORS.items()},
     **{(name, "iu"): _wrapping(sign) for name, sign in _OPERATORS.items()},
     **{(name, "iu"): f"$T({{}} {sign} {{}})" for name, sign in _BITWISE.items()},
     **{(name, "biuf"): f"{{}} {sign} {{}}" for name, sign in _ORDER.items()},
     **{(name, "f"): f"eagle::{name}({{}})" for name in _IN_AETHER.split()},
     **{(name, "f"): f"np::{name.replace('arc', 'a')}({{}})" for name in _IN_PRELUDE.split()},
     **{(name, "f"): f"np::{name}({{}}, {{}})" for name in ("hypot", "fmod", "nextafter")},
+    ("add", "f"): _float_sum("+"),
+    ("subtract", "f"): _float_sum("-"),
+    ("multiply", "f"): _PRODUCT,
     ("add bitwise_or maximum fmax", "b"): graph.OR,
     ("multiply bitwise_and minimum fmin", "b"): graph.AND,
     ("bitwise_xor", "b"): "{} != {}",
