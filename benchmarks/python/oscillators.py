@@ -93,7 +93,8 @@ def numba_prange(ensemble: Ensemble) -> Callable[[], Any]:
 
 
 RAW_KERNEL = """
-extern "C" __global__ void oscillate(double* xs, double* vs, int* left, const double* omega, const double* zeta, int n) {
+extern "C" __global__ void oscillate(double* xs, double* vs, int* left, const double* omega,
+                                     const double* zeta, int n) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
     const double dt = 0.01, spring = -omega[i] * omega[i], damping = -2 * zeta[i] * omega[i];

@@ -24,7 +24,13 @@ class Solution(Outcome):
     """An outcome with states and times. `steps` counts each sample's trial steps."""
 
     def __init__(
-        self, solved: "_core.Solved", library: Library | None, method: str, y: Array, times: list[float] | None, lone: bool
+        self,
+        solved: "_core.Solved",
+        library: Library | None,
+        method: str,
+        y: Array,
+        times: list[float] | None,
+        lone: bool,
     ) -> None:
         outcome, self._time, self._accepted, self._rejected, self._valid, self._saved, self._falling = solved
         super().__init__(outcome, library, False, {})

@@ -1,4 +1,4 @@
-"""Compiled kernels against NumPy and closed forms. Each kernel holds many expressions, since compiling takes seconds."""
+"""Compiled kernels against NumPy and closed forms. Each holds many expressions, since compiling takes seconds."""
 
 import math
 import runpy

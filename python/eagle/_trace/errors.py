@@ -54,8 +54,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 ONE_NUMBER = (
-    "this is one number of one sample, not a vector. An array of the shape (n,) holds a number for each sample, and one "
-    "of the shape (k, n) a vector."
+    "this is one number of one sample, not a vector. An array of the shape (n,) holds a number for each sample, and "
+    "one of the shape (k, n) a vector."
 )
 STACK = "Build the vector with np.stack([...]): NumPy can do little more than arithmetic on an np.array of them."
 

@@ -77,7 +77,8 @@ def append(form: str, dtype: DType | None, *operands: Node, effect: bool = False
             "Pass whatever a loop changes to eagle.repeat_until as a keyword."
         )
     within = current()
-    within.nodes.append(Node(form, operands, dtype, within, effect, depth=1 + max((x.depth for x in operands), default=0)))
+    depth = 1 + max((operand.depth for operand in operands), default=0)
+    within.nodes.append(Node(form, operands, dtype, within, effect, depth=depth))
     return within.nodes[-1]
 
 
