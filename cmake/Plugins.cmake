@@ -1,3 +1,15 @@
+# Deploys a body from a CMake project.
+
+# Adds to `options`. A generator expression may stand for several values, or for none.
+function(_eagle_add_option flag value)
+    if(value MATCHES "^\\$<")
+        set(value "$<$<BOOL:${value}>:${flag}$<JOIN:${value},$<SEMICOLON>${flag}>>")
+    else()
+        set(value "${flag}${value}")
+    endif()
+    set(options ${options} "${value}" PARENT_SCOPE)
+endfunction()
+
 # eagle_add_plugin(name SOURCE file [OUTPUT folder] [INCLUDES folder...] [DEFINITIONS NAME[=VALUE]...]
 #                  [GPU_ARCHITECTURES number...] [NO_GPU])
 # Adds a target that writes the plugin, by default to name.eagle in the current build folder.
@@ -17,11 +29,13 @@ function(eagle_add_plugin name)
 
     set(options --cxx ${CMAKE_CXX_COMPILER})
     foreach(folder IN LISTS arg_INCLUDES)
-        cmake_path(ABSOLUTE_PATH folder)
-        list(APPEND options -I ${folder})
+        if(NOT folder MATCHES "^\\$<")
+            cmake_path(ABSOLUTE_PATH folder)
+        endif()
+        _eagle_add_option(-I "${folder}")
     endforeach()
     foreach(definition IN LISTS arg_DEFINITIONS)
-        list(APPEND options -D ${definition})
+        _eagle_add_option(-D "${definition}")
     endforeach()
     if(arg_NO_GPU OR NOT EAGLE_CUDA)
         list(APPEND options --no-gpu)
@@ -36,6 +50,6 @@ function(eagle_add_plugin name)
     add_custom_command(OUTPUT ${arg_OUTPUT}/manifest.json
                        COMMAND eagle_command build ${arg_SOURCE} --output ${arg_OUTPUT} --depfile ${depfile} ${options}
                        DEPENDS ${arg_SOURCE} eagle_command DEPFILE ${depfile}
-                       COMMENT "Building the plugin ${name}" VERBATIM)
+                       COMMENT "Building the plugin ${name}" COMMAND_EXPAND_LISTS VERBATIM)
     add_custom_target(${name} ALL DEPENDS ${arg_OUTPUT}/manifest.json)
 endfunction()

@@ -77,7 +77,7 @@ void measure(const Device& device) {
     oscillators(device, 1000, true);
     oscillators(device, n, true);
     oscillators(device, n, false);
-    axpy(device, 100 * n);
+    for (const std::size_t size : {n / 1000, n / 10, 100 * n}) axpy(device, size);
     lorenz(device, n);
 }
 

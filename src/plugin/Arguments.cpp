@@ -131,6 +131,10 @@ void Arguments::addTable(std::size_t k) {
 void Arguments::addIndex() { add(EagleIndexSlot{firstSample_}); }
 
 void Arguments::addRandom(const std::string& owner, const Random& random) {
+    if (firstSample_ != 0 && firstSampleOf(random) != firstSample_) {
+        fail(binder_.operation.name, "the part starts at sample ", firstSample_, ", but the streams of ", owner, " at ",
+             firstSampleOf(random), ". Make the Random with the same firstSample");
+    }
     const auto [counters, seed] = random.as<double>();
     binder_.perSample(owner, counters, true, sizeof(std::uint64_t));
     binder_.own("a Random's seed", eagle::detail::Handles::buffer(seed), false);

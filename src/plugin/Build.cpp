@@ -1,6 +1,7 @@
 // Puts a plugin's folder together.
 #include <eagle/core/Error.h>
 #include <eagle/plugin/detail/Load.h>
+#include <eagle/plugin/detail/Signature.h>
 
 #include <algorithm>
 
@@ -42,8 +43,18 @@ void writeFolder(const fs::path& output, const Folder& folder) {
         writeFile(draft / folder.manifest.files[k].path, folder.contents[k]);
     writeFile(draft / manifestName, toJson(folder.manifest));
     checkReplaceable(output);
-    if (fs::exists(output)) fs::rename(output, scratch / "old");
-    fs::rename(draft, output);
+    const bool replaces = fs::exists(output);
+    if (replaces) fs::rename(output, scratch / "old");
+    std::error_code error;
+    fs::rename(draft, output, error);
+    if (error && replaces) fs::rename(scratch / "old", output);
+    if (error) fail(output.string(), "it cannot be written: ", error.message());
+}
+
+std::uint64_t signatureOf(const Description& description) {
+    Signature signature(description.kind != Kind::Once, description.hasStart);
+    for (const Column& column : description.columns) signature.add(column.role, column.type, column.components);
+    return signature.value;
 }
 
 std::string buildFolder(const Recipe& recipe) {
@@ -60,7 +71,6 @@ std::string buildFolder(const Recipe& recipe) {
             flags = {"-MD", "-MF", recipe.depfile, "-MQ", recipe.output / manifestName};
         files.push_back({compilers.startCpu(variant.name, flags), "cpu", cpuArchitecture(), variant.name});
     }
-    if (!recipe.toolchain.nvcc.empty()) files.push_back({compilers.startGpu(recipe.gpuArchitectures), "cuda", {}, {}});
     std::string warnings = compilers.finish();
 
     Folder folder{{schemaVersion, eagleAbiVersion, EAGLE_VERSION, {}, {}}, {}};
@@ -72,7 +82,6 @@ std::string buildFolder(const Recipe& recipe) {
         folder.contents.push_back(std::move(bytes));
     };
     for (const File& file : files) add(file, readFile(file.path));
-    for (const GpuImage& image : recipe.gpuImages) add({image.name, "cuda", {}, {}}, image.bytes);
 
     // The baseline library says what the source declares.
     const std::string origin = recipe.source.string();
@@ -84,6 +93,13 @@ std::string buildFolder(const Recipe& recipe) {
     if (!std::ranges::equal(written.columns, description.columns, {}, &Column::name, &Column::name)) {
         fail(origin, "a column's name is not UTF-8; save the source in that encoding");
     }
+
+    if (!recipe.toolchain.nvcc.empty()) {
+        const fs::path image = compilers.startGpu(recipe.gpuArchitectures, signatureOf(description));
+        warnings += compilers.finish();
+        add({image, "cuda", {}, {}}, readFile(image));
+    }
+    for (const GpuImage& image : recipe.gpuImages) add({image.name, "cuda", {}, {}}, image.bytes);
     writeFolder(output, folder);
     return warnings;
 }

@@ -23,5 +23,6 @@ set_target_properties(eagle_plugin PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(eagle_plugin PRIVATE EAGLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(eagle_plugin PUBLIC eagle::eagle PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-# No sample passes through this code, so it need only be quick to build.
-target_compile_options(eagle_plugin PRIVATE $<$<CONFIG:Release>:-O1>)
+# No call passes through these, so they need only be quick to build.
+set_source_files_properties(Build.cpp Compilers.cpp Description.cpp Folder.cpp Manifest.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -65,9 +65,9 @@ fs::path Compilers::startCpu(std::string_view variant, const std::vector<std::st
     writeFile(exports, "{ global: eagle_plugin*; local: *; };\n");
     const fs::path library = scratch_ / text("cpu-", variant, ".so");
     std::vector<std::string> command = toolchain_.cxx;
-    command.insert(command.end(),
-                   {"-std=c++20", "-O3", chosen->flag, "-ffp-contract=fast", "-fPIC", "-shared", "-s",
-                    "-fvisibility=hidden", "-Wl,-z,defs", "-Xlinker", "--version-script=" + exports.string()});
+    command.insert(command.end(), {"-std=c++20", "-O3", chosen->flag, "-ffp-contract=fast", "-fPIC", "-shared", "-s",
+                                   "-fvisibility=hidden", "-ffunction-sections", "-Wl,-z,defs,--gc-sections",
+                                   "-Xlinker", "--version-script=" + exports.string()});
     command.insert(command.end(), extraFlags.begin(), extraFlags.end());
     for (const fs::path& folder : toolchain_.includes) command.push_back("-I" + fs::absolute(folder).string());
     for (const std::string& definition : toolchain_.definitions) command.push_back("-D" + definition);
@@ -93,11 +93,12 @@ fs::path Compilers::writeGpuSource() const {
     return wrapper;
 }
 
-fs::path Compilers::startGpu(std::vector<int> architectures) {
+fs::path Compilers::startGpu(std::vector<int> architectures, std::uint64_t signature) {
     const fs::path image = scratch_ / "gpu.fatbin";
     std::vector<std::string> command = toolchain_.nvcc;
     command.insert(command.end(), {"-std=c++20", "-fatbin", "--diag-error=20011,20013,20014,20015",
                                    "--expt-relaxed-constexpr", "--extended-lambda", "-o", image, writeGpuSource()});
+    command.push_back(text("-DEAGLE_CPU_SIGNATURE=", signature, "ULL"));
     if (architectures.empty()) {
         // Machine code from Turing to Hopper, for two passes of the front end.
         command.emplace_back("-gencode=arch=compute_75,code=[sm_75,sm_80]");

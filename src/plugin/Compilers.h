@@ -29,7 +29,7 @@ public:
 
     // Each starts a compiler, and returns the path of the file that it will write.
     std::filesystem::path startCpu(std::string_view variant, const std::vector<std::string>& extraFlags = {});
-    std::filesystem::path startGpu(std::vector<int> architectures);
+    std::filesystem::path startGpu(std::vector<int> architectures, std::uint64_t signature);
 
     /// Waits for all. Returns what they printed, or throws with the words of the first that failed.
     std::string finish();

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <cstring>
 
 #include "Folder.h"
@@ -48,7 +49,10 @@ CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
     if (mapping_.file < 0) fail(origin, "its code cannot be loaded: ", std::strerror(errno));
     mapping_.path = "/proc/self/fd/" + std::to_string(mapping_.file);
     writeFile(mapping_.path, bytes);
+    std::fenv_t rounding;  // a library that was linked with -ffast-math switches subnormals off as it loads
+    std::fegetenv(&rounding);
     mapping_.handle = dlopen(mapping_.path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    std::fesetenv(&rounding);
     if (mapping_.handle == nullptr) fail(origin, "its code cannot be loaded: ", dlerror());
 
     const auto entryPoint = reinterpret_cast<const EaglePlugin* (*)()>(dlsym(mapping_.handle, "eagle_plugin"));

@@ -80,10 +80,18 @@ std::vector<std::uint64_t> blockOf(const EagleCall& call, const std::vector<std:
 void submitOnce(Binder& binder, Invocation invocation) {
     Operation& operation = binder.operation;
     operation.sharedWithHost.push_back(invocation.code);
-    if (!binder.device().isCuda()) {
+    if (!binder.device().isCuda() && binder.records()) {  // a pipeline runs several nodes on one range in turn
         operation.lanes = programOf(invocation).lanes;
         operation.onRange = [invocation = std::move(invocation)](const Samples& samples, Range range) {
             runHere(invocation, callFor(samples), {}, [&range] { return std::exchange(range, {}); });
+        };
+    } else if (!binder.device().isCuda()) {  // each thread crosses the boundary only once
+        operation.onCpu = [invocation = std::move(invocation)](Team& team, const Samples& samples) {
+            const std::size_t count = samples.count();
+            team.share({0, count}, cpu::detail::chunkForBody(count, programOf(invocation).lanes),
+                       [&](Team::Member& member) {
+                           runHere(invocation, callFor(samples), {}, [&member] { return member.claim(); });
+                       });
         };
     } else {
 #if EAGLE_CUDA

@@ -48,15 +48,29 @@ TEST_F(Build, NamesWhatIsMissing) {
 }
 
 #ifdef EAGLE_NVCC
-TEST_F(Build, KeepsUsersTextAwayFromNvccsShell) {
+// That nvcc gets as far as the comparison also shows that the user's text did not pass through its shell.
+TEST_F(Build, RefusesGpuCodeForOtherColumnsThanTheManifests) {
     fs::create_directory(folder / "$(false)`false` x");
-    write(folder / "$(false)`false` x" / "mine.h", "static_assert(sizeof(WORDS) == sizeof(\"$(false) `false`\"));\n");
+    write(folder / "$(false)`false` x" / "mine.h", R"cpp(
+#include <eagle/plugin.h>
+#ifdef __CUDACC__
+        using Real = std::conditional_t<sizeof(WORDS) == sizeof("$(false) `false`"), float, double>;
+#else
+        using Real = double;
+#endif
+        struct Add {
+            int amount = 2;
+            EAGLE_HD void operator()(Real& x, const int& n) const { x += amount * n; }
+        };
+        EAGLE_PLUGIN(Add, eagle::plugin::state<Real>("x"), eagle::plugin::parameter<int>("n", 1e6))
+    )cpp");
     format::Recipe recipe = recipeFor("#include <mine.h>\n", "-a$(false).cpp");
     recipe.toolchain.nvcc = {EAGLE_NVCC};
     recipe.toolchain.includes = {folder / "$(false)`false` x"};
     recipe.toolchain.definitions = {"WORDS=\"$(false) `false`\""};
     recipe.gpuArchitectures = {90};
-    EXPECT_TRUE(throwsSaying({"declares no plugin"}, [&] { format::build(recipe); }));  // so it did compile
+    EXPECT_TRUE(
+        throwsSaying({"differ between the CPU and the GPU", "1 error detected"}, [&] { format::build(recipe); }));
 }
 #endif
 
@@ -73,11 +87,14 @@ TEST_F(Build, AnotherCompilersPluginRunsAndItsExceptionsArrive) {
         };
         EAGLE_PLUGIN(Collatz, eagle::plugin::state<long>("n"));
     )");
-    recipe.toolchain.cxx = {EAGLE_OTHER_CXX};
+    recipe.toolchain.cxx = {EAGLE_OTHER_CXX, "-ffast-math"};
     format::compileForCpu(recipe.toolchain, recipe.source, "baseline", folder / "collatz.so");
     const eagle::plugin::Description description{eagle::plugin::Kind::UntilDone, {{"n", {}, eagle::NumberType::Int64}}};
     const eagle::plugin::Plugin collatz(
         format::load("collatz", description, plugins::read(folder / "collatz.so"), "baseline", {}));
+
+    const volatile double least = std::numeric_limits<double>::min();
+    EXPECT_EQ(least / 2 * 2, least) << "loading has switched subnormals off";
 
     const eagle::Device cpu = eagle::Device::cpu(2);
     const eagle::Outcome outcome = collatz.run(cpu, {{"n", eagle::Array<long>(cpu, {6, 27, 97})}});

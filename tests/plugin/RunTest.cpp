@@ -127,7 +127,10 @@ TEST_P(Deployed, PartsGiveWhatTheWholeDoes) {
     for (std::size_t i = 0; i < all.size(); ++i) ASSERT_TRUE(support::sameBits(all[i], parts[i])) << i;
     EXPECT_EQ(tail.number.download().back(), first + 499);
     EXPECT_EQ(head.visits.download(), whole.visits.download());
-    EXPECT_TRUE(throwsSaying({"last index"}, [&] { walk.run(device, whole.all(), {}, {UINT64_MAX - 1}); }));
+    EXPECT_TRUE(throwsSaying({"\"random\"", "same firstSample"}, [&] { walk.run(device, whole.all(), {}, {5}); }));
+    EXPECT_TRUE(throwsSaying({"last index"}, [&] {
+        plugins::load("fall").run(device, Drops(device, {1, 2, 3}).with({"dt", 1}), {}, {UINT64_MAX - 1});
+    }));
 }
 
 TEST_P(Deployed, IsAPipelineNodeThatOutlivesItsHandle) {
@@ -153,6 +156,18 @@ TEST_P(Deployed, IsAPipelineNodeThatOutlivesItsHandle) {
     EXPECT_EQ(outcome.steps.download(), std::vector(3, stepsToFall(5, 0.1)));
 }
 
+TEST_P(Deployed, ReplaysABodyThatRunsOnce) {
+    const Walkers walkers(device, 5000);
+    const eagle::GraphPipeline pipeline(device);
+    for (int k = 0; k < 2; ++k) plugins::load("walk").run(pipeline, walkers.all());
+    pipeline.launch();
+    pipeline.setLogicalSize(101);
+    pipeline.launch();
+    EXPECT_EQ(walkers.visits.download().total[0], 2 * 5101);
+    const auto position = walkers.position.download();
+    for (std::size_t i = 0; i < position.size(); ++i) ASSERT_EQ(position[i][1], i < 101 ? -4 : -2);
+}
+
 TEST_P(Deployed, CoversOnlyTheListedSamples) {
     const Array<std::uint32_t> indices(device, {1, 3, 0, 0});
     const eagle::Scalar<std::uint32_t> count(device, 2);
@@ -162,7 +177,7 @@ TEST_P(Deployed, CoversOnlyTheListedSamples) {
     EXPECT_EQ(outcome.status.download(), (std::vector{Status::Running, Status::Done, Status::Running, Status::Done}));
     EXPECT_EQ(drops.height.download(), (std::vector{5.0, 0.0, 5.0, 0.0}));
 
-    const Walkers walkers(device, 4);
+    const Walkers walkers(device, 4, 10);
     plugins::load("walk").run(device, walkers.all(), {}, {10, only});
     EXPECT_EQ(walkers.number.download(), (std::vector<std::uint64_t>{0, 11, 0, 13}));
     EXPECT_EQ(walkers.visits.download().total[0], 2);
@@ -298,6 +313,7 @@ TEST_P(Deployed, RefusesBindingsThatDoNotFitBeforeItRuns) {
     EXPECT_TRUE(
         throwsSaying({"overlap"}, instead({"weights", Array<double>::borrow(device, walkers.position.data(), 4)})));
     EXPECT_TRUE(throwsSaying({"\"position\" is missing"}, [&] { walk.run(device, {}); }));
+    EXPECT_TRUE(throwsSaying({"Progress"}, [&] { walk.run(device, walkers.all(), {.progress = eagle::Progress()}); }));
     EXPECT_TRUE(throwsSaying({"twice"}, [&] { walk.run(device, {{"scale", 1}, {"scale", 2}}); }));
     EXPECT_TRUE(throwsSaying({"call run"}, [&] { walk.solve(device, {}, walkers.position); }));
     EXPECT_TRUE(throwsSaying({"call solve"}, [&] { plugins::load("spring").run(device, {}); }));

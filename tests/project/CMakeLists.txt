@@ -31,6 +31,8 @@ expect_compile_error(NO_VERDICT Mistakes.cpp "returns whether its sample is done
 expect_compile_error(WRITE_TO_AN_INPUT Mistakes.cpp "(read-only|const-qualified)")
 expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw or deposit")
 expect_compile_error(PLUGIN_LACKS_A_COLUMN Mistakes.cpp "one parameter for each column")
+expect_compile_error(PLUGIN_LACKS_A_VALUE Mistakes.cpp "give each a default value")
+expect_compile_error(PLUGIN_DEFAULT_IS_CUT Mistakes.cpp "(theDefaultDoesNotFit|not a constant expression)")
 if(EAGLE_CUDA)
     file(CONFIGURE OUTPUT Mistakes.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/Mistakes.cpp\"\n")
     expect_compile_error(BODY_LACKS_HD ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "calling a __host__ function")

@@ -4,7 +4,7 @@
 #if defined(A_SYSTEM_DRAWS)
 #include <eagle/ode/RungeKutta4.h>
 #include <eagle/ode/Solve.h>
-#elif defined(PLUGIN_LACKS_A_COLUMN)
+#elif defined(PLUGIN_LACKS_A_COLUMN) || defined(PLUGIN_LACKS_A_VALUE) || defined(PLUGIN_DEFAULT_IS_CUT)
 #include <eagle/plugin/Declare.h>
 #endif
 
@@ -33,8 +33,15 @@ struct Body {
 
 }  // namespace
 
-#ifdef PLUGIN_LACKS_A_COLUMN
+#if defined(PLUGIN_LACKS_A_COLUMN)
 EAGLE_PLUGIN(Body, eagle::plugin::state<double>("x"))
+#elif defined(PLUGIN_LACKS_A_VALUE)
+struct Scaled : Body {
+    double scale;
+};
+EAGLE_PLUGIN(Scaled, eagle::plugin::state<double>("x"), eagle::plugin::input<double>("limit"))
+#elif defined(PLUGIN_DEFAULT_IS_CUT)
+const auto limit = eagle::plugin::parameter<unsigned>("limit", -1);
 #endif
 
 int main() try {

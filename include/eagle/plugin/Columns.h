@@ -1,8 +1,7 @@
 // The kinds of column that a plugin declares. T is a number, or a Vec of them.
 #pragma once
 
-#include <eagle/core/NumberType.h>
-#include <eagle/plugin/Role.h>
+#include <eagle/plugin/detail/Signature.h>
 #include <eagle/plugin/detail/Slots.h>
 #include <eagle/random/TallyOptions.h>
 
@@ -17,6 +16,10 @@ template <Role R, class T, class Slot> struct Declared {
     using StartSlots = typename Slot::AtStart;
     using Starters = List<>;
     static constexpr Role role = R;
+    static constexpr NumberType type = core::numberTypeOf<Component<T>>();
+    static constexpr int components = aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0;
+
+    EAGLE_HD static constexpr void addTo(Signature& signature) { signature.add(role, type, components); }
 
     const char* name;
     bool hasDefault = false;
@@ -29,6 +32,21 @@ template <class Body> struct Starter {
     using Slots = List<>;
     using StartSlots = List<>;
     using Starters = List<Body>;
+
+    EAGLE_HD static constexpr void addTo(Signature&) {}
+};
+
+EAGLE_HD void theDefaultDoesNotFitTheParametersType();
+
+/// A constant that the integer type T holds exactly.
+template <class T> struct Whole {
+    template <class Given> consteval Whole(Given given) : value(static_cast<T>(given)) {
+        if (static_cast<Given>(value) != given || (value > 0) != (given > 0)) theDefaultDoesNotFitTheParametersType();
+    }
+
+    EAGLE_HD constexpr operator T() const { return value; }
+
+    T value;
 };
 
 }  // namespace detail
@@ -53,7 +71,9 @@ template <class T> EAGLE_HD constexpr auto parameter(const char* name) {
     return detail::Declared<Role::Parameter, T, detail::ParameterSlot<T>>{name};
 }
 
-template <class T> EAGLE_HD constexpr auto parameter(const char* name, const stl::type_identity_t<T>& defaultValue) {
+template <class T>
+EAGLE_HD constexpr auto parameter(const char* name,
+                                  const stl::conditional_t<stl::is_integral_v<T>, detail::Whole<T>, T>& defaultValue) {
     return detail::Declared<Role::Parameter, T, detail::ParameterSlot<T>>{name, true, defaultValue};
 }
 

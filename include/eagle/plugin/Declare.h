@@ -21,3 +21,5 @@
 /// The body's type, and then a column for each of its parameters. A body that returns whether it is done, or a Status,
 /// is run until done; any other, once.
 #define EAGLE_PLUGIN(Body, ...) EAGLE_DEPLOY(::eagle::plugin::detail::declare<Body>(__VA_ARGS__))
+
+#define EAGLE_ODE_PLUGIN(...) static_assert(false, "EAGLE_ODE_PLUGIN needs #include <eagle/plugin/Ode.h>");

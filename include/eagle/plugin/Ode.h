@@ -21,5 +21,7 @@ EAGLE_HD constexpr detail::NoisyMethod<Noise> eulerMaruyama(const Noise& noise, 
 
 }  // namespace eagle::plugin
 
+#undef EAGLE_ODE_PLUGIN
+
 /// A method and a system, as values; the state column; and then the system's input, parameter, table and index columns.
 #define EAGLE_ODE_PLUGIN(...) EAGLE_DEPLOY(::eagle::plugin::detail::declareOde(__VA_ARGS__))

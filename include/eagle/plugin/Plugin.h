@@ -51,8 +51,8 @@ public:
     const std::string& cpuVariant() const;
     bool hasGpuCode() const;
 
-    /// As runUntilDone, if the body returns whether it is done. Otherwise as forEach, and the outcome's arrays are
-    /// empty. Every column needs a binding, save an index and a parameter with a default.
+    /// As runUntilDone, if the body returns whether it is done. Otherwise as forEach: it takes no Progress,
+    /// and the outcome's arrays are empty. Every column needs a binding, save an index and a parameter with a default.
     Outcome run(const Target& target, const Bindings& bindings, const RunOptions& options = {},
                 const Part& part = {}) const;
 

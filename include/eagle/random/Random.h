@@ -52,6 +52,8 @@ public:
     }
 
 private:
+    friend std::uint64_t firstSampleOf(const Random& random) { return random.place_->firstSample; }
+
     struct Place {
         std::uint64_t stream;
         std::uint64_t firstSample;

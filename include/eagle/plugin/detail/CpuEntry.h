@@ -79,13 +79,12 @@ private:
     template <class Body> void add(const Starter<Body>&) {}
 
     template <class Column> void add(const Column& column) {
-        using T = typename Column::Value;
         const std::uint32_t k = plugin_.columnCount++;
         pointers_[k] = &columns_[k];
         columns_[k] = {sizeof(EagleColumn),
                        static_cast<std::uint32_t>(Column::role),
-                       static_cast<std::uint32_t>(core::numberTypeOf<Component<T>>()),
-                       aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0,
+                       static_cast<std::uint32_t>(Column::type),
+                       Column::components,
                        column.name,
                        column.hasDefault ? &column.defaultValue : nullptr,
                        column.bins,

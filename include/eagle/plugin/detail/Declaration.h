@@ -24,11 +24,19 @@ template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types
 
 template <class Slot> inline constexpr bool isPerSample = stl::is_base_of_v<EagleArraySlot, Slot>;
 
+/// For a const type: whether no member is left without a value.
+template <class Constant>
+concept Complete = (stl::is_empty_v<Constant> || requires { new Constant; });
+
 template <class Body, class Slots> struct BodyProgram;
 template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
     using Block = RowOf<Slots...>;
     using Job = core::Job<Body, ViewOf<Slots>...>;
 
+#ifndef __CUDACC__  // nvcc overlooks default values here
+    static_assert(Complete<const Body>,
+                  "nobody sets the members of a plugin's body: give each a default value, or make it a parameter");
+#endif
     static_assert((isPerSample<Slots> || ...),
                   "a plugin needs a state, input or output column, to say how many samples there are");
     static_assert(core::CallableWith<Body, core::Argument<ViewOf<Slots>, 1>...>,
@@ -71,6 +79,12 @@ template <class MainProgram, class... Items> struct Declaration {
                                            typename Join<typename Items::StartSlots...>::Type>::Type;
     static constexpr bool hasStart = !stl::is_same_v<Start, NoProgram>;
     static constexpr bool untilDone = stl::is_integral_v<Verdict<Main>> || core::isStatus<Verdict<Main>>;
+
+    EAGLE_HD static constexpr stl::uint64_t signature() {
+        Signature signature(untilDone, hasStart);
+        (Items::addTo(signature), ...);
+        return signature.value;
+    }
 
     Main main;
     RowOf<Items...> items;

@@ -32,11 +32,19 @@ __device__ __forceinline__ void callUntilDone(const Program& program, const Argu
     }
 }
 
+/// The builder passes on what the C++ compiler saw, since the manifest is made from that.
+template <class Declared> struct Checked : Declared {
+#ifdef EAGLE_CPU_SIGNATURE
+    static_assert(Declared::signature() == EAGLE_CPU_SIGNATURE,
+                  "the plugin's columns, or whether it runs until done, differ between the CPU and the GPU");
+#endif
+};
+
 }  // namespace eagle::plugin::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EAGLE_ENTRY_POINTS(declare)                                                                                    \
-    using EagleDeclared = decltype(declare());                                                                         \
+    using EagleDeclared = ::eagle::plugin::detail::Checked<decltype(declare())>;                                       \
     using EagleArguments = ::eagle::plugin::detail::Arguments<EagleDeclared::Main>;                                    \
     using EagleStartArguments = ::eagle::plugin::detail::Arguments<EagleDeclared::Start>;                              \
     extern "C" __global__ void eagle_once(const __grid_constant__ EagleArguments arguments) {                          \
