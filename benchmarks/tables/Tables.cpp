@@ -22,7 +22,7 @@ constexpr std::size_t period = 4096;  // of the values, which stay in the cache
 
 struct Workload {
     const char* name;
-    const char* file;
+    const char* extension;
     double (*value)(std::mt19937_64&);
     const char* label = nullptr;  // for a column of text
 };
@@ -38,15 +38,24 @@ double cpuSeconds() {
     return seconds;
 }
 
-double median(const std::function<void()>& action) {
-    std::array<double, 3> times{};
-    for (double& time : times) {
+/// Prints the median speed with many rows, and the median ratio of its time to that with few. The two sizes take turns,
+/// so that drift hits both alike.
+void report(const fs::path& large, const std::function<void(std::size_t rows)>& action) {
+    const auto secondsFor = [&](std::size_t rows) {
         const double start = cpuSeconds();
-        action();
-        time = cpuSeconds() - start;
+        action(rows);
+        return cpuSeconds() - start;
+    };
+    std::array<double, 3> times{};
+    std::array<double, 3> ratios{};
+    for (std::size_t round = 0; round < times.size(); ++round) {
+        const double before = secondsFor(fewRows);
+        times[round] = secondsFor(10 * fewRows);
+        ratios[round] = 2 * times[round] / (before + secondsFor(fewRows));
     }
     std::ranges::sort(times);
-    return times[times.size() / 2];
+    std::ranges::sort(ratios);
+    std::printf(" %10.0f %6.1f", 1e-6 * fs::file_size(large) / times[1], ratios[1]);
 }
 
 void writeTable(const fs::path& path, const Workload& workload, const std::vector<double>& values, std::size_t rows) {
@@ -94,19 +103,14 @@ void measure(const fs::path& folder, const Workload& workload) {
     std::mt19937_64 random(1);
     std::vector<double> values(period);
     std::ranges::generate(values, [&] { return workload.value(random); });
-    const fs::path path = folder / workload.file;
+    const auto path = [&](std::size_t rows) { return folder / (std::to_string(rows) + workload.extension); };
+    const fs::path large = path(10 * fewRows);
 
-    std::array<std::array<double, 3>, 2> times{};
-    for (const std::size_t rows : {fewRows, 10 * fewRows}) {
-        times[rows > fewRows] = {median([&] { writeTable(path, workload, values, rows); }),
-                                 median([&] { readTable(path, values, rows); }),
-                                 median([&] { runCommand(path, folder / ("out-" + path.filename().string())); })};
-    }
-    const double megabytes = 1e-6 * fs::file_size(path);
-    std::printf("%-24s %6.0f", workload.name, megabytes);
-    for (std::size_t k = 0; k < 3; ++k)
-        std::printf(" %10.0f %6.1f", megabytes / times[1][k], times[1][k] / times[0][k]);
-    std::printf("\n");
+    std::printf("%-24s", workload.name);
+    report(large, [&](std::size_t rows) { writeTable(path(rows), workload, values, rows); });
+    report(large, [&](std::size_t rows) { readTable(path(rows), values, rows); });
+    report(large, [&](std::size_t rows) { runCommand(path(rows), path(rows + 1)); });
+    std::printf(" %6.0f\n", 1e-6 * fs::file_size(large));
     std::fflush(stdout);
 }
 
@@ -116,11 +120,11 @@ int main() {
     const auto digit = [](std::mt19937_64& random) { return static_cast<double>(random() % 10); };
     const auto brief = [](std::mt19937_64& random) { return static_cast<double>(random() % 100'000) / 100; };
     const auto full = [](std::mt19937_64& random) { return std::generate_canonical<double, 53>(random); };
-    const Workload workloads[] = {{"CSV, 17 digits", "t.csv", full},
-                                  {"CSV, 5 digits", "t.csv", brief},
-                                  {"CSV, 1 digit", "t.csv", digit},
-                                  {"CSV, 5 digits and quotes", "t.csv", brief, "Eros, 433"},
-                                  {".npy", "t.npy", full}};
+    const Workload workloads[] = {{"CSV, 17 digits", ".csv", full},
+                                  {"CSV, 5 digits", ".csv", brief},
+                                  {"CSV, 1 digit", ".csv", digit},
+                                  {"CSV, 5 digits and quotes", ".csv", brief, "Eros, 433"},
+                                  {".npy", ".npy", full}};
 
     std::string folder = fs::temp_directory_path() / "eagle-tables-XXXXXX";
     int status = 0;
@@ -129,8 +133,8 @@ int main() {
         std::printf(
             "Tables of %zu rows on one core, in CPU time. x10: the time over that of a tenth of the rows.\n"
             "Targets: CSV written and read at 60 MB/s or more; x10 at most 11.\n"
-            "%-24s %6s %10s %6s %10s %6s %10s %6s\n",
-            10 * fewRows, "", "MB", "write MB/s", "x10", "read MB/s", "x10", "run MB/s", "x10");
+            "%-24s %10s %6s %10s %6s %10s %6s %6s\n",
+            10 * fewRows, "", "write MB/s", "x10", "read MB/s", "x10", "run MB/s", "x10", "MB");
         for (const Workload& workload : workloads) measure(folder, workload);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "bench_tables: %s\n", error.what());

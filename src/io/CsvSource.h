@@ -49,11 +49,7 @@ public:
 
     void number(std::size_t column, NumberType type, void* value) override {
         checkRow();
-        const std::string_view digits = row_[column];
-        if (mark_.leavesInDoubt(digits) && parseWithEitherMark(digits)) {
-            reject(column, "is ambiguous; use one decimal mark throughout the file, and no thousands separators");
-        }
-        if (!parse(digits, type, value)) reject(column, whyNot(digits, type));
+        if (type != NumberType::Float64 || !parseShortDouble(row_[column], value)) parseCell(column, type, value);
     }
 
     /// The text as it was typed, save that a number gets the decimal point and minus sign of a clean file.
@@ -67,6 +63,14 @@ public:
     }
 
 private:
+    [[gnu::noinline]] void parseCell(std::size_t column, NumberType type, void* value) {
+        const std::string_view digits = row_[column];
+        if (mark_.leavesInDoubt(digits) && parseWithEitherMark(digits)) {
+            reject(column, "is ambiguous; use one decimal mark throughout the file, and no thousands separators");
+        }
+        if (!parse(digits, type, value)) reject(column, whyNot(digits, type));
+    }
+
     // The first rows tell the decimal mark, even for the rows before them, and whether separators at the end of the
     // header stand for columns.
     void survey() {

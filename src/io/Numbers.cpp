@@ -60,14 +60,7 @@ std::optional<bool> truthOf(std::string_view text) {
     return std::nullopt;
 }
 
-// A few digits alone are common in a column of floats, and far quicker to read as an integer.
 template <class T> bool parsePlain(std::string_view text, T& value) {
-    if constexpr (std::is_floating_point_v<T>) {
-        if (std::uint32_t whole = 0; text.size() <= 4 && fromChars(text, whole) == std::errc()) {
-            value = whole;
-            return true;
-        }
-    }
     if constexpr (std::is_same_v<T, bool>) {
         value = text == "1";
         return value || text == "0";

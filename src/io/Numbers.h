@@ -3,6 +3,7 @@
 
 #include <eagle/io/detail/Internals.h>
 
+#include <cstring>
 #include <optional>
 
 namespace eagle::io::detail {
@@ -12,6 +13,19 @@ std::optional<double> parseNumber(std::string_view text);
 
 /// The same, with either decimal mark, and a typeset minus sign too.
 std::optional<double> parseWithEitherMark(std::string_view text);
+
+/// Takes only a double of one to four digits. It is inline, since a table of those has the most cells for its size.
+inline bool parseShortDouble(std::string_view text, void* value) {
+    if (text.empty() || text.size() > 4) return false;
+    int whole = 0;
+    for (const char c : text) {
+        if (c < '0' || c > '9') return false;
+        whole = 10 * whole + (c - '0');
+    }
+    const double number = whole;
+    std::memcpy(value, &number, sizeof number);
+    return true;
+}
 
 /// The text with points for its commas, and a plain minus sign for a typeset one.
 std::string plainSpelling(std::string_view text);
