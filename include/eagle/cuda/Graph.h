@@ -181,7 +181,7 @@ private:
             if (id != root()) indices.push_back(indexOf(id, operation));
         }
         std::ranges::sort(indices);
-        indices.erase(std::ranges::unique(indices).begin(), indices.end());  // CUDA refuses a repeated edge
+        indices.erase(std::unique(indices.begin(), indices.end()), indices.end());  // CUDA refuses a repeated edge
         return indices;
     }
 
