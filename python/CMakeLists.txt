@@ -9,7 +9,6 @@ include(CudaRuntime.cmake)
 set(EAGLE_PLUGINS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle src/Module.cpp src/Reduce.cpp)

@@ -4,7 +4,7 @@ if(NOT EAGLE_CUDA)
     return()
 endif()
 
-find_package(CUDAToolkit 12.8 QUIET)  # the first runtime that loads code
+find_package(CUDAToolkit 12.4 QUIET)
 if(CUDAToolkit_FOUND)
     return()
 endif()
@@ -14,7 +14,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import nvidia.cu13 as wheels; p
 find_library(runtime cudart_static PATHS ${wheels} PATH_SUFFIXES lib NO_DEFAULT_PATH NO_CACHE)
 find_path(headers crt/host_defines.h PATHS ${wheels} PATH_SUFFIXES include NO_DEFAULT_PATH NO_CACHE)
 if(NOT runtime OR NOT headers)
-    message(WARNING "Found neither a CUDA toolkit from 12.8 on nor NVIDIA's wheels, so the package will use no GPU")
+    message(WARNING "Found neither a CUDA toolkit from 12.4 on nor NVIDIA's wheels, so the package will use no GPU")
     set(EAGLE_CUDA OFF)
     return()
 endif()

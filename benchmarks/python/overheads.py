@@ -53,6 +53,15 @@ def microseconds(call: Callable[[], object], wait: Callable[[], object]) -> floa
     return statistics.median(rounds[1:])
 
 
+def gpu_microseconds(torch: Any, call: Callable[[], object]) -> float:
+    """The time of a call's kernels and fills, as PyTorch's profiler sees them."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        for _ in range(100):
+            call()
+        torch.cuda.synchronize()
+    return float(sum(event.self_device_time_total for event in profile.key_averages())) / 100
+
+
 def first_call(name: str) -> None:
     """In a process of its own, with the device already awake."""
     library = Library(name)
@@ -91,12 +100,16 @@ def report(name: str, library: Library) -> None:
         "the library's own x += 1": lambda: speed.__iadd__(1.0),
         "the same, and a wait": lambda: (speed.__iadd__(1.0), library.wait()),
         "for_each": lambda: eagle.for_each(fall, **columns),
-        "run_until_done, one step, which waits": lambda: eagle.run_until_done(fall, max_steps=1, **columns),
+        "run_until_done, one step, which waits": lambda: eagle.run_until_done(fall, **columns),
         "replay of one for_each": pipeline.replay,
         "reduce, which waits": lambda: eagle.reduce("sum", speed),
     }
     for what, call in calls.items():
         row(what, microseconds(call, library.wait), "us")
+
+    if name == "torch-cuda":
+        for what in ("for_each", "run_until_done, one step, which waits"):
+            row(f"the GPU's part of {what.partition(',')[0]}", gpu_microseconds(library.module, calls[what]), "us")
 
     endless = library.columns(1_000_000, height=1e30)
     row("Ctrl-C in a run", 1e3 * seconds_to_stop(lambda: eagle.run_until_done(fall, max_steps=10**9, **endless)), "ms")

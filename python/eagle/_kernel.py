@@ -39,6 +39,7 @@ class Programs:
     def of(self, call: _core.Call) -> _core.Program:
         if (known := self._by_signature.get(call.signature)) and known[1]():
             return known[0]
+        call.require_one_length()  # first, since an array that lies the wrong way round would baffle the tracer
         traced = self._tracer(arguments_of(call))
         key = (traced.source, call.gpu)
         program = self._by_source.get(key) or _compile.program(self._name, traced, call.gpu)

@@ -15,6 +15,8 @@ _SCALAR, _RANDOM, _TALLY = 1, 3, 4  # as the extension numbers its kinds of argu
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
     """`value` as an int. It may be a float such as 1e6."""
+    if type(value) is int and least <= value <= most:
+        return value
     try:
         number = int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
     except TypeError:

@@ -12,7 +12,7 @@ from ._objects import Scalar, whole
 from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
 from ._status import Status
-from ._watch import watched
+from ._watch import watched, watched_here
 
 
 class Loop:
@@ -62,7 +62,7 @@ class Pipeline:
     ) -> None:
         _run.require_kernel("for_each", kernel)
         call = _run.new_call("for_each", columns, self._raw, only, first_sample)
-        call.run_once(program := kernel._once.of(call))
+        call.run(program := kernel._once.of(call), 1, None, False)
         self._note_kernel(f"for_each {kernel.__name__}", program)
 
     def run_until_done(
@@ -121,11 +121,13 @@ class Pipeline:
 
     def replay(self, *, progress: bool = False) -> None:
         """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
-        streams = self._raw.current_streams()
-        if self._raw.waits or progress:
-            watched(self._raw.replay, (streams,), progress, self._raw.watch)
+        raw = self._raw
+        if raw.waits or progress:
+            watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
+        elif raw.gpu == CPU:
+            watched_here(raw.replay, ([],), raw.watch)
         else:
-            self._raw.replay(streams, None, False)
+            raw.replay(raw.current_streams(), None, False)
 
     def dot(self) -> str:
         """The calls and what each waits for, in Graphviz's language."""

@@ -3,14 +3,15 @@
 from typing import Any, Literal, get_args, overload
 
 from . import _core
-from ._arrays import Array, library_of
+from ._arrays import CPU, Array, library_of
 from ._errors import ColumnError
 from ._kernel import Kernel, Plugin
 from ._objects import whole
 from ._results import Active, Outcome
-from ._watch import watched
+from ._watch import watched, watched_here
 
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
+_OPERATORS = get_args(Operator)
 
 MAX_STEPS = 1_000_000
 MOST_STEPS = 2**32 - 1
@@ -78,11 +79,14 @@ def for_each(
     require_kernel("for_each", kernel)
     call = new_call("for_each", columns, None, only, first_sample)
     program = kernel._once.of(call)
-    if in_place:
-        call.run_once(program)
-        return None
-    copies = copies_of_written(program, columns)
-    new_call("for_each", columns | copies, None, only, first_sample, True).run_once(program)
+    copies = None
+    if not in_place:
+        copies = copies_of_written(program, columns)
+        call = new_call("for_each", columns | copies, None, only, first_sample, True)
+    if call.gpu == CPU:
+        watched_here(call.run, (program, 1))
+    else:
+        call.run(program, 1, None, False)
     return copies
 
 
@@ -116,8 +120,8 @@ def run_until_done(
 def reduce_on(
     pipeline: _core.Pipeline | None, op: Operator, array: Array, only: Active | None, ddof: int
 ) -> _core.Values:
-    if not isinstance(op, str) or op not in get_args(Operator):
-        raise ColumnError(f"reduce: its first argument is one of {', '.join(get_args(Operator))}, not {op!r}")
+    if not isinstance(op, str) or op not in _OPERATORS:
+        raise ColumnError(f"reduce: its first argument is one of {', '.join(_OPERATORS)}, not {op!r}")
     return new_call("reduce", {"array": array}, pipeline, only).reduce(op, whole("reduce: ddof", ddof, 0, MOST_STEPS))
 
 

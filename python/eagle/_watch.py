@@ -1,6 +1,7 @@
 """Makes a long call hear Ctrl-C, and shows its progress."""
 
 import _signal  # type: ignore[import-not-found]  # signal.getsignal takes microseconds to wrap its answer
+import functools
 import signal
 import threading
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from . import _core
 
 T = TypeVar("T")
 
+_handler = functools.partial(_signal.getsignal, _signal.SIGINT)
+_DEFAULT = signal.default_int_handler
 _MAIN_THREADS = _core.Watch()
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -18,16 +21,22 @@ def watched(
     work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch | None = None
 ) -> T:
     """Returns `work(*arguments, watch, interruptible)`. A pipeline brings the watch that it has recorded."""
-    if not progress:
-        handler = _signal.getsignal(_signal.SIGINT)
-        if threading.get_ident() == threading.main_thread().ident and callable(handler):
-            if handler is signal.default_int_handler:
-                return work(*arguments, watch or _MAIN_THREADS, True)
-        else:
-            if watch:
-                watch.reset()
-            return work(*arguments, watch, False)
-    return _on_another_thread(work, arguments, progress, watch or _core.Watch())
+    if progress or (_handler() is not _DEFAULT and callable(_handler()) and _is_main_thread()):
+        return _on_another_thread(work, arguments, progress, watch or _core.Watch())
+    return watched_here(work, arguments, watch)
+
+
+def watched_here(work: Callable[..., T], arguments: tuple[object, ...], watch: _core.Watch | None = None) -> T:
+    """The same for work that is mostly too short to be worth a thread. Only Python's default handler stops it."""
+    if _handler() is _DEFAULT and _is_main_thread():
+        return work(*arguments, watch or _MAIN_THREADS, True)
+    if watch:
+        watch.reset()
+    return work(*arguments, watch, False)
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def _on_another_thread(work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch) -> T:

@@ -13,7 +13,11 @@ struct Watching {
 };
 
 class Call {
+    std::string operation_;  // before the columns, which point to it
+
 public:
+    Columns columns;
+
     /// It must not outlive `pipeline`, which is null for a call that runs at once.
     Call(std::string operation, const nb::dict& values, Pipeline* pipeline, const filtering::Scanner* active,
          std::uint64_t firstSample, bool fresh)
@@ -39,8 +43,10 @@ public:
 
     Outcome run(const plugin::Plugin& program, std::int64_t maxSteps, Watching watching) {
         const plugin::Bindings bindings = bind(program);
-        columns.launch.waits |= program.description().kind != plugin::Kind::Once;
-        const RunOptions options{maxSteps, progressFor(program, watching)};
+        const bool once = program.description().kind == plugin::Kind::Once;
+        columns.launch.waits |= !once;
+        RunOptions options{maxSteps};
+        (once ? part_.until : options.progress) = progressFor(watching);
         return submit(watching, [&](const Target& target) { return program.run(target, bindings, options, part_); });
     }
 
@@ -63,7 +69,7 @@ public:
         std::erase_if(bindings, [&](const plugin::Binding& each) { return each.name == state->name; });
         options.from = moment(from);
         options.to = moment(to);
-        options.progress = progressFor(program, watching);
+        options.progress = progressFor(watching);
         columns.launch.waits = true;
         return submit(watching,
                       [&](const Target& target) { return program.solve(target, options, y, bindings, part_); });
@@ -71,7 +77,6 @@ public:
 
     Values reduce(const std::string& op, unsigned ddof) {
         const Values column = soleArray(false);
-        columns.launch.waits |= pipeline_ == nullptr;
         return submit({}, [&](const Target& target) { return python::reduce(target, part_.only, op, ddof, column); });
     }
 
@@ -95,12 +100,6 @@ public:
             return copyOnGpu(to.device, to.memory.get(), result.buffer.memory.get(), to.bytes), true;
         });
     }
-
-private:
-    std::string operation_;
-
-public:
-    Columns columns;
 
 private:
     const Given& named(const std::string& name) const {
@@ -148,8 +147,7 @@ private:
         return moment;
     }
 
-    std::optional<Progress> progressFor(const plugin::Plugin& program, Watching watching) const {
-        if (program.description().kind == plugin::Kind::Once) return std::nullopt;
+    std::optional<Progress> progressFor(Watching watching) const {
         const Watch* const watch = pipeline_ != nullptr ? &pipeline_->watch : watching.watch;
         return watch != nullptr ? std::optional(watch->progress()) : std::nullopt;
     }

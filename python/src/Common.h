@@ -12,10 +12,13 @@ namespace eagle::python {
 
 namespace nb = nanobind;
 
+using namespace nb::literals;
 using detail::Buffer;
 using detail::Handles;
 using detail::text;
+using plugin::Plugin;
 using plugin::detail::Values;
+using Released = nb::call_guard<nb::gil_scoped_release>;
 
 /// Becomes eagle.ColumnError.
 class ColumnError : public Error {
@@ -32,6 +35,8 @@ inline NumberType numberTypeNamed(std::string_view name) {
     if (found == detail::numberTypeNames.end()) refuse("eagle", name, " is not a type that a column can have");
     return static_cast<NumberType>(found - detail::numberTypeNames.begin());
 }
+
+inline std::string toString(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 /// `address`, which keeps `owner` alive. Any thread may drop it.
 inline std::shared_ptr<void> ownedBy(nb::object owner, void* address) {

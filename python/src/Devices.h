@@ -2,10 +2,12 @@
 #pragma once
 
 #include <eagle/data/Device.h>
+#if EAGLE_CUDA
+#include <eagle/cuda/detail/Driver.h>
+#endif
 
 #include <map>
 #include <mutex>
-#include <span>
 
 namespace eagle::python {
 
@@ -90,12 +92,13 @@ inline int architectureOf(int gpu) {
 }
 
 /// The handle of a kernel, whose code then stays loaded.
-inline const void* loadKernel(const std::string& image, const std::string& symbol) {
-    cudaLibrary_t library = nullptr;
-    cudaKernel_t kernel = nullptr;
-    const auto* const kept = new std::string(image);  // CUDA may read it as late as the first launch
-    cuda::detail::check(cudaLibraryLoadData(&library, kept->c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), symbol);
-    cuda::detail::check(cudaLibraryGetKernel(&kernel, library, symbol.c_str()), symbol);
+inline const void* loadKernel(int gpu, const std::string& image, const std::string& symbol) {
+    const detail::GpuScope scope(gpu);
+    const auto& driver = cuda::detail::Driver::get();
+    CUlibrary library = nullptr;
+    CUkernel kernel = nullptr;
+    cuda::detail::check(driver.loadLibrary(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), symbol);
+    cuda::detail::check(driver.getKernel(&kernel, library, symbol.c_str()), symbol);
     return kernel;
 }
 
@@ -105,7 +108,7 @@ inline void orderStreams(const Device&, const Streams&, bool, const char*) {}
 inline void awaitQueued(const Device&) {}
 inline void copyOnGpu(const Device&, void*, const void*, std::size_t) {}
 inline int architectureOf(int gpu) { return gpuOf(deviceOf(gpu)); }
-inline const void* loadKernel(const std::string&, const std::string&) { return nullptr; }
+inline const void* loadKernel(int, const std::string&, const std::string&) { return nullptr; }
 
 #endif
 

@@ -4,36 +4,10 @@
 #include <eagle/plugin/detail/Manifest.h>
 #include <nanobind/ndarray.h>
 
-#include <unordered_map>
-
-#include "Common.h"
 #include "Devices.h"
+#include "Library.h"
 
 namespace eagle::python {
-
-/// What the hot path needs of an eagle._arrays.Library.
-struct Library {
-    explicit Library(const nb::object& library)
-        : self(library),
-          exporter(library.attr("export")),
-          stream(library.attr("stream")),
-          immutable(nb::cast<bool>(library.attr("immutable"))),
-          byValue(nb::cast<bool>(library.attr("by_value"))) {}
-
-    /// Null for a type that is no array.
-    static const Library* of(nb::handle type) {
-        static auto& known = *new std::unordered_map<PyObject*, const Library*>;
-        if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
-        const nb::object library = nb::module_::import_("eagle._arrays").attr("library_of")(type);
-        return known[type.inc_ref().ptr()] = library.is_none() ? nullptr : new Library(library);
-    }
-
-    nb::object self;
-    nb::object exporter;
-    nb::object stream;  // None if its current stream cannot be asked for
-    bool immutable;
-    bool byValue;
-};
 
 /// What eagle.table returns.
 struct Table {
@@ -82,6 +56,13 @@ public:
 
     template <class... Parts> [[noreturn]] void refuse(const Parts&... cause) const {
         python::refuse(operation_, '\'', name, "' ", cause...);
+    }
+
+    static std::string transposing(const std::string& name) {
+        return text(
+            "Vectors are stored component by component, as (k, n): for an (n, k) array, pass a contiguous copy of its "
+            "transpose, such as ",
+            name, ".T.copy(), and read the results from that");
     }
 
 private:
@@ -156,7 +137,8 @@ private:
         readOnly = library->immutable;
         const nb::dlpack::dltensor* tensor = nullptr;
         if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0) {
-            constexpr std::uint64_t isReadOnly = 1, isCopied = 2;  // NOLINT(readability-isolate-declaration)
+            constexpr std::uint64_t isReadOnly = 1;
+            constexpr std::uint64_t isCopied = 2;  // so what is written to it would be lost
             const auto* const managed =
                 static_cast<Versioned*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
             if (managed->major != 1) refuse("comes in DLPack version ", managed->major, ", but only 1 is known");
@@ -200,7 +182,10 @@ private:
         }
         if (reinterpret_cast<std::uintptr_t>(memory.get()) % elementBytes() != 0)
             badLayout = "is not aligned for its type";
-        if (tensor.ndim == 0) return readValue();
+        if (tensor.ndim == 0) {
+            readValue();
+            return;
+        }
 
         kind = Kind::Array;
         const std::int64_t samples = tensor.shape[tensor.ndim - 1];
@@ -229,15 +214,6 @@ private:
         if (library->byValue || badLayout != nullptr) memory.reset();
     }
 
-public:
-    static std::string transposing(const std::string& name) {
-        return text(
-            "Vectors are stored component by component, as (k, n): for an (n, k) array, pass a contiguous copy of its "
-            "transpose, such as ",
-            name, ".T.copy(), and read the results from that");
-    }
-
-private:
     const char* operation_;
 };
 

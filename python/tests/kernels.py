@@ -38,3 +38,12 @@ def score(s: Any) -> None:
 def count_down(s: Any) -> None:
     s.x -= 1.0
     s.alive = s.x > 0.0
+
+
+@eagle.kernel
+def crawl(s: Any) -> None:
+    def grow(v: Any) -> Any:
+        v.x = v.x * 1.0001
+        return v.x > 1e9
+
+    s.x = eagle.repeat_until(20_000, grow, x=s.x)[0].x

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from kernels import axpy, halve
+from kernels import axpy, crawl, halve
 
 import eagle
 
@@ -38,6 +38,15 @@ def test_ctrl_c_stops_a_run_and_the_next_one_works(xp: Any, progress: bool) -> N
     interrupt(lambda: eagle.run_until_done(halve, max_steps=ENDLESS, progress=progress, x=x, factor=1 + 2.0**-32))
     assert_stopped_early(x)
     assert eagle.run_until_done(halve, x=xp.put([4.0]), factor=0.5).counts() == {eagle.Status.DONE: 1}
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_ctrl_c_stops_a_long_for_each_on_the_cpu(recorded: bool) -> None:
+    eagle.for_each(crawl, x=np.zeros(0))
+    x, pipeline = np.full(1 << 24, 2.0), eagle.Pipeline()
+    pipeline.for_each(crawl, x=x)
+    interrupt(pipeline.replay if recorded else lambda: eagle.for_each(crawl, x=x))
+    assert 0 < np.count_nonzero(x == 2) < len(x)
 
 
 def test_ctrl_c_stops_a_pipeline_and_it_can_be_replayed(xp: Any) -> None:

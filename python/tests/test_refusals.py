@@ -21,7 +21,7 @@ def read_only() -> Any:
         (np.ones(8)[::2], r"is a strided view.*y\.copy\(\)"),
         (np.ones(4)[::-1], "is a strided view"),
         (np.ones(4, [("a", "f8"), ("b", "u1")])["a"], "is a strided view"),
-        (np.ones(5), "has the length 5, but 'x' has 4|has 5"),
+        (np.ones(5), "has the length 5|has 5"),
         (read_only(), "is read-only.*in_place=False"),
         (np.ones(33, np.uint8)[1:].view(np.float64), "is not aligned"),
         (np.ones(4, ">f8"), r'is byte-swapped.*astype\("float64"\)'),
@@ -60,6 +60,8 @@ def test_only_written_arrays_must_be_apart_and_writable(xp: Any) -> None:
 def test_vectors_by_rows_get_the_cure() -> None:
     with pytest.raises(eagle.ColumnError, match=r"'v' is a strided view.*\(n, k\) array"):
         eagle.for_each(rotate, v=np.ones((5, 2)).T, shift=(0.0, 0.0))
+    with pytest.raises(eagle.ColumnError, match=r"'x' has the length 5, but 'v' has 2.*v\.T\.copy"):
+        eagle.for_each(rotate, v=np.ones((5, 2)), x=np.ones(5), shift=(0.0, 0.0))
 
 
 def test_devices_do_not_mix(xp: Any) -> None:

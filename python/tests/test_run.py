@@ -130,3 +130,10 @@ def test_outcomes_print_a_summary(xp: Any) -> None:
 
 def test_a_kernel_can_be_sent_to_another_process() -> None:
     assert pickle.loads(pickle.dumps(halve)) is halve
+
+
+def test_a_bad_index_is_reported_by_its_replay(xp: Any) -> None:
+    pipeline = eagle.Pipeline()
+    pipeline.for_each(look_up, y=xp.put([0.0]), i=xp.put([1]), values=eagle.table(xp.put([1.0])))
+    with pytest.raises(eagle.Error, match="index 1 is out of range"):
+        pipeline.replay()

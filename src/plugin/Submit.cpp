@@ -77,20 +77,22 @@ std::vector<std::uint64_t> blockOf(const EagleCall& call, const std::vector<std:
 
 }  // namespace
 
-void submitOnce(Binder& binder, Invocation invocation) {
+void submitOnce(Binder& binder, Invocation invocation, const std::optional<Progress>& progress) {
     Operation& operation = binder.operation;
     operation.sharedWithHost.push_back(invocation.code);
     if (!binder.device().isCuda() && binder.records()) {  // a pipeline runs several nodes on one range in turn
         operation.lanes = programOf(invocation).lanes;
-        operation.onRange = [invocation = std::move(invocation)](const Samples& samples, Range range) {
+        operation.onRange = [invocation = std::move(invocation), progress](const Samples& samples, Range range) {
+            if (progress && progress->cancelled()) return;
             runHere(invocation, callFor(samples), {}, [&range] { return std::exchange(range, {}); });
         };
     } else if (!binder.device().isCuda()) {  // each thread crosses the boundary only once
-        operation.onCpu = [invocation = std::move(invocation)](Team& team, const Samples& samples) {
+        operation.onCpu = [invocation = std::move(invocation), progress](Team& team, const Samples& samples) {
             const std::size_t count = samples.count();
             team.share({0, count}, cpu::detail::chunkForBody(count, programOf(invocation).lanes),
                        [&](Team::Member& member) {
-                           runHere(invocation, callFor(samples), {}, [&member] { return member.claim(); });
+                           runHere(invocation, callFor(samples), {},
+                                   [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
                        });
         };
     } else {

@@ -11,7 +11,7 @@ struct Invocation {
     std::vector<std::uint64_t> slots;
 };
 
-void submitOnce(Binder& binder, Invocation invocation);
+void submitOnce(Binder& binder, Invocation invocation, const std::optional<Progress>& progress = std::nullopt);
 Outcome submitUntilDone(Binder& binder, Invocation invocation, const RunOptions& options);
 
 }  // namespace eagle::plugin::detail

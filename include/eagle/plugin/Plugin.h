@@ -16,6 +16,10 @@ struct Part {
     /// Random is told its own.
     std::uint64_t firstSample = 0;
     std::optional<eagle::detail::Only> only = std::nullopt;  ///< only(scanner)
+
+    /// For a body that runs once, on a CPU: when this is cancelled, the samples that have not been reached are left
+    /// out.
+    std::optional<Progress> until = std::nullopt;
 };
 
 namespace detail {

@@ -1,0 +1,88 @@
+// The library's handles, as Python sees them.
+#pragma once
+
+#include <eagle/filtering/Scanner.h>
+
+#include "Given.h"
+#include "Watch.h"
+
+namespace eagle::python {
+
+template <class Handle> Values valuesOf(const Handle& handle, NumberType type) {
+    return {Handles::buffer(handle), type, 0, false};
+}
+
+/// A flat NumPy array. It shares a CPU result's memory.
+inline nb::object toHost(const Values& values) {
+    Buffer host = values.buffer;
+    if (host.device.isCuda()) {
+        const nb::gil_scoped_release released;
+        host = Buffer::allocate("download", deviceOf(theCpu), values.buffer.bytes, 1, false);
+        detail::backendOf(deviceOf(gpuOf(values.buffer.device)))
+            .download("download", host.memory.get(), values.buffer.memory.get(), host.bytes);
+    }
+    static double nothing = 0;
+    const nb::capsule owner(new Buffer(host), [](void* buffer) noexcept { delete static_cast<Buffer*>(buffer); });
+    return nb::cast(nb::ndarray<nb::numpy>(host.memory ? host.memory.get() : &nothing,
+                                           {host.bytes / detail::sizeOf(values.type)}, owner, {},
+                                           detail::withType(values.type, []<class T>(T) { return nb::dtype<T>(); })));
+}
+
+inline void upload(const Values& values, const nb::bytes& bytes) {
+    if (bytes.size() != values.buffer.bytes) refuse("Scalar", "the value has another size");
+    detail::backendOf(deviceOf(gpuOf(values.buffer.device)))
+        .upload("Scalar", values.buffer.memory.get(), bytes.c_str(), bytes.size());
+}
+
+inline void defineObjects(nb::module_& module) {
+    nb::class_<Values>(module, "Values")
+        .def("__init__",
+             [](Values* self, int gpu, const char* type, int components, const nb::bytes& bytes) {
+                 const Values values{Buffer::allocate("Scalar", deviceOf(gpu), 1, bytes.size(), false),
+                                     numberTypeNamed(type), components, false, true};
+                 upload(values, bytes);
+                 new (self) Values(values);
+             })
+        .def_prop_ro("gpu", [](const Values& self) { return gpuOf(self.buffer.device); })
+        .def_prop_ro("dtype", [](const Values& self) { return std::string(name(self.type)); })
+        .def_prop_ro("length", [](const Values& self) { return self.buffer.length; })
+        .def_ro("components", &Values::components)
+        .def("to_host", toHost)
+        .def("upload", upload);
+
+    nb::class_<Table>(module, "Table").def(nb::init<nb::object>());
+
+    nb::class_<Random>(module, "Random")
+        .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,
+                            std::uint64_t first) { new (self) Random(deviceOf(gpu), size, seed, stream, first); })
+        .def("reseed", [](const Random& self, std::uint64_t seed, std::uint64_t stream) { self.reseed(seed, stream); });
+
+    nb::class_<Tally>(module, "Tally")
+        .def("__init__", [](Tally* self, int gpu, std::size_t bins, double resolution,
+                            int batches) { new (self) Tally(deviceOf(gpu), bins, {resolution, batches}); })
+        .def("reset", [](const Tally& self) { self.reset(self.device()); })
+        .def(
+            "download",
+            [](const Tally& self) {
+                TallyResult result = self.download();
+                return std::tuple(std::move(result.total), std::move(result.standardError));
+            },
+            Released());
+
+    nb::class_<filtering::Scanner>(module, "Scanner")
+        .def_prop_ro("indices", [](const filtering::Scanner& self) { return Values::of(self.indices(), false); })
+        .def_prop_ro("count", [](const filtering::Scanner& self) { return Values::of(self.count(), false, true); });
+
+    nb::class_<Outcome>(module, "Outcome")
+        .def_prop_ro("status", [](const Outcome& self) { return valuesOf(self.status, NumberType::UInt8); })
+        .def_prop_ro("steps", [](const Outcome& self) { return Values::of(self.steps, false); });
+
+    nb::class_<Watch>(module, "Watch")
+        .def(nb::init<>())
+        .def("reset", &Watch::reset)
+        .def("cancel", [](const Watch& self) { self.progress().cancel(); })
+        .def_prop_ro("finished", [](const Watch& self) { return self.progress().finished(); })
+        .def_prop_ro("total", [](const Watch& self) { return self.progress().total(); });
+}
+
+}  // namespace eagle::python
