@@ -101,6 +101,16 @@ def test_random_numbers_follow_the_seed_and_the_index(xp: Any) -> None:
     assert not tally.result().total.any()
 
 
+def test_a_random_and_a_tally_need_no_array() -> None:
+    @eagle.kernel
+    def dart(s: Any) -> None:
+        s.hits.add(0, np.where(s.rng.random() ** 2 + s.rng.random() ** 2 < 1, s.weight, 0.0))
+
+    hits, n = eagle.Tally(1), 400_000
+    eagle.for_each(dart, rng=eagle.Random(3, size=n), hits=hits, weight=4 / n)
+    assert abs(hits.result().total[0] - np.pi) < 5 * np.sqrt(np.pi * (4 - np.pi) / n)
+
+
 def test_results_outlive_their_outcome_and_arrays_are_let_go() -> None:
     x = np.full(100_000, 8.0)
     steps, alive = eagle.run_until_done(halve, x=x, factor=0.5).steps, weakref.ref(x)

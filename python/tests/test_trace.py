@@ -147,7 +147,7 @@ def test_a_wrong_statement_or_return_is_refused(kernel: Any, until_done: bool, c
 
 def test_a_call_needs_an_array() -> None:
     with pytest.raises(eagle.TraceError, match="needs an array"):
-        trace(lambda s: s.rng.random() < 0.5, {"rng": ARGUMENTS["rng"]}, True)
+        trace(lambda s: s.index > 3, {}, True)
 
 
 def test_roles_follow_from_use() -> None:

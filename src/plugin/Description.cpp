@@ -83,7 +83,7 @@ void checkDescription(const Description& description, const std::string& origin)
         checkColumn(column, origin);
         if (!names.insert(column.name).second) fail(origin, "two columns are named ", inQuotes(column.name));
     }
-    if (std::ranges::none_of(columns, isPerSample)) fail(origin, "there is no state, input or output column");
+    if (std::ranges::none_of(columns, isPerSample)) fail(origin, "there is no state, input, output or random column");
     if (description.kind != Kind::Ode) return;
     const auto state = std::ranges::find(columns, Role::State, &Column::role);
     if (std::ranges::count(columns, Role::State, &Column::role) != 1 || state->type < NumberType::Float32) {

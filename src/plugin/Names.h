@@ -16,7 +16,7 @@ inline constexpr std::array<std::string_view, 8> roleNames{"state", "input", "ou
 /// How many numbers one value has.
 inline std::size_t widthOf(const Column& column) { return column.components == 0 ? 1 : column.components; }
 
-inline bool isPerSample(const Column& column) { return column.role <= Role::Output; }
+inline bool isPerSample(const Column& column) { return column.role <= Role::Output || column.role == Role::Random; }
 
 /// Whether the type holds the value: exactly, or in floating point after rounding.
 bool fits(long double value, NumberType type);

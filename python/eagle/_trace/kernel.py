@@ -20,8 +20,8 @@ STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
     """With `until_done` None, the function runs until done if it returns anything."""
-    if all(argument.kind != "array" for argument in arguments.values()):
-        refuse("a call needs an array, to say how many samples there are. The kernel need not use it.")
+    if all(argument.kind not in ("array", "random") for argument in arguments.values()):
+        refuse("a call needs an array, or a Random with a size, to say how many samples there are.")
     captures = Captures(function)
     with graph.scope():
         columns = Columns(arguments)

@@ -186,7 +186,7 @@ template <class T> OutputView<T> viewOf(Binder& binder, const OutputColumn<T>& c
 }
 
 template <class T> TableView<T> viewOf(Binder& binder, const TableColumn<T>& column) {
-    return {binder.table(column.array)};
+    return {{}, binder.table(column.array)};
 }
 
 template <class T> ScalarView<T> viewOf(Binder& binder, const Scalar<T>& scalar) {

@@ -89,15 +89,18 @@ struct IndexView : View<stl::uint64_t, false> {
 
 struct Stateless {};
 
-template <class T> struct TableView {
+/// The defaults of a view that is the same for all samples.
+template <class T> struct UniformView {
     using Element = T;
     template <int W> using State = Stateless;
     static constexpr bool writable = false;
 
-    TableSource<T> source;
-
     template <int W> EAGLE_INLINE Stateless load(PacketIndex<W>) const { return {}; }
     template <int W> EAGLE_INLINE void store(PacketIndex<W>, Stateless) const {}
+};
+
+template <class T> struct TableView : UniformView<T> {
+    TableSource<T> source;
 
     // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
     template <int W> EAGLE_INLINE const Table<T, W> argument(Stateless) const { return Table<T, W>(source); }

@@ -22,7 +22,9 @@ template <stl::size_t... I, class... Types> struct OrderedRow<stl::index_sequenc
 /// The types one after another, as C would lay them out.
 template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types...>, Types...>;
 
-template <class Slot> inline constexpr bool isPerSample = stl::is_base_of_v<EagleArraySlot, Slot>;
+template <class Slot>
+inline constexpr bool isPerSample =
+    (stl::is_base_of_v<EagleArraySlot, Slot> || stl::is_base_of_v<EagleRandomSlot, Slot>);
 
 /// For a const type: whether no member is left without a value.
 template <class Constant>
@@ -38,7 +40,7 @@ template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
                   "nobody sets the members of a plugin's body: give each a default value, or make it a parameter");
 #endif
     static_assert((isPerSample<Slots> || ...),
-                  "a plugin needs a state, input or output column, to say how many samples there are");
+                  "a plugin needs a state, input, output or random column, to say how many samples there are");
     static_assert(core::CallableWith<Body, core::Argument<ViewOf<Slots>, 1>...>,
                   "the body cannot be called with these columns. Its operator() must be const and take one parameter "
                   "for each column, in order; const for input, parameter, table and index. A starting body takes the "

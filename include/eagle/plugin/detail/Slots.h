@@ -29,25 +29,47 @@ template <class T> struct OutputSlot : EagleArraySlot {
     }
 };
 
-template <class T> struct ParameterView : core::View<T, false> {
-    const T* address;
-    T value;
+#ifdef __CUDACC__
 
-    template <int W> EAGLE_INLINE core::Packed<T, W> load(PacketIndex<W>) const {
-        T chosen = value;
-        if (address != nullptr) chosen = *address;
-        return aether::detail::broadcast<W>(chosen);
+/// A copy in each sample's registers, from which nvcc works out what is constant only once for a burst of steps. It is
+/// read with the sample, since an earlier kernel may still be writing it when this one starts.
+template <class T> struct ParameterView : core::View<T, false> {
+    EAGLE_INLINE ParameterView(const T* address, const T& value) : address_(address), value_(value) {}
+
+    EAGLE_INLINE T load(PacketIndex<1>) const {
+        T chosen = value_;
+        if (address_ != nullptr) chosen = *address_;
+        return chosen;
     }
+
+private:
+    const T* address_;
+    T value_;
 };
+
+#else
+
+/// One value for all packets, so that what follows from it, such as dt / 6, is worked out once for them all.
+template <class T> struct ParameterView : core::UniformView<T> {
+    ParameterView(const T* address, const T& value) : value_(address != nullptr ? *address : value) {}
+
+    // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
+    template <int W> EAGLE_INLINE const core::Packed<T, W> argument(core::Stateless) const {
+        return aether::detail::broadcast<W>(value_);
+    }
+
+private:
+    T value_;
+};
+
+#endif
 
 template <class T> struct ParameterSlot : EagleParameterSlot {
     using AtStart = List<ParameterSlot>;
 
     T value;
 
-    EAGLE_INLINE ParameterView<T> view(unsigned /*thread*/) const {
-        return {{}, static_cast<const T*>(address), value};
-    }
+    EAGLE_INLINE ParameterView<T> view(unsigned /*thread*/) const { return {static_cast<const T*>(address), value}; }
 };
 
 template <class T> struct TableSlot : EagleTableSlot {
@@ -55,7 +77,7 @@ template <class T> struct TableSlot : EagleTableSlot {
 
     EAGLE_INLINE core::TableView<T> view(unsigned /*thread*/) const {
         const core::FaultSlot faults{faultTaken, static_cast<core::Fault*>(fault)};
-        return {{static_cast<const Component<T>*>(data), length, faults, label, static_cast<int>(column)}};
+        return {{}, {static_cast<const Component<T>*>(data), length, faults, label, static_cast<int>(column)}};
     }
 };
 
