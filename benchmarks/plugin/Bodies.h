@@ -1,12 +1,21 @@
-// Two more bodies to deploy: one that only moves memory, and an ODE.
+// More bodies to deploy: one that only moves memory, a random walk, and an ODE.
 #pragma once
 
-#include <eagle/core/Config.h>
+#include <aether/aether.h>
 
 namespace bench {
 
 struct AddMultiple {
     EAGLE_HD void operator()(auto& y, const auto& x, const auto& a) const { y += a * x; }
+};
+
+/// Until it leaves [-10, 10]; each step is counted on its side of zero.
+struct Wander {
+    EAGLE_HD auto operator()(auto& x, auto& random, auto& sides) const {
+        x += random.normal();
+        sides.add(aether::convert<int>(x > 0), 1.0);
+        return aether::abs(x) > 10;
+    }
 };
 
 struct LorenzSystem {

@@ -54,6 +54,23 @@ void axpy(const Device& device, std::size_t n) {
         0);
 }
 
+void wander(const Device& device, std::size_t n) {
+    const Plugin plugin = load("wander");
+    const Array<double> x(device, n);
+    const eagle::Random random(device, n, 1);
+    const eagle::Tally sides(device, 2);
+    const auto reset = [&] {
+        eagle::fill(device, x, 0.0);
+        random.reseed(1);
+        sides.reset(device);
+    };
+    compare(
+        device, "Random walk with a tally", n, reset,
+        [&] { plugin.run(device, {{"x", x}, {"random", random}, {"sides", sides}}); },
+        [&] { eagle::runUntilDone(device, bench::Wander{}, {}, x, random, sides); },
+        [&] { return sides.download().total[0]; }, 0);
+}
+
 void lorenz(const Device& device, std::size_t n) {
     const Plugin plugin = load("lorenz");
     std::vector<double> values(n);
@@ -78,6 +95,7 @@ void measure(const Device& device) {
     oscillators(device, n, true);
     oscillators(device, n, false);
     for (const std::size_t size : {n / 1000, n / 10, 100 * n}) axpy(device, size);
+    wander(device, n);
     lorenz(device, n);
 }
 
