@@ -18,13 +18,21 @@ public:
     EAGLE_INLINE static unsigned now() { return 0; }
 #else
     IdleLanes() = default;
-    EAGLE_INLINE ~IdleLanes() { current = outer_; }
-    EAGLE_INLINE void set(unsigned lanes) const { current = outer_ | lanes; }
-    EAGLE_INLINE static unsigned now() { return current; }
+    EAGLE_INLINE ~IdleLanes() { current() = outer_; }
+    EAGLE_INLINE void set(unsigned lanes) const { current() = outer_ | lanes; }
+    EAGLE_INLINE static unsigned now() { return current(); }
 
 private:
-    static inline thread_local unsigned current = 0;
-    unsigned outer_ = current;
+#if defined(__PIC__) && !defined(__PIE__)
+    // In a shared library, finding a thread's variable is a call. This way it is made outside a body's loop.
+    [[gnu::const, gnu::noinline]]
+#endif
+    static unsigned& current() noexcept {
+        static thread_local unsigned lanes = 0;
+        return lanes;
+    }
+
+    unsigned outer_ = current();
 #endif
 };
 
