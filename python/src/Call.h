@@ -46,7 +46,7 @@ public:
         const bool once = program.description().kind == plugin::Kind::Once;
         columns.launch.waits |= !once;
         RunOptions options{maxSteps};
-        (once ? part_.until : options.progress) = progressFor(watching);
+        (once ? part_.interrupt.progress : options.progress) = progressFor(watching);
         return submit(watching, [&](const Target& target) { return program.run(target, bindings, options, part_); });
     }
 

@@ -130,7 +130,7 @@ Outcome Plugin::run(const Target& target, const Bindings& bindings, const RunOpt
     detail::Invocation invocation = detail::bindBody(code_, binder, bindings, part);
     if (description().kind == Kind::UntilDone) return detail::submitUntilDone(binder, std::move(invocation), options);
     if (options.progress) detail::fail(code_->name, "its body runs once, so no Progress can follow or cancel it");
-    detail::submitOnce(binder, std::move(invocation), part.until);
+    detail::submitOnce(binder, std::move(invocation), part.interrupt.progress);
     return {Array<Status>(target.device(), 0), Array<std::uint32_t>(target.device(), 0)};
 }
 

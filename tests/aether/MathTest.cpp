@@ -1,6 +1,8 @@
 // Each number type through bodies, on each back end. The bounds of docs/maths.md and docs/numbers.md are enforced
 // against the C library's long double functions. It is one file because nvcc takes half a minute to start on any.
-#include "../../benchmarks/ensemble/Oscillators.h"
+#include <eagle/cpu/Host.h>
+
+#include "../../benchmarks/ensemble/Oscillator.h"
 #include "Operands.h"
 #include "Slopes.h"
 

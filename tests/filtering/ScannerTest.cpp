@@ -1,4 +1,9 @@
 // Compaction, and the uses of its list, against plain loops.
+#include <eagle/filtering/Pack.h>
+#include <eagle/filtering/RefScanner.h>
+#include <eagle/filtering/Scanner.h>
+#include <eagle/graph/GraphPipeline.h>
+
 #include <optional>
 
 #include "support/Backends.h"

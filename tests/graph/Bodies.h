@@ -1,6 +1,8 @@
 // The bodies that the pipeline tests share, on whole numbers so that every result is exact.
 #pragma once
 
+#include <eagle/eagle.h>
+
 #include "support/Backends.h"
 
 namespace bodies {

@@ -1,4 +1,8 @@
 // Events, for each method. Every expected value is a closed form.
+#include <eagle/filtering/Scanner.h>
+#include <eagle/graph/ControlFlow.h>
+#include <eagle/graph/GraphPipeline.h>
+
 #include <numbers>
 
 #include "ode/Methods.h"

@@ -1,6 +1,15 @@
 // The methods behind one interface, so that a test loops over them and is compiled once.
 #pragma once
 
+#include <eagle/ode/DormandPrince853.h>
+#include <eagle/ode/Fehlberg78.h>
+#include <eagle/ode/Rosenbrock43.h>
+#include <eagle/ode/RungeKutta4.h>
+#include <eagle/ode/Solve.h>
+#include <eagle/ode/Tsitouras54.h>
+#include <eagle/ode/WithEvent.h>
+#include <eagle/ode/WithStop.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -1,4 +1,6 @@
 // Loaded plugins run, on each back end, from a file that nvcc never saw.
+#include <eagle/graph/GraphPipeline.h>
+
 #include <eagle/plugin/detail/Load.h>
 #include <eagle/plugin/detail/Manifest.h>
 

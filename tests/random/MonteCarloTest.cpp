@@ -1,4 +1,6 @@
 // Random and Tally on each back end: exact results, and what they must not depend on.
+#include <eagle/eagle.h>
+
 #include <algorithm>
 #include <bit>
 #include <limits>

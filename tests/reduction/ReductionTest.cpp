@@ -1,4 +1,10 @@
 // Reductions and scans, against closed forms and against the documented tree written as a plain recursion.
+#include <eagle/filtering/Scanner.h>
+#include <eagle/graph/ControlFlow.h>
+#include <eagle/graph/GraphPipeline.h>
+#include <eagle/reduction/Reduce.h>
+#include <eagle/reduction/Scan.h>
+
 #include <bit>
 #include <cmath>
 #include <numeric>

@@ -1,4 +1,6 @@
 // forEach, and with it each kind of column.
+#include <eagle/filtering/Scanner.h>
+
 #include <numeric>
 
 #include "support/Backends.h"

@@ -1,4 +1,6 @@
 // A Device beside other CUDA code: the caller's stream, captures, and other threads.
+#include <eagle/eagle.h>
+
 #include <muda/muda.h>  // also checks that it compiles in one file with eagle.h
 
 #include <thread>

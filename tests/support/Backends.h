@@ -1,7 +1,11 @@
-// Runs one test source on each back end that its compiler has.
+// Runs one test source on each back end that its compiler has. It includes only the lower layers, since
+// <eagle/eagle.h> takes nvcc three times as long.
 #pragma once
 
-#include <eagle/eagle.h>
+#include <aether/aether.h>
+#include <eagle/run/ForEach.h>
+#include <eagle/run/RunUntilDone.h>
+#include <eagle/run/TakesPackets.h>
 
 #include <cstring>
 #include <random>

@@ -9,6 +9,14 @@
 #include <filesystem>
 
 namespace eagle::plugin {
+namespace detail {
+
+/// For Ctrl-C in Python. Once this is cancelled, a body that runs once on a CPU leaves out the samples not yet reached.
+struct Interrupt {
+    std::optional<Progress> progress;
+};
+
+}  // namespace detail
 
 /// Which samples a call is about.
 struct Part {
@@ -16,10 +24,7 @@ struct Part {
     /// Random is told its own.
     std::uint64_t firstSample = 0;
     std::optional<eagle::detail::Only> only = std::nullopt;  ///< only(scanner)
-
-    /// For a body that runs once, on a CPU: when this is cancelled, the samples that have not been reached are left
-    /// out.
-    std::optional<Progress> until = std::nullopt;
+    detail::Interrupt interrupt{};
 };
 
 namespace detail {
