@@ -130,9 +130,10 @@ def _start(y0: Any, others: Mapping[str, Any]) -> tuple[Array, bool]:
     parts = list(y0) if isinstance(y0, list | tuple) else [y0]
     arrays = [part for part in parts if _is_per_sample(part)]
     numbers = all(isinstance(part, int | float) or library_of(type(part)) for part in parts)
+    numbers &= not any("complex" in str(getattr(part, "dtype", "")) for part in parts)
     if not parts or not numbers or any(array.shape != (len(arrays[0]),) for array in arrays):
         raise ColumnError(
-            "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k numbers and (n,) arrays"
+            "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k real numbers and (n,) arrays"
         )
     model = next(filter(_is_per_sample, [*arrays, *others.values()]), None)
     zeros = _zeros_like(np.zeros(1) if model is None else model[0] if len(model.shape) > 1 else model)

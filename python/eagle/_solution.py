@@ -2,7 +2,7 @@
 
 import sys
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,13 @@ from . import _core
 from ._arrays import Array, Library
 from ._results import Outcome
 from ._status import Status
+
+_OF_SCIPY = {
+    "t_events": "Where status is Status.STOPPED, t_final is the time of a terminal event",
+    "y_events": "Where status is Status.STOPPED, y_final is the state at a terminal event",
+    "sol": "List the times that you need in t_eval",
+    "nfev": "It counts trial steps, in steps",
+}
 
 
 def namespace_of(array: Array) -> Any:
@@ -87,6 +94,13 @@ class Solution(Outcome):
     def message(self) -> str:
         """How many samples ended in each way."""
         return ", ".join(f"{count:,} {status.name}" for status, count in self.counts().items())
+
+    if not TYPE_CHECKING:  # which would let any name pass
+
+        def __getattr__(self, name: str) -> Any:
+            if name in _OF_SCIPY:
+                raise AttributeError(f"a Solution has no {name}. {_OF_SCIPY[name]}")
+            return object.__getattribute__(self, name)
 
     def _title(self) -> str:
         return f"{super()._title()}, by {self.method}" + (f", at {len(self._times):,} times" if self._times else "")

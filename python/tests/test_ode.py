@@ -156,3 +156,12 @@ def event(**attributes: Any) -> Any:
 def test_what_cannot_be_given_is_refused(changed: dict[str, Any], words: str) -> None:
     with pytest.raises(eagle.Error, match=words):
         solve_ode(**{"fun": spring, "t_span": (0, 1), "y0": [1, 0], "args": (OMEGA,)} | changed)
+
+
+def test_habits_from_scipy_get_a_cure() -> None:
+    with pytest.raises(eagle.TraceError, match="takes a list as one vector"):
+        solve_ode(lambda t, y: np.roll(y, 1) - y, (0, 1), np.arange(5.0))
+    with pytest.raises(eagle.ColumnError, match="real numbers"):
+        solve_ode(spring, (0, 1), list(np.array([1j, 0])), args=(OMEGA,))
+    with pytest.raises(AttributeError, match="t_final"):
+        _ = solve_ode(spring, (0, 1), [1, 0], args=(OMEGA,)).t_events

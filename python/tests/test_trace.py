@@ -3,8 +3,9 @@
 import functools
 import math
 import random
+import sys
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ def into_numpy_vector(s: Any) -> None:
     force += s.p
 
 
+def through_a_mask(s: Any) -> None:
+    s.x[s.x < 0] = 0
+
+
 def into_shared_vector(s: Any) -> None:
     s.g[1:][0] = 1
 
@@ -90,6 +95,13 @@ MISTAKES = [
     (lambda s: s.p[s.n], "must be a constant"),
     (lambda s: s.x[0], "one number of one sample"),
     (lambda s: np.sum(s.x), r"eagle\.reduce"),
+    (lambda s: np.roll(s.x, 1), "cannot reach its neighbours"),
+    (lambda s: s.index / s.x.size, "number of samples as a keyword"),
+    (lambda s: s.index / np.size(s.x), "one number of one sample"),
+    (lambda s: np.max(s.x, s.speed), r"two values, write np\.maximum"),
+    (lambda s: setattr(s.p, "x", 0), "no x to assign"),
+    (lambda s: s.x * eagle.Scalar(1.0), "cannot capture a Scalar"),
+    (lambda s: np.random.normal(s.x), r"eagle\.Random"),
     (lambda s: np.sort(s.p), r"no np\.sort"),
     (lambda s: np.sum(s.p, keepdims=True), r"takes \(a, axis\)"),
     (lambda s: np.sum([s.x > 0, s.n > 0]), r"np\.stack"),
@@ -118,7 +130,7 @@ def test_a_mistake_gets_its_line_and_a_cure(mistake: Any, cure: str) -> None:
     def kernel(s: Any) -> None:
         s.x = mistake(s)
 
-    with pytest.raises(eagle.TraceError, match=cure) as caught:
+    with pytest.raises(eagle.TraceError, match=f"^.*{cure}") as caught:  # the quoted line holds the cure too
         trace(kernel, ARGUMENTS, False)
     place = str(caught.value).partition(": ")[0]
     assert place == f"{__file__}:{line if 'x has shape' not in cure else kernel.__code__.co_firstlineno + 1}"
@@ -129,6 +141,7 @@ def test_a_mistake_gets_its_line_and_a_cure(mistake: Any, cure: str) -> None:
     [
         (counting_down, False, "repeat_until(.|\n)*while s.x > 0"),
         (into_numpy_component, False, "zeros_like"),
+        (through_a_mask, False, r"x = np\.where"),
         (into_numpy_vector, False, "a = a \\+ b"),
         (into_shared_vector, False, "one value for all samples"),
         (lambda s: setattr(s, "x", through_a_pass(s)), False, "has ended"),
@@ -148,6 +161,14 @@ def test_a_wrong_statement_or_return_is_refused(kernel: Any, until_done: bool, c
 def test_a_call_needs_an_array() -> None:
     with pytest.raises(eagle.TraceError, match="needs an array"):
         trace(lambda s: s.index > 3, {}, True)
+
+
+def test_a_stray_option_is_not_taken_for_an_unused_column() -> None:
+    number = ARGUMENTS["dt"]
+    for name, cure in {"inplace": "option in_place", "max_step": "option max_steps", "in_place": "not an"}.items():
+        with pytest.raises(eagle.TraceError, match=cure):
+            traced(lambda s: 1, **{name: number})
+    assert "max_step" in declared(traced(lambda s: s.max_step, max_step=number, max_speed=number))
 
 
 def test_roles_follow_from_use() -> None:
@@ -245,3 +266,61 @@ def test_captured_values_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:
         change()
         assert not before.is_current()
         assert trace(kernel, ARGUMENTS, None).source != before.source
+
+
+class Falling:
+    def __init__(self) -> None:
+        self.pull = GRAVITY
+
+
+def test_code_and_less_usual_holders_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:
+    step, chosen, named = eagle.Scalar(0.1), {1}, {"a": 2.0}
+    monkeypatch.setitem(sys.modules, "tuning", tuning := ModuleType("tuning"))
+    vars(tuning)["gain"] = 3.0
+
+    def scaled(x: Any, factor: float = 2.0) -> Any:
+        return x * factor
+
+    def kernel(s: Any) -> None:
+        s.x = scaled(s.x) * step.value * Falling().pull * max(chosen) * named.get("a", 5.0) * imported()
+
+    def imported() -> Any:
+        from tuning import gain  # type: ignore[import-not-found]
+
+        return gain
+
+    for change in (
+        lambda: setattr(scaled, "__code__", (lambda x, factor: x / factor).__code__),
+        lambda: setattr(scaled, "__defaults__", (7.0,)),
+        lambda: setattr(step, "value", 0.2),
+        lambda: monkeypatch.setitem(globals(), "GRAVITY", 1.62),
+        lambda: chosen.add(4),
+        lambda: named.update(b=named.pop("a")),
+        lambda: setattr(tuning, "gain", 6.0),
+    ):
+        before = trace(kernel, ARGUMENTS, None)
+        assert before.is_current()
+        change()
+        assert not before.is_current()
+        assert trace(kernel, ARGUMENTS, None).source != before.source
+
+
+def test_a_draw_through_scipy_is_refused() -> None:
+    stats = pytest.importorskip("scipy.stats")
+    frozen = stats.norm(1, 2)
+    for draw in (lambda s: stats.norm.rvs(), lambda s: frozen.rvs()):
+        with pytest.raises(eagle.TraceError, match="would draw once"):
+            traced(draw)
+
+
+def test_a_failure_inside_scipy_points_at_the_call() -> None:
+    spline = pytest.importorskip("scipy.interpolate").CubicSpline([0, 1, 2], [0, 1, 4])
+    with pytest.raises(eagle.TraceError, match=f"^{__file__}.*scipy cannot be traced"):
+        traced(lambda s: spline(s.x))
+
+
+def test_a_function_of_numba_is_traced_through_its_plain_form() -> None:
+    double = pytest.importorskip("numba").njit(lambda x: 2 * x)
+    with pytest.raises(eagle.TraceError, match=f"^{__file__}.*py_func"):
+        traced(lambda s: double(s.x))
+    assert traced(lambda s: double.py_func(s.x)) == traced(lambda s: 2 * s.x)

@@ -8,12 +8,14 @@ import functools
 import operator
 import random
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from .._objects import Scalar
 from .errors import Place, is_library, refuse
 from .values import MOST_CONSTANTS
 
@@ -84,6 +86,8 @@ class Captures:
         owner = getattr(value, "__self__", value) if callable(value) else value
         if isinstance(owner, _GENERATORS) and not isinstance(owner, random.SystemRandom):
             self._generators.append((owner, place))
+        elif isinstance(value, MethodType) and _package(type(owner).__module__) == "scipy" and value.__name__ == "rvs":
+            yield getattr(owner, "random_state", None), place
         elif value is np.random.default_rng or (isinstance(value, type) and issubclass(value, _GENERATORS)):
             if self._surely_used:
                 refuse(_DRAW, place)
@@ -100,12 +104,16 @@ class Captures:
                 data = value.tobytes()
                 self._checks.append(lambda: value.tobytes() == data)
             return []
-        if isinstance(value, list | tuple | dict):
-            items = value.values if isinstance(value, dict) else lambda: value
-            kept = list(items())
-            if not isinstance(value, tuple):
-                self._checks.append(lambda: len(value) == len(kept) and all(map(operator.is_, items(), kept)))
-            return kept
+        if isinstance(value, Scalar):
+            number = value.value.tobytes()
+            self._checks.append(lambda: value.value.tobytes() == number)
+            return []
+        if isinstance(value, tuple):
+            return [*value, type(value)]
+        if isinstance(value, list | set | deque):
+            return self._items(value)
+        if isinstance(value, dict):
+            return self._items(value.keys()) + self._items(value.values())
         if isinstance(value, functools.partial):
             return [value.func, value.args, value.keywords]
         if isinstance(value, ModuleType):
@@ -118,12 +126,19 @@ class Captures:
         if not self._owns(kind.__module__) and kind.__name__ != "SimpleNamespace":
             return [getattr(value, "__wrapped__", None)]
         names = [*getattr(value, "__dict__", ()), *(name for base in kind.__mro__[:-1] for name in vars(base))]
-        wanted = [name for name in dict.fromkeys(names) if not name.startswith("__") or name == "__call__"]
+        wanted = [name for name in dict.fromkeys(names) if not name.startswith("__") or _is_method(kind, name)]
         return [self._attribute(value, name) for name in wanted]
+
+    def _items(self, items: Collection[Any]) -> list[Any]:
+        kept = list(items)
+        self._checks.append(lambda: len(items) == len(kept) and all(map(operator.is_, items, kept)))
+        return kept
 
     def _attribute(self, owner: Any, name: str) -> Any:
         """Runs none of the user's code: for a property, it gives the getter."""
         declared = getattr(type(owner), name, None)
+        if isinstance(owner, Scalar):
+            return owner
         if isinstance(declared, property | functools.cached_property):
             getter = declared.fget if isinstance(declared, property) else declared.func
             return MethodType(getter, owner) if isinstance(getter, FunctionType) else None
@@ -134,9 +149,12 @@ class Captures:
     def _named_by(self, function: Any, bound: Any) -> Iterator[Found]:
         if not isinstance(function, FunctionType) or not self._owns(function.__globals__.get("__name__", "")):
             return
-        code = function.__code__
+        code = self._watch(functools.partial(getattr, function, "__code__"))  # a notebook's autoreload replaces it
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        yield (function.__defaults__, function.__kwdefaults__), None
+        for defaults in ("__defaults__", "__kwdefaults__"):
+            if getattr(function, defaults):
+                yield self._watch(functools.partial(getattr, function, defaults)), None
+        yield from ((module, None) for module in _imports(code))
         for is_global, (name, *attributes), place in _paths(code):
             if is_global:
                 value = self._watch(functools.partial(function.__globals__.get, name, _MISSING))
@@ -158,6 +176,16 @@ def _package(module: str | None) -> str:
 
 def _is_foreign(module: str) -> bool:
     return is_library(module or "") or _package(module) in sys.stdlib_module_names
+
+
+def _is_method(kind: type, name: str) -> bool:
+    return isinstance(getattr(kind, name, None), FunctionType)
+
+
+def _imports(code: CodeType) -> list[ModuleType]:
+    """The loaded modules that the code imports for itself."""
+    names = [each.argval for each in dis.get_instructions(code) if each.opname == "IMPORT_NAME"]
+    return [sys.modules[name] for name in names if name in sys.modules]
 
 
 def _contents(cell: Any) -> Any:

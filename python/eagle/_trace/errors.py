@@ -29,8 +29,16 @@ class Place(NamedTuple):
 _latest: ContextVar[TraceError | None] = ContextVar("latest", default=None)
 
 
+_UNTRACEABLE = ("scipy", "numba", "pandas", "torch", "jax", "cupy")
+
+
 def is_library(module: str) -> bool:
-    return module.partition(".")[0] in ("numpy", "eagle", "contextlib", "functools")
+    return module.partition(".")[0] in ("numpy", "eagle", "contextlib", "functools", *_UNTRACEABLE)
+
+
+def asked_by_user() -> bool:
+    """Whether the caller's caller is the user's code."""
+    return not is_library(sys._getframe(2).f_globals.get("__name__", ""))
 
 
 def here() -> Place:
@@ -55,8 +63,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 ONE_NUMBER = (
     "this is one number of one sample, not a vector. An array of the shape (n,) holds a number for each sample, and "
-    "one of the shape (k, n) a vector."
+    "one of the shape (k, n) a vector. solve_ode takes a list as one vector."
 )
+NO_SIZE = f"{ONE_NUMBER} Pass the number of samples as a keyword."
 STACK = "Build the vector with np.stack([...]): NumPy can do little more than arithmetic on an np.array of them."
 
 # What to write instead, by what the line holds. The first match counts.
@@ -68,11 +77,14 @@ _FOR_A_TRUTH_VALUE = {
     r"\b(el)?if\b": "Write np.where(condition, a, b), and join conditions as (a) & (b), (a) | (b) and ~(a).",
     r"\b(and|or|not)\b": "Write (a) & (b), (a) | (b) or ~(a).",
     r"np\.(array|max|min|any|all)\(\[": STACK,
+    r"np\.(max|min)\(": r"For two values, write np.\1imum(a, b).",
     r"[<>]=?[^<>,]+[<>]": "Write a < x < b as (a < x) & (x < b), with the parentheses.",
     r"": "For if, write np.where(condition, a, b); for and, or and not, (a) & (b), (a) | (b) and ~(a); for max and "
     "min, np.maximum and np.minimum; for while, eagle.repeat_until; for np.array([...]), np.stack([...]).",
 }
 _FOR_A_NUMBER = {
+    r"\brandom\.\w+\(": "Pass rng=eagle.Random(...) as a column, and call s.rng.uniform() or s.rng.normal().",
+    r"\w\[[^\]]*[<>][^\]]*\]": "In place of x[condition] = a, write x = np.where(condition, a, x).",
     r"\bmath\.(a)(sin|cos|tan)(h|2)?\(": r"Write np.arc\2\3, not math.a\2\3.",
     r"\bmath\.(\w+)\(": r"Write NumPy's function, as in np.\1, not math.\1.",
     r"np\.\w+\(\[": STACK,
@@ -86,6 +98,11 @@ _FOR_A_NUMBER = {
 
 
 def _refuse_as(what: str, advice: dict[str, str]) -> NoReturn:
+    frame: FrameType | None = sys._getframe()
+    while frame and is_library(module := frame.f_globals.get("__name__", "")):
+        if (package := module.partition(".")[0]) in _UNTRACEABLE:
+            refuse(f"this function of {package} cannot be traced. Write its formula with NumPy, or use np.interp.")
+        frame = frame.f_back
     place = here()
     code = place.text.partition("#")[0]
     cure = next(match.expand(text) for pattern, text in advice.items() if (match := re.search(pattern, code)))
@@ -114,6 +131,10 @@ def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any
             refuse(ONE_NUMBER, _raised_at(error))
         if re.search(r"ufunc|dtype\('O'\)", str(error)):
             refuse(f"NumPy cannot do this with traced values ({error}). {STACK}", _raised_at(error))
+        raise
+    except Exception as error:
+        if type(error).__module__.startswith("numba.") and "eagle._trace" in str(error):
+            refuse("Numba cannot take a traced value. Call the function's py_func.", _raised_at(error))
         raise
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import graph, ufuncs
-from .errors import ONE_NUMBER, refuse
+from .errors import NO_SIZE, ONE_NUMBER, refuse
 from .graph import BOOL, DOUBLE, INT, UINT
 from .values import HANDLERS, Literal, Number, Vector, cells, common, each, lift, wrap
 
@@ -199,6 +199,8 @@ def _joining(function: Function) -> Function:
 
 def _moving(function: Function) -> Function:
     def move(a: Any, *args: Any, **keywords: Any) -> Any:
+        if function in (np.roll, np.flip) and not a.shape:
+            refuse(f"{ONE_NUMBER} A sample cannot reach its neighbours.")
         nodes = function(cells(a, a.dtype), *args, **keywords)
         return a.rearranged(nodes) if isinstance(a, Vector) else wrap(nodes)
 
@@ -236,7 +238,7 @@ _SHORT: dict[Any, Function] = {
     np.astype: lambda x, dtype: x.astype(dtype),
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
-    np.size: lambda a: a.size,
+    np.size: lambda a: a.size if a.shape else refuse(NO_SIZE),
 }
 HANDLERS.update(_SHORT)
 

@@ -1,5 +1,6 @@
 """Traces a function of one sample into a plugin's body."""
 
+import difflib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from .signature import Argument, Traced
 from .values import Value, cells, lift
 
 STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
+_OPTIONS = ("in_place", "max_steps", "first_sample", "progress")
 
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
@@ -41,6 +43,7 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
         live = source.live_nodes(body)
         if once and not live:
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
+        _refuse_stray_options(arguments.keys() - columns.slots.keys())
         slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)
 
@@ -49,6 +52,14 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
     struct = source.Writer(slots, declared, columns.model).struct("Body", body, parameters)
     text = source.plugin(["eagle/plugin.h"], [struct], "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
     return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch())
+
+
+def _refuse_stray_options(unused: set[str]) -> None:
+    """An unused keyword is harmless, unless it was meant as an option."""
+    for name in sorted(unused):
+        for option in difflib.get_close_matches(name, _OPTIONS, 1, 0.85):
+            cure = "It is not an option of this call." if name == option else f"Did you mean the option {option}?"
+            refuse(f"the kernel does not use the keyword {name}. {cure}")
 
 
 def _fixed(arguments: Mapping[str, Argument]) -> dict[str, str]:

@@ -6,8 +6,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._objects import Placed
 from . import graph
-from .errors import STACK, refuse, refuse_number, refuse_truth, suggestion
+from .errors import NO_SIZE, STACK, asked_by_user, refuse, refuse_number, refuse_truth, suggestion
 from .graph import BOOL, DOUBLE, INT, Node
 from .signature import DType
 
@@ -45,6 +46,11 @@ class Value:
         known = [*_METHODS.split(), "astype"]
         refuse(f"a traced value has no {name}.{suggestion(name, known)} It has {', '.join(known)}.")
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if asked_by_user():
+            refuse(f"a traced value has no {name} to assign. Assign to the column, or to a component, as in p[0] = 1.")
+        object.__setattr__(self, name, value)
+
     def __bool__(self) -> bool:
         return refuse_truth()
 
@@ -70,6 +76,8 @@ class Value:
 
     @property
     def size(self) -> int:
+        if not self.shape and asked_by_user():
+            refuse(NO_SIZE)
         return int(np.prod(self.shape))
 
     def flatten(self) -> Any:
@@ -207,6 +215,8 @@ def lift(x: Any) -> Any:
             refuse(f"the parts of this vector have different shapes: {[part.shape for part in parts]}.")
         dtype = common(*parts)
         return wrap(np.stack([cells(part, dtype) for part in parts]))
+    if isinstance(x, Placed):
+        refuse(f"a kernel cannot capture a {type(x).__name__}. Pass it as a keyword of the call, and read it from s.")
     refuse(getattr(type(x), "ADVICE", f"a kernel computes with numbers and vectors of them, not with {x!r:.60}."))
 
 
