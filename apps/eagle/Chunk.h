@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstring>
+#include <set>
 
 #include "Layout.h"
 
@@ -33,6 +34,7 @@ public:
             more = input.next();
             if (!more) break;
             input.checkRow();
+            if (!layout_.replaced.empty()) checkReplaced(input);
             for (std::size_t k = 0; k < lanes_.size(); ++k) {
                 const Lane& lane = layout_.lanes[k];
                 if (lane.source) input.number(*lane.source, lane.type, at(k, rows_));
@@ -78,6 +80,21 @@ private:
     static constexpr std::size_t usualBytes = std::size_t{64} << 20;
 
     std::byte* at(std::size_t k, std::size_t row) const { return lane(k) + row * sizes_[k]; }
+
+    /// Only a status that a run writes shows that a row's results are an earlier run's. A row added since has none.
+    void checkReplaced(const io::TableReader& input) const {
+        static const auto statuses = [] {
+            std::set<std::string, std::less<>> names;
+            for (int code = 0; code <= UINT8_MAX; ++code) names.insert(name(static_cast<Status>(code)));
+            return names;
+        }();
+        const auto isEmpty = [&](std::size_t column) { return input.text(column).empty(); };
+        const std::size_t column = layout_.replaced.back();
+        if (statuses.contains(input.text(column)) || std::ranges::all_of(layout_.replaced, isEmpty)) return;
+        input.reject(column,
+                     "is no status of an earlier run, and would be lost, as the run adds steps and status; rename or "
+                     "remove those columns");
+    }
 
     void moveOn() {
         firstSample_ += std::exchange(rows_, 0);

@@ -3,6 +3,7 @@
 
 #include <eagle/io.h>
 #include <eagle/plugin/Binding.h>
+#include <strings.h>
 
 #include <numeric>
 
@@ -36,6 +37,16 @@ inline void refuseClash(const FileUse& earlier, const FileUse& use) {
     if (isSameFile(use.path, earlier.path)) misuse(use.option, use.path, " is also the file of ", earlier.option);
 }
 
+/// Refuses to write CSV under the name of another format.
+inline void refuseOtherFormat(const std::string& option, const std::filesystem::path& path, std::string_view advice) {
+    for (const char* ending : {".xlsx", ".xls", ".ods", ".npz", ".tsv", ".tab", ".gz", ".bz2", ".xz", ".zst", ".zip",
+                               ".parquet", ".feather", ".json", ".h5", ".hdf5", ".mat", ".pkl"}) {
+        if (strcasecmp(path.extension().c_str(), ending) != 0) continue;
+        misuse(option, "eagle writes comma-separated CSV or .npy, not ", ending, "; end the name in .csv or .npy",
+               advice);
+    }
+}
+
 inline void refuseClashes(const RunRequest& request, const NamedFiles& tables, const NamedFiles& tallies) {
     std::vector<FileUse> uses;
     if (request.input) uses.push_back({"--input", *request.input, false});
@@ -51,6 +62,17 @@ inline void refuseClashes(const RunRequest& request, const NamedFiles& tables, c
         }
         for (const FileUse* earlier = uses.data(); earlier != &use; ++earlier) refuseClash(*earlier, use);
     }
+}
+
+/// Whether a cell of a file's first line can only be a column's name, and not a value or a stand-in for a missing one.
+inline bool isHeading(std::string cell, NumberType type) {
+    constexpr std::string_view missing[] = {"na", "n/a", "n.a.", "<na>", "null", "none", "nil", "missing"};
+    cell.erase(0, cell.find_first_not_of("# "));
+    for (char& c : cell) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    double value = 0;
+    if (io::detail::parse(cell, NumberType::Float64, &value) || io::detail::parse(cell, type, &value)) return false;
+    const bool isSheetError = cell.ends_with('!') || cell.ends_with('?');  // such as #DIV/0!
+    return cell.find_first_not_of("0123456789+-.") == 0 && !isSheetError && std::ranges::count(missing, cell) == 0;
 }
 
 /// The file's columns that have the table's name, or else all of them, if they are just as many as it needs.
@@ -75,7 +97,8 @@ inline std::pair<io::TableReader, std::vector<std::size_t>> openLookup(const Col
         }
     }
     if (!fits) return byName(std::move(table));
-    if (double number = 0; isCsv && io::detail::parse(table.header().front(), NumberType::Float64, &number)) {
+    const auto isName = [&](const std::string& cell) { return isHeading(cell, column.type); };
+    if (isCsv && !std::ranges::all_of(table.header(), isName)) {
         detail::fail("reading " + path, "line ", table.line(), " could be a header or the first value; start the file ",
                      "with the line ", joined(headings, ","));
     }
@@ -89,11 +112,17 @@ inline plugin::detail::Values readLookup(const Device& device, const Column& col
     std::vector<std::vector<std::byte>> components(sources.size());
     std::size_t rows = 0;
     for (; table.next(); ++rows) {
+        if (table.blankLinesAbove() > 0) {
+            detail::fail("reading " + path, "line ", table.line() - table.blankLinesAbove(),
+                         ", column 1: a blank line ",
+                         "could be a missing value, which would shift those below; fill it in or remove it");
+        }
         for (std::size_t k = 0; k < sources.size(); ++k) {
             components[k].resize((rows + 1) * size);
             table.number(sources[k], column.type, &components[k][rows * size]);
         }
     }
+    for (const std::string& remark : table.notes()) note(remark);
     if (rows == 0) detail::fail("reading " + path, "the table ", column.name, " has no rows");
 
     const auto buffer = detail::Buffer::allocate("--table", device, rows, size * sources.size(), false);

@@ -54,6 +54,7 @@ public:
 
     std::vector<io::Field> fields;                   ///< the output's; the last is the status
     std::vector<std::optional<std::size_t>> laneOf;  ///< each field's; without one, it is the next that is carried
+    std::vector<std::size_t> replaced;               ///< the input's that hold earlier results; the last is the status
     std::vector<std::size_t> carried;                ///< the input's columns that pass through
 
 private:
@@ -130,22 +131,27 @@ private:
     }
 
     /// The results of an earlier run make way for this one's. The user's own columns never do.
-    std::vector<bool> findReplaced() const {
+    void findReplaced() {
         const std::vector<std::string>& header = input_->header();
         const std::optional<std::size_t> steps = find("steps");
         const bool isEarlierOutput = steps && find("status");
         const bool isRespelled = isEarlierOutput && header[*steps] != "steps";
-        std::vector<bool> replaced(header.size());
+        const auto isThere = [&](std::size_t lane) {
+            const std::string& heading = lanes[lane].heading;
+            if (isEarlierOutput && lane + 1 >= statusLane) return true;
+            return isRespelled ? find(heading).has_value() : std::ranges::count(header, heading) > 0;
+        };
+        // Every plugin writes steps and status, but only one like this writes all the other results.
+        const bool isOwnOutput = isEarlierOutput && std::ranges::all_of(outputs_, isThere);
         for (const std::size_t lane : outputs_) {
             const std::string& heading = lanes[lane].heading;
-            if (!isRespelled && std::ranges::count(header, heading) == 0) continue;
-            if (!isEarlierOutput) {
+            if (isOwnOutput || (isEarlierOutput && lane + 1 >= statusLane)) {
+                replaced.push_back(input_->column(heading));
+            } else if (std::ranges::count(header, heading) > 0) {
                 detail::fail("the input", "its column ", heading, " would be lost, as the run adds one of that name; ",
                              "rename or remove it");
             }
-            if (const std::optional<std::size_t> column = find(heading)) replaced[*column] = true;
         }
-        return replaced;
     }
 
     void addInputFields() {
@@ -155,11 +161,11 @@ private:
             if (!isSet) misuse("--set", clash, "would be ignored. Remove it, or add --set ", heading, "=VALUE");
             note(clash, "is only copied");
         }
-        const std::vector<bool> replaced = findReplaced();
-        for (std::size_t column = 0; column < replaced.size(); ++column) {
+        findReplaced();
+        for (std::size_t column = 0; column < input_->header().size(); ++column) {
             if (uses_.contains(column)) {
                 addUsedField(column, uses_.at(column));
-            } else if (!replaced[column]) {
+            } else if (std::ranges::count(replaced, column) == 0) {
                 carry(input_->field(column), column);
             }
         }

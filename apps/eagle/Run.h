@@ -14,7 +14,8 @@ inline Device deviceFor(const RunRequest& request, const plugin::Plugin& plugin)
     const std::string name = request.device.value_or(environment("EAGLE_DEVICE").value_or(best));
     if (name == "cpu") return Device::cpu(threads);
     const char* option = request.device ? "--device" : "EAGLE_DEVICE";
-    if (name != "cuda" && !name.starts_with("cuda:")) misuse(option, excerpt(name), " is not cpu, cuda or cuda:N");
+    const bool isNumbered = name.starts_with("cuda:") && name.size() > 5 && name.find_last_not_of("0123456789") == 4;
+    if (name != "cuda" && !isNumbered) misuse(option, excerpt(name), " is not cpu, cuda or cuda:N");
     if (!plugin.hasGpuCode())
         detail::fail(option, request.plugin, " has no GPU code; build it where nvcc is installed");
     return Device::named(name);
@@ -65,6 +66,7 @@ public:
         if (request_.output == "-" && isatty(STDOUT_FILENO) != 0) watch.hideBar();
         for (bool more = true; more;) {
             more = input_ ? chunk_.read(*input_) : chunk_.count(samples_.value_or(0));
+            while (input_ && noted_ < input_->notes().size()) note(input_->notes()[noted_++]);
             const std::optional<double> total = expectedRows();
             runner_.run(chunk_, watch.follow(chunk_.firstSample(), total));
             watch.follow(rowsSoFar(), total);
@@ -92,6 +94,8 @@ private:
 
     std::unique_ptr<io::TableReader> openInput() const {
         refuseClashes(request_, tables_, tallies_);
+        if (request_.output && !request_.format) refuseOtherFormat("--output", *request_.output, ", or add --format");
+        for (const auto& [column, path] : tallies_) refuseOtherFormat("--tally " + column, path, "");
         for (const Column& column : description_.columns) {
             if (column.role == Role::Parameter) settings_.valueOf(column);  // to complain before waiting for a pipe
         }
@@ -148,12 +152,18 @@ private:
     Chunk chunk_;
     std::optional<io::TableWriter> output_;
     std::vector<KeptTally> kept_;
+    std::size_t noted_ = 0;                    // of the input's notes
     std::array<std::uint64_t, 256> counts_{};  // by status
 };
 
 inline void perform(const RunRequest& request) {
     if (!request.input && !request.samples) misuse("run", "there are no samples; add --input FILE or --samples N");
     if (!request.output && request.tallies.empty()) misuse("run", "nothing would be kept; add --output FILE");
+    std::vector<std::string> variants;
+    for (const auto& variant : plugin::detail::cpuVariants()) variants.emplace_back(variant.name);
+    if (request.cpuVariant && std::ranges::count(variants, *request.cpuVariant) == 0) {
+        misuse("--cpu-variant", excerpt(*request.cpuVariant), " is none of ", joined(variants));
+    }
     const std::string summary = [&] {
         Watch watch;
         const auto plugin = plugin::Plugin::load(request.plugin, request.cpuVariant.value_or(""));

@@ -1,4 +1,4 @@
-// Reads the values on a command line, and words lists for messages.
+// Reads the values on a command line, and prints notes.
 #pragma once
 
 #include <eagle/io/detail/Internals.h>
@@ -12,6 +12,7 @@ namespace eagle::command {
 
 using detail::text;
 using io::detail::excerpt;
+using io::detail::joined;
 
 inline Given environment(const char* name) {
     const char* value = std::getenv(name);
@@ -23,6 +24,9 @@ inline long double numberIn(std::string_view option, std::string_view digits, Nu
     std::uint64_t value = 0;
     if (digits.find(',') != std::string_view::npos) {
         misuse(option, excerpt(digits), " is not one number; write it like -1234.5");
+    }
+    if (type != NumberType::Float32 && type != NumberType::Float64 && io::detail::mayGroupThousands(digits, '.')) {
+        misuse(option, excerpt(digits), " is ambiguous; write a whole number without a point or thousands separators");
     }
     if (!io::detail::parse(digits, type, &value))
         misuse(option, excerpt(digits), ' ', io::detail::whyNot(digits, type));
@@ -44,12 +48,6 @@ inline std::vector<std::string> split(const std::string& list, char separator) {
         parts.push_back(part.substr(0, part.find_last_not_of(' ') + 1));
     }
     return parts;
-}
-
-inline std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ") {
-    std::string list;
-    for (const std::string& part : parts) list.append(&part == parts.data() ? "" : separator).append(part);
-    return parts.empty() ? "none" : list;
 }
 
 /// Tells of something that may not be what the user meant.

@@ -4,7 +4,6 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "Numbers.h"
 #include "Sink.h"
@@ -62,7 +61,7 @@ private:
         const auto* const first =
             std::ranges::find_if(value, [](char c) { return c != ' ' && c != '\t' && c != '\r' && c != '\n'; });
         if (first == value.end() || (*first != '=' && *first != '+' && *first != '-' && *first != '@')) return false;
-        return value != "-inf" && !std::isfinite(parseNumber(value).value_or(NAN));
+        return !parseNumber(value) || value.ends_with(')');  // -nan(A1) parses too
     }
 
     // Semicolons and tabs count, because some spreadsheets split at them too.

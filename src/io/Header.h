@@ -15,6 +15,7 @@ struct Header {
     std::size_t named = 0;  ///< the count of columns up to the last that has a name
     std::size_t line = 0;   ///< 0 in a .npy file
     char separator = ',';
+    std::size_t titleLines = 0;  ///< above it, without the blank ones
 
     /// The columns with exactly this name or, if there are none, with another spelling of it.
     std::vector<std::size_t> matches(std::string_view name) const;

@@ -33,6 +33,12 @@ std::string excerpt(std::string_view text) {
     return '"' + shown + (length < text.size() ? "...\"" : "\"");
 }
 
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+    std::string list;
+    for (const std::string& part : parts) list.append(&part == parts.data() ? "" : separator).append(part);
+    return parts.empty() ? "none" : list;
+}
+
 Input::Input(const std::filesystem::path& path)
     : operation_("reading " + (path == "-" ? "standard input" : path.string())),
       buffer_(std::make_unique_for_overwrite<char[]>(capacity)) {

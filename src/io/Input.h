@@ -35,6 +35,11 @@ public:
 
     void advance(std::size_t bytes, std::size_t lines);
 
+    /// Words a remark as fail() does an error.
+    template <class... Parts> std::string remark(const Parts&... parts) const {
+        return eagle::detail::text(operation_, ": ", parts...);
+    }
+
     template <class... Parts> [[noreturn]] void fail(const Parts&... cause) const {
         eagle::detail::fail(operation_, cause...);
     }

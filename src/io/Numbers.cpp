@@ -14,15 +14,6 @@ using eagle::detail::withType;
 
 constexpr std::string_view typesetMinus = "\xE2\x88\x92";  // U+2212, as in tables copied from papers
 
-// Whether a number has the shape of 1,234 or 123.456, with this mark.
-bool mayGroupThousands(std::string_view number, char mark) {
-    if (number.size() < 5 || number[number.size() - 4] != mark) return false;
-    if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
-    if (number.starts_with(typesetMinus)) number.remove_prefix(typesetMinus.size());
-    return number.size() >= 5 && number.size() <= 7 && number[0] != '0' &&
-           number.find_first_of("eE") == std::string_view::npos;
-}
-
 // Reads all of the text, or says why not.
 template <class T> std::errc fromChars(std::string_view text, T& value) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
@@ -163,14 +154,12 @@ std::string decimal(NumberType type, const void* value) {
     return {digits, writeDecimal(digits, type, value)};
 }
 
-void DecimalMark::observe(std::string_view cell) {
-    if (!parseWithEitherMark(cell) || mayGroupThousands(cell, ',') || mayGroupThousands(cell, '.')) return;
-    commasOverPoints_ += std::ranges::count(cell, ',') - std::ranges::count(cell, '.');
-}
-
-bool DecimalMark::leavesInDoubt(std::string_view number) const {
-    if (commasOverPoints_ > 0) return mayGroupThousands(number, '.');
-    return !isComma() && mayGroupThousands(number, ',');
+bool mayGroupThousands(std::string_view number, char mark) {
+    if (number.size() < 5 || number[number.size() - 4] != mark) return false;
+    if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+    if (number.starts_with(typesetMinus)) number.remove_prefix(typesetMinus.size());
+    return number.size() >= 5 && number.size() <= 7 && number[0] != '0' &&
+           number.find_first_of("eE") == std::string_view::npos;
 }
 
 }  // namespace eagle::io::detail

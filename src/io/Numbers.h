@@ -1,4 +1,4 @@
-// Numbers as text: with a decimal point or a decimal comma, and the ones that could be read two ways.
+// Numbers as text, with a decimal point or a decimal comma.
 #pragma once
 
 #include <eagle/io/detail/Internals.h>
@@ -34,22 +34,5 @@ inline constexpr std::size_t maxDecimalBytes = 24;
 
 /// Writes the shortest decimal that reads back as the same value, and returns its end.
 char* writeDecimal(char* start, NumberType type, const void* value);
-
-/// Which decimal mark a file uses. 0,25 and 1.5 speak for themselves; 1,234 and 1.234 depend on their company.
-class DecimalMark {
-public:
-    explicit DecimalMark(char separator) : commaByDefault_(separator == ';') {}
-
-    void observe(std::string_view cell);
-
-    bool isComma() const { return commasOverPoints_ > 0 || (commasOverPoints_ == 0 && commaByDefault_); }
-
-    /// Whether the mark in this number might be there to group thousands.
-    bool leavesInDoubt(std::string_view number) const;
-
-private:
-    bool commaByDefault_;
-    long commasOverPoints_ = 0;
-};
 
 }  // namespace eagle::io::detail

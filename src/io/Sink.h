@@ -1,7 +1,7 @@
 // What a TableWriter needs of a format, and the block in which rows gather.
 #pragma once
 
-#include <eagle/io/Field.h>
+#include <eagle/io/TableReader.h>
 
 #include <utility>
 #include <vector>
@@ -15,6 +15,9 @@ class Sink {
 public:
     Sink(const std::filesystem::path& path, std::vector<Field> columns) : output(path), fields(std::move(columns)) {
         if (fields.empty()) output.fail("a table needs at least one column");
+        if (fields.size() > TableReader::maxColumns) {
+            output.fail("it would have ", fields.size(), " columns, more than the limit of ", TableReader::maxColumns);
+        }
     }
     Sink(const Sink&) = delete;
     Sink& operator=(const Sink&) = delete;

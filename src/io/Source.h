@@ -26,16 +26,23 @@ public:
     virtual void number(std::size_t column, NumberType type, void* value) = 0;
     virtual std::string_view cell(std::size_t column) = 0;
 
-    [[noreturn]] void reject(std::size_t column, std::string_view complaint) {
+    /// Names a cell of this row, and quotes it.
+    std::string describe(std::size_t column) {
         const std::string name = column < header.names.size() ? excerpt(header.names[column]) : "";
-        input.fail(format == Format::Csv ? "line " : "row ", line, ", column ", column + 1, name.empty() ? "" : " ",
-                   name, ": ", excerpt(text(column)), ' ', complaint);
+        return eagle::detail::text(format == Format::Csv ? "line " : "row ", line, ", column ", column + 1,
+                                   name.empty() ? "" : " ", name, ": ", excerpt(text(column)));
+    }
+
+    [[noreturn]] void reject(std::size_t column, std::string_view complaint) {
+        input.fail(describe(column), ' ', complaint);
     }
 
     Input input;
     Format format;
     Header header;
     std::size_t line = 0;
+    std::size_t blankLines = 0;
+    std::vector<std::string> notes;
 
 protected:
     /// Holds text that is not in the file as it stands, until the next row.

@@ -5,15 +5,31 @@
 #include "NpySource.h"
 
 namespace eagle::io {
+namespace {
+
+// The first bytes of what users may take for a table, and what to tell them.
+constexpr std::pair<std::string_view, std::string_view> otherFormats[] = {
+    {"PK\3\4", "a ZIP archive, as .npz and .xlsx files are; save the table as CSV or .npy"},
+    {"\xD0\xCF\x11\xE0", "an .xls workbook or another Office file; save the table as CSV UTF-8"},
+    {"\xFF\xFE", "UTF-16 text, as Excel's Unicode Text is; save it as CSV UTF-8"},
+    {"\xFE\xFF", "UTF-16 text; save it as CSV UTF-8"},
+    {"\x1F\x8B", "compressed with gzip; unpack it first, as gunzip does"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it first"},
+    {"\3757zXZ", "compressed with xz; unpack it first"},
+    {"PAR1\x15", "a Parquet file; save the table as CSV or .npy"},
+};
+
+}  // namespace
 
 bool detail::hasNpyName(const std::filesystem::path& path) { return strcasecmp(path.extension().c_str(), ".npy") == 0; }
 
 TableReader::TableReader(const std::filesystem::path& path, const std::vector<std::string>& required) {
     detail::Input input(path);
+    for (const auto& [start, advice] : otherFormats) {
+        if (input.ahead().starts_with(start)) input.fail("it is ", advice);
+    }
     if (input.ahead().starts_with(detail::npyMagic)) {
         source_ = std::make_unique<detail::NpySource>(std::move(input), required);
-    } else if (input.ahead().starts_with("PK\3\4")) {
-        input.fail("it is a ZIP archive, as .npz and .xlsx files are; save the table as CSV or .npy");
     } else {
         source_ = std::make_unique<detail::CsvSource>(std::move(input), required);
     }
@@ -45,6 +61,8 @@ std::size_t TableReader::column(std::string_view name) const {
 
 bool TableReader::next() { return source_->next(); }
 std::size_t TableReader::line() const { return source_->line; }
+std::size_t TableReader::blankLinesAbove() const { return source_->blankLines; }
+const std::vector<std::string>& TableReader::notes() const { return source_->notes; }
 std::optional<double> TableReader::fractionRead() const { return source_->fractionRead(); }
 std::string_view TableReader::text(std::size_t column) const { return source_->text(column); }
 void TableReader::checkRow() const { source_->checkRow(); }

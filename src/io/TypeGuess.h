@@ -3,7 +3,10 @@
 
 #include <eagle/core/Error.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "Dtype.h"
 
@@ -31,20 +34,44 @@ public:
     }
 
 private:
-    // 007 and +4420 are labels, and so is a run of digits that a double would round.
+    static std::string significantDigits(std::string_view number) {
+        std::string digits(number.substr(0, number.find_first_of("eE")));
+        std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+        digits.erase(digits.find_last_not_of('0') + 1);
+        return digits.erase(0, digits.find_first_not_of('0'));
+    }
+
+    // Whether the cell is what its double prints as, with the fewest digits or with as many as the cell has.
+    static bool keepsDigits(std::string_view cell, double value) {
+        if (cell.size() <= std::numeric_limits<double>::digits10) return true;
+        const std::string typed = significantDigits(cell);
+        std::array<char, 128> printed{};
+        const auto printsAs = [&](auto... precision) {
+            const auto [end, error] = std::to_chars(printed.data(), printed.data() + printed.size(), value,
+                                                    std::chars_format::scientific, precision...);
+            return error == std::errc() && significantDigits({printed.data(), end}) == typed;
+        };
+        return printsAs() || printsAs(static_cast<int>(typed.size()) - 1);
+    }
+
+    // 007, +4420 and 2310009E13 are labels, and so is a run of digits that a double would round.
     void observeNumber(std::string_view cell) {
         constexpr double exactBelow = 0x1p53;
         const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
         const std::size_t leading = std::min(digits.size(), digits.find_first_not_of("0123456789"));
         const bool isWhole = leading == digits.size();
-        const bool isLabel = (leading > 1 && digits.starts_with('0')) ||
+        const bool isCode = leading > 0 && cell.find_first_not_of("0123456789eE") == std::string_view::npos && !isWhole;
+        const bool isLabel = isCode || (leading > 1 && digits.starts_with('0')) ||
                              (cell.starts_with('+') && cell.find_first_of(".eE") == std::string_view::npos);
-        const std::optional<double> value = isLabel ? std::nullopt : parseNumber(cell);
+        const std::optional<double> value = parseNumber(cell);
+        if (isLabel || !value) {
+            isSigned_ = isUnsigned_ = isFloat_ = false;
+            return;
+        }
         std::uint64_t unused = 0;
-        isSigned_ = isSigned_ && value && isWhole && parse(cell, NumberType::Int64, &unused);
-        isUnsigned_ =
-            isUnsigned_ && value && isWhole && !cell.starts_with('-') && parse(cell, NumberType::UInt64, &unused);
-        isFloat_ = isFloat_ && value && (!isWhole || std::abs(*value) < exactBelow);
+        isSigned_ = isSigned_ && isWhole && parse(cell, NumberType::Int64, &unused);
+        isUnsigned_ = isUnsigned_ && isWhole && !cell.starts_with('-') && parse(cell, NumberType::UInt64, &unused);
+        isFloat_ = isFloat_ && (isWhole ? std::abs(*value) < exactBelow : keepsDigits(cell, *value));
     }
 
     std::u32string points_;

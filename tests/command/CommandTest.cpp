@@ -140,6 +140,33 @@ TEST_F(Command, ASpreadsheetsFileGivesTheCleanOnesResult) {
     EXPECT_EQ(printed(fall + "-i table.csv -o -"), clean);
 }
 
+TEST_F(Command, AnUnusedCommaIsADecimalOneOnlyWhereTheFileShowsIt) {
+    const auto last = [&](const std::string& bytes) {
+        save(bytes);
+        const std::string rows = printed("eagle run fall.eagle --set dt=0 --max-steps 1 -i table.csv -o -");
+        return rows.substr(rows.rfind('\n', rows.size() - 2) + 1);
+    };
+    EXPECT_TRUE(last("x,height,speed,drag\n\"3,4\",1,0,0").starts_with("\"3,4\",1,"));
+    EXPECT_TRUE(last("x,height,speed,drag\n\"3,4\",\"1,5\",0,0").starts_with("3.4,1.5,"));
+    std::string tabs = "x\theight\tspeed\tdrag\n";
+    for (int k = 0; k < 100; ++k) tabs += "1\t1\t0\t0\n";
+    EXPECT_TRUE(last(tabs + "2,5\t1,5\t0\t0").starts_with("2.5,1.5,"));
+}
+
+TEST_F(Command, TellsWhatItLeftOutOrCouldNotBeSureOf) {
+    save("2024;;\nheight;x;note\n1,5;1.500;\"\n2;0;\"\n");
+    printed(fall + "--set speed=0 --set drag=0 -i table.csv -o o.tsv --format csv");
+    EXPECT_TRUE(says("left out 1 line above the header on line 2"));
+    EXPECT_TRUE(says("line 4 looks like a row"));
+    EXPECT_TRUE(says("\"1.500\" is copied as it stands"));
+}
+
+TEST_F(Command, TakesRowsThatWereAddedToAnEarlierOutput) {
+    save("height,speed,drag,Steps,Status\n4.905,0,0,7,user-3\n4.905,0,0,,\n");
+    EXPECT_TRUE(printed(fall + "-i table.csv -o -").starts_with("height,speed,drag,steps,status\n"));
+    EXPECT_EQ(column("steps"), (Numbers{1000, 1000}));
+}
+
 TEST_F(Command, EitherFormatGoesToEitherAndThroughPipes) {
     const std::string still = "eagle run fall.eagle --set dt=0 --max-steps 1 ";
     const std::string expected = printed(fall + "-i drops.csv -o -");
@@ -170,12 +197,16 @@ TEST_F(Command, PicksALookupTablesColumn) {
     array.commit();
     const std::string line = "eagle run walk.eagle --samples 1 --tally visits=- --table weights=";
     EXPECT_TRUE(printed(line + "w.npy").starts_with("bin,total,standard_error\n0,5,"));
-    for (const char* bytes : {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n"}) {
+    for (const char* bytes : {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n\n"}) {
         EXPECT_TRUE(printed(line + save(bytes).filename().string()).starts_with("bin,total,standard_error\n0,5,"))
             << bytes;
     }
     for (const auto& [bytes, cause] : {std::pair{"5\n6\n", "header or the first value"},
                                        {"a,b\n1,2\n", "\"weights\""},
+                                       {"NA\n2\n", "header or the first value"},
+                                       {"#DIV/0!\n2\n", "header or the first value"},
+                                       {"weights\n1\n\"\"\n3\n", "line 3, column 1 \"weights\": \"\" is empty"},
+                                       {"weights\n1\n\n3\n", "line 3, column 1: a blank line"},
                                        {"weights\n", "no rows"},
                                        {"weights\nnan\n", "NaN or infinite"}}) {
         EXPECT_EQ(run(line + save(bytes).filename().string()), 1);
@@ -205,7 +236,21 @@ TEST_F(Command, NamesEachMistakeAndChangesNothing) {
         {drops + "--max-steps 0", 2, "from 1 to 4294967295"},
         {drops + "--seed -1", 2, "beyond the range"},
         {drops + "--device gpu", 2, "cpu, cuda or cuda:N"},
-        {drops + "--cpu-variant mmx", 1, "mmx"},
+        {drops + "--cpu-variant mmx", 2, "mmx"},
+        {drops + "--device cuda:x", 2, "cpu, cuda or cuda:N"},
+        {drops + "--max-steps 50.000", 2, "is ambiguous"},
+        {fall + "-i drops.csv -o o.XLSX", 2, "not .xlsx"},
+        {fall + "-i drops.csv -o o.csv.gz", 2, "or add --format"},
+        {walks + "--tally visits=v.tsv", 2, "not .tsv"},
+        {with(R"(height;speed;drag\n1.500;0;0\n1,500;0;0)", fall), 1, R"(line 2, column 1 "height": "1.500" is ambig)"},
+        {with(R"(height;speed;drag\n1.500;0;1,125)", fall), 1, "is ambiguous"},
+        {with(R"(height,speed,drag,Steps,Status\n1,0,0,9000,married)", fall), 1, R"(column 5 "Status": "married")"},
+        {with(R"(height,speed,drag,steps,status\n1,0,0,1,done\n1,0,0,9000,)", fall), 1, "line 3, column 5"},
+        {with(R"(y0,y1,omega,time,steps,status\n)", "eagle run spring.eagle --set to=1 "), 1, "time would be lost"},
+        {with(R"(height\n1\n""\n3)", fall + "--set speed=0 --set drag=0 "), 1, "line 3, column 1"},
+        {with(R"(3\n4\nheight\n5)", fall + "--set speed=0 --set drag=0 "), 1, "line 1 looks like data"},
+        {with(R"(3,0,0\nheight,speed,drag,note\n5,0,0,x)", fall), 1, "line 1 looks like data"},
+        {with(R"(3,5;0,5;0,5\nheight;speed;drag\n5;0;0)", fall), 1, "line 1 looks like data"},
         {drops + "--format xls", 2, "neither csv nor npy"},
         {fall + "--samples 5 -o old.csv", 2, "no starting body"},
         {fall + "-i drops.csv -o fall.eagle/manifest.json --format xls", 2, "a file of the plugin"},

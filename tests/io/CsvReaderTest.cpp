@@ -47,6 +47,7 @@ TEST_F(CsvReading, GivesOneResultHoweverTheFileWasSaved) {
              " name , x \n \"  Eros \" ,\t+1.5\xC2\xA0\nToro  ,\"-20\"\n\n  \n,,\n",
              "X,other,NAME\n1.5,,Eros\n-20,,Toro\n",
              "name,x,\nEros,1.5\nToro,-20,,\n",
+             "#name,x\nEros,1.5\nToro,-20\n",
              "# name,x\nEros,1.5\nToro,\"-20,0\"\n",
          }) {
         EXPECT_EQ(read(bytes), (Lines{"2|Eros|1.5", "3|Toro|-20"})) << bytes;
@@ -73,6 +74,7 @@ TEST_F(CsvReading, AnOpenQuoteSpoilsOnlyItsRow) {
     const Lines rows{"line 2, column 1: a quote is not closed", "3|Toro|2"};
     EXPECT_EQ(read("name,x\n\"Eros,1\n\"Toro\",2\n"), rows);
     EXPECT_EQ(read("name,x\n\"Eros,1\nToro,2\n"), rows);
+    EXPECT_TRUE(read("name,x\n\"Big\" one,1\n").at(0).starts_with("line 2, column 1: the cell starts with a quote"));
 }
 
 TEST_F(CsvReading, RefusesARowThatDoesNotLineUp) {
@@ -98,6 +100,29 @@ TEST_F(CsvReading, ReadsThreeDecimalsOnlyWhereTheyCannotBeThousands) {
          {"name,x\na,\"1,234\"", "name\tx\na\t-12,345", "name;x\na;1.234\nb;0,5", "name;x\na;123,456\nb;0.5"}) {
         EXPECT_NE(read(bytes).at(0).find("is ambiguous"), std::string::npos) << bytes;
     }
+}
+
+TEST_F(CsvReading, ALaterMarkCastsDoubtOnAnEarlierCell) {
+    std::string wholes;
+    for (int k = 0; k < 100; ++k) wholes += "a;1\n";
+    EXPECT_EQ(read("name;x\na;1.500\n" + wholes + "b;0.25\nc;2.125").back(), "104|c|2.125");
+    for (const char* last : {"b;0,25", "b;1,500"}) {
+        EXPECT_TRUE(refuses("name;x\na;1.500\n" + wholes + last, {"line 2, column 2", "ambiguous", "line 103"}));
+    }
+    EXPECT_NE(read("name;x\n" + wholes + "b;0,25\nc;1.500").back().find("is ambiguous"), std::string::npos);
+}
+
+TEST_F(CsvReading, UnusedColumnsTellTheMarkOnlyWhereTheOthersDoNot) {
+    EXPECT_EQ(read("name;x;v;w\na;1,125;1.2;1.3\nb;0,5;1.4;1.5").at(0), "2|a|1.125");
+    EXPECT_EQ(read("name,x,v\na,1.125,\"3,4\"").at(0), "2|a|1.125");
+    for (const char* bytes : {"name;x;v\na;1.500;1,125", "name,x,v\na,\"1,500\",\"3,4\""}) {
+        EXPECT_NE(read(bytes).at(0).find("is ambiguous"), std::string::npos) << bytes;
+    }
+}
+
+TEST_F(CsvReading, NamesAnotherFormat) {
+    EXPECT_TRUE(refuses("\xFF\xFEn", {"UTF-16", "CSV UTF-8"}));
+    EXPECT_TRUE(refuses("\x1F\x8B\x08", {"gzip"}));
 }
 
 TEST_F(CsvReading, PrefersTheExactNameAndRefusesATie) {
@@ -135,6 +160,8 @@ TEST_F(CsvReading, HoldsItsLimitsExactly) {
     for (std::size_t k = 0; k < TableReader::maxTitleLines; ++k) title += "note\n";
     EXPECT_EQ(read(title + "name,x\na,1"), Lines{"102|a|1"});
     EXPECT_TRUE(refuses(title + "note\nname,x\n", {"lines 1 to 101"}));
+    for (int k = 0; k < 101; ++k) title += ";;\n";
+    EXPECT_EQ(read(title + "name;x\na;1"), Lines{"203|a|1"});
 }
 
 TEST_F(CsvReading, LosesNothingInAFileLargerThanItsBuffer) {

@@ -39,6 +39,19 @@ TEST_F(CsvWriting, TextStaysText) {
     EXPECT_EQ(load(), "'=h\n'=1+1\n'+A1\n'-2+3\n\"'@SUM(A1,A2)\"\n\"'\t=1\"\n\"a;=1\"\n-1.5\n\"a\"\"b\"\nx=1\n\"\"\n");
 }
 
+TEST_F(CsvWriting, NumbersInTextStayReadable) {
+    TableWriter table(folder / "table.csv", {"a", "b", "c", "d"});
+    table.text("-Inf").text("+Infinity").text("-nan").text("-nan(A1)").endRow();
+    table.commit();
+    EXPECT_EQ(load(), "a,b,c,d\n-Inf,+Infinity,-nan,'-nan(A1)\n");
+}
+
+TEST_F(CsvWriting, RefusesMoreColumnsThanCanBeRead) {
+    const std::vector<std::string> header(TableReader::maxColumns + 1, "x");
+    EXPECT_TRUE(throwsSaying({"16385 columns", "limit"}, [&] { TableWriter(folder / "table.csv", header); }));
+    EXPECT_EQ(fileCount(), 0);
+}
+
 TEST_F(CsvWriting, RandomRowsReadBackExactly) {
     constexpr std::string_view alphabet = "\",;\t \r\n=a1\xC3";
     std::mt19937_64 random(3);

@@ -178,6 +178,15 @@ TEST_F(Tables, TextGetsTheNpyTypeThatLosesNothing) {
     EXPECT_EQ(fileCount(), 3);
 }
 
+TEST_F(Tables, TextThatADoubleWouldChangeStaysText) {
+    for (const std::string text : {"2310009E13", "12e34", "1234567890123456.78", "0.12345678901234567890123"}) {
+        EXPECT_EQ(converted(converted("x\n" + text, "out.npy")), "x\n" + text + "\n");
+    }
+    for (const std::string text : {"0.10", "1e-01", "0.10000000000000001", "1.000000000000000056e-01"}) {
+        EXPECT_EQ(converted(converted("x\n" + text, "out.npy")), "x\n0.1\n") << text;
+    }
+}
+
 TEST_F(Tables, RandomNumbersOfEveryTypeKeepTheirBitsThroughBothFormats) {
     constexpr int types = 11;
     constexpr int rows = 2000;

@@ -46,6 +46,12 @@ public:
     /// The line of the file on which the row starts, or in a .npy file the row's number; from 1.
     std::size_t line() const;
 
+    /// How many blank lines next() skipped on its way to this row.
+    std::size_t blankLinesAbove() const;
+
+    /// What a user should be told of the file so far, such as that a title was left out. There is one of each kind.
+    const std::vector<std::string>& notes() const;
+
     /// How much of the table has been read, from 0 to 1. CSV in a pipe does not tell before its end.
     std::optional<double> fractionRead() const;
 

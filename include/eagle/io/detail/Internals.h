@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace eagle::io::detail {
 
@@ -13,6 +14,9 @@ bool parse(std::string_view text, NumberType type, void* value);
 
 /// What to tell the user about a text that parse refuses, such as "is not a whole number".
 std::string whyNot(std::string_view text, NumberType type);
+
+/// Whether a number has the shape of 1,234 or 123.456, with this mark.
+bool mayGroupThousands(std::string_view number, char mark);
 
 /// A long double holds every NumberType exactly.
 long double widen(NumberType type, const void* value);
@@ -25,6 +29,9 @@ std::string decimal(NumberType type, const void* value);
 
 /// The text in quotes, made short and printable for a message.
 std::string excerpt(std::string_view text);
+
+/// A list for a message, or "none".
+std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 bool hasNpyName(const std::filesystem::path& path);
 
