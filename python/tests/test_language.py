@@ -155,7 +155,7 @@ def test_a_lookup_raises_only_where_its_value_is_used(xp: Any) -> None:
         inside = (s.i < s.values.size) & (s.i >= -s.values.size)
         s.found = np.where(inside | s.insist, np.where(entry > 10, entry, -entry), 0)
         s.between = np.interp(s.between, s.values, s.heights)
-        s.flag = inside & (s.points[s.i][1] > 4)
+        s.flag = inside & (s.points[1, s.i] > 4)
 
     tables = {"values": eagle.table(xp.put([10.0, 20, 30])), "points": eagle.table(xp.put([[1, 2, 3], [4, 5, 6]]))}
     columns = {"i": xp.put([0, 2, -2, 3, -4], np.int8), "found": xp.put(np.zeros(5)), "flag": xp.put([False] * 5)}

@@ -24,6 +24,7 @@ ARGUMENTS = {
     "dt": Argument("scalar", F64, weak=True),
     "g": Argument("scalar", F64, 3, weak=True),
     "t": Argument("table", F64),
+    "matrix": Argument("table", F64, 2),
     "rng": Argument("random", F64),
 }
 GENERATOR = np.random.default_rng(0)
@@ -110,6 +111,8 @@ MISTAKES = [
     (lambda s: np.sin(np.array([s.x, 0.0])), r"np\.stack"),
     (lambda s: SETTINGS.weights[s.n], r"eagle\.table"),
     (lambda s: s.t[s.x], "index is an integer"),
+    (lambda s: s.matrix[0][1], r"table\[j, i\]"),
+    (lambda s: s.matrix[[0, 1], [1, 0]], "one axis only"),
     (lambda s: s.t * 2, r"table\[i\]"),
     (lambda s: s.rng.normals(), "Did you mean normal"),
     (lambda s: s.x + np.random.normal(), "would draw once"),
@@ -242,6 +245,13 @@ class Spring:
 
 def weight(mass: Any) -> Any:
     return mass * GRAVITY
+
+
+def test_a_large_captured_array_is_read_again_unless_it_is_frozen() -> None:
+    grid = np.arange(20_001.0)
+    assert not trace(lambda s: s.x > grid[-1], ARGUMENTS, True).is_current()
+    grid.flags.writeable = False
+    assert trace(lambda s: s.x > grid[-1], ARGUMENTS, True).is_current()
 
 
 def test_captured_values_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:

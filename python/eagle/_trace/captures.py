@@ -103,6 +103,8 @@ class Captures:
             if value.size <= MOST_CONSTANTS:
                 data = value.tobytes()
                 self._checks.append(lambda: value.tobytes() == data)
+            elif self._surely_used and value.flags.writeable:  # tracing again is quicker than comparing it
+                self._checks.append(lambda: False)
             return []
         if isinstance(value, Scalar):
             number = value.value.tobytes()

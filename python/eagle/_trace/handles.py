@@ -46,10 +46,17 @@ class Table(Handle):
         return Weak(graph.node(f"{graph.cpp_type(INT)}({{}}.size())", INT, self._node))
 
     def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, tuple) and len(key) == 2 and self._components:
-            return self[key[1]][key[0]]
+        if self._components:
+            if not isinstance(key, tuple) or len(key) != 2 or isinstance(key[1], slice):
+                refuse("this table has the shape (k, m). Write table[:, i] for the vector at i, or table[j, i].")
+            if np.ndim(lift(key[1])) > 0 and not isinstance(key[0], slice) and np.ndim(lift(key[0])) > 0:
+                refuse("a table takes a vector of indices on one axis only. Look the entries up one by one.")
+            return self._look_up(key[1])[key[0]]
         if isinstance(key, tuple | slice):
             refuse(self.ADVICE)
+        return self._look_up(key)
+
+    def _look_up(self, key: Any) -> Any:
         index = _whole(key, "a table's index")
         if index.dtype.kind == "i":
             index = index.astype(INT)
