@@ -205,7 +205,7 @@ TEST_F(Command, PicksALookupTablesColumn) {
                                        {"a,b\n1,2\n", "\"weights\""},
                                        {"NA\n2\n", "header or the first value"},
                                        {"#DIV/0!\n2\n", "header or the first value"},
-                                       {"weights\n1\n\"\"\n3\n", "line 3, column 1 \"weights\": \"\" is empty"},
+                                       {"weights\n1\n\"\"\n3\n", R"(line 3, column 1 "weights": "" is empty)"},
                                        {"weights\n1\n\n3\n", "line 3, column 1: a blank line"},
                                        {"weights\n", "no rows"},
                                        {"weights\nnan\n", "NaN or infinite"}}) {
