@@ -58,3 +58,10 @@ function(eagle_add_own_plugin name)
     target_link_libraries(${name}_source PRIVATE eagle::eagle)
     target_compile_definitions(${name}_source PRIVATE EAGLE_DEPLOYED)
 endfunction()
+
+# For a program whose host code need only be quick to build. GPU code is optimised as ever.
+function(eagle_optimise_less name level)
+    if(TARGET ${name})
+        target_compile_options(${name} PRIVATE "$<$<CONFIG:Release>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-O${level}>")
+    endif()
+endfunction()

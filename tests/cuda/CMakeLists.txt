@@ -1,4 +1,5 @@
 eagle_add_test(graph_logic HOST DependencyTrackerTest.cpp ResizerTest.cpp)
+eagle_optimise_less(test_graph_logic 0)
 
 if(EAGLE_CUDA)
     # Machine code for one old GPU and no PTX, which any other GPU cannot run.
@@ -7,5 +8,5 @@ if(EAGLE_CUDA)
 
     # The tests go to the C++ compiler, which shows that the module needs no nvcc.
     eagle_add_test(cuda HOST CaptureTest.cpp GraphTest.cpp ResizeTest.cpp GPU Kernels.cu LINK foreign_kernel)
-    target_compile_options(test_cuda PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)  # host code only: a third of the time
+    eagle_optimise_less(test_cuda 0)
 endif()

@@ -1,4 +1,2 @@
 eagle_add_test(muda GPU MudaTest.cu)
-if(TARGET test_muda)
-    target_compile_options(test_muda PRIVATE -Xcompiler=-O0)  # its host code need not be fast, only quick to build
-endif()
+eagle_optimise_less(test_muda 0)

@@ -22,7 +22,7 @@ endif()
 
 eagle_add_test(plugin HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
 add_dependencies(test_plugin ${plugins} halve)
-target_compile_options(test_plugin PRIVATE -O0)  # the plugins do the work
+eagle_optimise_less(test_plugin 0)
 target_compile_definitions(test_plugin PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include"
                            EAGLE_CXX="${CMAKE_CXX_COMPILER}" EAGLE_OTHER_CXX="${EAGLE_OTHER_CXX}"
                            $<$<BOOL:${EAGLE_CUDA}>:EAGLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}">)

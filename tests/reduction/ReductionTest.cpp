@@ -4,6 +4,9 @@
 #include <eagle/graph/GraphPipeline.h>
 #include <eagle/reduction/Reduce.h>
 #include <eagle/reduction/Scan.h>
+#if EAGLE_CUDA
+#include <eagle/cuda.h>
+#endif
 
 #include <bit>
 #include <cmath>
