@@ -63,6 +63,7 @@ std::vector<Object> readCatalogue(const std::string& path, std::ostream& log) {
                        " is invalid)\n";
         }
     }
+    for (const std::string& note : table.notes()) log << "orbits: " << note << '\n';
     if (undated > 0) {
         log << "orbits: no epoch in " << undated << " of " << objects.size() << " rows; using Julian date 2451545.0\n";
     }
