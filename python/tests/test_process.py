@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,14 @@ import eagle
 
 # Uninterrupted, so many steps take some seconds to minutes, and nothing is raised until they have all been made.
 ENDLESS = 2**32 - 1
+
+
+@pytest.fixture(autouse=True)
+def _hear_ctrl_c() -> Iterator[None]:
+    """A shell starts a background job with SIGINT ignored, and Python then sets no handler."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def interrupt(call: Callable[[], object], raises: type[BaseException] = KeyboardInterrupt) -> None:
