@@ -51,7 +51,7 @@ public:
         int teamSize() const { return team_.members_; }
 
         /// This thread's own memory, as reserved. It starts on a cache line.
-        void* scratch() const { return &team_.scratch_[thread_ * team_.scratchLines_]; }
+        void* scratch() const { return team_.scratch_.get() + thread_ * team_.scratchLines_; }
 
     private:
         Team& team_;
