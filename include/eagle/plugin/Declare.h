@@ -13,8 +13,10 @@
 #else
 #include <eagle/plugin/detail/CpuEntry.h>
 #endif
-#define EAGLE_DEPLOY(...)                                               \
-    static EAGLE_INLINE auto eagleDeclaration() { return __VA_ARGS__; } \
+#define EAGLE_DEPLOY(...)                                        \
+    namespace {                                                  \
+    EAGLE_INLINE auto eagleDeclaration() { return __VA_ARGS__; } \
+    }                                                            \
     EAGLE_ENTRY_POINTS(eagleDeclaration)
 #endif
 

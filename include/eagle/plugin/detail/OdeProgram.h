@@ -82,12 +82,14 @@ private:
     }
 };
 
-EAGLE_HD constexpr bool isReadOnly(Role role) {
-    return role == Role::Input || role == Role::Parameter || role == Role::Table || role == Role::Index;
+template <class Item> EAGLE_HD constexpr bool suitsAnOde() {
+    if constexpr (requires { Item::role; }) {
+        constexpr Role role = Item::role;
+        return role == Role::Input || role == Role::Parameter || role == Role::Table || role == Role::Index;
+    } else {
+        return true;  // a starting body
+    }
 }
-
-template <class Item> inline constexpr bool suitsAnOde = true;
-template <Role R, class T, class Slot> inline constexpr bool suitsAnOde<Declared<R, T, Slot>> = (isReadOnly(R));
 
 template <class Method, class System, class State, class... Slots> EAGLE_HD constexpr void checkOde(List<Slots...>) {
     solver::checkTypes<Method, System, State, core::Argument<ViewOf<Slots>, 1>...>();
@@ -101,7 +103,8 @@ EAGLE_HD constexpr auto declareOde(const Method& method, const System& system, c
     using State = typename Y::Value;
     static_assert(Y::role == Role::State && stl::is_floating_point_v<Component<State>>,
                   "an ODE's first column is its state: a float, a double, or a Vec of them");
-    static_assert((suitsAnOde<Items> && ...), "an ODE's further columns are inputs, parameters, tables and the index");
+    static_assert((suitsAnOde<Items>() && ...),
+                  "an ODE's further columns are inputs, parameters, tables and the index");
     if constexpr (requires { method.column; }) {
         using Stepper = decltype(Method::method);
         checkOde<Stepper, System, State>(SlotsOf<Items...>{});
