@@ -89,10 +89,10 @@ struct Call {
 
 using Program = vector<Call>;
 
-Program randomProgram(std::mt19937& random, int depth) {
-    Program program(depth == 0 ? 12 : random() % 4);
+Program randomProgram(std::mt19937& random, size_t length, int nesting) {
+    Program program(length);
     for (Call& call : program) {
-        call.verb = static_cast<Verb>(random() % (depth < 3 ? 14 : 10));
+        call.verb = static_cast<Verb>(random() % (nesting > 0 ? 14 : 10));
         do {
             call.a = random() % columns;
             call.b = random() % columns;
@@ -100,8 +100,8 @@ Program randomProgram(std::mt19937& random, int depth) {
         call.k = static_cast<int>(random() % 16);
         call.onlyActive = random() % 3 == 0;
         call.name = random() % (4 * names);
-        if (call.verb >= Verb::Repeat)
-            call.bodies = {randomProgram(random, depth + 1), randomProgram(random, depth + 1)};
+        if (call.verb < Verb::Repeat) continue;
+        for (Program& body : call.bodies) body = randomProgram(random, random() % 4, nesting - 1);
     }
     return program;
 }
@@ -228,10 +228,9 @@ void issue(const Program& program, const World& w, const std::optional<eagle::Gr
     }
 }
 
-TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
+void checkPrograms(const eagle::Device& device, size_t trials, int nesting) {
     std::mt19937 random(11);
     const vector<size_t> lengths{0, 1, 7, 33, 257, 1000, 5003, 20'011};
-    const size_t trials = device.isCuda() ? 1000 : 48;
     for (size_t trial = 0; trial < trials; ++trial) {
         SCOPED_TRACE(trial);
         const eagle::Device on = device.isCuda() ? device : eagle::Device::cpu(1 + static_cast<int>(trial % 3));
@@ -240,7 +239,7 @@ TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
         const World direct(on, oracle);
         const World replayed(on, oracle);
 
-        Program program = randomProgram(random, 0);
+        Program program = randomProgram(random, 12, nesting);
         for (size_t name = 0; name < names; ++name) program.push_back({Verb::Add, name, 0, 1, false, name, {}});
         const eagle::GraphPipeline pipeline(on);
         issue(program, replayed, pipeline);
@@ -260,5 +259,12 @@ TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
         ASSERT_EQ(builds(pipeline), 1);
     }
 }
+
+TEST_P(RandomPipeline, P3P5P6ReplayEqualsTheDirectCallsAndTheOracle) {
+    checkPrograms(device, device.isCuda() ? 1000 : 48, 3);
+}
+
+// With no loop to act as a barrier, more nodes run side by side. It is also what compute-sanitizer can follow.
+TEST_P(RandomPipeline, AReplayWithNoLoopOrBranchDoesToo) { checkPrograms(device, 24, 0); }
 
 }  // namespace
