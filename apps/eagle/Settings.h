@@ -31,19 +31,6 @@ inline std::vector<std::string> odeOptionsOf(const Description& description) {
     return {"from", "to", "relTol", "absTol", "firstStep", "largestStep"};
 }
 
-/// The solver's own checks of a step or the tolerances, but as a fault of the command line, and before any work.
-inline void checkOdeOptions(const Description& description, const ode::Options& options) {
-    const Column& state = plugin::detail::stateOf(description);
-    const auto check =
-        state.type == NumberType::Float32 ? ode::detail::pacingFor<float> : ode::detail::pacingFor<double>;
-    try {
-        check(options, description.method.c_str(), description.adaptive, plugin::detail::widthOf(state));
-    } catch (const Error& error) {
-        const std::string_view message = error.what();
-        misuse("--set", message.substr(message.find(": ") + 2));
-    }
-}
-
 /// The values of --set: parameters, one value for a whole state or input column, and an ODE's options.
 class Settings {
 public:
@@ -142,5 +129,19 @@ private:
     std::map<std::string, std::vector<double>> ode_;
     std::map<std::string, std::string> spellings_;
 };
+
+/// The solver's own checks of the span, step and tolerances, but as a fault of the command line, and before any work.
+template <class Real> void checkOdeOptions(const Description& description, const Settings& settings) {
+    ode::Options options = settings.odeOptions();
+    if (!settings.setsOde("to")) options.to = options.from;  // each row has its own
+    try {
+        ode::detail::OptionChecks<Real>(options).span(0);
+        ode::detail::pacingFor<Real>(options, description.method.c_str(), description.adaptive,
+                                     plugin::detail::widthOf(plugin::detail::stateOf(description)));
+    } catch (const Error& error) {
+        const std::string_view message = error.what();
+        misuse("--set", message.substr(message.find(": ") + 2));
+    }
+}
 
 }  // namespace eagle::command
