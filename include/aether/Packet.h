@@ -20,10 +20,6 @@ template <class T, class Register> EAGLE_INLINE Register safeDivisor(Register di
     }
 }
 
-/// The element type of a bitwise result. Two masks give a mask.
-template <class A, class B, class Promoted>
-using BitwiseResult = stl::conditional_t<stl::is_same_v<A, bool> && stl::is_same_v<B, bool>, bool, Promoted>;
-
 }  // namespace aether::detail::inline EAGLE_ABI
 
 namespace aether::inline EAGLE_ABI {
@@ -43,8 +39,12 @@ namespace aether::inline EAGLE_ABI {
         return a = a op b;                                                                                \
     }
 
-#define EAGLE_PACKET_BITWISE(op) EAGLE_PACKET_ARITHMETIC(op, EAGLE_BITWISE_RESULT(op), x op y)
-#define EAGLE_BITWISE_RESULT(op) decltype(detail::BitwiseResult<L, R, decltype(L {} op R{})>{})
+// Two masks give ints, as two bools do. Assigned to a mask, they need not go that way.
+#define EAGLE_PACKET_BITWISE(op)                                                            \
+    EAGLE_PACKET_ARITHMETIC(op, decltype(L{} * R{}), x op y)                                \
+    template <int W> EAGLE_INLINE auto& operator op##=(PacketMask<W>& a, PacketMask<W> b) { \
+        return a = detail::Raw::map([](auto x, auto y) { return x op y; }, a, b);           \
+    }
 
 #define EAGLE_PACKET_COMPARISON(op, relation)                                                                      \
     template <class A, class B>                                                                                    \
@@ -78,7 +78,6 @@ EAGLE_PACKET_COMPARISON(>=, AtLeast)
 // clang-format on
 
 #undef EAGLE_PACKET_COMPARISON
-#undef EAGLE_BITWISE_RESULT
 #undef EAGLE_PACKET_BITWISE
 #undef EAGLE_PACKET_ARITHMETIC
 
@@ -86,13 +85,15 @@ EAGLE_PACKET_COMPARISON(>=, AtLeast)
 template <class A, class B>
     requires detail::PacketOperands<A, B>
 EAGLE_INLINE auto operator&&(A a, B b) {
-    return detail::Shaped<bool, A, B>(a) & detail::Shaped<bool, A, B>(b);
+    detail::Shaped<bool, A, B> both(a);
+    return both &= detail::Shaped<bool, A, B>(b);
 }
 
 template <class A, class B>
     requires detail::PacketOperands<A, B>
 EAGLE_INLINE auto operator||(A a, B b) {
-    return detail::Shaped<bool, A, B>(a) | detail::Shaped<bool, A, B>(b);
+    detail::Shaped<bool, A, B> either(a);
+    return either |= detail::Shaped<bool, A, B>(b);
 }
 
 template <class T, int W> EAGLE_INLINE PacketMask<W> operator!(const Packet<T, W>& a) {

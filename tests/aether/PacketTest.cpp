@@ -106,6 +106,35 @@ TEST(Packet, HasTheIntegerOperators) {
     expectBitwise<std::int8_t, std::uint16_t, narrow>();
 }
 
+TEST(PacketMask, BitwiseOperatorsGiveIntsAsThoseOfBoolsDo) {
+    const auto counted = [](auto a, auto b) {
+        auto hits = (a > 0) & (b > 0);
+        hits += (a > 1) | (b > 1);
+        hits = hits + ((a > 2) ^ (b > 2));
+        return hits;
+    };
+    const auto assigned = [](auto a, auto b) {
+        auto flag = a > 0;
+        flag &= b > 0;
+        flag |= a > b;
+        flag ^= a > 2;
+        return flag;
+    };
+    expectAsLanes<double, double, narrow>(counted);
+    expectAsLanes<int, float, wide>(counted);
+    expectAsLanes<double, double, narrow>(assigned);
+    expectAsLanes<int, float, wide>(assigned);
+}
+
+TEST(Packet, HoldsAnEnumOfBools) {
+    enum class Side : bool { Left, Right };
+    Packet<Side, wide> side = Side::Left;
+    side.set(1, Side::Right);
+    const auto sign = select(side == Side::Right, 1, -1);
+    EXPECT_EQ(sign[0], -1);
+    EXPECT_EQ(sign[1], 1);
+}
+
 TEST(Packet, IntegerDivisionDoesNotTrap) {
     const volatile int zero = 0;
     const volatile int minusOne = -1;

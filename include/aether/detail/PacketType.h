@@ -57,7 +57,7 @@ template <class T, int W> struct LaneOf {
 template <class T, int W>
     requires stl::is_enum_v<T>
 struct LaneOf<T, W> {
-    using Type = typename LaneOf<stl::underlying_type_t<T>, 8>::Type;
+    using Type = stl::conditional_t<(sizeof(T) < 4), stl::int32_t, stl::underlying_type_t<T>>;
 };
 
 template <int W> struct LaneOf<bool, W> {

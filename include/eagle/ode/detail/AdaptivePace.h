@@ -27,7 +27,7 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     template <class State> EAGLE_INLINE auto hopeless(const State& y) const {
         MaskOf<TimeOf<State>> below = false;
         forComponents<State>(
-            [&](int c) { below = below | ((roundOff - relTol) * aether::abs(plain(component(y, c))) > absTol[c]); });
+            [&](int c) { below |= (roundOff - relTol) * aether::abs(plain(component(y, c))) > absTol[c]; });
         return below;
     }
 

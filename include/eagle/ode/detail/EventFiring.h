@@ -80,8 +80,7 @@ public:
         time = select(turned, time, search_.far);
         forComponents<State>([&](int c) {
             Mask kept = !turned;
-            forParts([&](const auto& a, const auto& b) { kept = kept & (a == b); }, component(after, c),
-                     component(before, c));
+            forParts([&](const auto& a, const auto& b) { kept &= a == b; }, component(after, c), component(before, c));
             component(after, c) = select(kept, component(beyond, c), component(after, c));
         });
         nudge = select(turned, Time(0), signOf(dense.trial.h) * nudge);

@@ -88,7 +88,7 @@ private:
             Mask simple = true;
             loop<Events>(0, [&](int e) {
                 const Time rounding = select(watch[e] != 0, watch[Events + e] / 8, Time(0));
-                simple = simple & isSimple(atNear[e], first[e], second[e], last[e], rounding);
+                simple &= isSimple(atNear[e], first[e], second[e], last[e], rounding);
             });
             const Mask judged = walking && (simple || stride <= finest);
             stride =

@@ -70,9 +70,8 @@ EAGLE_INLINE void forParts(const Visit& visit, First&& first, const More&... mor
 
 template <class State> EAGLE_INLINE auto allFinite(const State& y) {
     MaskOf<TimeOf<State>> finite = true;
-    forComponents<State>([&](int c) {
-        forParts([&](const auto& part) { finite = finite & aether::isfinite(plain(part)); }, component(y, c));
-    });
+    forComponents<State>(
+        [&](int c) { forParts([&](const auto& part) { finite &= aether::isfinite(plain(part)); }, component(y, c)); });
     return finite;
 }
 

@@ -76,12 +76,9 @@ private:
     EAGLE_INLINE void takeStages(const Equations& equations, const Trial<State>& trial,
                                  stl::integer_sequence<int, 0, I...>) {
         solveStage<0>(trial, trial.dydt);
-        (solveStage<I>(trial, equations.slope(timeOf<I>(trial), advanced<Coupling<Method, I>>(trial))), ...);
-    }
-
-    template <int Stage> EAGLE_INLINE static Time timeOf(const Trial<State>& trial) {
-        constexpr Real node = Nodes<Method>::template weight<Stage>;
-        return node == 1 ? trial.nextTime : trial.t + node * trial.h;
+        (solveStage<I>(trial,
+                       equations.slope(stageTime<Nodes<Method>, I>(trial), advanced<Coupling<Method, I>>(trial))),
+         ...);
     }
 
     template <int Stage> EAGLE_INLINE void solveStage(const Trial<State>& trial, const State& slope) {

@@ -62,22 +62,17 @@ private:
         return build<State>([&](int c) { return component(trial.y, c) + length * weighted<Relative<Row>>(k_, c); });
     }
 
-    template <class Row, int Stage> EAGLE_INLINE static Time timeOf(const Trial<State>& trial) {
-        constexpr Real node = Row::template weight<Stage>;
-        return node == 1 ? trial.nextTime : trial.t + node * trial.h;
-    }
-
     template <class Equations, int... I>
     EAGLE_INLINE void takeStages(const Equations& equations, const Trial<State>& trial,
                                  stl::integer_sequence<int, 0, I...>) {
-        ((k_[I] = equations.slope(timeOf<Nodes<Method>, I>(trial), advanced<Coupling<Method, I>>(trial))), ...);
+        ((k_[I] = equations.slope(stageTime<Nodes<Method>, I>(trial), advanced<Coupling<Method, I>>(trial))), ...);
     }
 
     template <class Equations, int... I>
     EAGLE_INLINE void takeExtraStages([[maybe_unused]] const Equations& equations,
                                       [[maybe_unused]] const Trial<State>& trial, stl::integer_sequence<int, I...>) {
         ((k_[Method::stages + 1 + I] =
-              equations.slope(timeOf<ExtraNodes<Method>, I>(trial), advanced<ExtraCoupling<Method, I>>(trial))),
+              equations.slope(stageTime<ExtraNodes<Method>, I>(trial), advanced<ExtraCoupling<Method, I>>(trial))),
          ...);
     }
 
@@ -101,7 +96,7 @@ private:
         };
         MaskOf<Time> anyBlind = false;
         forComponents<State>([&](int c) {
-            forParts([&](const auto&... slopes) { anyBlind = anyBlind | blind(slopes...); }, component(atStartTime, c),
+            forParts([&](const auto&... slopes) { anyBlind |= blind(slopes...); }, component(atStartTime, c),
                      component(k_[Method::stages], c), component(k_[first], c), component(k_[second], c));
         });
         if (!aether::any(anyBlind)) [[likely]]

@@ -20,6 +20,12 @@ template <class State> struct Trial {
     Shaped<float, Time> ratio = 0;  // the estimated error over the tolerance
 };
 
+/// The time of a stage whose node is in this row. A node of 1 is exactly the trial's end.
+template <class Row, int Stage, class State> EAGLE_INLINE TimeOf<State> stageTime(const Trial<State>& trial) {
+    constexpr RealOf<State> node = Row::template weight<Stage>;
+    return node == 1 ? trial.nextTime : trial.t + node * trial.h;
+}
+
 /// With s from 0 to 1 across the step, y + s (terms[0] + (1 - s) (terms[1] + s (terms[2] + (1 - s) (...)))).
 template <class State, int Terms> struct Interpolant {
     using Time = TimeOf<State>;
