@@ -274,10 +274,23 @@ TEST_P(Kinds, EulerMaruyamaHasStrongOrderOneHalfAndWeakOrderOne) {
     }
 }
 
-TEST_P(Kinds, ARandomPathIsSavedWithItsFullVarianceAndBelongsToItsSample) {
-    const auto split = paths(device, 20'000, {.to = 1, .step = 1, .saveAt = {0.5}});
-    EXPECT_NEAR(mean(split, [](const auto& end) { return end.saved[0][1] * end.saved[0][1]; }), 0.5, 0.025);
+// An output at a step's start, or one that only rounding puts behind it, must not hide the next. 3 * 0.3 is below 0.9.
+TEST_P(Kinds, ARandomPathIsSavedWithItsFullVariance) {
+    for (const double sign : {1, -1}) {
+        const std::vector<double> times{0, 0, 0.1, 0.2, 0.9, 1.05, 1.05, 1.1};
+        Options options{.to = sign * 1.2, .step = 0.3};
+        for (const double time : times) options.saveAt.push_back(sign * time);
+        const auto ends = paths(device, 20'000, options);
+        for (std::size_t k = 1; k < times.size(); ++k) {
+            const double variance =
+                mean(ends, [&](const auto& end) { return std::pow(end.saved[k][1] - end.saved[k - 1][1], 2); });
+            const double expected = times[k] - times[k - 1];
+            EXPECT_NEAR(variance, expected, 0.05 * expected) << options.saveAt[k];
+        }
+    }
+}
 
+TEST_P(Kinds, ARandomPathBelongsToItsSample) {
     const auto many = paths(device, 50, {.to = 1, .step = 0.1, .saveAt = {0.3, 0.7}});
     const auto few = paths(device, 3, {.to = 1, .step = 0.1});
     for (std::size_t i = 0; i < few.size(); ++i) EXPECT_EQ(few[i].y, many[i].y);

@@ -31,7 +31,7 @@ public:
                   detail::SavedStates states)
         : Solution<detail::RealOf<State>>(solution), savedCount(counts), states_(std::move(states)) {}
 
-    /// The states at `saveAt[k]`. A sample that never was at that time has NaN.
+    /// The states at `saveAt[k]`. A sample has NaN where none of its accepted steps covered that time.
     Array<State> saved(std::size_t k) const {
         if (k >= states_.count) {
             eagle::detail::fail("Solution::saved", "there is no output ", k, ", since saveAt has ", states_.count,

@@ -25,12 +25,15 @@ template <class Real> struct FixedPace {
                       grid[0] + select(span < 0, -distance, distance));
     }
 
-    /// Ends a step early at `time`, unless only rounding puts that inside it.
-    template <class Time>
-    EAGLE_INLINE Time landOn(const Time& time, const Vec<Time, 2>& grid, const Time& t, const Time& nextTime) const {
+    /// Ends a step early at the first output time that lies inside it by more than rounding.
+    template <class Outputs, class Time>
+    EAGLE_INLINE Time landOn(const Outputs& outputs, const Vec<Time, 2>& grid, const Time& t,
+                             const Time& nextTime) const {
         const Time margin = slack(grid, nextTime);
-        const auto inside = time > aether::min(t, nextTime) + margin && time < aether::max(t, nextTime) - margin;
-        return select(inside, time, nextTime);
+        const Time low = aether::min(t, nextTime) + margin;
+        const Time high = aether::max(t, nextTime) - margin;
+        const Time time = outputs.dueAfterEntering(low, high);
+        return select(time > low && time < high, time, nextTime);
     }
 
     /// Chooses the next step, for a sample that is now at t. Returns whether there can be none.

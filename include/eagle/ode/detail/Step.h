@@ -72,7 +72,7 @@ template <class Method, class System, class Pace> struct Step {
         // The step is the difference of two representable times, so the state never drifts from its clock. A random
         // path has no dense output, so its steps land on the output times.
         Time nextTime = pace.aim(memory, t, to);
-        if constexpr (saves && Noisy<Method>) nextTime = pace.landOn(outputs.due(), memory, t, nextTime);
+        if constexpr (saves && Noisy<Method>) nextTime = pace.landOn(outputs, memory, t, nextTime);
         Trial<State> trial{t, nextTime, nextTime - t, y, dydt};
         Stepper<Method, State> stepper;
         if constexpr (Noisy<Method>) {

@@ -90,6 +90,18 @@ template <class Sample> struct SaveView {
                 [&](int lane) { return view.times[aether::detail::getLane(cursor[2], lane)]; });
         }
 
+        /// The same, but past those that a sample meets before it enters this span.
+        EAGLE_INLINE Packed<Real, W> dueAfterEntering(const Packed<Real, W>& low, const Packed<Real, W>& high) const {
+            using aether::detail::getLane;
+            if (view.count == 0) return notANumber<Real>;
+            return aether::detail::fromLanes<Real, W>([&](int lane) {
+                const bool backwards = getLane(cursor[2], lane) > view.count;
+                const Real* time = view.times + getLane(cursor[2], lane);
+                while (backwards ? *time >= getLane(high, lane) : *time <= getLane(low, lane)) ++time;
+                return *time;
+            });
+        }
+
         template <class Mask> EAGLE_INLINE void put(const Mask& lanes, const Packed<Sample, W>& y) const {
             using aether::detail::getLane;
             const unsigned bits = aether::detail::laneBits(lanes);
