@@ -1,10 +1,13 @@
 // Each macro turns on one mistake, which must not compile.
 #include <eagle/run/ForEach.h>
+#include <eagle/run/Once.h>
 #include <eagle/run/RunUntilDone.h>
 
 #if defined(A_SYSTEM_DRAWS)
 #include <eagle/ode/RungeKutta4.h>
 #include <eagle/ode/Solve.h>
+#elif defined(REDUCES_A_HUGE_ELEMENT)
+#include <eagle/reduction/Reduce.h>
 #elif defined(PLUGIN_LACKS_A_COLUMN) || defined(PLUGIN_LACKS_A_VALUE) || defined(PLUGIN_DEFAULT_IS_CUT)
 #include <eagle/plugin/Declare.h>
 #endif
@@ -68,6 +71,20 @@ int main() try {
     eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit), eagle::sampleIndex);
 #elif defined(NOT_A_COLUMN)
     eagle::runUntilDone(x.device(), Body{}, {}, 2.0, x);
+#elif defined(ONCE_TAKES_A_FUNCTION)
+    eagle::once(x.device(), onHost, eagle::Scalar<double>(x.device()));
+#elif defined(OVER_ALIGNED)
+    struct alignas(128) Wide {};
+    const eagle::Array<Wide> wide(x.device(), 1);
+#elif defined(REDUCES_A_HUGE_ELEMENT)
+    struct Huge {
+        double bins[1024];
+    };
+    struct Later {
+        Huge operator()(const Huge& /*a*/, const Huge& b) const { return b; }
+        Huge identity() const { return {}; }
+    };
+    eagle::reduce(x.device(), Later{}, eagle::Array<Huge>(x.device(), 1));
 #elif defined(A_SYSTEM_DRAWS)
     const auto noisy = [](const auto&, const auto&, auto& dydt, const auto& random) { dydt = random.normal(); };
     eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, noisy, {}, x, eagle::Random(x.device(), 1, 0));

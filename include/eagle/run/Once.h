@@ -46,7 +46,7 @@ template <class Body, class... Scalars> void once(const Target& target, const Bo
                   "for each, in order; const for in()");
     using Job = detail::Job<std::decay_t<Body>, detail::ValueViewOf<Scalars>...>;
     const Job job{body, {{detail::valueView(binder, scalars)}...}};
-    binder.watchForAddresses(job.body);
+    detail::bindBody(binder, job.body);
     detail::submitTask(binder, detail::CallOnce<Job>{job});
 }
 

@@ -72,6 +72,8 @@ template <class T, class Wanted = T, class Operator> auto reducerFor(const Opera
             "`T identity() const`, which is the result for no samples");
         static_assert(!EAGLE_GPU_CODE || sizeof(T) <= 512,
                       "a GPU's shared memory holds elements of up to 512 bytes: reduce the parts of this one apart");
+        static_assert(sizeof(T) <= 4096,
+                      "a thread's stack holds elements of up to 4,096 bytes: reduce the parts of this one apart");
         return Applying<T, Operator>{{static_cast<T>(op.identity()), false}, op};
     }
 }

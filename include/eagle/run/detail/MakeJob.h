@@ -8,9 +8,13 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 template <class Body, class... Columns> using JobFor = Job<std::decay_t<Body>, ViewOf<Columns>...>;
 
-template <class Body, class... Columns> auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {
-    static_assert(!EAGLE_GPU_CODE || !std::is_pointer_v<std::decay_t<Body>>,
+template <class Body> void bindBody(Binder& binder, const Body& body) {
+    static_assert(!EAGLE_GPU_CODE || !std::is_pointer_v<Body>,
                   "a GPU cannot call a function through its host address: make the body a struct with an operator()");
+    binder.watchForAddresses(body);
+}
+
+template <class Body, class... Columns> auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {
     static_assert((hasLength<ViewOf<Columns>> || ...),
                   "a call needs an Array or an in(array) among its columns, to say how many samples there are");
     // The body is tried on packets first, since only they can say what to do about a mistake inside it.
@@ -20,7 +24,7 @@ template <class Body, class... Columns> auto makeJob(Binder& binder, const Body&
                   "for each column, in order, of type auto& or the column's element type; const for in(), Scalar, "
                   "table() and sampleIndex");
     JobFor<Body, Columns...> job{body, {{viewOf(binder, columns)}...}};  // braces bind from left to right
-    binder.watchForAddresses(job.body);
+    bindBody(binder, job.body);
     return job;
 }
 
