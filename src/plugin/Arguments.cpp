@@ -126,7 +126,7 @@ void Arguments::addTable(std::size_t k) {
                        static_cast<std::int64_t>(k + 1)});
 }
 
-void Arguments::addIndex() { add(EagleIndexSlot{binder_.firstSample()}); }
+void Arguments::addIndex() { add(EagleIndexSlot{binder_.bindFirstIndex()}); }
 
 void Arguments::addRandom(const std::string& owner, const Random& random) {
     const auto column = random.as<double>();
@@ -140,8 +140,8 @@ void Arguments::addTally(const Column& column) {
     if (tally.size() != column.bins) refuse(column, " has ", column.bins, " bins, but was given ", tally.size());
     const auto& [layout, cells, buffer] = eagle::detail::columnOf(tally);
     binder_.own(ownerOf(column), buffer, true);
-    add(EagleTallySlot{binder_.firstSample(), layout.bins, layout.places, layout.tinyPlaces, layout.perUnit, cells.low,
-                       cells.high, cells.held, cells.heldEach, cells.holders});
+    add(EagleTallySlot{binder_.bindFirstIndex(), layout.bins, layout.places, layout.tinyPlaces, layout.perUnit,
+                       cells.low, cells.high, cells.held, cells.heldEach, cells.holders});
 }
 
 }  // namespace eagle::plugin::detail

@@ -1,5 +1,7 @@
 // The oracle is the same work on the whole ensemble at once. Under mpirun, every rank runs every test.
 #include <eagle/ensemble.h>
+#include <eagle/graph/GraphPipeline.h>
+#include <eagle/graph/OwnWork.h>
 #include <support/Backends.h>
 #ifdef EAGLE_MPI
 #include <eagle/distributed.h>
@@ -217,6 +219,47 @@ TEST_P(Ensembles, NameEachMisuse) {
     ensemble.input<double>(tooFew);
     EXPECT_TRUE(refuses("9 values for an ensemble of 10", add));
     EXPECT_TRUE(throwsSaying({"negative"}, [&] { Ensemble(device, UINT64_MAX); }));
+}
+
+struct Number {
+    EAGLE_HD void operator()(auto& value, const auto& from) const { value = from; }
+};
+
+TEST_P(Ensembles, APipelineRunsOnAChunkUnlessItGoesByIndices) {
+    const auto sumOf = [&](const auto& source) {
+        const Ensemble ensemble(device, 10, {.chunk = 4, .ranks = world()});
+        const auto sum = ensemble.total<std::uint64_t>(Sum{});
+        ensemble.run([&](const Chunk& chunk) {
+            const auto values = chunk.array<std::uint64_t>();
+            const GraphPipeline pipeline(device);
+            forEach(pipeline, Number{}, values, source);
+            pipeline.launch(chunk);
+            chunk.reduce(sum, values);
+        });
+        return sum.value();
+    };
+    EXPECT_EQ(sumOf(Scalar<std::uint64_t>(device, 3)), 30U);
+    EXPECT_TRUE(throwsSaying({"forEach was recorded with a sampleIndex", "from 0"}, [&] { sumOf(sampleIndex); }));
+}
+
+TEST_P(Ensembles, AChunkWhoseHostFunctionThrowsIsNotWritten) {
+    const Ensemble ensemble(device, 40, {.chunk = 4, .ranks = world()});
+    const auto output = ensemble.output<int>([](std::uint64_t first, std::span<const int>) { EXPECT_LT(first, 8U); });
+    const auto work = [&](const Chunk& chunk) {
+        onHost(chunk, [first = chunk.firstSample()] {
+            if (first == 8) throw std::runtime_error("spoilt");
+        });
+        chunk.store(output, chunk.array<int>());
+    };
+    EXPECT_THROW(ensemble.run(work), std::runtime_error);
+}
+
+TEST(Chunks, KeepToTheCallersLimitOnThreads) {
+    const int before = omp_get_max_threads();
+    omp_set_num_threads(before + 1);
+    const std::string expected = Device::cpu().description();
+    Ensemble(Device::cpu(), 1).run([&](const Chunk& chunk) { EXPECT_EQ(chunk.device().description(), expected); });
+    omp_set_num_threads(before);
 }
 
 // As on going on from a checkpoint: the first chunk must run again, and all behind it come finished.

@@ -119,6 +119,15 @@ TEST_P(Pipeline, P2ItKeepsWhatItUsesAliveAndMayBeDroppedInFlight) {
     EXPECT_EQ(result.download(), vector(n, 72));  // 2, 7, 22, 67, and up to a multiple of 8
 }
 
+TEST(CpuReplay, AHostFunctionMayDropTheLastHandle) {
+    const Numbers x(eagle::Device::cpu(), 10);
+    std::optional<GraphPipeline> pipeline(x.device());
+    onHost(*pipeline, [&] { pipeline.reset(); });
+    forEach(*pipeline, Add{1}, x);
+    pipeline->launch();
+    EXPECT_EQ(x.download(), vector(10, 1));
+}
+
 struct Decay {
     EAGLE_HD void operator()(const auto&, const auto& y, auto& dydt) const { dydt = -y; }
 };

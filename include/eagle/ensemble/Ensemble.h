@@ -4,6 +4,8 @@
 #include <eagle/ensemble/Chunk.h>
 #include <eagle/ensemble/detail/Plan.h>
 
+#include <iomanip>
+
 namespace eagle {
 
 struct EnsembleOptions {
@@ -83,7 +85,8 @@ public:
 
     /// A Tally that each run empties, and leaves with the deposits of all ranks on every rank.
     Tally tally(std::size_t bins, const TallyOptions& options = {}) const {
-        plan_->declare("a tally of ", bins, " bins, ", options.batches, " batches and resolution ", options.resolution);
+        plan_->declare("a tally of ", bins, " bins, ", options.batches, " batches and resolution ",
+                       std::setprecision(17), options.resolution);
         return plan_->tallies.emplace_back(plan_->device, bins, options).tally;
     }
 

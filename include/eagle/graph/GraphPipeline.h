@@ -30,13 +30,19 @@ public:
     void build() const { recording_->build("GraphPipeline::build"); }
 
     /// On a GPU the replay is queued; on a CPU it has finished on return.
-    void launch() const { recording_->launch(); }
+    void launch() const {
+        const auto held = recording_;  // a host function may drop the last handle
+        held->launch();
+    }
 
     /// As launch() on a Device. Another pipeline records a copy of this one, with its present size and switches.
     template <class = void> void launch(const Target& target) const {
         if (target.device() != device()) {
             detail::fail(detail::launchName, "the pipeline is on ", device().description(), ", but the target is on ",
                          target.device().description());
+        }
+        if (const std::uint64_t first = detail::destinationOf(target).firstSample; first != 0) {
+            recording_->requireIndicesFrom(first);
         }
         if (detail::Recording* const outer = detail::Recording::of(target)) {
             outer->addCopyOf(*recording_, detail::destinationOf(target).name);

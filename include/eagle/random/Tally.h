@@ -64,7 +64,7 @@ namespace eagle::detail::inline EAGLE_ABI {
 inline TallyView viewOf(Binder& binder, const Tally& tally) {
     const TallyColumn& column = columnOf(tally);
     binder.use(column.buffer, true);
-    return {{}, column.layout, column.cells, binder.firstSample()};
+    return {{}, column.layout, column.cells, binder.bindFirstIndex()};
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

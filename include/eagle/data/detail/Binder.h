@@ -41,6 +41,9 @@ public:
     std::uint64_t firstSample() const { return destination_.firstSample; }
     std::size_t length() const { return length_.value_or(0); }
 
+    /// firstSample(), for work that is to keep it.
+    std::uint64_t bindFirstIndex() { return operation.firstIndex.emplace(firstSample()); }
+
     /// Moves on to the next column, and returns its number.
     int next() { return ++column_; }
 

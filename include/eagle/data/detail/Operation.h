@@ -9,6 +9,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 struct CUstream_st;  // what a cudaStream_t points to
@@ -27,7 +28,8 @@ struct Operation {
     const char* name = "";
     Samples samples;
     std::vector<Access> accesses;
-    bool barrier = false;  // it may touch more than its accesses
+    bool barrier = false;                     // it may touch more than its accesses
+    std::optional<std::uint64_t> firstIndex;  // set if the work goes by its samples' indices in the ensemble
     std::vector<std::shared_ptr<void>> keptAlive;
     std::vector<std::shared_ptr<const void>> sharedWithHost;  // host memory in use until the next wait; no Device
     std::shared_ptr<const FaultSlot> faults;                  // set if the work may raise one

@@ -42,7 +42,7 @@ template <class T> LocalView<T> viewOf(Binder& binder, const LocalColumn<T>& col
 
 inline IndexView viewOf(Binder& binder, IndexColumn) {
     binder.next();
-    return {{}, binder.firstSample()};
+    return {{}, binder.bindFirstIndex()};
 }
 
 // It returns auto, so that this error comes before any that the wrong column causes in the body.

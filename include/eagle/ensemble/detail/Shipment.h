@@ -85,7 +85,10 @@ public:
     /// Waits for this chunk alone, unless no other follows it on the device. Throws if its work failed.
     Parcel unload(bool isLast) {
 #if EAGLE_CUDA
-        if (end_) end_->synchronize();
+        if (end_) {
+            end_->synchronize();
+            cuda::detail::rethrowFailureOf(device().stream());
+        }
 #endif
         if (isLast || backendOf(device()).faultSlot()->record->operation != nullptr) device().synchronize();
         Parcel result{Parcel::Kind::Chunk, samples()};

@@ -24,7 +24,10 @@ public:
     ~Worker() { stop(); }
 
     void start(const Device& device, const Run& run) {
-        thread_ = std::thread([this, device, run] { live(device, run); });
+        thread_ = std::thread([this, device, run, threads = omp_get_max_threads()] {
+            omp_set_num_threads(threads);  // a new thread does not inherit the caller's limit
+            live(device, run);
+        });
     }
 
     void give(Parcel task) {

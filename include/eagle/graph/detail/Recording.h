@@ -55,6 +55,16 @@ public:
         for (Node& node : copies) append(std::move(node), name);
     }
 
+    /// For a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
+    template <class = void> void requireIndicesFrom(std::uint64_t first) const {
+        eachNode(nodes_, [&](const Node& node) {
+            if (node.operation.firstIndex.value_or(first) == first) return;
+            fail(launchName, "this part of the ensemble starts at sample ", first, ", but ", node.operation.name,
+                 " was recorded with a sampleIndex or a Tally that counts from ", *node.operation.firstIndex,
+                 ". Make that call on the chunk itself");
+        });
+    }
+
     void build(const char* operation) {
         requireIdle(operation);
         if (executor_) return;

@@ -97,7 +97,7 @@ typedef struct {
     // For a GPU.
     uint64_t threads;  // in the grid
     void* counters;
-    uint32_t tuning[4];  // burst lengths, for a scheduler that does not choose its own
+    uint32_t tuning[4];  // burst lengths, read only by plugins whose scheduler does not time its own
 } EagleCall;
 
 typedef struct {
