@@ -24,10 +24,7 @@ public:
           options(settings.odeOptions()),
           starts(samples && description.hasStart) {
         options.maxSteps = countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(options.maxSteps);
-        if (description.kind == plugin::Kind::Ode) {
-            const bool inFloats = plugin::detail::stateOf(description).type == NumberType::Float32;
-            (inFloats ? checkOdeOptions<float> : checkOdeOptions<double>)(description, settings);
-        }
+        if (description.kind == plugin::Kind::Ode) checkOdeOptions(description, settings);
         for (const Column& column : description.columns) {
             if (column.role == Role::Parameter) settings.valueOf(column);  // to complain before waiting for a pipe
             if (!writes(column)) continue;

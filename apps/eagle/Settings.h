@@ -131,13 +131,17 @@ private:
 };
 
 /// The solver's own checks of the span, step and tolerances, but as a fault of the command line, and before any work.
-template <class Real> void checkOdeOptions(const Description& description, const Settings& settings) {
+inline void checkOdeOptions(const Description& description, const Settings& settings) {
     ode::Options options = settings.odeOptions();
     if (!settings.setsOde("to")) options.to = options.from;  // each row has its own
-    try {
+    const Column& state = plugin::detail::stateOf(description);
+    const auto checkAs = [&]<class Real>(Real /*example*/) {
         ode::detail::OptionChecks<Real>(options).span(0);
         ode::detail::pacingFor<Real>(options, description.method.c_str(), description.adaptive,
-                                     plugin::detail::widthOf(plugin::detail::stateOf(description)));
+                                     plugin::detail::widthOf(state));
+    };
+    try {
+        state.type == NumberType::Float32 ? checkAs(float{}) : checkAs(double{});
     } catch (const Error& error) {
         const std::string_view message = error.what();
         misuse("--set", message.substr(message.find(": ") + 2));

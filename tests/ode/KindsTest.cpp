@@ -274,8 +274,11 @@ TEST_P(Kinds, EulerMaruyamaHasStrongOrderOneHalfAndWeakOrderOne) {
     }
 }
 
-// An output at a step's start, or one that only rounding puts behind it, must not hide the next. 3 * 0.3 is below 0.9.
 TEST_P(Kinds, ARandomPathIsSavedWithItsFullVariance) {
+    const auto split = paths(device, 20'000, {.to = 1, .step = 1, .saveAt = {0.5}});
+    EXPECT_NEAR(mean(split, [](const auto& end) { return end.saved[0][1] * end.saved[0][1]; }), 0.5, 0.025);
+
+    // An output at a step's start, or behind it only by rounding, must not hide the next. 3 * 0.3 is below 0.9.
     for (const double sign : {1, -1}) {
         const std::vector<double> times{0, 0, 0.1, 0.2, 0.9, 1.05, 1.05, 1.1};
         Options options{.to = sign * 1.2, .step = 0.3};

@@ -16,7 +16,7 @@ template <class T> class Array {
     static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T>,
                   "an Array's elements must be trivially copyable, have a default constructor, and not be const; "
                   "in(array) makes a column read-only");
-    static_assert(alignof(T) <= 64, "an Array's elements are aligned to at most 64 bytes");
+    static_assert(alignof(T) <= detail::memoryAlignment, "an Array's elements are aligned to at most 64 bytes");
     using Component = aether::detail::Component<T>;
 
 public:

@@ -11,7 +11,7 @@ namespace eagle {
 /// A cheap shared handle. Work reads the value when it runs, so a new one reaches a replay without recording again.
 template <class T> class Scalar {
     static_assert(std::is_trivially_copyable_v<T>, "a Scalar's value must be trivially copyable");
-    static_assert(alignof(T) <= 64, "a Scalar's value is aligned to at most 64 bytes");
+    static_assert(alignof(T) <= detail::memoryAlignment, "a Scalar's value is aligned to at most 64 bytes");
 
 public:
     using value_type = T;

@@ -7,6 +7,9 @@
 
 namespace eagle::detail {
 
+/// Every back end aligns its memory to at least this many bytes: a cache line.
+inline constexpr std::size_t memoryAlignment = 64;
+
 /// Each `operation` argument names the caller, for errors.
 class Backend : public std::enable_shared_from_this<Backend> {
 public:

@@ -44,8 +44,7 @@ public:
         static std::atomic<std::size_t> inUse = 0;
         if (inUse + bytes > capacity()) return nullptr;
 
-        constexpr std::size_t cacheLine = 64;
-        std::size_t space = bytes + cacheLine;
+        std::size_t space = bytes + memoryAlignment;
         void* start = zeroed ? std::calloc(space, 1) : std::malloc(space);
         if (start == nullptr) return nullptr;
         inUse += bytes;
@@ -53,7 +52,7 @@ public:
             std::free(memory);
             inUse -= bytes;
         });
-        return {block, std::align(cacheLine, bytes, start, space)};
+        return {block, std::align(memoryAlignment, bytes, start, space)};
     }
 
     bool reaches(const void* address) const override {
