@@ -8,6 +8,7 @@
 #include <eagle/data/detail/CudaBackend.h>
 #endif
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string_view>
@@ -72,15 +73,11 @@ public:
 
     /// From "cpu", "cuda" or "cuda:N".
     template <class File = detail::ThisFile> static Device named(std::string_view name) {
-        return parse<File>("Device::named", name);
+        return parse<File>("Device::named", name, {});
     }
 
     /// The device that EAGLE_DEVICE names; or else a GPU, if there is one and nvcc compiled this file; or else the CPU.
-    template <class File = detail::ThisFile> static Device best() {
-        const char* chosen = std::getenv("EAGLE_DEVICE");
-        if (chosen != nullptr && *chosen != '\0') return parse<File>("EAGLE_DEVICE", chosen);
-        return File::canUseGpu() ? cuda<File>() : cpu();
-    }
+    template <class File = detail::ThisFile> static Device best() { return choose<File>({}); }
 
     bool isCuda() const { return stream() != nullptr; }
 
@@ -102,13 +99,26 @@ public:
 
 private:
     friend detail::Backend& detail::backendOf(const Device& device);
+    friend class Ranks;
     static constexpr int mostThreads = 4096;
+
+    /// What "cpu" and "cuda" stand for, where processes share a machine.
+    struct Share {
+        int threads;
+        int turn;  // at the GPUs
+    };
 
     explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
 
-    template <class File> static Device parse(const char* operation, std::string_view name) {
-        if (name == "cpu") return cpu();
-        if (name == "cuda") return cuda<File>();
+    template <class File> static Device choose(Share share) {
+        const char* name = std::getenv("EAGLE_DEVICE");
+        if (name == nullptr || *name == '\0') name = File::canUseGpu() ? "cuda" : "cpu";
+        return parse<File>("EAGLE_DEVICE", name, share);
+    }
+
+    template <class File> static Device parse(const char* operation, std::string_view name, Share share) {
+        if (name == "cpu") return cpu(share.threads);
+        if (name == "cuda") return cuda<File>(share.turn % std::max(File::gpuCount(), 1));
         if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
             int gpu = 0;
             const char* end = name.data() + name.size();

@@ -26,17 +26,11 @@ public:
     int size() const { return post_->size; }
 
     /// As Device::best, but the ranks of a node take its GPUs in turn, or share out its cores.
-    template <class File = detail::ThisFile> Device device() const {
-        const char* chosen = std::getenv("EAGLE_DEVICE");
-        if (chosen != nullptr && *chosen != '\0') return device<File>(chosen);
-        return device<File>(File::canUseGpu() ? "cuda" : "cpu");
-    }
+    template <class File = detail::ThisFile> Device device() const { return Device::choose<File>(share()); }
 
     /// The same for Device::named. "cuda:N" is that GPU for every rank.
     template <class File = detail::ThisFile> Device device(std::string_view name) const {
-        if (name == "cpu") return Device::cpu(post_->threads);
-        if (name == "cuda") return Device::cuda<File>(post_->placeOnNode % std::max(File::gpuCount(), 1));
-        return Device::named<File>(name);
+        return Device::parse<File>("Device::named", name, share());
     }
 
 private:
@@ -44,6 +38,8 @@ private:
     friend detail::Post& detail::postOf(const Ranks& ranks);
 
     explicit Ranks(std::shared_ptr<detail::Post> post) : post_(std::move(post)) {}
+
+    Device::Share share() const { return {post_->threads, post_->placeOnNode}; }
 
     std::shared_ptr<detail::Post> post_;
 };
