@@ -313,6 +313,23 @@ TEST_F(Shared, RanksThatDifferAreRefused) {
         throwsSaying({"samples is 10 on rank 0, but 11 on rank 1"}, [&] { ensemble.run([](const Chunk&) {}); }));
 }
 
+TEST_F(Shared, TypesAndOperatorsOfTheSameSizeAreToldApart) {
+    const auto differ = [&](const auto& usual, const auto& other, const char* expected) {
+        const Ensemble ensemble(device, 10, {.ranks = world()});
+        world().rank() == 1 ? other(ensemble) : usual(ensemble);
+        return throwsSaying({expected}, [&] { ensemble.run([](const Chunk&) {}); });
+    };
+    EXPECT_TRUE(differ([](const Ensemble& e) { e.input<float>([](auto...) {}); },
+                       [](const Ensemble& e) { e.input<int>([](auto...) {}); },
+                       "an input of float (4 bytes) on rank 0, but an input of int (4 bytes) on rank 1"));
+    EXPECT_TRUE(differ([](const Ensemble& e) { e.output<double>([](auto...) {}); },
+                       [](const Ensemble& e) { e.output<Vec<float, 2>>([](auto...) {}); },
+                       "an output of double (8 bytes) on rank 0, but an output of aether::Vec<float, 2> (8 bytes)"));
+    EXPECT_TRUE(differ([](const Ensemble& e) { e.total<double>(Min{}); },
+                       [](const Ensemble& e) { e.total<double>(Max{}); },
+                       "by eagle::Min on rank 0, but a total of double"));
+}
+
 TEST_F(Shared, AStalledRankHoldsUpOnlyItsOwnChunks) {
     // Rank 1 goes on only when another has taken the last chunk. They meet by a file, as MPI is the main thread's.
     int owner = getpid();

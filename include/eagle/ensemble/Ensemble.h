@@ -31,7 +31,7 @@ public:
 
     /// `read(firstSample, values)` fills in a chunk's values. Only rank 0 calls it, in the order of the samples.
     template <class T> Input<T> input(std::function<void(std::uint64_t, std::span<T>)> read) const {
-        plan_->declare("an input of ", sizeof(T), " bytes");
+        plan_->declare("an input of ", described<T>());
         plan_->sampleBytes += sizeof(T);
         plan_->inlets.emplace_back([read = std::move(read)](detail::Stretch samples) {
             const auto block = detail::Block::unset(samples.count * sizeof(T));
@@ -51,7 +51,7 @@ public:
 
     /// `write(firstSample, values)` is given a chunk's values. Only rank 0 calls it, in the order of the samples.
     template <class T> Output<T> output(std::function<void(std::uint64_t, std::span<const T>)> write) const {
-        plan_->declare("an output of ", sizeof(T), " bytes");
+        plan_->declare("an output of ", described<T>());
         plan_->sampleBytes += sizeof(T);
         plan_->outlets.push_back({[write = std::move(write)](detail::Stretch samples, const detail::Block& block) {
             write(samples.first, transposed<T>(block, components<T>, samples.count).template as<const T>());
@@ -70,7 +70,8 @@ public:
     /// A reduction of a column of T, with the bits that `reduce` would give for the whole column.
     template <class T, class Operator> Total<Operator, T> total(const Operator& op) const {
         using Result = detail::tree::ResultOf<Operator, T>;
-        plan_->declare("a total of ", sizeof(T), " bytes into ", sizeof(Result));
+        plan_->declare("a total of ", described<T>(), " into ", described<Result>(), " by ",
+                       detail::spellingOf<Operator>());
         const Total<Operator, T> total({plan_, plan_->outlets.size()}, op);
         const auto state = total.state_;
         plan_->outlets.push_back(
@@ -106,6 +107,10 @@ public:
 
 private:
     template <class T> static constexpr std::size_t components = aether::detail::componentCount<T>;
+
+    template <class T> static std::string described() {
+        return detail::text(detail::spellingOf<T>(), " (", sizeof(T), " bytes)");
+    }
 
     /// A device holds a Vec's components apart, and the host side by side.
     template <class T>

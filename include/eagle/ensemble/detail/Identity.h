@@ -49,6 +49,13 @@ struct Identity {
     std::string valueOf(const std::string& name) const { return values.contains(name) ? values.at(name) : "not given"; }
 };
 
+/// As the compiler spells it. Unlike typeid, this is allowed under -fno-rtti.
+template <class T> auto spellingOf() {
+    const std::string_view function = __PRETTY_FUNCTION__;  // it ends in "T = float]"
+    const std::size_t start = function.find("T = ") + 4;
+    return function.substr(start, function.size() - 1 - start);
+}
+
 /// Devices of one kind give the same bits.
 inline std::string kindOf(const Device& device) {
     if (!device.isCuda()) return "a CPU";
