@@ -1,4 +1,6 @@
 // Compiled by the C++ compiler alone, whether or not CUDA is on.
+#include <eagle/ensemble/Ranks.h>
+
 #include <cstdlib>
 #include <thread>
 
@@ -10,10 +12,10 @@ using eagle::Array;
 using eagle::Device;
 using support::throwsSaying;
 
-Device bestWith(const char* setting) {
+Device bestWith(const char* setting, Device (*choose)() = Device::best<>) {
     setenv("EAGLE_DEVICE", setting, 1);
     const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("EAGLE_DEVICE"); });
-    return Device::best();
+    return choose();
 }
 
 TEST(Device, BestIsTheCpuInAFileThatNvccDidNotCompile) { EXPECT_FALSE(bestWith("").isCuda()); }
@@ -24,6 +26,11 @@ TEST(Device, TheEnvironmentOverridesBest) {
         EXPECT_TRUE(throwsSaying({"EAGLE_DEVICE", bad, "cpu, cuda or cuda:N"}, [&] { bestWith(bad); }));
     }
     EXPECT_TRUE(throwsSaying({"Device::cuda"}, [&] { bestWith("cuda:99"); }));
+}
+
+TEST(Ranks, NameTheVariableThatHoldsABadDevice) {
+    const auto ofARank = [] { return eagle::Ranks().device(); };
+    EXPECT_TRUE(throwsSaying({"EAGLE_DEVICE: \"gpu\" is not a device"}, [&] { bestWith("gpu", ofARank); }));
 }
 
 TEST(Device, AMissingGpuIsNamedAndTheCpuStillWorks) {

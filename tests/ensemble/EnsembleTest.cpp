@@ -263,12 +263,6 @@ TEST(Chunks, KeepToTheCallersLimitOnThreads) {
 }
 
 // As on going on from a checkpoint: the first chunk must run again, and all behind it come finished.
-TEST(Ranks, NameTheVariableThatHoldsABadDevice) {
-    setenv("EAGLE_DEVICE", "gpu", 1);
-    EXPECT_TRUE(throwsSaying({"EAGLE_DEVICE: \"gpu\" is not a device"}, [] { world().device(); }));
-    unsetenv("EAGLE_DEVICE");
-}
-
 TEST(Dealing, HoldsFewStoredChunksBehindOneThatRuns) {
     using namespace eagle::detail;
     constexpr std::uint64_t chunks = 40;
