@@ -2,6 +2,7 @@
 #include <eagle/ensemble.h>
 #include <eagle/graph/GraphPipeline.h>
 #include <eagle/graph/OwnWork.h>
+#include <eagle/random/Pack.h>
 #include <support/Backends.h>
 #ifdef EAGLE_MPI
 #include <eagle/distributed.h>
@@ -240,6 +241,56 @@ TEST_P(Ensembles, APipelineRunsOnAChunkUnlessItGoesByIndices) {
     };
     EXPECT_EQ(sumOf(Scalar<std::uint64_t>(device, 3)), 30U);
     EXPECT_TRUE(throwsSaying({"forEach was recorded with a sampleIndex", "from 0"}, [&] { sumOf(sampleIndex); }));
+}
+
+struct Draw {
+    EAGLE_HD void operator()(auto& value, auto& random) const { value = random.uniform(); }
+};
+
+TEST_P(Ensembles, APipelineRunsOnAChunkIfItsRandomStartsThere) {
+    const auto drawnIn = [&](std::size_t size, bool reseeds) {
+        std::vector<double> all;
+        const Ensemble ensemble(device, 16, {.chunk = size, .ranks = world()});
+        const auto output = ensemble.output<double>([&](std::uint64_t, std::span<const double> values) {
+            all.insert(all.end(), values.begin(), values.end());
+        });
+        ensemble.run([&](const Chunk& chunk) {
+            const auto values = chunk.array<double>();
+            const Random random(device, chunk.size(), 7);
+            const GraphPipeline pipeline(device);
+            forEach(pipeline, Draw{}, values, random);
+            if (reseeds) random.reseed(7, 0, chunk.firstSample());
+            pipeline.launch(chunk);
+            chunk.store(output, values);
+        });
+        return all;
+    };
+    EXPECT_EQ(drawnIn(4, true), drawnIn(16, false));
+    EXPECT_TRUE(throwsSaying({"forEach has a Random whose streams start at 0", "reseed"}, [&] { drawnIn(4, false); }));
+}
+
+TEST_P(Ensembles, AColumnOfFloatsFollowsItsRandomToAChunk) {
+    Ensemble(device, 8, {.chunk = 4, .ranks = world()}).run([&](const Chunk& chunk) {
+        const auto values = chunk.array<float>();
+        const auto expected = chunk.array<float>();
+        const Random random(device, chunk.size(), 7);
+        const auto floats = random.as<float>();
+        random.reseed(7, 0, chunk.firstSample());
+        forEach(chunk, Draw{}, values, floats);
+        forEach(chunk, Draw{}, expected, chunk.random(7).as<float>());
+        EXPECT_EQ(values.download(), expected.download());
+    });
+}
+
+TEST_P(Ensembles, ARandomIsPackedOnAChunkIfItStartsThere) {
+    const auto packFrom = [&](const auto& firstOf) {
+        Ensemble(device, 8, {.chunk = 4, .ranks = world()}).run([&](const Chunk& chunk) {
+            const filtering::Scanner scanner(device, chunk.size());
+            filtering::pack(chunk, scanner, Random(device, chunk.size(), 7, 0, firstOf(chunk)), chunk.random(7));
+        });
+    };
+    EXPECT_NO_THROW(packFrom([](const Chunk& chunk) { return chunk.firstSample(); }));
+    EXPECT_TRUE(throwsSaying({"pack", "streams of a Random at 0"}, [&] { packFrom([](const Chunk&) { return 0U; }); }));
 }
 
 TEST_P(Ensembles, AChunkWhoseHostFunctionThrowsIsNotWritten) {

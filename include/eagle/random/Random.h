@@ -9,10 +9,15 @@
 namespace eagle {
 namespace detail {
 
+struct RandomPlace {
+    std::uint64_t stream;
+    std::uint64_t firstSample;
+};
+
 template <class T> struct RandomColumn {
     Buffer counters;  // each sample's number of draws, and then each sample's shift
     Scalar<RandomSeed> seed;
-    std::uint64_t firstSample = 0;
+    std::shared_ptr<RandomPlace> place;  // as last given
 };
 
 }  // namespace detail
@@ -25,8 +30,8 @@ public:
     Random(const Device& device, std::size_t size, std::uint64_t seed, std::uint64_t stream = 0,
            std::uint64_t firstSample = 0)
         : column_{detail::Buffer::allocate("Random", device, size, 2 * sizeof(std::uint64_t), true),
-                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, seed, {stream, firstSample}))},
-          place_(std::make_shared<Place>(Place{stream, firstSample})) {}
+                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, seed, {stream, firstSample})),
+                  std::make_shared<Place>(Place{stream, firstSample})} {}
 
     // No move operations: a handle that has been moved from is still a handle.
     Random(const Random&) = default;
@@ -40,23 +45,20 @@ public:
     void reseed(std::uint64_t seed, std::optional<std::uint64_t> stream = std::nullopt,
                 std::optional<std::uint64_t> firstSample = std::nullopt) const {
         constexpr const char* operation = "Random::reseed";
-        const Place place{stream.value_or(place_->stream), firstSample.value_or(place_->firstSample)};
+        const Place place{stream.value_or(column_.place->stream), firstSample.value_or(column_.place->firstSample)};
         column_.seed.upload(seedFor(operation, size(), seed, place));
         detail::setToZero(operation, device(), "the Random", column_.counters);
-        *place_ = place;
+        *column_.place = place;
     }
 
     /// The same streams as a column whose variates are of type T. A plain Random column gives doubles.
     template <class T> detail::RandomColumn<T> as() const {
         static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "variates are float or double");
-        return {column_.counters, column_.seed, place_->firstSample};
+        return {column_.counters, column_.seed, column_.place};
     }
 
 private:
-    struct Place {
-        std::uint64_t stream;
-        std::uint64_t firstSample;
-    };
+    using Place = detail::RandomPlace;
 
     static detail::RandomSeed seedFor(const char* operation, std::size_t size, std::uint64_t seed, Place place) {
         if (size > 0 && size - 1 > UINT64_MAX - place.firstSample) {
@@ -69,21 +71,27 @@ private:
     }
 
     detail::RandomColumn<double> column_;
-    std::shared_ptr<Place> place_;
 };
 
 }  // namespace eagle
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-/// The rest of binding a Random, once its counters are a column of the call.
-template <class T> RandomView<T> bindStreams(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
-    if (binder.firstSample() != 0 && column.firstSample != binder.firstSample()) {
+/// For work that reads a Random's seed, which on a later part of an ensemble must start where that part does.
+template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
+    const std::uint64_t& first = column.place->firstSample;
+    if (binder.firstSample() != 0 && first != binder.firstSample()) {
         fail(binder.operation.name, "this part of the ensemble starts at sample ", binder.firstSample(),
-             ", but the streams of ", owner, " at ", column.firstSample,
+             ", but the streams of ", owner, " at ", first,
              ". Make the Random with the same firstSample, as a Chunk's random() does");
     }
+    binder.operation.firstStreams.emplace_back(column.place, &first);
     binder.own("a Random's seed", Handles::buffer(column.seed), false);
+}
+
+/// The rest of binding a Random, once its counters are a column of the call.
+template <class T> RandomView<T> bindStreams(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
+    bindSeed(binder, column, owner);
     auto* const draws = static_cast<std::uint64_t*>(column.counters.memory.get());
     return {column.seed.data(), draws, draws + column.counters.length, column.counters.length};
 }

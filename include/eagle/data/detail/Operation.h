@@ -30,6 +30,7 @@ struct Operation {
     std::vector<Access> accesses;
     bool barrier = false;                     // it may touch more than its accesses
     std::optional<std::uint64_t> firstIndex;  // set if the work goes by its samples' indices in the ensemble
+    std::vector<std::shared_ptr<const std::uint64_t>> firstStreams;  // each Random's firstSample, which reseed moves
     std::vector<std::shared_ptr<void>> keptAlive;
     std::vector<std::shared_ptr<const void>> sharedWithHost;  // host memory in use until the next wait; no Device
     std::shared_ptr<const FaultSlot> faults;                  // set if the work may raise one

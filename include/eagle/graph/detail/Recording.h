@@ -58,6 +58,11 @@ public:
     /// For a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
     template <class = void> void requireIndicesFrom(std::uint64_t first) const {
         eachNode(nodes_, [&](const Node& node) {
+            for (const auto& start : node.operation.firstStreams) {
+                if (*start == first) continue;
+                fail(launchName, "this part of the ensemble starts at sample ", first, ", but ", node.operation.name,
+                     " has a Random whose streams start at ", *start, ". Give its reseed() this part's firstSample");
+            }
             if (node.operation.firstIndex.value_or(first) == first) return;
             fail(launchName, "this part of the ensemble starts at sample ", first, ", but ", node.operation.name,
                  " was recorded with a sampleIndex or a Tally that counts from ", *node.operation.firstIndex,
