@@ -23,7 +23,7 @@ public:
           seed(countIn("--seed", request.seed).value_or(0)),
           options(settings.odeOptions()),
           starts(samples && description.hasStart) {
-        options.maxSteps = countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(options.maxSteps);
+        options.maxSteps = countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(MaxSteps::byDefault);
         if (description.kind == plugin::Kind::Ode) checkOdeOptions(description, settings);
         for (const Column& column : description.columns) {
             if (column.role == Role::Parameter) settings.valueOf(column);  // to complain before waiting for a pipe

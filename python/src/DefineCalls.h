@@ -36,7 +36,7 @@ inline nb::tuple solve(Call& call, const Plugin& program, const std::string& fro
     read("max_step", options.largestStep);
     read("step", options.step);
     read("save_at", options.saveAt);
-    read("max_steps", options.maxSteps);
+    if (settings.contains("max_steps")) options.maxSteps = nb::cast<std::int64_t>(settings["max_steps"]);
     const auto solution = call.solve(program, from, to, options, {watch, interruptible});
     const auto& state = plugin::detail::stateOf(program.description());
     return nb::make_tuple(

@@ -64,8 +64,8 @@ template <class Time, class OutputTimes> struct BasicOptions {
     double largestStep = std::numeric_limits<double>::infinity();
     double step = 0;  ///< required by a method with a fixed step, which takes none of the four options above
 
-    OutputTimes saveAt{};               ///< times at which to save the state, in order
-    std::int64_t maxSteps = 1'000'000;  ///< trials for each sample, the rejected ones included
+    OutputTimes saveAt{};  ///< times at which to save the state, in order
+    MaxSteps maxSteps{};   ///< trials for each sample, the rejected ones included
     std::optional<Progress> progress = std::nullopt;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/Array.h>
+#include <eagle/run/MaxSteps.h>
 #include <eagle/run/Progress.h>
 
 #include <optional>
@@ -9,7 +10,7 @@
 namespace eagle {
 
 struct RunOptions {
-    std::int64_t maxSteps = 1'000'000;  ///< for each sample; from 1 to 4,294,967,295
+    MaxSteps maxSteps{};  ///< for each sample; from 1 to 4,294,967,295
     std::optional<Progress> progress = std::nullopt;
 };
 

@@ -35,6 +35,10 @@ struct Operation {
     std::vector<std::shared_ptr<const void>> sharedWithHost;  // host memory in use until the next wait; no Device
     std::shared_ptr<const FaultSlot> faults;                  // set if the work may raise one
 
+    /// A string literal that ends the error for a run's default step limit. Set it before the run is submitted, as in
+    /// `binder.operation.stepLimitAdvice = "If the system is stiff, use Rosenbrock43"`.
+    const char* stepLimitAdvice = nullptr;
+
     // Work in which each sample stands alone sets onRange, for some of the covered samples. Other work sets onCpu.
     std::function<void(const Samples&, cpu::detail::Range)> onRange;
     std::size_t lanes = 1;  // onRange does best with a multiple of this
