@@ -1,1 +1,1 @@
-eagle_add_test(aether HOST PacketTest.cpp DualTest.cpp BOTH MathTest.cpp)
+eagle_add_test(aether HOST PacketTest.cpp DualTest.cpp BOTH KeepsWritesTest.cpp MathTest.cpp)

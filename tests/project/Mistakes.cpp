@@ -3,12 +3,13 @@
 #include <eagle/run/Once.h>
 #include <eagle/run/RunUntilDone.h>
 
-#if defined(A_SYSTEM_DRAWS)
+#if defined(A_SYSTEM_DRAWS) || defined(SLOPE_BY_VALUE) || defined(ACTION_BY_VALUE) || defined(KICK_BY_VALUE)
 #include <eagle/ode/RungeKutta4.h>
 #include <eagle/ode/Solve.h>
 #elif defined(REDUCES_A_HUGE_ELEMENT)
 #include <eagle/reduction/Reduce.h>
-#elif defined(PLUGIN_LACKS_A_COLUMN) || defined(PLUGIN_LACKS_A_VALUE) || defined(PLUGIN_DEFAULT_IS_CUT)
+#elif defined(PLUGIN_LACKS_A_COLUMN) || defined(PLUGIN_LACKS_A_VALUE) || defined(PLUGIN_DEFAULT_IS_CUT) || \
+    defined(PLUGIN_COLUMN_BY_VALUE)
 #include <eagle/plugin/Declare.h>
 #endif
 
@@ -46,9 +47,15 @@ struct Move {
     }
 };
 
+struct Copying {
+    EAGLE_HD void operator()(auto& x, auto speed) const { x += ++speed; }
+};
+
 }  // namespace
 
-#if defined(PLUGIN_LACKS_A_COLUMN)
+#if defined(PLUGIN_COLUMN_BY_VALUE)
+EAGLE_PLUGIN(Copying, eagle::plugin::state<double>("x"), eagle::plugin::output<double>("speed"))
+#elif defined(PLUGIN_LACKS_A_COLUMN)
 EAGLE_PLUGIN(Body, eagle::plugin::state<double>("x"))
 #elif defined(PLUGIN_LACKS_A_VALUE)
 struct Scaled : Body {
@@ -65,7 +72,21 @@ int main() try {
     const eagle::Array<eagle::Vec<double, 3>> position(x.device(), 1);
     const eagle::Array<eagle::Vec<double, 3>> velocity(x.device(), 1);
     eagle::forEach(x.device(), Move{}, position, eagle::in(velocity));
-#if defined(TOO_FEW_COLUMNS)
+    eagle::forEach(x.device(), Copying{}, x, eagle::in(limit));
+#if defined(COLUMN_BY_VALUE)
+    eagle::forEach(x.device(), Copying{}, x, eagle::local(0.0));
+#elif defined(SLOPE_BY_VALUE)
+    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, [](auto, auto y, auto dydt) { dydt = y; }, {}, x);
+#elif defined(ACTION_BY_VALUE)
+    const auto system =
+        eagle::ode::withEvent([](auto, auto y, auto& dydt) { dydt = y; }, [](auto, auto y) { return y; },
+                              eagle::ode::Crossing::Either, [](auto, auto y) { y = -y; });
+    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, system, {}, x);
+#elif defined(KICK_BY_VALUE)
+    const eagle::ode::EulerMaruyama method([](auto, auto, auto dW, auto dy) { dy = dW; },
+                                           eagle::Random(x.device(), 1, 0));
+    eagle::ode::solve(x.device(), method, [](auto, auto y, auto& dydt) { dydt = y; }, {}, x);
+#elif defined(TOO_FEW_COLUMNS)
     eagle::runUntilDone(x.device(), Body{}, {}, x);
 #elif defined(TOO_MANY_COLUMNS)
     eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit), eagle::sampleIndex);

@@ -1,9 +1,25 @@
 // Makes the step body for a method, a system and a type of state, and says what to write where they do not fit.
 #pragma once
 
+#include <eagle/ode/WithEvent.h>
 #include <eagle/ode/detail/Step.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
+
+using aether::detail::keepsWrites;
+
+/// Whether the action of each event around the system takes y by reference.
+template <class System, class State, class... Columns> EAGLE_HD constexpr bool actionsKeepWrites() {
+    if constexpr (stl::is_same_v<System, typename Calls<System>::Bare>) {
+        return true;
+    } else if constexpr (requires { &System::action; }) {
+        using Time = EventTime<RealOf<State>, State>;
+        return keepsWrites<const decltype(System::action), const Time&, State&, const Columns&...> &&
+               actionsKeepWrites<decltype(System::system), State, Columns...>();
+    } else {
+        return actionsKeepWrites<decltype(System::system), State, Columns...>();
+    }
+}
 
 /// Says what to write where a call cannot compile.
 template <class Method, class System, class State, class... Arguments> EAGLE_HD constexpr void checkTypes() {
@@ -16,6 +32,18 @@ template <class Method, class System, class State, class... Arguments> EAGLE_HD 
                   "Duals, an event's t is one too");
     static_assert(noiseAccepts<Method, State, Arguments...>,
                   "a noise's operator() is const and takes (t, y, dW, dy, columns...). All but dy are const");
+    static_assert(
+        keepsWrites<const typename Calls<System>::Bare, const Real&, const State&, State&, const Arguments&...>,
+        "the system takes dydt by value, so its slope would be lost. Declare dydt as a reference: auto&");
+    static_assert(actionsKeepWrites<System, State, Arguments...>(),
+                  "an event's action takes y by value, so its change would be lost. Declare y as a reference: auto&, "
+                  "or const auto& if the action only reads it");
+    if constexpr (Noisy<Method>) {
+        using Noise = decltype(Method::noise);
+        static_assert(keepsWrites<const Noise, const Real&, const State&, const Increments<Noise, State>&, State&,
+                                  const Arguments&...>,
+                      "the noise takes dy by value, so its kick would be lost. Declare dy as a reference: auto&");
+    }
     if constexpr (Stiff<Method>) {
         static_assert(Bare::template accepts<Dual<Number, 1>, Tangent<State>, Arguments...>,
                       "a Rosenbrock method finds the Jacobian by calling the system on Duals: declare t and y as "

@@ -45,6 +45,9 @@ template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
                   "the body cannot be called with these columns. Its operator() must be const and take one parameter "
                   "for each column, in order; const for input, parameter, table and index. A starting body takes the "
                   "index, a random stream, and then the state, input, parameter and table columns");
+    static_assert(aether::detail::keepsWrites<const Body, core::Argument<ViewOf<Slots>, 1>...>,
+                  "the body takes a writable column by value, so its writes would be lost. Declare the parameter as a "
+                  "reference, such as auto& or double&. If it is only read, make it a const reference");
 
     EAGLE_INLINE Job job(const Block& block, unsigned thread) const {
         return block.apply([&](const Slots&... slots) { return Job{Body{}, {{slots.view(thread)}...}}; });
