@@ -96,8 +96,8 @@ fs::path Compilers::writeGpuSource() const {
 fs::path Compilers::startGpu(std::vector<int> architectures, std::uint64_t signature) {
     const fs::path image = scratch_ / "gpu.fatbin";
     std::vector<std::string> command = toolchain_.nvcc;
-    command.insert(command.end(), {"-std=c++20", "-fatbin", "--diag-error=20011,20013,20014,20015",
-                                   "--expt-relaxed-constexpr", "--extended-lambda", "-o", image, writeGpuSource()});
+    command.insert(command.end(), {"-std=c++20", "-fatbin", "--expt-relaxed-constexpr", "--extended-lambda", "-o",
+                                   image, writeGpuSource()});
     command.push_back(text("-DEAGLE_CPU_SIGNATURE=", signature, "ULL"));
     if (architectures.empty()) {
         // Machine code from Turing to Hopper, for two passes of the front end.

@@ -59,6 +59,10 @@ expect_compile_error(PLUGIN_DEFAULT_IS_CUT Mistakes.cpp "(theDefaultDoesNotFit|n
 if(EAGLE_CUDA)
     file(CONFIGURE OUTPUT Mistakes.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/Mistakes.cpp\"\n")
     expect_compile_error(BODY_LACKS_HD ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "calling a __host__ function")
+    # The headers of an installed package count as the system's, in which nvcc gives no warnings.
+    expect_compile_error(BODY_LACKS_HD_INSTALLED ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "calling a __host__ function")
+    target_compile_definitions(BODY_LACKS_HD_INSTALLED PRIVATE BODY_LACKS_HD)
+    target_include_directories(BODY_LACKS_HD_INSTALLED SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
     expect_compile_error(ONCE_TAKES_A_FUNCTION ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "make the body a struct")
     expect_compile_error(CALLS_HOST_CODE ${CMAKE_CURRENT_BINARY_DIR}/Mistakes.cu "calling a __host__ function")
 endif()

@@ -19,6 +19,11 @@
 #define EAGLE_HD
 #endif
 
+// Left as warnings, these four let a body that lacks EAGLE_HD, or that calls host code, compile to an empty kernel.
+#ifdef __NVCC__
+#pragma nv_diag_error 20011, 20013, 20014, 20015
+#endif
+
 // Packets stay in registers only if a whole body is inlined. In a debug or sanitizer build that gains nothing, and one
 // solver would take minutes to compile.
 #if defined(__CUDA_ARCH__)

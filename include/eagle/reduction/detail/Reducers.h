@@ -2,6 +2,7 @@
 // States, and finishes the last as a Result. Combining with `neutral` changes no bit, so it may pad a ragged end.
 #pragma once
 
+#include <aether/detail/CallOwn.h>
 #include <aether/detail/Isa.h>
 #include <eagle/reduction/Located.h>
 
@@ -139,7 +140,7 @@ template <class T, class Operator> struct Applying {
     EAGLE_INLINE State combine(const State& a, const State& b) const {
         if (!a.present) return b;
         if (!b.present) return a;
-        return {static_cast<T>(apply(a.value, b.value)), true};
+        return {static_cast<T>(EAGLE_CALL_OWN(apply, a.value, b.value)), true};
     }
 
     EAGLE_INLINE T finish(const State& all, stl::size_t) const { return all.value; }

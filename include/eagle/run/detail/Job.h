@@ -1,6 +1,7 @@
 // A body with the views of its columns: the plain block of data that either back end runs.
 #pragma once
 
+#include <aether/detail/CallOwn.h>
 #include <aether/detail/KeepsWrites.h>
 #include <eagle/core/Status.h>
 #include <eagle/data/detail/Views.h>
@@ -58,7 +59,11 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
             "the body takes a writable column by value, so its writes would be lost. Declare the parameter as a "
             "reference, such as auto& or double&. If it is only read, make it a const reference, or pass "
             "in(array)");
-        return body(cell<I>(views).template argument<W>(cell<I>(state))...);
+        if constexpr (W == 1) {
+            return EAGLE_CALL_OWN(body, cell<I>(views).template argument<W>(cell<I>(state))...);
+        } else {
+            return body(cell<I>(views).template argument<W>(cell<I>(state))...);
+        }
     }
 
     /// Calls `visit(inA, inB)` for each column that the body can only read.
