@@ -79,9 +79,10 @@ public:
 
     /// Brings the graph up to date. A kernel that launches it sees the variables as of the last viewer() or launch().
     /// A node of another graph that calls this uses all of this graph's variables, and so follows their updates.
-    GraphViewer viewer() {
+    GraphViewer viewer() & {
         GraphViewer view(prepare("ComputeGraph::viewer"));
         view.owner_ = this;
+        view.lifetime_ = lifetime_.token();
         view.host_launch_ = [](void* graph, cudaStream_t stream, std::string_view operation) {
             static_cast<ComputeGraph*>(graph)->launch_as(operation, stream);
         };
@@ -94,7 +95,7 @@ public:
         return view;
     }
 
-    operator GraphViewer() { return viewer(); }
+    operator GraphViewer() & { return viewer(); }
 
     /// Writes DOT: each node with its variables and kernels, and the edges. The variables must be set.
     void graphviz(std::ostream& out) {
@@ -191,6 +192,7 @@ private:
     bool unpublished_ = false;  // it has been patched since its last upload
     bool held_by_kernels_ = false;
     bool busy_ = false;
+    eagle::cuda::detail::Lifetime lifetime_;
 };
 
 }  // namespace muda

@@ -14,9 +14,16 @@ public:
     GraphLaunch& launch(const GraphViewer& graph) {
         const detail::LabelledLaunch label("GraphLaunch::launch");
         if (graph.owner_ == nullptr) detail::fail(label.operation(), "the viewer views no graph");
+        if (!graph.lifetime_.alive()) {
+            detail::fail(label.operation(),
+                         "the viewer's Launcher or ComputeGraph is gone; keep that for as long as the viewer is used");
+        }
         graph.host_launch_(graph.owner_, detail::target(m_stream, label.operation()), label.operation());
         return *this;
     }
+
+    /// Also for a temporary, which lasts as long as this call.
+    GraphLaunch& launch(const eagle::cuda::Launcher& launcher) { return launch(GraphViewer(launcher)); }
 };
 
 }  // namespace muda

@@ -19,6 +19,9 @@ public:
     GraphViewer(const eagle::cuda::Launcher& launcher)
         : GraphViewer(detail::LauncherAccess::instance(launcher, "GraphViewer")) {}
 
+    /// The viewer would outlive a temporary, so keep the Launcher in a variable.
+    GraphViewer(const eagle::cuda::Launcher&& keepTheLauncherInAVariable) = delete;
+
 #ifdef __CUDACC__
     /// From a kernel that itself runs in a graph: starts this graph at once, beside the caller's.
     __device__ cudaError_t fire_and_forget() const { return launch_from_device(cudaStreamGraphFireAndForget); }
@@ -39,6 +42,7 @@ private:
     explicit GraphViewer(detail::Instance<>& instance)
         : for_device_(instance.isForDevice() ? instance.exec() : nullptr),
           owner_(&instance),
+          lifetime_(instance.lifetime().token()),
           host_launch_([](void* owner, cudaStream_t stream, std::string_view operation) {
               static_cast<detail::Instance<>*>(owner)->launch(stream, operation);
           }) {}
@@ -58,6 +62,7 @@ private:
 
     cudaGraphExec_t for_device_ = nullptr;
     void* owner_ = nullptr;
+    eagle::cuda::detail::Lifetime::Token lifetime_;
     HostLaunch host_launch_ = nullptr;
 };
 

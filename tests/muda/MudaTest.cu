@@ -75,6 +75,9 @@ using namespace muda;
 using support::throwsSaying;
 
 static_assert(std::is_trivially_copyable_v<GraphViewer>);
+static_assert(std::is_convertible_v<eagle::cuda::Launcher&, GraphViewer>);
+static_assert(!std::is_convertible_v<eagle::cuda::Launcher, GraphViewer>);
+static_assert(!std::is_convertible_v<ComputeGraph, GraphViewer>);
 static_assert(std::is_nothrow_constructible_v<LaunchCore, cudaStream_t>);
 static_assert(std::same_as<GraphLaunch::derived_type, GraphLaunch>);
 static_assert(std::is_void_v<decltype(std::declval<LaunchCore>().wait())>);
@@ -188,6 +191,14 @@ TEST_F(Muda, ALabelNamesOneLaunch) {
     chain.kernel_name("replay");
     graph.viewer();
     EXPECT_TRUE(throwsSaying({"replay", "views no graph"}, [&] { chain.launch(GraphViewer()); }));
+
+    GraphViewer stale;
+    {
+        ComputeGraph gone(manager);
+        gone.create_node("add") << [&] { work::add(cells, 1); };
+        stale = gone.viewer();
+    }
+    EXPECT_TRUE(throwsSaying({"GraphLaunch::launch", "is gone"}, [&] { chain.launch(stale); }));
 }
 
 TEST_F(Muda, ProvokedByAnImpossibleShape) {

@@ -6,6 +6,7 @@
 #include <eagle/cuda/detail/CaptureFault.h>
 #include <eagle/cuda/detail/HostCall.h>
 #include <eagle/cuda/detail/Leaves.h>
+#include <eagle/cuda/detail/Lifetime.h>
 #include <eagle/cuda/detail/Owned.h>
 #include <eagle/cuda/detail/Wait.h>
 #include <eagle/cuda/stream/Stream.h>
@@ -50,6 +51,7 @@ public:
     Instance& operator=(const Instance&) = delete;
 
     bool isForDevice() const { return uploads_.has_value(); }
+    const Lifetime& lifetime() const { return lifetime_; }
 
     /// For patching, and for launches from the device.
     cudaGraphExec_t exec() const { return exec_.get(); }
@@ -162,6 +164,7 @@ private:
     std::atomic<std::uint64_t> launches_ = 0;
     std::atomic<std::uint64_t> finished_ = 0;
     std::atomic<bool> lent_ = false;
+    Lifetime lifetime_;
 };
 
 }  // namespace eagle::cuda::detail
