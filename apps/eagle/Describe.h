@@ -65,6 +65,7 @@ inline void perform(const InspectRequest& request) {
               << manifest.abi << "\ncolumns:\n"
               << std::left;
     for (const plugin::Column& column : description.columns) {
+        if (plugin::detail::isCheck(column)) continue;
         const std::string type =
             text(name(column.type), column.components > 0 ? text('[', column.components, ']') : "");
         std::cout << "  " << std::setw(16) << column.name << ' ' << std::setw(10) << name(column.role);

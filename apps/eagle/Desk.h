@@ -24,7 +24,7 @@ public:
           input_(openInput()),
           layout_(job.description, job.settings, input_.get()) {
         for (const Column& column : job.description.columns) {
-            if (column.role == Role::Table) lookups.push_back(readLookup(column, job.tables.at(column.name)));
+            if (plugin::detail::isLookup(column)) lookups.push_back(readLookup(column, job.tables.at(column.name)));
         }
         if (request_.checkpoint) Checkpoint::makeFolder(*request_.checkpoint);  // the outputs may be meant for it
         if (request_.output)

@@ -15,7 +15,7 @@ inline NamedFiles filesFor(const Description& description, Role role, const std:
     const std::string option = text("--", name(role));
     std::vector<std::string> known;
     for (const Column& column : description.columns) {
-        if (column.role == role) known.push_back(column.name);
+        if (column.role == role && !plugin::detail::isCheck(column)) known.push_back(column.name);
     }
     NamedFiles files;
     for (const std::string& argument : arguments) {

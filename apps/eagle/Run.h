@@ -95,7 +95,7 @@ private:
         if (!runner_->device.isCuda()) identity.set(variantName, variant);
         auto lookup = lookups.begin();
         for (const Column& column : job_->description.columns) {
-            if (column.role != Role::Table) continue;
+            if (!plugin::detail::isLookup(column)) continue;
             identity.set("--table " + column.name, fingerprint(lookup->text()));
             ++lookup;
         }

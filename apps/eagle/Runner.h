@@ -19,7 +19,7 @@ public:
         auto lookup = lookups.begin();
         for (const Column& column : job.description.columns) {
             if (column.role == Role::Parameter) shared_.emplace_back(column.name, job.settings.valueOf(column));
-            if (column.role == Role::Table) shared_.emplace_back(column.name, uploaded(column, *lookup++));
+            if (plugin::detail::isLookup(column)) shared_.emplace_back(column.name, uploaded(column, *lookup++));
             if (column.role == Role::Tally) shared_.emplace_back(column.name, newTally(column));
         }
         for (std::size_t k = 0; k < job.summarised(); ++k) statistics.push_back(Statistics::of(job.written[k].type));

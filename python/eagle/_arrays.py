@@ -19,12 +19,14 @@ _LEGACY_STREAM = 1  # as DLPack numbers it; the package's GPU work goes there
 
 
 class Library:
-    """Any library that speaks DLPack. The extension reads the first four attributes once."""
+    """Any library that speaks DLPack. The extension reads the first five attributes once."""
 
     #: Returns an array's DLPack capsule.
     export: Callable[[Array], object]
     #: Returns the current stream of a GPU. Without it, `export` orders the streams, and calls wait for their work.
     stream: Callable[[int], int] | None = None
+    #: Hears of the arrays that a call or a replay is about to write.
+    note_writes: Callable[[list[Array]], object] | None = None
     immutable = False
     by_value = False
 
@@ -104,7 +106,14 @@ class _PyTorch(Library):
                 raise BufferError("its values are negated lazily. Pass its .resolve_neg()")
             return to_dlpack(tensor)
 
+        def write_nothing(tensors: list[Array]) -> None:
+            for tensor in tensors:
+                if not tensor.is_inference():
+                    tensor.detach()[..., :0].zero_()
+
         self.export = export
+        # Autograd learns of a write from the tensor's version. Any operation in place raises it, but more slowly.
+        self.note_writes = torch._C._increment_version if torch.__version__ >= "2.5" else write_nothing
         self.stream = getattr(
             torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
         )

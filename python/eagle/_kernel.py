@@ -12,6 +12,7 @@ import numpy as np
 from . import _compile, _core
 from ._errors import ColumnError, Error
 from ._objects import Tally
+from ._refusals import names_an_option, refuse_keyword
 from ._trace import Argument, Traced, trace
 
 
@@ -25,7 +26,7 @@ def arguments_of(call: _core.Call) -> dict[str, Argument]:
 
 
 class Programs:
-    """One function's programs. It is traced again for a call with a new signature, or once a global has changed."""
+    """One function's programs. It is traced again unless the call's signature and its constants are as before."""
 
     def __init__(self, name: str, tracer: Callable[[Mapping[str, Argument]], Traced]) -> None:
         self._name = name
@@ -44,6 +45,31 @@ class Programs:
         self._by_signature[call.signature] = program, traced.is_current
         return program
 
+    def watch(self, call: _core.Call, program: _core.Program) -> Callable[[], bool]:
+        """For a call that has just got `program`: says at any later time whether it would get the same one."""
+        arguments, gpu = arguments_of(call), call.gpu
+        latest, proven = self._by_signature[call.signature]
+        proven = proven if latest is program else lambda: False  # another thread has traced since
+
+        def is_current() -> bool:
+            nonlocal proven
+            if proven():
+                return True
+            traced = self._tracer(arguments)
+            same = self._by_source.get((traced.source, gpu)) is program
+            proven = traced.is_current if same else proven
+            return same
+
+        return is_current
+
+
+def _unread(traced: Traced, arguments: Mapping[str, Argument]) -> list[str]:
+    """The keywords without any effect. If the kernel reads no array, one may be there to count the samples."""
+    counting = [name for name, argument in arguments.items() if argument.kind == "array"]
+    counting = counting or [name for name, argument in arguments.items() if argument.kind == "random"]
+    needed = counting if len(counting) == 1 and not names_an_option(counting[0]) else []
+    return [name for name in traced.unread if name not in needed]
+
 
 class Kernel:
     """What `@eagle.kernel` makes. Pass it to `for_each` or `run_until_done`."""
@@ -56,11 +82,15 @@ class Kernel:
         self._function = function
         self._once = Programs(self.__name__, lambda arguments: self._trace(arguments, False))
         self._until_done = Programs(self.__name__, lambda arguments: self._trace(arguments, True))
-        self._latest: Traced | None = None
+        self._latest: tuple[Mapping[str, Argument], bool | None] | None = None
 
     def _trace(self, arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
-        self._latest = trace(self._function, arguments, until_done)
-        return self._latest
+        traced = trace(self._function, arguments, until_done)
+        if unread := _unread(traced, arguments):
+            read = [name for name in arguments if name not in traced.unread]
+            raise ColumnError(f"{self.__name__}: {refuse_keyword(unread[0], read, traced.kind)}")
+        self._latest = arguments, until_done
+        return traced
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Calls the plain function, as another kernel may."""
@@ -69,15 +99,15 @@ class Kernel:
     def save(self, path: str | os.PathLike[str], /, **columns: Any) -> None:
         """Writes a plugin, for `eagle.load`, the `eagle` command or C++.
 
-        `columns` are examples, of which only the types count. Without any, those of the latest compilation apply.
+        `columns` are examples, of which only the types count. Without any, those of the latest trace apply.
         """
-        traced = trace(self._function, arguments_of(_core.Call("save", columns)), None) if columns else self._latest
-        if traced is None:
+        example = (arguments_of(_core.Call("save", columns)), None) if columns else self._latest
+        if example is None:
             raise Error(
                 f"save: {self.__name__} has not run yet, so the types of its columns are unknown. Give an example of "
                 "each, as in save(path, x=np.zeros(1), dt=0.1)"
             )
-        _compile.save(traced, Path(path))
+        _compile.save(self._trace(*example), Path(path))
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         """By name where the decorator has replaced the function, so that other processes can be sent it."""

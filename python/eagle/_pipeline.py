@@ -10,6 +10,7 @@ from ._errors import ColumnError
 from ._kernel import Kernel
 from ._objects import Scalar
 from ._plugin import Plugin
+from ._recording import Recording
 from ._refusals import whole
 from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
@@ -45,27 +46,31 @@ class Loop:
 class Pipeline:
     """Its methods record the calls of the same names, and `replay` runs them on the same arrays, which it keeps alive.
 
-    Numbers are recorded as they are; one that is to change is a `Scalar`. The first call decides the device, unless
-    `device` does. A pipeline is for one thread at a time.
+    Numbers are recorded as they are; one that is to change is a `Scalar`. A replay follows the values that its kernels
+    capture. The first call decides the device, unless `device` does. A pipeline is for one thread at a time.
     """
 
     def __init__(self, device: str | None = None) -> None:
-        self._raw = _core.Pipeline(gpu_named(device))
+        self._recording = Recording(gpu_named(device))
         self._lines: list[tuple[int, str, str]] = []  # the depth, the call and its details
         self._depth = 0
 
     @property
     def device(self) -> str | None:
         """None until a call has decided it."""
-        return device_name(self._raw.gpu)
+        return device_name(self._recording.raw.gpu)
 
     def for_each(
         self, kernel: Kernel | Plugin, /, *, only: Active | None = None, first_sample: int = 0, **columns: Any
     ) -> None:
         _run.require_kernel("for_each", kernel)
-        call = _run.new_call("for_each", columns, self._raw, only, first_sample)
-        call.run(program := kernel._once.of(call), 1, None, False)
-        self._note_kernel(f"for_each {kernel.__name__}", program)
+        self._recording.require_current("for_each")
+
+        def step(recording: Recording) -> _core.Program:
+            call = _run.new_call("for_each", columns, recording.raw, only, first_sample)
+            return recording.run(kernel._once, call, 1)[0]
+
+        self._note_kernel(f"for_each {kernel.__name__}", self._recording.add(step))
 
     def run_until_done(
         self,
@@ -79,19 +84,32 @@ class Pipeline:
     ) -> Outcome:
         _run.require_kernel("run_until_done", kernel)
         max_steps = whole("run_until_done: max_steps", max_steps, 1, MOST_STEPS)
-        call = _run.new_call("run_until_done", columns, self._raw, only, first_sample)
-        raw = call.run(program := kernel._until_done.of(call), max_steps, None, False)
+        self._recording.require_current("run_until_done")
+        outcome: Outcome | None = None
+
+        def step(recording: Recording) -> tuple[_core.Program, Outcome]:
+            nonlocal outcome
+            call = _run.new_call("run_until_done", columns, recording.raw, only, first_sample)
+            program, raw = recording.run(kernel._until_done, call, max_steps)
+            if outcome is None:
+                outcome = Outcome(raw, call.library, True, {})
+            outcome._raw = raw
+            return program, outcome
+
+        program, result = self._recording.add(step)
         self._note_kernel(f"run_until_done {kernel.__name__}", program)
-        return Outcome(raw, call.library, True, {})
+        return result
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
         """The result is a Scalar, which later calls and conditions can use."""
-        result = Scalar._of(_run.reduce_on(self._raw, op, array, only, ddof))
+        values = _run.reduce_on(self._recording.raw, op, array, only, ddof)
+        self._recording.steps.append(lambda recording: _run.reduce_on(recording.raw, op, array, only, ddof, values))
         self._note(f"reduce {op}")
-        return result
+        return Scalar._of(values)
 
     def compact(self, flags: Array, /, *, out: Active | None = None) -> Active:
-        active = _run.compact_on(self._raw, flags, out)
+        active = _run.compact_on(self._recording.raw, flags, out)
+        self._recording.steps.append(lambda recording: _run.compact_on(recording.raw, flags, active))
         self._note("compact")
         return active
 
@@ -101,7 +119,7 @@ class Pipeline:
         count = whole("repeat: count", count, 0, MOST_STEPS)
         with self._block("repeat", f"{count:,} times"):
             yield
-        self._raw.close_loop(count, None)
+        self._recording.add(lambda recording: recording.raw.close_loop(count, None))
 
     @contextlib.contextmanager
     def do_while(self, *, max_steps: int = MAX_STEPS) -> Iterator[Loop]:
@@ -111,7 +129,11 @@ class Pipeline:
         with self._block("do_while", f"at most {max_steps:,} times"):
             yield loop
             condition = self._condition("do_while: loop.condition", loop.condition)
-        loop._ending = self._raw.close_loop(max_steps, condition)
+
+        def close(recording: Recording) -> None:
+            loop._ending = recording.raw.close_loop(max_steps, condition)
+
+        self._recording.add(close)
 
     @contextlib.contextmanager
     def when(self, condition: Scalar) -> Iterator[None]:
@@ -119,11 +141,13 @@ class Pipeline:
         with self._block("when", ""):
             yield
             values = self._condition("when: the condition", condition)
-        self._raw.close_branch(values)
+        self._recording.add(lambda recording: recording.raw.close_branch(values))
 
     def replay(self, *, progress: bool = False) -> None:
         """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
-        raw = self._raw
+        if not self._recording.is_current() and not self._depth:
+            self._recording = self._recording.again()
+        raw = self._recording.raw
         if raw.waits or progress:
             watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
         elif raw.gpu == CPU:
@@ -133,7 +157,7 @@ class Pipeline:
 
     def dot(self) -> str:
         """The calls and what each waits for, in Graphviz's language."""
-        return self._raw.dot()
+        return self._recording.raw.dot()
 
     def _condition(self, what: str, condition: object) -> _core.Values:
         if not isinstance(condition, Scalar) or condition._traits[2]:
@@ -141,7 +165,7 @@ class Pipeline:
                 f"{what} is {condition!r}, but must be a Scalar of one number, such as pipeline.reduce('any', flags) "
                 "or active.count"
             )
-        gpu = self._raw.gpu
+        gpu = self._recording.raw.gpu
         if None not in (gpu, condition._gpu) and gpu != condition._gpu:
             raise ColumnError(f"{what} is on the device {condition.device}, but the pipeline is on {self.device}")
         return condition._place(CPU if gpu is None else gpu)
@@ -149,14 +173,16 @@ class Pipeline:
     @contextlib.contextmanager
     def _block(self, name: str, details: str) -> Iterator[None]:
         """If it raises, its calls are dropped."""
-        start = len(self._lines)
-        self._raw.open()
+        recording, start = self._recording, len(self._lines)
+        before = recording.steps.copy(), recording.watches.copy()
+        recording.add(lambda recording: recording.raw.open())
         self._note(name, details)
         self._depth += 1
         try:
             yield
         except BaseException:
-            self._raw.abandon()
+            recording.raw.abandon()
+            recording.steps, recording.watches = before
             del self._lines[start:]
             raise
         finally:

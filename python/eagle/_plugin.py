@@ -10,12 +10,12 @@ from . import _core
 from ._arrays import CPU
 from ._errors import ColumnError
 from ._objects import Random, Tally
-from ._refusals import whole
+from ._refusals import refuse_keyword, whole
 
 _CALLS = {"once": "for_each", "until-done": "run_until_done", "ode": "solve_ode"}
 
 
-class _Checked:
+class Checked:
     """Gives a plugin's one program to the calls that suit it."""
 
     def __init__(self, plugin: "Plugin", kind: str | None) -> None:
@@ -32,7 +32,7 @@ class _Checked:
         names = [name for name, role, _, _ in program.columns if role != "index"]
         for name, *_ in call.arguments:
             if name not in names and name not in others:
-                raise ColumnError(f"{self._name}: it has no column '{name}', but only {', '.join(names)}")
+                raise ColumnError(f"{self._name}: {refuse_keyword(name, names, program.kind)}")
         if call.gpu != CPU and not program.has_gpu_code:
             raise ColumnError(f"{self._name}: the arrays are on a GPU, but the plugin was built without GPU code")
         self._passed.add(call.signature)
@@ -46,7 +46,7 @@ class Plugin:
         self._path = Path(path).absolute()
         self._program = _core.Program.load(Path(path))
         self.__name__ = self._path.name
-        self._once, self._until_done, self._ode, self._any = (_Checked(self, kind) for kind in (*_CALLS, None))
+        self._once, self._until_done, self._ode, self._any = (Checked(self, kind) for kind in (*_CALLS, None))
 
     @property
     def kind(self) -> str:

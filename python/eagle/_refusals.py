@@ -1,6 +1,8 @@
 """Says why an argument is refused, and what to pass instead."""
 
+import difflib
 import operator
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,45 @@ from ._arrays import Array
 from ._errors import ColumnError
 
 _DTYPES = "bool, an integer of 8 to 64 bits, float32 or float64"
+
+# Each option, and what other libraries call it.
+_OPTIONS = {
+    "only": ("where", "mask", "active", "indices"),
+    "in_place": ("inplace", "copy", "out", "overwrite"),
+    "first_sample": ("offset", "first_index"),
+    "max_steps": ("max_iter", "maxiter", "max_iterations", "iterations", "steps", "n_steps", "limit"),
+    "progress": ("verbose", "progress_bar", "show_progress", "tqdm"),
+}
+_OPTION_FOR = {word: option for option, words in _OPTIONS.items() for word in (option, *words)}
+_OWNERS = {
+    "in_place": "for_each and run_until_done outside a pipeline",
+    "max_steps": "run_until_done and solve_ode",
+    "progress": "run_until_done outside a pipeline, solve_ode and replay",
+}
+_NO_OPTION = {
+    "device": "The arrays decide the device",
+    "dtype": "The arrays decide the types",
+    "seed": "For random numbers, pass a column such as rng=eagle.Random(seed)",
+}
+
+
+def names_an_option(name: str) -> bool:
+    return name in _OPTIONS or name in _OPTIONS["only"]
+
+
+def refuse_keyword(name: str, columns: Collection[str], kind: str) -> str:
+    """For a keyword that is neither an option of the call nor one of the columns that a program of this kind reads."""
+    near = next(iter(difflib.get_close_matches(name, [*_OPTION_FOR, *columns], 1, 0.8)), "")
+    option = _OPTION_FOR.get(near)
+    if name in _NO_OPTION:
+        cure = _NO_OPTION[name]
+    elif near in columns:
+        cure = f"Did you mean the column {near}?"
+    elif option == name or (option in ("max_steps", "progress") and kind == "once"):
+        cure = f"The option {option} is for {_OWNERS.get(option or '', 'for_each and run_until_done')}"
+    else:
+        cure = f"Did you mean the option {option}?" if option else "Leave it out"
+    return f"it reads no column '{name}', but only {', '.join(columns) or 'its index'}. {cure}"
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

@@ -119,14 +119,19 @@ def run_until_done(
 
 
 def reduce_on(
-    pipeline: _core.Pipeline | None, op: Operator, array: Array, only: Active | None, ddof: int
+    pipeline: _core.Pipeline | None,
+    op: Operator,
+    array: Array,
+    only: Active | None,
+    ddof: int,
+    into: _core.Values | None = None,
 ) -> _core.Values:
     if not isinstance(op, str) or op not in _OPERATORS:
         raise ColumnError(f"reduce: its first argument is one of {', '.join(_OPERATORS)}, not {op!r}")
     ddof = whole("reduce: ddof", ddof, 0, MOST_STEPS)
     if ddof and op != "var":
         raise ColumnError(f"reduce: ddof is for 'var', not for {op!r}")
-    return new_call("reduce", {"array": array}, pipeline, only).reduce(op, ddof)
+    return new_call("reduce", {"array": array}, pipeline, only).reduce(op, ddof, into)
 
 
 def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Any:

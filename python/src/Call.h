@@ -67,9 +67,10 @@ public:
                       [&](const Target& target) { return Untyped::solve(program, target, options, bindings, part_); });
     }
 
-    Values reduce(const std::string& op, unsigned ddof) {
+    Values reduce(const std::string& op, unsigned ddof, const Values* into) {
         const Values column = soleArray(false);
-        return submit({}, [&](const Target& target) { return python::reduce(target, part_.only, op, ddof, column); });
+        return submit({},
+                      [&](const Target& target) { return python::reduce(target, part_.only, op, ddof, column, into); });
     }
 
     filtering::Scanner compact(const filtering::Scanner* into) {

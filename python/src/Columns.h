@@ -54,6 +54,7 @@ public:
         using enum plugin::Role;
         std::vector<std::pair<const Given*, bool>> used;  // and whether it is written
         for (const plugin::Column& column : description.columns) {
+            launch.waits |= column.role == Table;
             const Given* const each = column.role == Index ? nullptr : find(column.name);
             if (each == nullptr) continue;
             const bool writes = column.role == State || column.role == Output || (column.role == Input && writesInputs);
@@ -62,7 +63,6 @@ public:
             if (writes) requireWritable(*each);
             for (const auto& [other, otherWrites] : used) requireApart(*other, otherWrites, *each, writes);
             used.emplace_back(each, writes);
-            launch.waits |= column.role == Table;
         }
         plugin::Bindings bindings;
         bindings.reserve(used.size());
@@ -84,6 +84,7 @@ public:
                         each.components > 0 ? ". " + Given::transposing(each.name) : "");
         }
         launch.add(each.library);
+        if (writes && !fresh_) launch.addWritten(each.library, each.array);
         if (gpu() != theCpu) launch.arrays.push_back({each.memory, each.bytes()});
         return Values{{deviceOf(gpu()), each.memory, each.length.value_or(1), each.bytes()},
                       each.type,

@@ -96,7 +96,7 @@ inline void defineCalls(nb::module_& module) {
             "program"_a, "max_steps"_a, "watch"_a.none(), "interruptible"_a)
         .def("start", &Call::start)
         .def("solve", solve, "program"_a, "start"_a, "end"_a, "settings"_a, "watch"_a.none(), "interruptible"_a)
-        .def("reduce", &Call::reduce)
+        .def("reduce", &Call::reduce, "op"_a, "ddof"_a, "into"_a.none())
         .def("compact", &Call::compact, "into"_a.none())
         .def("receive", &Call::receive);
 }

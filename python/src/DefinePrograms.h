@@ -50,6 +50,7 @@ inline void definePrograms(nb::module_& module) {
                      [](const Plugin& self) {
                          std::vector<ColumnFields> fields;
                          for (const plugin::Column& column : self.description().columns) {
+                             if (plugin::detail::isCheck(column)) continue;
                              fields.emplace_back(column.name, plugin::name(column.role), name(column.type),
                                                  column.components);
                          }

@@ -25,8 +25,8 @@ public:
         if (PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr())) {
             readNumber(value);
         } else if (nb::isinstance<Table>(value)) {
-            const nb::object& array = nb::inst_ptr<Table>(value)->array;
-            if (!readArray(array) || kind != Kind::Array) complain("refuse_table", array);
+            const nb::object& entries = nb::inst_ptr<Table>(value)->array;
+            if (!readArray(entries) || kind != Kind::Array) complain("refuse_table", entries);
             kind = Kind::Table;
         } else if (PyTuple_Check(value.ptr()) && nb::len(value) > 0) {
             readVector(value);
@@ -48,6 +48,7 @@ public:
 
     // An array's.
     const Library* library = nullptr;
+    nb::object array;  // only if its library counts writes
     std::shared_ptr<void> memory;
     bool readOnly = false;
     const char* badLayout = nullptr;
@@ -136,6 +137,7 @@ private:
             complain("refuse_export", value, error.value());
         }
         readOnly = library->immutable;
+        if (!library->noteWrites.is_none()) array = nb::borrow(value);
         const nb::dlpack::dltensor* tensor = nullptr;
         if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0) {
             constexpr std::uint64_t isReadOnly = 1;

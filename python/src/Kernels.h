@@ -10,9 +10,10 @@ namespace eagle::python {
 /// The handle of the kernel that this C++ expression names, for the target's GPU; null for the CPU.
 const void* kernelFor(const Device& device, const std::string& expression);
 
-/// One value for each component. `op` is "sum", "argmin" and so on.
+/// One value for each component. `op` is "sum", "argmin" and so on. `into` is null, or an earlier result of the same
+/// reduction, which is renewed.
 plugin::detail::Values reduce(const Target& target, const std::optional<detail::Only>& only, std::string_view op,
-                              unsigned ddof, const plugin::detail::Values& column);
+                              unsigned ddof, const plugin::detail::Values& column, const plugin::detail::Values* into);
 
 inline void compact(const Target& target, const filtering::Scanner& scanner, const detail::Buffer& flags) {
     detail::ScannerAccess::run(scanner, target, detail::Handles::wrap<Array<std::uint8_t>>(flags),

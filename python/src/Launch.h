@@ -1,6 +1,8 @@
 // Does a call's work without the GIL, in order with the caller's streams, and stops it on Ctrl-C.
 #pragma once
 
+#include <map>
+
 #include "Given.h"
 #include "Keeper.h"
 #include "Watch.h"
@@ -12,12 +14,24 @@ struct Launch {
     std::vector<const Library*> libraries;
     std::vector<Kept> arrays;
 
+    /// The arrays that are written, for each library that counts writes.
+    std::map<const Library*, nb::list> written;
+
     /// Whether the host waits for a GPU: to hear Ctrl-C, to report a fault, or for a library without streams.
     bool waits = false;
 
     void add(const Library* library) {
         if (std::ranges::count(libraries, library) == 0) libraries.push_back(library);
         waits |= library->stream.is_none();
+    }
+
+    void addWritten(const Library* library, nb::handle array) {
+        if (library->noteWrites.is_none()) return;
+        nb::list& known = written[library];
+        for (const nb::handle other : known) {
+            if (other.is(array)) return;
+        }
+        known.append(array);
     }
 
     Streams currentStreams(int gpu) const {
@@ -32,6 +46,7 @@ struct Launch {
     /// `interruptible` is the watch that Ctrl-C cancels, if any.
     void perform(const char* operation, const Device& device, const Streams& streams, const Watch* interruptible,
                  const std::function<void()>& work) const {
+        for (const auto& [library, list] : written) library->noteWrites(list);  // first, since work may fail halfway
         std::optional<CancelOnInterrupt> hook;
         if (interruptible != nullptr) {
             hook.emplace(*interruptible);

@@ -13,6 +13,7 @@ struct Library {
         : self(library),
           exporter(library.attr("export")),
           stream(library.attr("stream")),
+          noteWrites(library.attr("note_writes")),
           immutable(nb::cast<bool>(library.attr("immutable"))),
           byValue(nb::cast<bool>(library.attr("by_value"))) {}
 
@@ -26,7 +27,8 @@ struct Library {
 
     nb::object self;
     nb::object exporter;
-    nb::object stream;  // None if its current stream cannot be asked for
+    nb::object stream;      // None if its current stream cannot be asked for
+    nb::object noteWrites;  // None if it does not count writes
     bool immutable;
     bool byValue;
 };

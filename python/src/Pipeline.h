@@ -32,6 +32,9 @@ public:
     void include(const Launch& call) {
         for (const Library* library : call.libraries) launch.add(library);
         launch.arrays.insert(launch.arrays.end(), call.arrays.begin(), call.arrays.end());
+        for (const auto& [library, arrays] : call.written) {
+            for (const nb::handle array : arrays) launch.addWritten(library, array);
+        }
         launch.waits |= call.waits;
     }
 

@@ -24,9 +24,20 @@ struct Request {
     const Target& target;
     const std::optional<detail::Only>& only;
     const Values& column;
+    const Values* into;
 
     detail::Binder binder() const {
         return only ? detail::Binder(operation, target, *only) : detail::Binder(operation, target);
+    }
+
+    template <class Result> Buffer resultsFor(int count) const {
+        if (into == nullptr) return binder().allocate(1, count * sizeof(Result));
+        Buffer whole = into->buffer;
+        if constexpr (!std::is_arithmetic_v<Result>) {  // `into` is only the index
+            whole.memory = {whole.memory, static_cast<std::byte*>(whole.memory.get()) - offsetof(Result, index)};
+            whole.bytes = sizeof(Result);
+        }
+        return whole;
     }
 
     /// Each component is a column of its own, as in a reduction of Vecs.
@@ -38,7 +49,7 @@ struct Request {
         const int count = std::max(column.components, 1);
         const void* const kernel =
             device.isCuda() ? kernelFor(device, "tree::reduceKernel<" + nameOf(typeid(Reducer)) + ">") : nullptr;
-        const Buffer results = binder().allocate(1, count * sizeof(Result));
+        const Buffer results = resultsFor<Result>(count);
         for (int k = 0; k < count; ++k) {
             detail::Binder each = binder();
             const Buffer result = results.slice(k * sizeof(Result), 1, sizeof(Result));
@@ -71,8 +82,8 @@ struct Request {
 }  // namespace
 
 Values reduce(const Target& target, const std::optional<detail::Only>& only, std::string_view op, unsigned ddof,
-              const Values& column) {
-    const Request request{target, only, column};
+              const Values& column, const Values* into) {
+    const Request request{target, only, column, into};
     return detail::withType(column.type, [&]<class T>(T) {
         if constexpr (std::is_same_v<T, bool>) {  // as bytes, which spares nine instantiations
             Values result = request.named<std::uint8_t>(op, ddof);

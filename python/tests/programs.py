@@ -40,6 +40,8 @@ def compare(xp: Any, function: Callable[[Any], Results], **columns: Any) -> None
     @eagle.kernel
     def kernel(s: Any) -> None:
         results = function(s)
+        for name in columns:
+            getattr(s, name)  # a random program may have no use for it
         assert {name: x.dtype for name, x in results.items()} == {name: x.dtype for name, x in expected.items()}
         for out, places in rows.items():
             setattr(s, out, [results[name][index] if index else results[name] for name, index in places])

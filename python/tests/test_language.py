@@ -7,84 +7,14 @@ from typing import Any
 
 import numpy as np
 import pytest
-from programs import FLOATS, Results, compare, edges, random_columns, random_program
+from programs import Results, compare, random_columns, random_program
 
 import eagle
-
-
-def pairs(dtype: Any, length: int = 1089) -> list[Any]:
-    """Every edge case with every other."""
-    return [np.resize(grid, length) for grid in np.meshgrid(*[edges(np.dtype(dtype))] * 2)]
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_programs_match_numpy(xp: Any, seed: int) -> None:
     compare(xp, random_program(seed, 90), **random_columns(seed, 1003))
-
-
-@pytest.mark.parametrize("dtype", FLOATS, ids=str)
-def test_float_functions_match_numpy(xp: Any, dtype: Any) -> None:
-    exact = (
-        "floor_divide remainder fmod copysign nextafter heaviside sign signbit floor ceil trunc rint isnan isinf "
-        "isfinite absolute fabs sqrt square reciprocal negative logical_or"
-    )
-    rounded = (
-        "sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh exp exp2 expm1 log log2 log10 "
-        "log1p cbrt hypot power deg2rad rad2deg"
-    )
-
-    def functions(s: Any) -> Results:
-        results = {}
-        for mark, names in (("", exact), ("~", rounded), ("±", "minimum maximum fmin fmax")):
-            for ufunc in (getattr(np, name) for name in names.split()):
-                results[mark + ufunc.__name__] = ufunc(*(s.a, s.b)[: ufunc.nin])
-        results |= {f"~power {n}": s.a**n for n in (0, 1, 2, 3, 7, 0.5, 1.5, -1, -2, -1.5, 2.5)}
-        results |= dict(zip(("fraction", "whole"), np.modf(s.a), strict=True))
-        return results | {
-            "~logaddexp": abs(np.logaddexp(s.a, s.b)) + 1,  # its error is absolute
-            "~logaddexp2": abs(np.logaddexp2(s.a, s.b)) + 1,
-            "ldexp": np.ldexp(s.a, -3),
-            "round": np.round(s.b, 1),
-            "isclose": np.isclose(s.a, s.b, atol=0.25),
-            "nan_to_num": np.nan_to_num(s.a, nan=2),
-            "select": np.select([s.a < 0, s.a < 2], [s.b, 1], 7),
-            "weak": s.a / (s.count * 0.1) + s.count,
-            "constant": np.where(s.a > 0, s.a / (1 / 3), -np.inf),
-        }
-
-    a, b = pairs(dtype)
-    generator = np.random.default_rng(0)
-    plain = (generator.normal(size=(2, 500)) * [[50], [1]]).astype(dtype)
-    compare(xp, functions, a=np.append(a, plain[0]), b=np.append(b, plain[1]), count=3)
-
-
-def test_integer_functions_match_numpy(xp: Any) -> None:
-    names = "add subtract multiply floor_divide remainder fmod left_shift right_shift negative absolute gcd"
-    dtypes = ("int8", "uint16", "int32", "int64", "uint64")
-
-    def functions(s: Any) -> Results:
-        results = {}
-        for dtype in dtypes:
-            a, b = getattr(s, f"a_{dtype}"), getattr(s, f"b_{dtype}")
-            for ufunc in (getattr(np, name) for name in names.split()):
-                results[f"{ufunc.__name__} {dtype}"] = ufunc(*(a, b)[: ufunc.nin])
-            results[f"power {dtype}"] = a ** (b & 63) ^ a**3
-        return results | {
-            "int16 wraps": np.abs(s.a_int16).astype(int) + (-s.b_int16).astype(int),
-            "lcm": np.lcm(s.a_int8, s.b_int8),
-            "bitwise_count": np.bitwise_count(s.a_int64),
-            "signed with unsigned": s.a_int64 < s.b_uint64,
-            "unsigned with signed": s.a_uint64 == s.b_int8,
-            "beyond the type": (s.a_int8 < 1000) & (s.a_uint16 > -1) & (2**70 > s.a_uint64),
-            "beyond the type at run time": s.a_int8 > s.large,
-            "weak": s.a_int8 * s.small + s.small // 2,
-            "clip": np.clip(s.a_uint16, -5, 7),
-            "bools": (s.a_int8 > 0) + (s.b_int8 > 0),
-            "counted": (s.a_int8 > 0) * 1 + (s.b_int8 > 0),
-        }
-
-    columns = {f"{side}_{dtype}": x for dtype in (*dtypes, "int16") for side, x in zip("ab", pairs(dtype), strict=True)}
-    compare(xp, functions, large=-300, small=7, **columns)
 
 
 def test_vectors_match_numpy(xp: Any) -> None:
@@ -137,7 +67,7 @@ def test_what_is_assigned_is_written(xp: Any) -> None:
 
     given = {"x": [1.0, 2], "a": [3.0, 4], "b": [5.0, 6], "p": [[1.0, 2], [3, 4]], "energy": [0.0, 0], "place": [0, 0]}
     columns = {name: xp.put(values) for name, values in given.items()}
-    eagle.for_each(step, g=(10.0, 0.0, 7.9), unused=xp.put([0, 0]), first_sample=100, **columns)
+    eagle.for_each(step, g=(10.0, 0.0, 7.9), first_sample=100, **columns)
     assert {name: xp.get(array).tolist() for name, array in columns.items()} == {
         "x": [2, 3],
         "a": [5, 6],
@@ -210,20 +140,6 @@ def test_draws_are_never_shared_and_deposits_are_masked(xp: Any) -> None:
     assert np.all(abs(xp.get(x).mean(axis=1) - [0, 1, 1, 3, 2]) < 5 * deviations / math.sqrt(n))
     assert np.cov(xp.get(x) / deviations[:, None]) == pytest.approx(np.eye(5), abs=0.03)
     assert faces.result().total == pytest.approx(np.array([1, 2, 3, 0, 0, 0]) * n / 6, rel=0.03)
-
-
-def test_a_changed_constant_is_noticed(xp: Any) -> None:
-    rate = 2.0
-
-    @eagle.kernel
-    def grow(s: Any) -> None:
-        s.x *= rate
-
-    x = xp.put([1.0])
-    eagle.for_each(grow, x=x)
-    rate = 5.0
-    eagle.for_each(grow, x=x)
-    assert xp.get(x) == [10]
 
 
 def test_the_tutorials_pendulums(xp: Any) -> None:

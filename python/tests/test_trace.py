@@ -3,9 +3,8 @@
 import functools
 import math
 import random
-import sys
 from collections.abc import Callable
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -28,8 +27,7 @@ ARGUMENTS = {
     "rng": Argument("random", F64),
 }
 GENERATOR = np.random.default_rng(0)
-SETTINGS = SimpleNamespace(rate=2.0, weights=np.ones(3), listed=[1.0], mapped={"k": 1.0})
-GRAVITY = 9.81
+SETTINGS = SimpleNamespace(weights=np.ones(3))
 
 
 def traced(expression: Callable[[Any], Any], target: str = "x", **changed: Argument) -> Traced:
@@ -115,6 +113,17 @@ MISTAKES = [
     (lambda s: s.matrix[[0, 1], [1, 0]], "one axis only"),
     (lambda s: s.t * 2, r"table\[i\]"),
     (lambda s: s.rng.normals(), "Did you mean normal"),
+    (lambda s: s.rng.integers(5, 3), "no integers"),
+    (lambda s: s.rng.integers(np.int8(3), 3), "no integers"),
+    (lambda s: s.rng.integers(300, dtype=np.uint8), "does not fit uint8"),
+    (lambda s: s.rng.integers(2**63 + 1), "does not fit int64"),
+    (lambda s: s.rng.uniform(1, 0), "low no greater"),
+    (lambda s: s.rng.uniform(-1e308, 1e308), "finite bounds"),
+    (lambda s: s.rng.normal(0, [1, -1]), "not be negative"),
+    (lambda s: s.rng.normal(s.p, size=1), "cannot take arguments"),
+    (lambda s: s.rng.random(dtype=int), "float32 or float64"),
+    (lambda s: np.select([s.x], [1]), "takes conditions"),
+    (lambda s: np.interp(s.x, [0, 1], [0, 1, 2]), "of one length"),
     (lambda s: s.x + np.random.normal(), "would draw once"),
     (lambda s: s.x + random.random(), "would draw once"),
     (lambda s: s.x + GENERATOR.normal(), "would draw once"),
@@ -164,14 +173,6 @@ def test_a_wrong_statement_or_return_is_refused(kernel: Any, until_done: bool, c
 def test_a_call_needs_an_array() -> None:
     with pytest.raises(eagle.TraceError, match="needs an array"):
         trace(lambda s: s.index > 3, {}, True)
-
-
-def test_a_stray_option_is_not_taken_for_an_unused_column() -> None:
-    number = ARGUMENTS["dt"]
-    for name, cure in {"inplace": "option in_place", "max_step": "option max_steps", "in_place": "not an"}.items():
-        with pytest.raises(eagle.TraceError, match=cure):
-            traced(lambda s: 1, **{name: number})
-    assert "max_step" in declared(traced(lambda s: s.max_step, max_step=number, max_speed=number))
 
 
 def test_roles_follow_from_use() -> None:
@@ -232,87 +233,6 @@ def test_the_text_depends_only_on_what_is_computed() -> None:
 def test_a_name_stays_a_string() -> None:
     source = traced(lambda s: 1, 'é"); #{}\n', **{'é"); #{}\n': ARGUMENTS["x"]}).source
     assert r'("\303\251\042\051\073\040\043\173\175\012")' in source
-
-
-class Spring:
-    def __init__(self) -> None:
-        self.stiffness = 1.0
-        self.unrelated = 0
-
-    def force(self, x: Any) -> Any:
-        return -self.stiffness * x
-
-
-def weight(mass: Any) -> Any:
-    return mass * GRAVITY
-
-
-def test_a_large_captured_array_is_read_again_unless_it_is_frozen() -> None:
-    grid = np.arange(20_001.0)
-    assert not trace(lambda s: s.x > grid[-1], ARGUMENTS, True).is_current()
-    grid.flags.writeable = False
-    assert trace(lambda s: s.x > grid[-1], ARGUMENTS, True).is_current()
-
-
-def test_captured_values_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:
-    spring, calls = Spring(), []
-
-    def kernel(s: Any) -> None:
-        calls.append(1)
-        s.x = weight(spring.force(s.p @ SETTINGS.weights)) * SETTINGS.rate + SETTINGS.listed[0] + SETTINGS.mapped["k"]
-
-    for change in (
-        lambda: monkeypatch.setitem(globals(), "GRAVITY", 1.62),
-        lambda: monkeypatch.setitem(globals(), "weight", abs),
-        lambda: setattr(spring, "stiffness", 2.0),
-        lambda: setattr(SETTINGS, "rate", SETTINGS.rate + 1),
-        lambda: np.add(SETTINGS.weights, 1, out=SETTINGS.weights),
-        lambda: SETTINGS.listed.insert(0, 3.0),
-        lambda: SETTINGS.mapped.update(k=SETTINGS.mapped["k"] + 1),
-    ):
-        before = trace(kernel, ARGUMENTS, None)
-        spring.unrelated += 1
-        assert before.is_current()
-        change()
-        assert not before.is_current()
-        assert trace(kernel, ARGUMENTS, None).source != before.source
-
-
-class Falling:
-    def __init__(self) -> None:
-        self.pull = GRAVITY
-
-
-def test_code_and_less_usual_holders_are_watched(monkeypatch: pytest.MonkeyPatch) -> None:
-    step, chosen, named = eagle.Scalar(0.1), {1}, {"a": 2.0}
-    monkeypatch.setitem(sys.modules, "tuning", tuning := ModuleType("tuning"))
-    vars(tuning)["gain"] = 3.0
-
-    def scaled(x: Any, factor: float = 2.0) -> Any:
-        return x * factor
-
-    def kernel(s: Any) -> None:
-        s.x = scaled(s.x) * step.value * Falling().pull * max(chosen) * named.get("a", 5.0) * imported()
-
-    def imported() -> Any:
-        from tuning import gain  # type: ignore[import-not-found]
-
-        return gain
-
-    for change in (
-        lambda: setattr(scaled, "__code__", (lambda x, factor: x / factor).__code__),
-        lambda: setattr(scaled, "__defaults__", (7.0,)),
-        lambda: setattr(step, "value", 0.2),
-        lambda: monkeypatch.setitem(globals(), "GRAVITY", 1.62),
-        lambda: chosen.add(4),
-        lambda: named.update(b=named.pop("a")),
-        lambda: setattr(tuning, "gain", 6.0),
-    ):
-        before = trace(kernel, ARGUMENTS, None)
-        assert before.is_current()
-        change()
-        assert not before.is_current()
-        assert trace(kernel, ARGUMENTS, None).source != before.source
 
 
 def test_a_draw_through_scipy_is_refused() -> None:

@@ -29,6 +29,7 @@ Arguments::Arguments(const Code& code, Binder& binder, const Bindings& bindings)
             throw ColumnError(binder.operation.name,
                               text("there is no column ", inQuotes(binding.name), "; the plugin has ", joined(names)));
         }
+        if (isCheck(*column)) refuse(*column, " takes no binding");
         if (column->role == Role::Index) refuse(*column, " takes no binding; set the Part's firstSample instead");
         if (std::exchange(bound_[column - columns.begin()], &binding.value_) != nullptr)
             refuse(*column, " is given twice");
@@ -119,9 +120,13 @@ void Arguments::addParameter(const Column& column) {
 
 void Arguments::addTable(std::size_t k) {
     const Column& column = code_.description.columns[k];
+    const eagle::detail::FaultSlot& faults = binder_.faults();
+    if (isCheck(column)) {
+        add(EagleTableSlot{nullptr, 0, faults.taken, faults.record, &column.name[checkPrefix.size()], 0});
+        return;
+    }
     const Buffer& buffer = valuesFor(column, false, "an array").buffer;
     binder_.own(ownerOf(column), buffer, false);
-    const eagle::detail::FaultSlot& faults = binder_.faults();
     add(EagleTableSlot{buffer.memory.get(), buffer.length, faults.taken, faults.record, code_.labels[k].c_str(),
                        static_cast<std::int64_t>(k + 1)});
 }

@@ -46,6 +46,15 @@ namespace detail {
 /// How many numbers one value has.
 inline std::size_t widthOf(const Column& column) { return column.components == 0 ? 1 : column.components; }
 
+/// A check is a table whose name is this and a message. It takes no binding and is empty, and a lookup in it raises the
+/// message.
+inline constexpr std::string_view checkPrefix = "error: ";
+
+inline bool isCheck(const Column& column) { return column.role == Role::Table && column.name.starts_with(checkPrefix); }
+
+/// Whether it is a table that the caller fills.
+inline bool isLookup(const Column& column) { return column.role == Role::Table && !isCheck(column); }
+
 /// The one state column of an ODE.
 const Column& stateOf(const Description& description);
 

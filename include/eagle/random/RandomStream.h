@@ -25,6 +25,22 @@ public:
         return draw(mask, Bits(0), [](const Block& block) { return block[0]; });
     }
 
+    /// A std::uint64_t from 0 to `last`, both included, and each as likely. It is zero where the mask is false.
+    template <class Mask = bool> EAGLE_INLINE Bits integer(const Bits& last, Mask mask = true) const {
+        return draw(mask, Bits(0), [&](Block block) {
+            const auto everyValue = ~last == 0;
+            const Bits count = aether::select(everyValue, Bits(1), last + 1);
+            for (;;) {
+                // Bits in the last, incomplete run of `count` would favour low values. Mixing those again, in place of
+                // a second draw, leaves the stream's later draws as they are.
+                const Bits rest = aether::select(everyValue, block[0], block[0] % count);
+                const auto fair = block[0] - rest <= ~last;
+                if (aether::all(fair)) return rest;
+                block = aether::select(fair, block, detail::philox(block, key_));
+            }
+        });
+    }
+
     /// Between 0 and 1, and never either.
     template <class Mask = bool> EAGLE_INLINE Real uniform(Mask mask = true) const {
         return draw(mask, Real(0.5F), [](const Block& block) { return Variates::uniform(block[0]); });

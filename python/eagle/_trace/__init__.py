@@ -1,6 +1,6 @@
 """Turns a Python function into the C++ source of a plugin, by calling it once on values that record what is done."""
 
-from . import interp  # noqa: F401 (it registers itself)
+from . import interp, objects, operators  # noqa: F401 (they register themselves)
 from .errors import TraceError
 from .kernel import trace
 from .loop import repeat_until

@@ -70,9 +70,13 @@ class Parameter(Weak):
     def __init__(self, slot: Slot) -> None:
         self.slot = slot
         self.dtype = slot.argument.dtype
+        self.most = 1 if self.dtype == graph.BOOL else 2**63
 
     def node_as(self, dtype: DType) -> Node:
         return self.slot.read(0, dtype)
+
+    def unchecked(self) -> Number:
+        return Number(self.node_as(INT))
 
 
 class Columns:
@@ -82,6 +86,7 @@ class Columns:
         self.arguments = arguments
         self.slots: dict[str, Slot] = {}
         self.scope = graph.current()
+        self.scope.check_for = self._check_for
         self.model = Node("", (), graph.BOOL, self.scope)
 
     def __getitem__(self, name: str) -> Slot:
@@ -91,6 +96,10 @@ class Columns:
             self.slots[name] = Slot(name, argument, Node("", (), argument.dtype, self.scope))
             self.slots[name].is_index = name not in self.arguments
         return self.slots[name]
+
+    def _check_for(self, name: str) -> Node:
+        table = Argument("table", graph.BOOL)
+        return self.slots.setdefault(name, Slot(name, table, Node("", (), table.dtype, self.scope))).handle
 
     def complete(self) -> list[Slot]:
         """Adds the columns that were never used."""

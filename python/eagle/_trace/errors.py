@@ -5,6 +5,7 @@ import linecache
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
@@ -28,6 +29,8 @@ class Place(NamedTuple):
 # NumPy replaces some errors with its own, so the latest is kept.
 _latest: ContextVar[TraceError | None] = ContextVar("latest", default=None)
 
+# What is to be undone once the user's function that is running has returned.
+after_call: ContextVar[ExitStack | None] = ContextVar("after_call", default=None)
 
 _UNTRACEABLE = ("scipy", "numba", "pandas", "torch", "jax", "cupy")
 
@@ -121,7 +124,9 @@ def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any
     """The result of a user's function, and the place to blame for it."""
     _latest.set(None)
     try:
-        return function(*args, **keywords), _last_return(function)
+        with ExitStack() as undo:
+            undo.callback(after_call.reset, after_call.set(undo))
+            return function(*args, **keywords), _last_return(function)
     except TraceError:
         raise
     except (TypeError, ValueError, IndexError) as error:

@@ -62,6 +62,8 @@ def where(condition: Any, x: Any, y: Any) -> Any:
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if len(condlist) != len(choicelist):
         refuse(f"np.select has {len(condlist)} conditions for {len(choicelist)} choices.")
+    if any(lift(condition).dtype != BOOL for condition in condlist):
+        refuse("np.select takes conditions, such as x != 0, and not numbers.")
     dtype = common(*map(lift, [*choicelist, default]))
     result = lift(default).astype(dtype)
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
@@ -100,12 +102,17 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
 
 
 @handles(np.nan_to_num)
-def nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
-    if x.dtype.kind != "f":
-        return x.copy()
-    x, limit = strong(x), np.finfo(x.dtype).max
-    infinite = where(x > 0, limit if posinf is None else posinf, -limit if neginf is None else neginf)
-    return where(np.isfinite(x), x, where(np.isnan(x), nan, infinite)).astype(x.dtype)
+def nan_to_num(x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    result = strong(x)
+    if result.dtype.kind == "f":
+        limit = np.finfo(result.dtype).max
+        fills = (nan, limit if posinf is None else posinf, -limit if neginf is None else neginf)
+        nan, posinf, neginf = (lift(fill).astype(result.dtype) for fill in fills)
+        result = where(np.isfinite(result), result, where(np.isnan(result), nan, where(result > 0, posinf, neginf)))
+    if copy or not isinstance(x, Vector):
+        return result.copy()
+    x[...] = result
+    return x
 
 
 @handles(np.sinc)
@@ -143,6 +150,12 @@ def _reduction(ufunc: np.ufunc, prepare: Function = lambda a: a) -> Function:
     return lambda a, axis=None: functools.reduce(ufunc, _rows(prepare(lift(a)), axis))
 
 
+@handles(np.sum)
+def total(a: Any, axis: int | None = None) -> Any:
+    rows = _rows(_widened(lift(a)), axis)
+    return functools.reduce(np.add, [0.0, *rows] if rows[0].dtype.kind == "f" else rows)  # so it is never -0.0
+
+
 def _position(beats: np.ufunc) -> Function:
     def position(a: Any, axis: int | None = None) -> Any:
         best, *others = _rows(a, axis)
@@ -158,14 +171,14 @@ def _position(beats: np.ufunc) -> Function:
 @handles(np.var)
 def variance(a: Any, axis: int | None = None, *, ddof: int = 0) -> Any:
     rows, mean = _rows(real(a), axis), np.mean(a, axis)
-    return functools.reduce(np.add, ((row - mean) ** 2 for row in rows)) / (len(rows) - ddof)
+    return functools.reduce(np.add, ((row - mean) ** 2 for row in rows)) / max(len(rows) - ddof, 0)
 
 
 @handles(np.linalg.norm)
 def norm(x: Any, ord: Any = None, axis: int | None = None) -> Any:
     x = real(x)
     if ord is None or (ord == 2 and (x.ndim == 1 or axis is not None)):
-        return np.sqrt(np.sum(x * x, axis))
+        return np.sqrt(functools.reduce(np.add, _rows(x * x, axis)))
     if ord not in (1, np.inf, -np.inf) or (x.ndim > 1 and axis is None):
         refuse("in a kernel, np.linalg.norm takes a vector, and an ord of 1, 2, inf or -inf.")
     return HANDLERS[np.sum if ord == 1 else np.max if ord > 0 else np.min](abs(x), axis)
@@ -216,7 +229,6 @@ HANDLERS.update({function: _moving(function) for function in _MOVING})
 HANDLERS.update({function: _joining(function) for function in (np.stack, np.concatenate, np.hstack, np.vstack)})
 HANDLERS.update(function=call)
 _SHORT: dict[Any, Function] = {
-    np.sum: _reduction(np.add, _widened),
     np.prod: _reduction(np.multiply, _widened),
     np.any: _reduction(np.bitwise_or, lambda a: a.astype(BOOL)),
     np.all: _reduction(np.bitwise_and, lambda a: a.astype(BOOL)),
@@ -226,9 +238,9 @@ _SHORT: dict[Any, Function] = {
     np.argmin: _position(np.less),
     np.mean: lambda a, axis=None: np.sum(real(a), axis) / len(_rows(a, axis)),
     np.std: lambda a, axis=None, *, ddof=0: np.sqrt(variance(a, axis, ddof=ddof)),
-    np.trace: lambda a: np.sum(wrap(np.diagonal(cells(a, a.dtype)))),
+    np.trace: lambda a: np.sum(wrap(np.diagonal(cells(a, a.dtype))), -1),
     np.cumsum: lambda a: lift(list(itertools.accumulate(_rows(_widened(a), None)))),
-    np.diff: lambda a: a[..., 1:] - a[..., :-1],
+    np.diff: lambda a: (np.not_equal if a.dtype == BOOL else np.subtract)(a[..., 1:], a[..., :-1]),
     np.outer: lambda a, b: np.ravel(strong(a))[:, None] * np.ravel(strong(b)),
     **dict.fromkeys((np.inner, np.vdot, np.vecdot), lambda a, b: dot(*map(_vector, (a, b)))),
     np.append: lambda arr, values: np.concatenate([np.ravel(strong(arr)), np.ravel(strong(values))]),

@@ -1,6 +1,6 @@
 """The record of a trace: lines of C++ in the order that they were asked for, with equal ones shared."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ WHERE = "eagle::select({}, {}, {})"
 AND, OR, NOT = "{} && {}", "{} || {}", "!{}"
 LOOKUP = "{}.at({})"
 DEPOSIT = "{1}.add({2}, {3}, {0})"
+INTEGER = "{}.integer({}, {})"
+CHECKED = "error: "  # and a message. Together they name a plugin's check: see eagle/plugin/Description.h
 VARIABLE = "np::variable({}, {})"
 
 
@@ -49,6 +51,7 @@ class Scope:
     shared: dict[tuple[Any, ...], Node] = field(default_factory=dict)
     open: bool = True
     model: Node | None = None  # any value that each sample has a copy of
+    check_for: Callable[[str], Node] | None = None  # the outermost scope's: the column for a check's name
 
 
 _current: ContextVar[Scope | None] = ContextVar("scope", default=None)
@@ -93,6 +96,16 @@ def node(form: str, dtype: DType, *operands: Node) -> Node:
 
 def statement(form: str, *operands: Node) -> Node:
     return append(form, None, *operands, effect=True)
+
+
+def checked(x: Node, wrong: Node, message: str) -> Node:
+    """The same value, but the call raises if a sample uses it while the condition holds.
+
+    The message becomes a column's name, so it has at most 120 characters, and no =.
+    """
+    if wrong.scope is None:
+        return refuse(f"{message}.") if wrong.value else x
+    return node(CHECKED + message, x.dtype, x, wrong)
 
 
 def supported(dtype: Any) -> DType:

@@ -7,8 +7,8 @@ import numpy as np
 from . import graph
 from .errors import refuse, suggestion
 from .functions import strong
-from .graph import BOOL, DOUBLE, INT, UINT, Node
-from .values import Number, Weak, cells, each, lift, wrap
+from .graph import BOOL, DOUBLE, INT, SINGLE, UINT, Node
+from .values import Weak, cells, checked, each, lift, wrap
 
 
 class Handle:
@@ -43,7 +43,7 @@ class Table(Handle):
     @property
     def size(self) -> Any:
         """The number of entries."""
-        return Weak(graph.node(f"{graph.cpp_type(INT)}({{}}.size())", INT, self._node))
+        return Weak(graph.node(f"{graph.cpp_type(INT)}({{}}.size())", INT, self._node), most=2**56)
 
     def __getitem__(self, key: Any) -> Any:
         if self._components:
@@ -74,37 +74,103 @@ class RandomStream(Handle):
 
     ADVICE = "Draw from a Random with random(), uniform(), normal(), exponential(), integers() or bits()."
 
-    def _draw(self, name: str, dtype: Any, size: Any, where: Any, *parameters: Any) -> Any:
-        shape = np.broadcast_shapes(*(lift(x).shape for x in (where, *parameters))) if size is None else size
-        masks = np.broadcast_to(cells(lift(where), BOOL), shape)
-        return wrap(each(lambda mask: graph.append(f"{{}}.{name}({{}})", dtype, self._node, mask, effect=True), masks))
+    def _draw(self, name: str, dtype: Any, masks: Any, *parameters: Any) -> Any:
+        form = f"{{}}.{name}({'{}, ' * len(parameters)}{{}})"
+        operands = (*(cells(x, x.dtype) for x in parameters), cells(masks, BOOL))
+        return wrap(each(lambda *nodes: graph.append(form, dtype, self._node, *nodes, effect=True), *operands))
 
-    def random(self, size: Any = None, *, where: Any = True) -> Any:
-        return self._draw("uniform", self._node.dtype, size, where)
+    def random(self, size: Any = None, dtype: Any = DOUBLE, *, where: Any = True) -> Any:
+        x = self._draw("uniform", DOUBLE, _masks(size, where))
+        return x if _real_type(dtype) == DOUBLE else np.minimum(x.astype(dtype), 1 - 2.0**-24)  # it may round to 1
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        width = 1.0 if (type(low), type(high)) == (float, float) and high - low == 1 else lift(high) - lift(low)
-        return _scaled(low, width, self._draw("uniform", self._node.dtype, size, where, low, high))
+        masks, low, high = _masks(size, where, low, high), _real(low), _real(high)
+        width = high - low
+        wrong = _where_drawn(masks, np.logical_not((width >= 0) & (width < np.inf)))
+        x = _scaled(low, width, self._draw("uniform", DOUBLE, masks))
+        return checked(x, wrong, "uniform needs finite bounds, with low no greater than high")
 
-    def standard_normal(self, size: Any = None, *, where: Any = True) -> Any:
-        return self.normal(size=size, where=where)
+    def standard_normal(self, size: Any = None, dtype: Any = DOUBLE, *, where: Any = True) -> Any:
+        return self.normal(size=size, where=where).astype(_real_type(dtype))
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        return _scaled(loc, scale, self._draw("normal", self._node.dtype, size, where, loc, scale))
+        masks, scale = _masks(size, where, loc, scale), _real(scale)
+        x = _scaled(_real(loc), scale, self._draw("normal", DOUBLE, masks))
+        return checked(x, _where_drawn(masks, scale < 0), "the scale of normal must not be negative")
 
     def exponential(self, scale: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        return _scaled(0.0, scale, self._draw("exponential", self._node.dtype, size, where, scale))
+        masks, scale = _masks(size, where, scale), _real(scale)
+        x = _scaled(0.0, scale, self._draw("exponential", DOUBLE, masks))
+        return checked(x, _where_drawn(masks, scale < 0), "the scale of exponential must not be negative")
 
     def bits(self, size: Any = None, *, where: Any = True) -> Any:
-        return self._draw("bits", UINT, size, where)
+        return self._draw("bits", UINT, _masks(size, where))
 
-    def integers(self, low: Any, high: Any = None, size: Any = None, *, where: Any = True) -> Any:
-        """From `low` to before `high`. The bias is at most (high - low) / 2**64."""
-        low, high = (_whole(x, "a bound").astype(INT) for x in ((0, low) if high is None else (low, high)))
-        first, last = (x.node.value if isinstance(x, Number) else None for x in (low, high))
-        if first is not None and last is not None and first >= last:
-            refuse(f"there are no integers from {first} to before {last}.")
-        return low + (self._draw("bits", UINT, size, where, low, high) % (high - low).astype(UINT)).astype(INT)
+    def integers(
+        self,
+        low: Any,
+        high: Any = None,
+        size: Any = None,
+        dtype: Any = INT,
+        endpoint: bool = False,
+        *,
+        where: Any = True,
+    ) -> Any:
+        """From `low` to before `high`, or with `endpoint` to `high` itself."""
+        dtype = graph.supported(dtype)
+        if dtype.kind == "f":
+            refuse(f"the dtype of integers is an integer's or bool, not {dtype}.")
+        low, high = (_bound(x) for x in ((0, low) if high is None else (low, high)))
+        masks, beyond = _masks(size, where, low, high), int(not endpoint)
+        least, most = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        first, end = (lift(np.uint64(x % 2**64)) if isinstance(x, int) else x.astype(UINT) for x in (low, high))
+        x = (first + self._draw("integer", UINT, masks, end - first - beyond)).astype(dtype)
+        for outside in (low < least, high > most + beyond):
+            x = checked(x, _where_drawn(masks, outside), f"a bound of integers does not fit {dtype}")
+        empty = low > high if endpoint else low >= high
+        return checked(x, _where_drawn(masks, empty), "there are no integers from low to high")
+
+
+def _masks(size: Any, where: Any, *parameters: Any) -> Any:
+    """For each number that is drawn, whether it is."""
+    shapes = [lift(x).shape for x in (where, *parameters)]
+    try:
+        shape = np.broadcast_shapes(*shapes, () if size is None else size)
+    except ValueError:
+        shape = None
+    if shape is None or (size is not None and shape != np.broadcast_shapes(size)):
+        refuse(f"a draw of the size {size} cannot take arguments of the shapes {', '.join(map(str, shapes))}.")
+    return wrap(np.broadcast_to(cells(lift(where), BOOL), shape).copy())
+
+
+def _where_drawn(masks: Any, wrong: Any) -> Any:
+    """A constant stays one, so that the tracer itself refuses it."""
+    known = _known(lift(wrong))
+    return masks & wrong if known is None else bool(known.any()) and masks
+
+
+def _known(x: Any) -> Any:
+    """The value of a constant, which spares its check at run time; or else None."""
+    nodes = cells(x, x.dtype)
+    return None if any(node.scope for node in nodes.flat) else each(lambda node: node.value, nodes).astype(x.dtype)
+
+
+def _real(parameter: Any) -> Any:
+    """In float64, as NumPy takes it."""
+    x = lift(parameter).astype(DOUBLE)
+    known = _known(x)
+    return x if known is None else known if x.shape else float(known)
+
+
+def _bound(parameter: Any) -> Any:
+    """A constant becomes a Python integer, since it may be 2**64."""
+    if isinstance(parameter, int | np.integer):
+        return int(parameter)
+    return _whole(parameter, "a bound")
+
+
+def _real_type(dtype: Any) -> Any:
+    return np.dtype(dtype) if np.dtype(dtype) in (SINGLE, DOUBLE) else refuse("a draw's dtype is float32 or float64.")
 
 
 def _scaled(offset: Any, scale: Any, x: Any) -> Any:

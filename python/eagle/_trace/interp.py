@@ -9,7 +9,7 @@ from .functions import handles, real
 from .graph import DOUBLE
 from .handles import Table
 from .loop import repeat_until
-from .values import lift
+from .values import checked, lift
 
 
 @handles(np.interp)
@@ -18,23 +18,31 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     if x.shape:
         return lift([interp(part, xp, fp, left, right) for part in x])
     if isinstance(xp, Table) and isinstance(fp, Table):
-        low, high = _search(x, xp)
+        x = checked(x, xp.size != fp.size, "np.interp takes xp and fp as tables of one length")
+        lone = xp.size == 1
+        low, high = _search(x, xp, np.minimum(xp.size, fp.size))
         x0, x1, f0, f1 = xp[low], xp[high], fp[low], fp[high]
     else:
         xp, fp = real(xp), real(fp)
         if xp.ndim != 1 or xp.shape != fp.shape:
             refuse("np.interp takes xp and fp as two vectors of one length, or as two tables.")
-        points = np.stack([xp, fp]).astype(DOUBLE)
+        lone, points = len(xp) == 1, np.stack([xp.astype(DOUBLE), fp.astype(DOUBLE)])
         ends = np.concatenate([points[:, 0], points[:, min(1, len(xp) - 1)]])
         for k in range(1, len(xp) - 1):
             ends = np.where(x >= points[0, k], np.concatenate([points[:, k], points[:, k + 1]]), ends)
         x0, f0, x1, f1 = ends
     x0, x1, f0, f1 = (end.astype(DOUBLE) for end in (x0, x1, f0, f1))
-    inside = np.where(x == x1, f1, np.where(x == x0, f0, (f1 - f0) / (x1 - x0) * (x - x0) + f0))
-    return np.where(x < x0, f0 if left is None else left, np.where(x > x1, f1 if right is None else right, inside))
+    slope = (f1 - f0) / (x1 - x0)
+    from_left, from_right = slope * (x - x0) + f0, slope * (x - x1) + f1
+    # Beside an infinity a line from one end is NaN. NumPy then tries the other, and then whether the ends are equal.
+    level = np.isnan(from_right) & (f0 == f1) & ~np.isnan(x)
+    line = np.where(np.isnan(from_left), np.where(level | lone, f0, from_right), from_left)
+    inside = np.where(x == x1, f1, np.where(x == x0, f0, line))
+    left, right = (end if given is None else lift(given).astype(DOUBLE) for end, given in ((f0, left), (f1, right)))
+    return np.where(x < x0, left, np.where(x > x1, right, inside))
 
 
-def _search(x: Any, xp: Table) -> tuple[Any, Any]:
+def _search(x: Any, xp: Table, size: Any) -> tuple[Any, Any]:
     """The neighbouring entries that x lies between, or the two at the nearer end."""
 
     def bisect(v: Any) -> Any:
@@ -43,5 +51,5 @@ def _search(x: Any, xp: Table) -> tuple[Any, Any]:
         v.low, v.high = np.where(beyond, middle, v.low), np.where(beyond | (middle == v.low), v.high, middle)
         return v.high - v.low <= 1
 
-    found, _ = repeat_until(64, bisect, low=0, high=xp.size - 1)
+    found, _ = repeat_until(64, bisect, low=0, high=size - 1)
     return found.low, found.high

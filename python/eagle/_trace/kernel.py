@@ -1,6 +1,5 @@
 """Traces a function of one sample into a plugin's body."""
 
-import difflib
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -17,7 +16,6 @@ from .signature import Argument, Traced
 from .values import Value, cells, lift
 
 STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
-_OPTIONS = ("in_place", "max_steps", "first_sample", "progress")
 
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
@@ -43,7 +41,7 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
         live = source.live_nodes(body)
         if once and not live:
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
-        _refuse_stray_options(arguments.keys() - columns.slots.keys())
+        unread = tuple(sorted(arguments.keys() - columns.slots.keys()))
         slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)
 
@@ -51,15 +49,7 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
     parameters = [f"{'' if c.role in writable else 'const '}auto& c{k}" for k, c in enumerate(declared)]
     struct = source.Writer(slots, declared, columns.model).struct("Body", body, parameters)
     text = source.plugin(["eagle/plugin.h"], [struct], "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
-    return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch())
-
-
-def _refuse_stray_options(unused: set[str]) -> None:
-    """An unused keyword is harmless, unless it was meant as an option."""
-    for name in sorted(unused):
-        for option in difflib.get_close_matches(name, _OPTIONS, 1, 0.85):
-            cure = "It is not an option of this call." if name == option else f"Did you mean the option {option}?"
-            refuse(f"the kernel does not use the keyword {name}. {cure}")
+    return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch(), unread=unread)
 
 
 def _fixed(arguments: Mapping[str, Argument]) -> dict[str, str]:

@@ -11,11 +11,12 @@ import numpy as np
 
 from . import graph
 from .errors import refuse
-from .values import Number
+from .values import Number, checked
 
 Rule = str | Callable[..., Any]
 
 _PRODUCT = "{} * {}"
+_NEGATIVE_POWER = "NumPy takes no integer to a negative power. Make either a float"
 
 LONGEST_PRODUCT = 8  # x**8 by multiplying is still within the 4 ulp of pow
 
@@ -91,12 +92,12 @@ def _float_power(x: Any, y: Any) -> Any:
 def _integer_power(x: Any, y: Any) -> Any:
     known = y.node.value
     if known is not None and known < 0:
-        refuse("NumPy takes no integer to a negative power. Make either a float.")
+        refuse(f"{_NEGATIVE_POWER}.")
     if known is not None:
         return _product(x, int(known))
+    y = checked(y, y < 0, _NEGATIVE_POWER) if y.dtype.kind == "i" else y
     wide = _unsigned(x.dtype)
-    power = cpp("np::power({}, {})", x.astype(wide), np.abs(y).astype(f"u{y.dtype.itemsize}").astype(wide))
-    return np.where((y < 0) & (np.abs(x) != 1), 0, power.astype(x.dtype))
+    return cpp("np::power({}, {})", x.astype(wide), y.astype(wide)).astype(x.dtype)
 
 
 def _shift(form: str, beyond: Callable[[Any], Any]) -> Rule:

@@ -39,5 +39,6 @@ class Traced:
     columns: tuple[Column, ...]  # one for each argument, and the index if it is used
     method: str = ""
     adaptive: bool = False
-    # False once a global or another value that the function captured has changed. It must then be traced again.
+    # Whether all that the function reads from outside is proven unchanged. If not, it must be traced again.
     is_current: Callable[[], bool] = field(default=lambda: True, compare=False, repr=False)
+    unread: tuple[str, ...] = ()  # the arguments that a kernel never names

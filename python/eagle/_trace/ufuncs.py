@@ -59,9 +59,13 @@ def _compare_integers(ufunc: np.ufunc, a: Any, b: Any) -> Any:
         if isinstance(literal, Literal):
             if isinstance(other, Weak) and abs(literal.value) < EXACT:
                 return ufunc(a.astype(DOUBLE), b.astype(DOUBLE))
+            if isinstance(other, Weak) and other.overflowed is not None and abs(literal.value) >= 2**63:
+                refuse(f"a Python integer that comes from keywords is an int64, and cannot reach {literal.value}.")
             limits = np.iinfo(other.dtype)
             if not limits.min <= literal.value <= limits.max:
                 return lift(np.full(other.shape, ufunc(*(1 if literal.value > 0 else -1, 0)[::order])))
+            if (ufunc, literal.value, order) == (np.less, limits.min, -1):
+                return lift(np.full(other.shape, False))
             dtype = other.dtype
             break
     else:
@@ -72,30 +76,6 @@ def _compare_integers(ufunc: np.ufunc, a: Any, b: Any) -> Any:
         return np.where(*negative, ufunc(a.astype(UINT), b.astype(UINT)))
     form = str(RULES[ufunc.__name__, "i"])
     return wrap(each(lambda x, y: graph.node(form, BOOL, x, y), cells(a, dtype), cells(b, dtype)))
-
-
-def operator(ufunc: np.ufunc, *operands: Any) -> Any:
-    """As the ufunc, but among Python numbers alone the result is one too."""
-    values = [lift(x) for x in operands]
-    if not all(x.weak for x in values):
-        return apply(ufunc, *values)
-    if ufunc not in (np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert):
-        values = [Weak(x.node_as(INT)) if x.dtype == BOOL else x for x in values]
-    if ufunc is np.power and not (isinstance(values[1], Literal) and values[1].value >= 0):
-        values = [Weak(x.node_as(DOUBLE)) for x in values]
-    result = apply(ufunc, *values)
-    if isinstance(result, tuple):
-        return tuple(Weak(part.node) for part in result)
-    if result.dtype.kind in "iu" and _as_good_in_doubles(ufunc, values):
-        return Weak(result.node, apply(ufunc, *(x.astype(DOUBLE) for x in values)).node)
-    return Weak(result.node)
-
-
-def _as_good_in_doubles(ufunc: np.ufunc, values: list[Any]) -> bool:
-    """Whether rounding these integers first moves the result by no more than rounding. A difference may cancel."""
-    if ufunc in (np.add, np.subtract):
-        return any(isinstance(x, Literal) and abs(x.value) < EXACT // 2 for x in values)
-    return ufunc in (np.multiply, np.negative, np.positive, np.absolute, np.power)
 
 
 def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], out: Any = None, **keywords: Any) -> Any:
@@ -115,4 +95,4 @@ def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], out: Any = None,
     return target
 
 
-HANDLERS.update(ufunc=call, operator=operator)
+HANDLERS.update(ufunc=call)

@@ -12,7 +12,7 @@ from .errors import NO_SIZE, STACK, asked_by_user, refuse, refuse_number, refuse
 from .graph import BOOL, DOUBLE, INT, Node
 from .signature import DType
 
-# Filled by ufuncs.py and functions.py, which are written in terms of these classes.
+# Filled by ufuncs.py, operators.py, functions.py and objects.py, which are written in terms of these classes.
 HANDLERS: dict[Any, Callable[..., Any]] = {}
 
 _METHODS = (
@@ -37,6 +37,8 @@ class Value:
         """NumPy's methods. It also looks for a method by a ufunc's name on the elements of an np.array([...])."""
         if name == "__array_interface__" and self.dtype.itemsize < 4 and not self.shape:  # np.array([...]) asks this
             refuse_number()  # it would not be promoted with the other elements
+        if name == "__array_interface__":
+            HANDLERS["objects"]()
         if name.startswith("_"):
             raise AttributeError(name)
         if name == "reshape":
@@ -101,17 +103,37 @@ class Number(Value):
 class Weak(Number):
     """A Python number that is known only at run time. `in_doubles` is an integer's value, worked out so.
 
-    An integer whose own node is never used can travel as a double, so that 1 and 0.5 give the same code.
+    An integer whose own node is never used can travel as a double, so that 1 and 0.5 give the same code. So it is only
+    a use of that node which raises an error if the integer has `overflowed`, or does not fit the type that it meets.
     """
 
     weak = True
+    overflowed: Any = None
 
-    def __init__(self, node: Node, in_doubles: Node | None = None) -> None:
+    def __init__(self, node: Node, in_doubles: Node | None = None, overflowed: Any = None, most: int = 2**63) -> None:
         super().__init__(node)
         self.in_doubles = in_doubles
+        self.overflowed = overflowed
+        self.most = 1 if node.dtype == BOOL else most  # a bound on an integer's magnitude
+
+    def unchecked(self) -> Number:
+        """An integer's lowest 64 bits."""
+        return Number(graph.convert(self.node, INT))
 
     def node_as(self, dtype: DType) -> Node:
-        return graph.convert(self.in_doubles if self.in_doubles and dtype.kind == "f" else self.node, dtype)
+        if self.in_doubles and dtype.kind == "f":
+            return graph.convert(self.in_doubles, dtype)
+        node = self.node
+        if self.overflowed is not None:
+            node = graph.checked(
+                node, self.overflowed.node, "arithmetic on Python integers overflows int64. Use floats"
+            )
+        if self.dtype == INT and dtype.kind in "iu" and dtype != INT:
+            x: Any = self.unchecked()
+            limits = np.iinfo(dtype)
+            message = f"a Python integer that comes from keywords does not fit {dtype}. Widen the array that it meets"
+            node = graph.checked(node, ((x < limits.min) | (x > limits.max)).node, message)
+        return graph.convert(node, dtype)
 
 
 class Literal(Weak):
@@ -120,6 +142,10 @@ class Literal(Weak):
     def __init__(self, value: float) -> None:
         self.value = value
         self.dtype = BOOL if isinstance(value, bool) else INT if isinstance(value, int) else DOUBLE
+        self.most = abs(value) if isinstance(value, int) else 0
+
+    def unchecked(self) -> Number:
+        return Number(self.node_as(INT))
 
     def node_as(self, dtype: DType) -> Node:
         return graph.constant(self.value, dtype)
@@ -153,6 +179,7 @@ class Vector(Value):
         self.nodes[key] = assigned(value, self.dtype, shape, "a vector")[()]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        HANDLERS["objects"]()
         numbers = each(lambda node: Number(node), self.nodes)
         numbers.flags.writeable = bool(copy)  # a change would not reach this vector
         return numbers
@@ -228,6 +255,11 @@ def cells(x: Any, dtype: DType) -> Any:
     if isinstance(x, Vector):
         return x.nodes if x.dtype == dtype else each(lambda node: graph.convert(node, dtype), x.nodes)
     return np.array(x.node_as(dtype), object)
+
+
+def checked(x: Any, wrong: Any, message: str) -> Any:
+    """The same value, but the call raises if a sample uses it while `wrong` holds."""
+    return wrap(each(lambda a, b: graph.checked(a, b, message), cells(x, x.dtype), cells(lift(wrong), BOOL)))
 
 
 def common(*values: Any) -> DType:

@@ -1,0 +1,88 @@
+"""Python's operators. Among Python numbers alone the result is one too, and an integer is exact or an error."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from .graph import BOOL, DOUBLE, UINT
+from .ufuncs import EXACT, apply
+from .values import COMPARISONS, HANDLERS, Literal, Weak, checked, lift
+
+_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+_DIVISIONS = (np.floor_divide, np.remainder, np.divmod)
+_SHIFTS = (np.left_shift, np.right_shift)
+
+
+def operator(ufunc: np.ufunc, *operands: Any) -> Any:
+    values = [lift(x) for x in operands]
+    if not all(x.weak for x in values):
+        return apply(ufunc, *values)
+    kinds = {x.dtype.kind for x in values}
+    if ufunc is np.power and not (isinstance(values[1], Literal) and values[1].value >= 0):
+        values = [Weak(x.node_as(DOUBLE)) for x in values]
+    elif ufunc in (*_BITWISE, np.invert) and (kinds == {"b"} or all(x.dtype == UINT for x in values)):
+        pass
+    elif "f" not in kinds and ufunc not in (np.divide, *COMPARISONS.values()):
+        return _exactly(ufunc, values)
+    elif ufunc not in _BITWISE:
+        values = [Weak(x.unchecked().node, most=1) if x.dtype == BOOL else x for x in values]
+    result = apply(ufunc, *values)
+    return tuple(Weak(part.node) for part in result) if isinstance(result, tuple) else Weak(result.node)
+
+
+def _exactly(ufunc: np.ufunc, values: list[Any]) -> Any:
+    """In int64, and with a note of whether that was enough."""
+    numbers = [x.unchecked() for x in values]
+    if ufunc in _DIVISIONS:
+        numbers[1] = checked(numbers[1], _plain(values[1]) == 0, "a Python integer is divided by zero")
+    if ufunc in _SHIFTS:
+        numbers[1] = checked(numbers[1], _plain(values[1]) < 0, "a Python integer is shifted by a negative count")
+    result = apply(ufunc, *numbers)
+    first, *others = result if isinstance(result, tuple) else [result]
+
+    most = _most(ufunc, values)
+    earlier = [x.overflowed for x in values if x.overflowed is not None]
+    now = _overflows(ufunc, numbers, first) if most >= 2**63 else []
+    in_doubles = apply(ufunc, *(x.astype(DOUBLE) for x in values)).node if _as_good_in_doubles(ufunc, values) else None
+    weak = Weak(first.node, in_doubles, _any([*earlier, *now]), min(most, 2**63))
+    return (weak, Weak(others[0].node, None, _any(earlier))) if others else weak
+
+
+def _plain(x: Any) -> Any:
+    return x.value if isinstance(x, Literal) else x.unchecked()
+
+
+def _any(conditions: list[Any]) -> Any:
+    return functools.reduce(np.bitwise_or, conditions) if conditions else None
+
+
+def _most(ufunc: np.ufunc, values: list[Any]) -> int:
+    """A bound on the result's magnitude, which spares most arithmetic on a table's size its check."""
+    bounds: list[int] = [x.most for x in values]
+    if ufunc in (np.add, np.subtract, np.negative, np.floor_divide):
+        return sum(bounds)
+    return math.prod(bounds) if ufunc is np.multiply else 2**63
+
+
+def _overflows(ufunc: np.ufunc, numbers: list[Any], result: Any) -> list[Any]:
+    """The condition that the result has wrapped around, if it can."""
+    if ufunc is np.left_shift:
+        return [result >> numbers[1] != numbers[0]]
+    if ufunc in (np.floor_divide, np.divmod):
+        return [(numbers[0] == -(2**63)) & (numbers[1] == -1)]
+    if ufunc in (np.add, np.subtract, np.multiply, np.negative, np.absolute, np.power):
+        estimate = ufunc(*(x.astype(DOUBLE) for x in numbers))
+        return [abs(estimate - result) > 2.0**62]  # wrapping moves it by 2**64, and rounding by far less
+    return []
+
+
+def _as_good_in_doubles(ufunc: np.ufunc, values: list[Any]) -> bool:
+    """Whether rounding these integers first moves the result by no more than rounding. A difference may cancel."""
+    if ufunc in (np.add, np.subtract):
+        return any(isinstance(x, Literal) and abs(x.value) < EXACT // 2 for x in values)
+    return ufunc in (np.multiply, np.negative, np.positive, np.absolute, np.power)
+
+
+HANDLERS.update(operator=operator)

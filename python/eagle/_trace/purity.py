@@ -1,0 +1,52 @@
+"""Which values of Python and of the libraries are known to hold nothing that can change."""
+
+import builtins
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._status import Status
+from .errors import is_library
+from .loop import repeat_until
+
+_IMMUTABLE = {bool, int, float, complex, str, bytes, range, type(None), type(...), type(NotImplemented), object, Status}
+
+# Their functions and classes read only their arguments, save those below.
+_PURE_MODULES = {
+    *("builtins", "math", "cmath", "_operator", "operator", "itertools", "_functools", "copy"),
+    *("abc", "collections", "dataclasses", "enum", "types", "typing"),
+    *("numpy", "numpy.linalg"),
+}
+_IMPURE = {
+    *("__import__", "breakpoint", "eval", "exec", "globals", "id", "input", "locals", "open", "vars"),
+    *("datetime64", "fromfile", "fromregex", "genfromtxt", "load", "loadtxt", "memmap"),
+    *("get_printoptions", "getbufsize", "geterr", "geterrcall"),
+}
+
+
+def package_of(module: str | None) -> str:
+    return (module or "").partition(".")[0]
+
+
+def is_foreign(module: str | None) -> bool:
+    return is_library(module or "") or package_of(module) in sys.stdlib_module_names
+
+
+def is_pure_module(module: str | None) -> bool:
+    return module in _PURE_MODULES or module == "eagle"
+
+
+def is_inert(value: Any) -> bool:
+    """Whether it is an immutable value, or a library's function that reads nothing but its arguments."""
+    kind = type(value)
+    if kind in _IMMUTABLE or issubclass(kind, np.dtype) or value is Status or value is repeat_until:
+        return True
+    if issubclass(kind, np.generic):
+        return kind.__module__ == "numpy" and kind is not np.void
+    if not callable(value) or not is_foreign(kind.__module__):
+        return False
+    name = getattr(value, "__name__", "")
+    homes = ("numpy", "scipy.special") if kind is np.ufunc else _PURE_MODULES & {getattr(value, "__module__", "")}
+    is_export = any(vars(sys.modules.get(home, builtins)).get(name) is value for home in homes)
+    return is_export and name not in _IMPURE
