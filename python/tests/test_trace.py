@@ -1,5 +1,6 @@
 """What the tracer decides and refuses. Nothing here is compiled."""
 
+import collections
 import functools
 import math
 import random
@@ -233,6 +234,19 @@ def test_the_text_depends_only_on_what_is_computed() -> None:
 def test_a_name_stays_a_string() -> None:
     source = traced(lambda s: 1, 'é"); #{}\n', **{'é"); #{}\n': ARGUMENTS["x"]}).source
     assert r'("\303\251\042\051\073\040\043\173\175\012")' in source
+
+
+def test_a_draw_from_a_hidden_generator_is_refused() -> None:
+    held = collections.ChainMap({"rng": GENERATOR})
+
+    def importing(s: Any) -> float:
+        from numpy.random import normal
+
+        return normal()
+
+    for draw in (lambda s: held["rng"].random(), importing):
+        with pytest.raises(eagle.TraceError, match="would draw once"):
+            traced(draw)
 
 
 def test_a_draw_through_scipy_is_refused() -> None:

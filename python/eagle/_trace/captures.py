@@ -69,7 +69,10 @@ class Captures:
 
     def _walk(self, functions: Collection[Any]) -> None:
         """It goes on after the proof has failed, to find the random generators."""
-        named: list[Found] = [(function, None) for function in functions]
+        named: list[Found] = []
+        for function in functions:  # its own attributes need no watch, unless some code names it
+            is_own = type(function) is FunctionType and self._owns(_home(function))
+            named += self._named_by(function, _MISSING) if is_own else [(function, None)]
         self._held: list[Found] = []  # the contents of objects that are passed whole, which may never be used
         self._surely_used = True
         seen: dict[Any, Any] = {}
@@ -196,6 +199,10 @@ class Captures:
         paths, imports = named_by(code)
         self._proven &= not imports
         yield from ((sys.modules.get(name), None) for name in imports)
+        if imports and {"random", "numpy.random"} & {*code.co_names}:
+            yield from (
+                (draw, Place(code.co_filename, code.co_firstlineno)) for draw in (random.random, np.random.rand)
+            )
         if not code.co_argcount or "super" in code.co_names:  # either way the code has its object without naming it
             yield bound, None
         roots: dict[tuple[bool, str], Any] = {}
