@@ -75,7 +75,7 @@ CLI::App* addRun(CLI::App& app, RunRequest& to) {
     add(run, "--table", "NAME=FILE", to.tables, "Where to read a lookup table");
     add(run, "--tally", "NAME=FILE", to.tallies, "Where to write a tally");
     add(run, "--statistics", "FILE", to.statistics, "With --samples, also write the statistics as CSV");
-    add(run, "--max-steps", "N", to.maxSteps, "The limit for each sample; by default 1000000");
+    add(run, "--max-steps", "N", to.maxSteps, "The limit for each sample; without it, 1000000 is an error");
     add(run, "--seed", "S", to.seed, "The seed of the random numbers; by default 0");
     add(run, "--device", "cpu|cuda[:N]", to.device, "By default $EAGLE_DEVICE, or a GPU if usable");
     add(run, "--threads", "N", to.threads, "CPU threads; by default all");

@@ -87,7 +87,7 @@ public:
         std::vector<io::TableWriter*> files;
         for (std::size_t k = 0; k < tallies_.size(); ++k) {
             auto& [column, file] = tallies_[k];
-            runner_->tallies[k].settle();
+            runner_->tallies[k].settle(summary.rows);
             writeTally(file, column, runner_->tallies[k].tally);
             files.push_back(&file);
         }
@@ -142,11 +142,22 @@ private:
         watch_.count(seen_);
     }
 
+    /// The chunks run with a limit that counts as chosen, so that those from a checkpoint are judged as the others are.
+    void refuseUnfinished() const {
+        if (request_.maxSteps || summary.counts[static_cast<std::size_t>(Status::StepLimit)] == 0) return;
+        const Description& description = job_.description;
+        const bool isExplicit = description.adaptive && !description.method.starts_with("Rosenbrock");
+        detail::fail("run", "a sample had not finished at the default limit of ", MaxSteps::byDefault, " steps. ",
+                     "Give --max-steps to allow more, or to get the status step-limit in place of this error",
+                     isExplicit ? ". If the system is stiff, build the plugin with Rosenbrock43" : "");
+    }
+
     void collect(const Rows& rows, const detail::Parcel& result) {
         const detail::Blocks& blocks = result.blocks;
         summary.rows += rows.count();
         std::ranges::transform(summary.counts, blocks.at(0).as<const std::uint64_t>(), summary.counts.begin(),
                                std::plus());
+        refuseUnfinished();
         for (std::size_t k = 0; k < tallies_.size() && checkpoint_; ++k)
             runner_->tallies[k].add(blocks.at(job_.tallyBlock(k)));
         for (std::size_t k = 0; k < job_.summarised(); ++k) {

@@ -3,11 +3,3 @@
 
 #include <eagle/io/TableReader.h>
 #include <eagle/io/TableWriter.h>
-
-namespace eagle::io {
-
-// For code that means CSV alone.
-using CsvReader = TableReader;
-using CsvWriter = TableWriter;
-
-}  // namespace eagle::io

@@ -3,7 +3,7 @@
 import atexit as _atexit
 
 from . import _core
-from ._errors import ColumnError, Error
+from ._errors import ColumnError, Error, StepLimitError
 from ._kernel import Kernel, kernel
 from ._objects import Random, Scalar, Tally, TallyResult, table
 from ._ode import solve_ode
@@ -29,6 +29,7 @@ __all__ = [
     "Scalar",
     "Solution",
     "Status",
+    "StepLimitError",
     "Tally",
     "TallyResult",
     "TraceError",

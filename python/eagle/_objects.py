@@ -153,7 +153,7 @@ class Tally(Placed):
         self._bins: _core.Tally | None = None
 
     def result(self) -> TallyResult:
-        """Waits for the device. Raises if a deposit was refused, or if too much was lost below the resolution."""
+        """Waits for the device. Raises if a deposit was refused, or if the resolution is too coarse for a bin."""
         bins = self._bins or _core.Tally(CPU, *self._settings)
         return TallyResult(*(np.array(part, np.float64) for part in bins.download()))
 

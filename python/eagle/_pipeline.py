@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core, _run
 from ._arrays import CPU, Array, device_name, gpu_named
-from ._errors import ColumnError
+from ._errors import ColumnError, StepLimitError
 from ._kernel import Kernel
 from ._objects import Scalar
 from ._plugin import Plugin
@@ -54,6 +54,7 @@ class Pipeline:
         self._recording = Recording(gpu_named(device))
         self._lines: list[tuple[int, str, str]] = []  # the depth, the call and its details
         self._depth = 0
+        self._by_default: list[Outcome] = []  # of the runs without a max_steps
 
     @property
     def device(self) -> str | None:
@@ -77,13 +78,13 @@ class Pipeline:
         kernel: Kernel | Plugin,
         /,
         *,
-        max_steps: int = MAX_STEPS,
+        max_steps: int | None = None,
         only: Active | None = None,
         first_sample: int = 0,
         **columns: Any,
     ) -> Outcome:
         _run.require_kernel("run_until_done", kernel)
-        max_steps = whole("run_until_done: max_steps", max_steps, 1, MOST_STEPS)
+        max_steps = _run.step_limit("run_until_done", max_steps)
         self._recording.require_current("run_until_done")
         outcome: Outcome | None = None
 
@@ -98,6 +99,8 @@ class Pipeline:
 
         program, result = self._recording.add(step)
         self._note_kernel(f"run_until_done {kernel.__name__}", program)
+        if max_steps is None:
+            self._by_default.append(result)
         return result
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
@@ -122,11 +125,11 @@ class Pipeline:
         self._recording.add(lambda recording: recording.raw.close_loop(count, None))
 
     @contextlib.contextmanager
-    def do_while(self, *, max_steps: int = MAX_STEPS) -> Iterator[Loop]:
+    def do_while(self, *, max_steps: int | None = None) -> Iterator[Loop]:
         """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device."""
-        max_steps = whole("do_while: max_steps", max_steps, 1, MOST_STEPS)
+        max_steps = _run.step_limit("do_while", max_steps)
         loop = Loop()
-        with self._block("do_while", f"at most {max_steps:,} times"):
+        with self._block("do_while", f"at most {max_steps or MAX_STEPS:,} times"):
             yield loop
             condition = self._condition("do_while: loop.condition", loop.condition)
 
@@ -149,7 +152,11 @@ class Pipeline:
             self._recording = self._recording.again()
         raw = self._recording.raw
         if raw.waits or progress:
-            watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
+            try:
+                watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
+            except StepLimitError as error:
+                error.outcome = next((each for each in self._by_default if Status.STEP_LIMIT in each.counts()), None)
+                raise
         elif raw.gpu == CPU:
             watched_here(raw.replay, ([],), raw.watch)
         else:

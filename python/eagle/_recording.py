@@ -25,7 +25,7 @@ class Recording:
         return result
 
     def run(
-        self, programs: Programs | Checked, call: _core.Call, max_steps: int
+        self, programs: Programs | Checked, call: _core.Call, max_steps: int | None
     ) -> tuple[_core.Program, _core.Outcome]:
         program = programs.of(call)
         outcome = call.run(program, max_steps, None, False)

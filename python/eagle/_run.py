@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args, overload
 
 from . import _core
 from ._arrays import CPU, Array, library_of
-from ._errors import ColumnError
+from ._errors import ColumnError, StepLimitError
 from ._kernel import Kernel
 from ._plugin import Plugin
 from ._refusals import whole
@@ -31,6 +31,11 @@ def new_call(
     if type(first_sample) is not int or first_sample:
         first_sample = whole(f"{operation}: first_sample", first_sample, 0, 2**64 - 1)
     return _core.Call(operation, columns, pipeline, None if only is None else only._scanner, first_sample, fresh)
+
+
+def step_limit(operation: str, max_steps: int | None) -> int | None:
+    """None stands for the default, which it is an error to reach."""
+    return None if max_steps is None else whole(f"{operation}: max_steps", max_steps, 1, MOST_STEPS)
 
 
 def require_kernel(operation: str, kernel: object) -> None:
@@ -95,7 +100,7 @@ def run_until_done(
     kernel: Kernel | Plugin,
     /,
     *,
-    max_steps: int = MAX_STEPS,
+    max_steps: int | None = None,
     progress: bool = False,
     in_place: bool = True,
     only: Active | None = None,
@@ -104,18 +109,24 @@ def run_until_done(
 ) -> Outcome:
     """Calls the kernel on each sample until it returns true or a Status, or `max_steps` times. It waits for the end.
 
+    Without `max_steps` the limit is a million, and to reach it raises a StepLimitError, which has the `outcome`.
     Ctrl-C stops it after a whole step. `progress` shows a bar. With `in_place=False` the outcome's `columns` are the
     new arrays. The rest is as for `for_each`.
     """
     require_kernel("run_until_done", kernel)
-    max_steps = whole("run_until_done: max_steps", max_steps, 1, MOST_STEPS)
+    max_steps = step_limit("run_until_done", max_steps)
     call = new_call("run_until_done", columns, None, only, first_sample)
     program = kernel._until_done.of(call)
     copies = {}
     if not in_place:
         copies = copies_of_written(program, columns)
         call = new_call("run_until_done", columns | copies, None, only, first_sample, True)
-    return Outcome(watched(call.run, (program, max_steps), progress), call.library, False, copies)
+    try:
+        return Outcome(watched(call.run, (program, max_steps), progress), call.library, False, copies)
+    except StepLimitError as error:
+        if error._raw is not None:
+            error.outcome = Outcome(error._raw, call.library, False, copies)
+        raise
 
 
 def reduce_on(

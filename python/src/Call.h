@@ -41,12 +41,19 @@ public:
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
 
-    Outcome run(const plugin::Plugin& program, std::int64_t maxSteps, Watching watching) {
+    Outcome run(const plugin::Plugin& program, MaxSteps maxSteps, Watching watching) {
         const plugin::Bindings bindings = bind(program);
         columns.launch.waits |= program.description().kind != plugin::Kind::Once;
         const RunOptions options{maxSteps, progressFor(watching)};
-        return submit(watching,
-                      [&](const Target& target) { return Untyped::run(program, target, bindings, options, part_); });
+        std::optional<Outcome> queued;
+        try {
+            return submit(watching, [&](const Target& target) {
+                return queued.emplace(Untyped::run(program, target, bindings, options, part_));
+            });
+        } catch (detail::FaultError& error) {
+            if (queued) error.outcome = std::make_shared<Outcome>(*queued);  // a GPU's error comes from the wait
+            throw;
+        }
     }
 
     void start(const plugin::Plugin& program, const std::string& random) {

@@ -45,6 +45,8 @@ inline nb::tuple solve(Call& call, const Plugin& program, const std::string& fro
         Values{solution.states.buffer, state.type, state.components, false}, solution.states.reversed);
 }
 
+inline MaxSteps limitOf(std::optional<std::int64_t> chosen) { return chosen ? MaxSteps(*chosen) : MaxSteps(); }
+
 inline void defineCalls(nb::module_& module) {
     nb::class_<Pipeline>(module, "Pipeline")
         .def(nb::init<std::optional<int>>(), "gpu"_a.none())
@@ -55,11 +57,11 @@ inline void defineCalls(nb::module_& module) {
         .def("abandon", &Pipeline::abandon)
         .def(
             "close_loop",
-            [](Pipeline& self, std::uint32_t passes, const std::optional<Values>& condition) {
-                const LoopOutcome outcome = self.closeLoop(passes, condition);
+            [](Pipeline& self, std::optional<std::int64_t> passes, const std::optional<Values>& condition) {
+                const LoopOutcome outcome = self.closeLoop(limitOf(passes), condition);
                 return std::tuple(valuesOf(outcome.status, NumberType::UInt8), Values::of(outcome.steps, false, true));
             },
-            "passes"_a, "condition"_a.none())
+            "passes"_a.none(), "condition"_a.none())
         .def("close_branch", &Pipeline::closeBranch)
         .def("current_streams", &Pipeline::currentStreams)
         .def(
@@ -90,10 +92,9 @@ inline void defineCalls(nb::module_& module) {
              })
         .def(
             "run",
-            [](Call& self, const Plugin& program, std::int64_t maxSteps, const Watch* watch, bool interruptible) {
-                return self.run(program, maxSteps, {watch, interruptible});
-            },
-            "program"_a, "max_steps"_a, "watch"_a.none(), "interruptible"_a)
+            [](Call& self, const Plugin& program, std::optional<std::int64_t> maxSteps, const Watch* watch,
+               bool interruptible) { return self.run(program, limitOf(maxSteps), {watch, interruptible}); },
+            "program"_a, "max_steps"_a.none(), "watch"_a.none(), "interruptible"_a)
         .def("start", &Call::start)
         .def("solve", solve, "program"_a, "start"_a, "end"_a, "settings"_a, "watch"_a.none(), "interruptible"_a)
         .def("reduce", &Call::reduce, "op"_a, "ddof"_a, "into"_a.none())

@@ -23,10 +23,15 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     try {
         std::rethrow_exception(thrown);
     } catch (const Error& error) {
-        const char* const kind = dynamic_cast<const ColumnError*>(&error) != nullptr ? "ColumnError" : "Error";
+        const auto* const fault = dynamic_cast<const detail::FaultError*>(&error);
+        const char* kind = dynamic_cast<const ColumnError*>(&error) != nullptr ? "ColumnError" : "Error";
+        std::optional<Outcome> outcome;
+        if (fault != nullptr && fault->isStepLimit()) kind = "StepLimitError";
+        if (fault != nullptr && fault->outcome) outcome = *static_cast<const Outcome*>(fault->outcome.get());
         const std::string words = error.what();  // a compiler's or a path's need not be UTF-8
         const nb::object message = nb::steal(PyUnicode_DecodeUTF8(words.data(), std::ssize(words), "replace"));
-        PyErr_SetObject(nb::module_::import_("eagle._errors").attr(kind).ptr(), message.ptr());
+        const nb::object raised = nb::module_::import_("eagle._errors").attr("from_library")(kind, message, outcome);
+        PyErr_SetObject(raised.type().ptr(), raised.ptr());
     }
 }
 

@@ -47,7 +47,7 @@ public:
     void abandon() { close(); }
 
     /// Without a condition it makes `passes` passes, and otherwise at most so many.
-    LoopOutcome closeLoop(std::uint32_t passes, const std::optional<Values>& condition) {
+    LoopOutcome closeLoop(MaxSteps passes, const std::optional<Values>& condition) {
         const auto body = close();
         std::optional<LoopOutcome> outcome;
         record(deviceFor(condition), [&](const Target& target) {
@@ -59,7 +59,8 @@ public:
                 goesOn.cancelled = watch.flagOn(device);
                 return goesOn;
             };
-            outcome = detail::recordLoop(binder, target, passes, pass, kernelFor(device, "decisionKernel<BeginLoop>"),
+            outcome = detail::recordLoop(binder, target, {passes, !condition}, pass,
+                                         kernelFor(device, "decisionKernel<BeginLoop>"),
                                          kernelFor(device, "decisionKernel<EndPass<eagle::python::Condition>>"));
         });
         launch.waits = true;

@@ -143,10 +143,11 @@ void Arguments::addRandom(const std::string& owner, const Random& random) {
 void Arguments::addTally(const Column& column) {
     const auto& tally = boundTo<Tally>(column, "a Tally");
     if (tally.size() != column.bins) refuse(column, " has ", column.bins, " bins, but was given ", tally.size());
-    const auto& [layout, cells, buffer] = eagle::detail::columnOf(tally);
+    const eagle::detail::TallyColumn& bins = eagle::detail::columnOf(tally);
+    const auto& [layout, cells, buffer, census] = bins;
     binder_.own(ownerOf(column), buffer, true);
-    add(EagleTallySlot{binder_.bindFirstIndex(), layout.bins, layout.places, layout.tinyPlaces, layout.perUnit,
-                       cells.low, cells.high, cells.held, cells.heldEach, cells.holders});
+    add(EagleTallySlot{bins.enrol(binder_), layout.bins, layout.places, layout.tinyPlaces, layout.perUnit, cells.low,
+                       cells.high, cells.held, cells.heldEach, cells.holders});
 }
 
 }  // namespace eagle::plugin::detail

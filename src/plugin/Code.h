@@ -15,6 +15,9 @@ struct Code {
     std::string cpuVariant;
     std::unique_ptr<CpuLibrary> cpu;  // or null
     GpuLibrary gpu;
+
+    /// Code without a CPU library was never stored: this release has just compiled it.
+    std::uint32_t abi() const { return cpu ? cpu->entry().abi : std::uint32_t{eagleAbiVersion}; }
 };
 
 }  // namespace eagle::plugin::detail

@@ -28,8 +28,9 @@ CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
     if (entryPoint == nullptr)
         fail(origin, "it declares no plugin; its source needs an EAGLE_PLUGIN(Body, columns...)");
     entry_ = entryPoint();
-    if (entry_->abi != eagleAbiVersion || entry_->size < sizeof(EaglePlugin)) {
-        fail(origin, "its code has abi version ", entry_->abi, ", but this EAGLE runs version ", int{eagleAbiVersion});
+    if (entry_->abi < 1 || entry_->abi > eagleAbiVersion || entry_->size < sizeof(EaglePlugin)) {
+        fail(origin, "its code has abi version ", entry_->abi, ", but this EAGLE runs versions 1 to ",
+             int{eagleAbiVersion});
     }
 }
 

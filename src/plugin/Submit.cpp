@@ -2,6 +2,8 @@
 
 #include <eagle/run/detail/RunPlan.h>
 
+#include "FindUnfinished.h"
+
 namespace eagle::plugin::detail {
 namespace {
 
@@ -15,12 +17,22 @@ using eagle::detail::Samples;
 
 EagleCall callFor(const Run& run) {
     const Samples& samples = run.samples;
-    return {sizeof(EagleCall), run.maxSteps,
-            samples.length,    samples.limit,
-            samples.indices,   samples.listed,
-            run.steps,         reinterpret_cast<std::uint8_t*>(run.status),
-            run.signals,       0,
-            nullptr,           {4, 256, 8, 96}};
+    return {sizeof(EagleCall),
+            run.maxSteps,
+            samples.length,
+            samples.limit,
+            samples.indices,
+            samples.listed,
+            run.steps,
+            reinterpret_cast<std::uint8_t*>(run.status),
+            run.signals,
+            0,
+            nullptr,
+            {},
+            run.alarm.faults.taken,
+            run.alarm.faults.record,
+            run.alarm.operation,
+            run.alarm.advice};
 }
 
 EagleCall callFor(const Samples& samples) { return callFor(Run{samples, 0, nullptr, nullptr, nullptr}); }
@@ -54,6 +66,11 @@ void runHere(const Invocation& invocation, const EagleCall& call, EagleWorker wo
 using eagle::detail::GpuCall;
 using eagle::detail::Kernel;
 
+/// How much of an EagleCall comes before the slots.
+std::size_t callBytes(const Code& code) {
+    return code.abi() == 1 ? offsetof(EagleCall, faultTaken) : sizeof(EagleCall);
+}
+
 const Kernel& kernelFor(Binder& binder, const Invocation& invocation, const char* name) {
     constexpr std::size_t mostBytes = 32'764;  // of a kernel's arguments
     const Code& code = *invocation.code;
@@ -61,15 +78,17 @@ const Kernel& kernelFor(Binder& binder, const Invocation& invocation, const char
         fail(code.name, "it has no GPU code, so it cannot run on ", binder.device().description(),
              ". Build it again where nvcc is installed, or use the CPU");
     }
-    if (sizeof(EagleCall) + invocation.slots.size() * sizeof(std::uint64_t) > mostBytes) {
+    if (callBytes(code) + invocation.slots.size() * sizeof(std::uint64_t) > mostBytes) {
         fail(code.name, "its columns need more than the ", mostBytes, " bytes that a GPU kernel takes");
     }
     return code.gpu.kernel(code.name.c_str(), binder.device(), name);
 }
 
-std::vector<std::uint64_t> blockOf(const EagleCall& call, const std::vector<std::uint64_t>& slots) {
-    std::vector<std::uint64_t> block(sizeof call / sizeof(std::uint64_t) + slots.size());
-    std::memcpy(block.data(), &call, sizeof call);
+std::vector<std::uint64_t> blockOf(EagleCall call, const Invocation& invocation) {
+    const std::vector<std::uint64_t>& slots = invocation.slots;
+    call.size = callBytes(*invocation.code);
+    std::vector<std::uint64_t> block(call.size / sizeof(std::uint64_t) + slots.size());
+    std::memcpy(block.data(), &call, call.size);
     std::copy_backward(slots.begin(), slots.end(), block.end());
     return block;
 }
@@ -102,7 +121,7 @@ void submitOnce(Binder& binder, Invocation invocation, const std::optional<Progr
             const eagle::detail::LaunchShape shape = kernel.elementWise(where.samples);
             EagleCall call = callFor(where.samples);
             call.threads = shape.blocks * shape.threads;
-            kernel.launchBody(shape, blockOf(call, invocation.slots).data(), where);
+            kernel.launchBody(shape, blockOf(call, invocation).data(), where);
         };
 #endif
     }
@@ -129,7 +148,10 @@ Outcome submitUntilDone(Binder& binder, Invocation invocation, const RunOptions&
     } else {
 #if EAGLE_CUDA
         const Kernel& kernel = kernelFor(binder, invocation, "eagle_until_done");
-        operation.onGpu = [&kernel, plan = std::move(plan), invocation = std::move(invocation)](const GpuCall& where) {
+        const bool needsCheck = plan.run.alarm.isSet() && invocation.code->abi() == 1;
+        const Kernel* const check = needsCheck ? &findUnfinishedKernel(binder.device()) : nullptr;
+        operation.onGpu = [&kernel, check, plan = std::move(plan),
+                           invocation = std::move(invocation)](const GpuCall& where) {
             const bool partial = where.samples != plan.run.samples;
             for (const std::span<std::byte> result : plan.results) {
                 if (!partial || result.empty()) continue;
@@ -138,11 +160,19 @@ Outcome submitUntilDone(Binder& binder, Invocation invocation, const RunOptions&
             const Run run = plan.run.over(where.samples);
             EagleCall call = callFor(run);
             call.counters = plan.counters;
-            launchRun(kernel, blockOf(call, invocation.slots).data(), run, plan.counters, where.stream, partial);
+            launchRun(kernel, blockOf(call, invocation).data(), run, plan.counters, where.stream, partial);
+            if (check == nullptr) return;
+            const FindUnfinished search{run.status, run.steps, plan.run.samples.length, run.maxSteps, run.alarm};
+            check->launch(check->covering({search.length}), &search, where.stream);
         };
 #endif
     }
-    binder.submit();
+    try {
+        binder.submit();
+    } catch (eagle::detail::FaultError& error) {
+        error.outcome = std::make_shared<Outcome>(outcome);
+        throw;
+    }
     return outcome;
 }
 

@@ -177,7 +177,7 @@ TEST_P(Ranks, AFailureOnOneEndsAllWithItsMessage) {
         {pair(fall, "eagle run absent.eagle --samples 1"), "rank 1 on ", "1\n1\n"},
         {pair(walk, walk + "--set scale=2"), "--set scale is not given on rank 0, but 2 on rank 1", "1\n1\n"},
         {on(2) + each + fall + "--set drag=1", "the input has that column too", "2\n2\n"},
-        {on(3) + each + "eagle run fall.eagle --set dt=1 -i bad.csv -o result.csv --chunk 64", "line 3002",
+        {on(3) + each + "eagle run fall.eagle --set dt=0.1 -i bad.csv -o result.csv --chunk 64", "line 3002",
          "1\n1\n1\n"},
         {"echo 'weights\n1' >weights.csv; " + on(2) + each + walk + "--chunk 64", "out of range", "1\n1\n"},
     };
@@ -297,14 +297,14 @@ TEST_P(Cluster, AFullDiskIsAnErrorThatLosesNoChunk) {
 TEST_P(Cluster, RefusesAnotherRunsCheckpointAndNamesTheDifference) {
     const std::string drops = "eagle run fall.eagle -o result.csv " + saving;
     const std::string walks = "eagle run walk.eagle -o result.csv " + saving;
-    const std::string piped = "| " + drops + "--set dt=1 -i -";
+    const std::string piped = "| " + drops + "--set dt=0.1 -i -";
     const std::string weights = "--table weights=weights.csv ";
     printed("sed 's/^drop 70,/Drop 70,/' drops.csv >other.csv; sed s/4/5/ weights.csv >more.csv");
     const std::pair<std::string, std::vector<std::pair<std::string, const char*>>> families[] = {
-        {drops + "--set dt=1 -i drops.csv",
-         {{drops + "--set dt=1 -i other.csv", "the input is "},
-          {drops + "--set dt=0.5 -i drops.csv", "--set dt is 0.5 now, but 1 in the checkpoint"},
-          {drops + "--set dt=1 -i drops.csv --max-steps 9", "--max-steps is 9 now"},
+        {drops + "--set dt=0.1 -i drops.csv",
+         {{drops + "--set dt=0.1 -i other.csv", "the input is "},
+          {drops + "--set dt=0.5 -i drops.csv", "--set dt is 0.5 now, but 0.1 in the checkpoint"},
+          {drops + "--set dt=0.1 -i drops.csv --max-steps 9", "--max-steps is 9 now"},
           {walks + weights + "--samples 300", "the plugin is "}}},
         {walks + weights + "--samples 300",
          {{walks + weights + "--samples 300 --seed 1", "--seed is 1 now, but 0"},
@@ -329,9 +329,9 @@ TEST_P(Cluster, RefusesAnotherRunsCheckpointAndNamesTheDifference) {
     const std::string again = "cat drops.csv " + piped;
     for (const auto& [line, cause] :
          {std::pair{"sed -i 's/format 1/format 2/' saved/checkpoint.txt; " + again, "has format \"2\""},
-          {"sed -i 's/format 2/format 1/; s/dt: 1/dt: 2/' saved/checkpoint.txt; " + again, "damaged"},
+          {"sed -i 's/format 2/format 1/; s/dt: 0.1/dt: 0.2/' saved/checkpoint.txt; " + again, "damaged"},
           {"rm saved/checkpoint.txt; " + again + " --seed 4", "does not belong to this one"},
-          {"eagle run fall.eagle --set dt=1 -i drops.csv -o drops.csv --checkpoint new", "would replace the input"},
+          {"eagle run fall.eagle --set dt=0.1 -i drops.csv -o drops.csv --checkpoint new", "would replace the input"},
           {walks + weights + "--samples 1 --statistics saved/checkpoint.txt", "is a file of the checkpoint"},
           {fall + "--checkpoint drops.csv", "cannot be made"}}) {
         EXPECT_NE(run(line), 0) << line;

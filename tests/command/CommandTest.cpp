@@ -61,6 +61,15 @@ TEST_P(CommandOn, RunsATableUntilDone) {
     EXPECT_TRUE(says("  done: 1\n  step-limit: 1"));
 }
 
+TEST_P(CommandOn, TheDefaultStepLimitIsAnErrorAndAChosenOneIsNot) {
+    const std::string still = "eagle run fall.eagle --set dt=0 -i drops.csv -o still.csv --device " + device;
+    EXPECT_EQ(run(still), 1);
+    EXPECT_TRUE(says("default limit of 1000000 steps. Give --max-steps"));
+    EXPECT_FALSE(exists(folder / "still.csv"));
+    printed(still + " --max-steps 1e6");
+    EXPECT_TRUE(load("still.csv").ends_with(",1000000,step-limit\n"));
+}
+
 TEST_P(CommandOn, GeneratesSamplesFromTheDocumentedStreamsInAnyChunks) {
     const std::string line = walk + "--samples 1000 --seed 7 --set wind=0.5,2 -o - --tally visits=visits.csv ";
     const std::string whole = printed(line);

@@ -249,6 +249,19 @@ TEST_P(Pipeline, ALoopSaysWhatEndedItOnEitherTarget) {
     EXPECT_TRUE(throwsSaying({"repeat", "-1"}, [&] { repeat(device, -1, [] {}); }));
 }
 
+TEST_P(Pipeline, ALoopsDefaultLimitIsAnErrorOfThatReplay) {
+    const Scalar<int> left(device, 1'000'001);
+    const GraphPipeline pipeline(device);
+    const auto outcome = doWhile(pipeline, [&] { return countDown(pipeline, left); });
+    EXPECT_TRUE(throwsSaying({"doWhile", "default limit of 1000000 steps"}, [&] {
+        pipeline.launch();
+        pipeline.synchronize();
+    }));
+    EXPECT_EQ(outcome.status.download(), Status::StepLimit);
+    pipeline.launch();
+    EXPECT_EQ(outcome.status.download(), Status::Done);
+}
+
 TEST_P(Pipeline, BranchesFollowTheirConditionAndBodiesMayBeEmpty) {
     const Numbers x(device, 1);
     const Scalar<double> condition(device);

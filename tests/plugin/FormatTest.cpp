@@ -33,8 +33,9 @@ template <class Struct, class... Member> Offsets layout(Member Struct::*... memb
 TEST(Abi, LayoutsAreThoseOfVersion1) {
     using Call = EagleCall;
     EXPECT_EQ(layout(&Call::size, &Call::maxSteps, &Call::length, &Call::limit, &Call::indices, &Call::listed,
-                     &Call::steps, &Call::status, &Call::signals, &Call::threads, &Call::counters, &Call::tuning),
-              (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 96}));
+                     &Call::steps, &Call::status, &Call::signals, &Call::threads, &Call::counters, &Call::tuning,
+                     &Call::faultTaken, &Call::fault, &Call::label, &Call::advice),
+              (Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 96, 104, 112, 120, 128}));  // version 1 ends at 96
     using Worker = EagleWorker;
     EXPECT_EQ(layout(&Worker::size, &Worker::thread, &Worker::fairShare, &Worker::scratch, &Worker::abandoned,
                      &Worker::context, &Worker::claim, &Worker::fail),
@@ -76,9 +77,9 @@ TEST(Abi, SlotsAreThoseOfVersion1) {
 TEST(Abi, WhatSlotsPointToIsAsInVersion1) {
     using namespace eagle::detail;
     EXPECT_EQ(layout(&Signals::finished, &Signals::total, &Signals::cancelled), (Offsets{0, 8, 64, 128}));
-    EXPECT_EQ(
-        layout(&Fault::operation, &Fault::column, &Fault::negative, &Fault::magnitude, &Fault::length, &Fault::kind),
-        (Offsets{0, 8, 12, 16, 24, 32, 40}));
+    EXPECT_EQ(layout(&Fault::operation, &Fault::column, &Fault::negative, &Fault::magnitude, &Fault::length,
+                     &Fault::kind, &Fault::advice),
+              (Offsets{0, 8, 12, 16, 24, 32, 40, 48}));
     EXPECT_EQ(static_cast<int>(Fault::Kind::TableIndex), 0);
     EXPECT_EQ(layout(&RandomSeed::key, &RandomSeed::firstSample), (Offsets{0, 80, 96}));
     EXPECT_EQ(layout(&HeldSum::cell, &HeldSum::sum), (Offsets{0, 8, 16}));
@@ -102,6 +103,9 @@ TEST(Abi, APluginOfVersion1InPlainCRuns) {
     EXPECT_EQ(outcome.status.download().back(), eagle::Status::StepLimit);
     EXPECT_EQ(number.download(), (std::vector<std::uint64_t>{7, 8, 9}));
     EXPECT_EQ(progress.finished(), 3);
+
+    x.upload({1, INFINITY, 1});
+    EXPECT_TRUE(throwsSaying({"halve", "default limit"}, [&] { halve.run(cpu, {{"x", x}, {"number", number}}); }));
 
     x.upload({1, -1, 1});
     EXPECT_TRUE(throwsSaying({"halve: x is negative"}, [&] { halve.run(cpu, {{"x", x}, {"number", number}}); }));
@@ -207,8 +211,8 @@ protected:
 };
 
 TEST_F(Spoilt, ANewerVersionIsRefusedWhateverElseItHolds) {
-    edit("\"abi\": 1", "\"abi\": 2");
-    EXPECT_TRUE(refused({"manifest.json", "abi version is 2", "newer EAGLE"}));
+    edit("\"abi\": 2", "\"abi\": 3");
+    EXPECT_TRUE(refused({"manifest.json", "abi version is 3", "newer EAGLE"}));
     write(plugin / "manifest.json", R"({"schema": 2})");
     EXPECT_TRUE(refused({"manifest.json", "schema version is 2"}));
 }

@@ -303,10 +303,17 @@ TEST_P(Tallies, MatchASerialSumOnAnyNumberOfThreads) {
         const TallyResult result = tally.download();
         for (int bin = 0; bin < size; ++bin) {
             const double total = std::accumulate(sums[bin].begin(), sums[bin].end(), 0.0);
-            double variance = 0;
-            for (const double sum : sums[bin]) variance += std::pow(sum - total / batches, 2) / (batches - 1);
             ASSERT_EQ(result.total[bin], total) << "bin " << bin << " of " << size;
-            ASSERT_NEAR(result.standardError[bin], std::sqrt(batches * variance), 1e-9);
+            if (n == 1) {
+                ASSERT_DOUBLE_EQ(result.standardError[bin], std::abs(total));
+                continue;
+            }
+            double variance = 0;
+            for (int batch = 0; batch < batches; ++batch) {
+                const int samples = n / batches + (batch < n % batches ? 1 : 0);
+                variance += std::pow(sums[bin][batch] - total * samples / n, 2) / samples / (batches - 1);
+            }
+            ASSERT_NEAR(result.standardError[bin], std::sqrt(n * variance), 1e-9);
         }
 
         const Tally onCpu(eagle::Device::cpu(1), size, {.resolution = unit, .batches = batches});
@@ -316,6 +323,65 @@ TEST_P(Tallies, MatchASerialSumOnAnyNumberOfThreads) {
             EXPECT_TRUE(onCpu.download() == result) << threads << " threads";
         }
     }
+}
+
+TEST_P(Tallies, UnevenBatchesAddNothingToTheStandardError) {
+    for (const std::vector<int>& calls : {std::vector{20}, {33}, {100}, {10'000}, {100, 100, 37, 1000}}) {
+        const Tally tally(device, 1);
+        const Tally replayed(device, 1);
+        const eagle::GraphPipeline pipeline(device);
+        replayed.reset(pipeline);
+        int all = 0;
+        for (const int n : calls) {
+            const std::vector<double> values = support::uniform(n, 1000, 1001, all);
+            deposit(device, tally, std::vector<std::int64_t>(n), values);
+            deposit(pipeline, replayed, std::vector<std::int64_t>(n), values);
+            all += n;
+        }
+        EXPECT_NEAR(tally.download().standardError[0] / std::sqrt(all / 12.0), 1, 0.4) << all << " samples";
+        pipeline.launch();
+        pipeline.launch();
+        EXPECT_TRUE(replayed.download() == tally.download());
+
+        pipeline.setLogicalSize(19);
+        pipeline.launch();
+        EXPECT_NEAR(replayed.download().standardError[0] / std::sqrt(19.0 * calls.size() / 12), 1, 0.5);
+    }
+}
+
+TEST(TallyCensus, CountsWhatALoopOverTheSamplesCounts) {
+    std::mt19937 random(3);
+    for (int round = 0; round < 200; ++round) {
+        const std::uint64_t base = round % 2 == 0 ? 0 : UINT64_MAX - 199;
+        const std::size_t batches = 1 + random() % 40;
+        eagle::detail::TallyCensus census;
+        std::vector<std::uint64_t> whole(200), partly(200), expected(batches);
+        for (int call = 0; call < round % 7; ++call) {
+            const std::size_t first = random() % 200, length = random() % (201 - first), times = 1 + random() % 3;
+            const bool only = random() % 3 == 0;
+            census.add(base + first, length, times, only);
+            for (std::size_t i = first; i < first + length; ++i) only ? partly[i] = 1 : whole[i] += times;
+        }
+        for (std::size_t i = 0; i < 200; ++i) expected[(base + i) % batches] += std::max(whole[i], partly[i]);
+        ASSERT_EQ(census.counts(batches), expected);
+    }
+}
+
+TEST_P(Tallies, RoundingIsReportedIfItMatters) {
+    const auto filled = [&](const std::vector<double>& values, double resolution) {
+        const Tally tally(device, 2, {.resolution = resolution});
+        deposit(device, tally, std::vector<std::int64_t>(values.size(), 1), values);
+        return tally;
+    };
+    for (const auto& [value, error] : {std::pair{1.44e-9, -0.44e-9}, {-1.6e-9, -0.4e-9}, {1000.4e-9, -0.4e-9}}) {
+        const Tally tally = filled(std::vector(3200, value), 1e-9);
+        EXPECT_TRUE(throwsSaying({"resolution of 1e-09", "bin 1", "finer"}, [&] { tally.download(); }));
+        EXPECT_NEAR(tally.downloadUnchecked().roundingError[1] / (3200 * error), 1, 1e-4);
+    }
+    // Whole counts are exact, and errors that cancel or hide in the noise do no harm.
+    EXPECT_EQ(filled(std::vector(3200, 3.0), 1).download().total[1], 9600);
+    EXPECT_EQ(filled({1.44e-9, -1.44e-9}, 1e-9).download().total[1], 0);
+    EXPECT_NO_THROW(filled(support::uniform(3200, 1e-8, 1e-6, 1), 1e-9).download());
 }
 
 TEST_P(Tallies, EachStepOfEachSampleCountsOnce) {
@@ -416,7 +482,8 @@ TEST_P(Tallies, OnlyActiveSamplesDeposit) {
     const Tally tally(device, 1, {.batches = 2});
     eagle::forEach(device, eagle::only(scanner), Deposit{}, eagle::in(bin), eagle::in(value), tally);
     EXPECT_EQ(tally.download().total[0], 26);
-    EXPECT_EQ(tally.download().standardError[0], 16 - 10);
+    EXPECT_NEAR(tally.download().standardError[0], std::sqrt(5 * (0.4 * 0.4 / 3 + 0.4 * 0.4 / 2)),
+                1e-12);  // 16, 10 less 15.6, 10.4
 }
 
 /// Rejection sampling in a loop inside a loop, counting the attempts.

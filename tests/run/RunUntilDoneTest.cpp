@@ -221,6 +221,41 @@ TEST_P(RunUntilDone, ACancelledProgressStopsARunBeforeItsFirstStep) {
     EXPECT_EQ(counts.download(), std::vector(5000, 0.0));
 }
 
+TEST_P(RunUntilDone, TheDefaultStepLimitIsAnErrorAndAChosenOneIsNot) {
+    const auto countTo = [&](double most, const eagle::RunOptions& options, const Array<double>& counts) {
+        return runUntilDone(device, CountTo{}, options, counts, in(Array<double>(device, {5, most}))).status.download();
+    };
+    const Array<double> counts(device, 2);
+    EXPECT_TRUE(throwsSaying({"runUntilDone", "default limit of 1000000 steps", "maxSteps"},
+                             [&] { countTo(1e6 + 1, {}, counts); }));
+    EXPECT_EQ(counts.download(), (std::vector{5.0, 1e6}));
+    EXPECT_EQ(countTo(1e6, {}, Array<double>(device, 2)).back(), Status::Done);
+
+    eagle::RunOptions options;
+    EXPECT_EQ(options.maxSteps, 1'000'000);
+    options.maxSteps = 1'000'000;
+    EXPECT_EQ(countTo(2e6, options, Array<double>(device, 2)).back(), Status::StepLimit);
+}
+
+TEST_P(RunUntilDone, AFaultGoesToTheThreadWhoseCallMadeIt) {
+    const Array<double> counts(device, 1);
+    const Array<double> other(device, 1);
+    const auto overrun = [&] { runUntilDone(device, CountTo{}, {}, counts, eagle::local(1e9)); };
+    EXPECT_TRUE(throwsSaying({"default limit"}, [&] {
+        overrun();
+        std::thread([&] { EXPECT_NO_THROW(other.download()); }).join();
+        device.synchronize();
+    }));
+    if (!device.isCuda()) return;
+
+    std::thread(overrun).join();
+    EXPECT_TRUE(throwsSaying({"default limit"}, [&] { device.synchronize(); }));
+    overrun();
+    std::thread([&] { EXPECT_TRUE(throwsSaying({"default limit"}, [&] { counts.download(); })); }).join();
+    EXPECT_TRUE(throwsSaying({"default limit"}, [&] { device.synchronize(); }));
+    EXPECT_EQ(counts.download()[0], 3e6);
+}
+
 #if !EAGLE_GPU_CODE
 bool throwOrSpin(int sample) { return sample == 0 ? throw std::domain_error("bad sample") : false; }
 

@@ -9,7 +9,7 @@
 namespace eagle {
 
 struct LoopOptions {
-    std::int64_t maxSteps = 1'000'000;  ///< from 1 to 4,294,967,295
+    MaxSteps maxSteps{};  ///< from 1 to 4,294,967,295
 };
 
 inline namespace EAGLE_ABI {
@@ -21,14 +21,18 @@ template <class Body> LoopOutcome doWhile(const Target& target, const LoopOption
                   "download it");
     detail::Binder binder("doWhile", target);
     detail::checkMaxSteps(binder.operation.name, options.maxSteps);
-    const auto maxSteps = static_cast<std::uint32_t>(options.maxSteps);
     if (binder.records()) {
-        return detail::recordLoop(binder, target, maxSteps, [&] { return detail::conditionOf(binder, body()); });
+        return detail::recordLoop(binder, target, {options.maxSteps, false},
+                                  [&] { return detail::conditionOf(binder, body()); });
     }
 
+    const auto maxSteps = static_cast<std::uint32_t>(options.maxSteps);
     std::uint32_t steps = 0;
     Status status = Status::Running;
     while (status == Status::Running) status = detail::statusAfterPass(body().download() != 0, ++steps, maxSteps);
+    if (status == Status::StepLimit && !options.maxSteps.isChosen()) {
+        throw detail::FaultError({binder.operation.name, 0, false, 0, maxSteps, detail::Fault::Kind::LoopUnfinished});
+    }
     return {Scalar<Status>(target.device(), status), Scalar<std::uint32_t>(target.device(), steps)};
 }
 
@@ -41,7 +45,7 @@ template <class Body> void repeat(const Target& target, std::int64_t count, Body
         detail::fail(binder.operation.name, "the count is ", count, "; it must be from 0 to ", UINT32_MAX);
     }
     if (binder.records()) {
-        detail::recordLoop(binder, target, static_cast<std::uint32_t>(count), [&] {
+        detail::recordLoop(binder, target, {count, true}, [&] {
             body();
             return detail::Always{};
         });

@@ -28,15 +28,18 @@ public:
     const Device& device() const { return column_.buffer.device; }
 
     /// Empties the bins and the counts. A pipeline records this like any other call.
-    void reset(const Target& target) const { detail::setToZero("Tally::reset", target, "the Tally", column_.buffer); }
+    void reset(const Target& target) const {
+        detail::setToZero("Tally::reset", target, "the Tally", column_.buffer,
+                          [census = column_.census](std::size_t, std::uint64_t) { census->clear(); });
+    }
 
-    /// Waits for the device's work so far. Throws if a deposit was refused, or if a bin lost enough below the
-    /// resolution to matter.
+    /// Waits for the device's work so far. Throws if a deposit was refused, or if the resolution is so coarse that it
+    /// matters to a bin.
     template <class = void> TallyResult download() const {
         constexpr const char* operation = "Tally::download";
         TallyResult result = gather(operation);
         if (const std::string faults = detail::faultsOf(result, options_.resolution); !faults.empty()) {
-            detail::fail(operation, faults, ". The totals leave these out; downloadUnchecked() gives them anyway");
+            detail::fail(operation, faults, ". downloadUnchecked() gives the totals anyway");
         }
         return result;
     }
@@ -48,7 +51,8 @@ private:
     friend const detail::TallyColumn& detail::columnOf(const Tally& tally);
 
     template <class = void> TallyResult gather(const char* operation) const {
-        return detail::summarise(column_.layout, options_.batches, column_.download(operation));
+        const std::vector<detail::WideSum> cells = column_.download(operation);
+        return detail::summarise(column_.layout, column_.census->counts(options_.batches), cells);
     }
 
     TallyOptions options_;
@@ -64,7 +68,7 @@ namespace eagle::detail::inline EAGLE_ABI {
 inline TallyView viewOf(Binder& binder, const Tally& tally) {
     const TallyColumn& column = columnOf(tally);
     binder.use(column.buffer, true);
-    return {{}, column.layout, column.cells, binder.bindFirstIndex()};
+    return {{}, column.layout, column.cells, column.enrol(binder)};
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -33,7 +33,7 @@ public:
         EAGLE_ROLLED
         do {
             const int lane = lowest(lanes);
-            const Entry entry = entryFor(getLane(bin, lane), getLane(value, lane), getLane(places_, lane));
+            const Entry entry = entryFor(cache, getLane(bin, lane), getLane(value, lane), getLane(places_, lane));
             if (entry.amount != 0) cells_.add(cache, entry.cell, entry.amount);
             lanes &= lanes - 1;
         } while (W > 1 && lanes != 0);
@@ -53,18 +53,44 @@ private:
 #endif
     }
 
-    EAGLE_INLINE Entry entryFor(stl::uint64_t bin, double value, unsigned place) const {
-        const double halves = value * (2 * layout_.perUnit);
+    /// It also notes what rounding does to a coarse deposit.
+    EAGLE_INLINE Entry entryFor(detail::HeldSum* cache, stl::uint64_t bin, double value, unsigned place) const {
+        double halves = value * (2 * layout_.perUnit);
         if (bin >= layout_.bins || !(aether::abs(halves) < 2 * Layout::mostUnits)) [[unlikely]] {
             const Layout::Refusal size = aether::isfinite(value) ? Layout::overflowed : Layout::nonFinite;
             return {layout_.rowStart(layout_.bins + (bin >= layout_.bins ? Layout::outOfRange : size)) + place, 1};
         }
-        if (aether::abs(halves) < 2 - 1e-6) {  // the margin lets in a deposit that is one resolution but for rounding
-            return {layout_.rowStart(bin) + layout_.places + (place & (layout_.tinyPlaces - 1)), value != 0};
+        if (aether::abs(halves) >= 2 * Layout::coarseUnits) [[likely]] {
+            return {layout_.rowStart(bin) + place, rounded(halves)};
         }
-        // Rounding in integers leaves no addition for a compiler to fuse with the product. Ties go away from zero.
+#ifdef __CUDA_ARCH__
+        asm volatile("" : "+d"(halves), "+r"(place));  // or nvcc hoists the rest out of a loop, into registers
+#endif
+        if (aether::abs(halves) < 2 - 1e-6) {  // the margin lets in a deposit that is one resolution but for rounding
+            return {layout_.tinyCell(bin, place), value != 0};
+        }
+        const stl::int64_t amount = rounded(halves);
+        const auto halfParts = static_cast<stl::int64_t>(halves * Layout::partsInUnit);
+        const int parts = static_cast<int>(2 * Layout::partsInUnit * amount - halfParts) / 2;
+        if (parts != 0) noteRounding(cache, bin, place, parts);
+        return {layout_.rowStart(bin) + place, amount};
+    }
+
+    /// A GPU uses the high word of a count, which is otherwise zero. With another cell's address to work out, a random
+    /// walk took 72 registers in place of 64.
+    EAGLE_INLINE void noteRounding([[maybe_unused]] detail::HeldSum* cache, stl::uint64_t bin,
+                                   [[maybe_unused]] unsigned place, stl::int64_t parts) const {
+#ifdef __CUDA_ARCH__
+        atomicAdd(cells_.high + layout_.tinyCell(bin, place), static_cast<unsigned long long>(parts));
+#else
+        cells_.add(cache, layout_.roundingCell(bin), parts);
+#endif
+    }
+
+    /// Rounding in integers leaves no addition for a compiler to fuse with a product. Ties go away from zero.
+    EAGLE_INLINE static stl::int64_t rounded(double halves) {
         const auto wholeHalves = static_cast<stl::int64_t>(halves);
-        return {layout_.rowStart(bin) + place, (wholeHalves + (wholeHalves > 0)) >> 1};
+        return (wholeHalves + (wholeHalves > 0)) >> 1;
     }
 
     const Layout& layout_;

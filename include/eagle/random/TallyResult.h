@@ -11,6 +11,7 @@ struct TallyResult {
     std::vector<double> total;
     std::vector<double> standardError;           ///< of the total; NaN if there is only one batch
     std::vector<std::uint64_t> belowResolution;  ///< how many deposits were not zero, but too small to add
+    std::vector<double> roundingError;  ///< what the rounding of deposits below 65,536 resolutions added to the total
 
     // How many deposits were refused.
     std::uint64_t outOfRange = 0;  ///< for a bin that does not exist

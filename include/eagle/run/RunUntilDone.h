@@ -64,7 +64,8 @@ Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options
 namespace eagle::inline EAGLE_ABI {
 
 /// Calls `body` on each sample's values until it returns true or a Status other than Running, and stores what it wrote.
-/// On a GPU the work is queued; on a CPU it has finished on return.
+/// On a GPU the work is queued; on a CPU it has finished on return. A sample that reaches the default step limit is an
+/// error, which a GPU raises at this thread's next wait.
 template <class Body, class... Columns>
 Outcome runUntilDone(const Target& target, const Body& body, const RunOptions& options, const Columns&... columns) {
     detail::Binder binder("runUntilDone", target);

@@ -40,7 +40,14 @@ public:
     /// Lets this device's work use whole pages of host memory, at the address returned, while that is held.
     virtual std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) = 0;
 
-    virtual std::shared_ptr<const FaultSlot> faultSlot() = 0;
+    /// Where a call that this thread is making, or recording, is to raise its faults.
+    virtual std::shared_ptr<const FaultSlot> faultSlot(bool recorded) = 0;
+
+    /// Gives the faults of a recorded operation to this thread, which is about to replay it.
+    virtual void answerFor(const Operation& /*operation*/) {}
+
+    /// Whether the work that this thread has queued is known to have raised a fault. It does not wait.
+    virtual bool hasFault() { return false; }
 
     /// The host's side of either copy is free again on return.
     virtual void upload(const char* operation, void* to, const void* from, std::size_t bytes) = 0;

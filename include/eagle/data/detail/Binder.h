@@ -107,7 +107,7 @@ public:
     }
 
     const FaultSlot& faults() {
-        if (!operation.faults) operation.faults = backendOf(device()).faultSlot();
+        if (!operation.faults) operation.faults = backendOf(device()).faultSlot(records());
         return *operation.faults;
     }
 

@@ -66,7 +66,7 @@ public:
     }
 
     // One for each call, since several threads may be calling.
-    std::shared_ptr<const FaultSlot> faultSlot() override {
+    std::shared_ptr<const FaultSlot> faultSlot(bool /*recorded*/) override {
         struct Storage {
             int taken = 0;
             Fault record{};
@@ -85,6 +85,7 @@ public:
     }
 
     void run(const Operation& operation) override {
+        operation.noteStart(operation.samples.length);
         cpu::detail::Team team(threads_);
         if (operation.onRange) {
             const std::size_t count = operation.samples.count();
@@ -94,7 +95,7 @@ public:
             team.reserve(operation.threadScratch);
             operation.onCpu(team, operation.samples);
         }
-        if (operation.faults && *operation.faults->taken != 0) throw errorFor(*operation.faults->record);
+        if (operation.faults && *operation.faults->taken != 0) throw FaultError(*operation.faults->record);
     }
 
     void holdUntilWait(const std::shared_ptr<const void>& /*memory*/) override {}

@@ -1,8 +1,10 @@
 // A GPU behind a Device: work is queued on one stream, and only downloads and synchronize wait.
 #pragma once
 
+#include <eagle/cuda/detail/RelaxedCapture.h>
 #include <eagle/data/detail/Backend.h>
 #include <eagle/data/detail/CudaMemory.h>
+#include <eagle/data/detail/FaultBook.h>
 #include <eagle/data/detail/GpuScope.h>
 
 #include <cstdio>
@@ -41,11 +43,10 @@ public:
     }
 
     ~CudaBackend() override {
-        memory_.free(faults_.taken, sizeof(int));
+        for (const FaultPage& page : faultPages_) memory_.free(page.taken, slotsInPage * sizeof(int));
         memory_.close();
-        if (faultRecord_->operation != nullptr) {  // nobody waited, and a destructor cannot throw
-            std::fprintf(stderr, "%s\n", errorFor(*faultRecord_).what());
-        }
+        // Nobody waited for these, and a destructor cannot throw.
+        for (const FaultError& error : faults_.unheard()) std::fprintf(stderr, "%s\n", error.what());
     }
 
     cudaStream_t stream() const override { return stream_; }
@@ -60,6 +61,7 @@ public:
         if (memory == nullptr) return nullptr;
         return {memory, [self = std::static_pointer_cast<CudaBackend>(shared_from_this()), bytes](void* unused) {
                     const GpuScope freeing(self->gpu_);
+                    self->faults_.forget(unused, bytes);
                     self->memory_.free(unused, bytes);
                 }};
     }
@@ -82,7 +84,12 @@ public:
         return {registration, onGpu};
     }
 
-    std::shared_ptr<const FaultSlot> faultSlot() override { return {shared_from_this(), &faults_}; }
+    std::shared_ptr<const FaultSlot> faultSlot(bool recorded) override {
+        return faults_.slotFor(recorded, [this] { return newFaultSlots(); });
+    }
+
+    void answerFor(const Operation& operation) override { faults_.answerFor(operation); }
+    bool hasFault() override { return faults_.hasFault(); }
 
     void upload(const char* operation, void* to, const void* from, std::size_t bytes) override {
         const GpuScope scope = enter(operation);
@@ -100,18 +107,21 @@ public:
         const GpuScope scope = enter(operation);
         refuseCapture(operation);
         if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
-        synchronize(operation);
+        wait(operation, from, bytes);
     }
 
     void run(const Operation& operation) override {
         const GpuScope scope = enter(operation.name);
+        if (operation.faults) answerFor(operation);
         operation.onGpu({stream_, operation.samples});
+        operation.noteStart(operation.samples.length);
         if (cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_)) {
             cuda::detail::keepAlive(graph, std::make_shared<Operation>(operation));
             return;
         }
         memory_.noteWork(stream_);
         for (const auto& memory : operation.sharedWithHost) holdUntilWait(memory);
+        if (operation.faults) holdUntilWait(operation.faults);
     }
 
     void holdUntilWait(const std::shared_ptr<const void>& memory) override {
@@ -122,26 +132,19 @@ public:
     void synchronize(const char* operation) override {
         const GpuScope scope = enter(operation);
         refuseCapture(operation);
-        std::unique_lock lock(mutex_);
-        const auto releasedAfterWaiting = std::exchange(sharedWithHost_, {});
-        lock.unlock();
-        cuda::detail::drain(stream_, operation);
-
-        // A fault comes first, since it refers to its operation's name, which is released here.
-        lock.lock();
-        if (faultRecord_->operation != nullptr) {
-            const Fault fault = std::exchange(*faultRecord_, {});
-            check(cudaMemsetAsync(faults_.taken, 0, sizeof(int), stream_), operation);
-            memory_.noteWork(stream_);
-            throw errorFor(fault);
-        }
-        lock.unlock();
-        cuda::detail::rethrowFailureOf(stream_);
+        wait(operation, nullptr, 0);
     }
 
 private:
     static constexpr const char* opening = "Device::cuda";
     static constexpr auto check = cuda::detail::check;
+
+    static constexpr std::size_t slotsInPage = 64;
+
+    struct FaultPage {
+        cuda::detail::Owned<Fault*, cudaFreeHost> records;
+        int* taken;
+    };
 
     CudaBackend(int gpu, std::optional<cudaStream_t> stream)
         : gpu_(gpu),
@@ -153,12 +156,38 @@ private:
         check(cudaGetDeviceProperties(&properties, gpu), opening);
         description_ = text("cuda:", gpu, " (", properties.name, stream ? ", on the caller's stream)" : ")");
         capacity_ = properties.totalGlobalMem;
+        faults_.slotFor(true, [this] { return newFaultSlots(); });  // now, since pinning memory may wait for the GPU
+    }
 
-        void* record = nullptr;
-        check(cudaHostAlloc(&record, sizeof(Fault), cudaHostAllocMapped), opening);
-        faultRecord_.reset(new (record) Fault{});
-        faults_ = {static_cast<int*>(memory_.allocate(opening, sizeof(int), true, stream_)), faultRecord_.get()};
-        if (faults_.taken == nullptr) check(cudaErrorMemoryAllocation, opening);
+    std::vector<FaultSlot> newFaultSlots() {
+        const GpuScope scope = enter(opening);
+        const cuda::detail::RelaxedCapture relaxed;
+        void* pinned = nullptr;
+        check(cudaHostAlloc(&pinned, slotsInPage * sizeof(Fault), cudaHostAllocMapped), opening);
+        FaultPage page{};
+        page.records.reset(static_cast<Fault*>(pinned));
+        page.taken = static_cast<int*>(memory_.allocate(opening, slotsInPage * sizeof(int), true, stream_));
+        if (page.taken == nullptr) check(cudaErrorMemoryAllocation, opening);
+        std::vector<FaultSlot> slots(slotsInPage);
+        for (std::size_t k = 0; k < slotsInPage; ++k) slots[k] = {page.taken + k, new (page.records.get() + k) Fault{}};
+        faultPages_.push_back(std::move(page));
+        return slots;
+    }
+
+    /// The caller has queued a read of these bytes.
+    void wait(const char* operation, const void* read, std::size_t bytes) {
+        std::unique_lock lock(mutex_);
+        const auto releasedAfterWaiting = std::exchange(sharedWithHost_, {});
+        lock.unlock();
+        cuda::detail::drain(stream_, operation);
+
+        // Faults come first, since each refers to its operation's name, which is released here.
+        const std::optional<FaultError> error = faults_.afterWait(read, bytes, [&](const FaultSlot& slot) {
+            check(cudaMemsetAsync(slot.taken, 0, sizeof(int), stream_), operation);
+            memory_.noteWork(stream_);
+        });
+        if (error) throw FaultError(*error);
+        cuda::detail::rethrowFailureOf(stream_);
     }
 
     static cudaPointerAttributes locate(const char* operation, const void* address) {
@@ -191,8 +220,8 @@ private:
     CudaMemory memory_;
     std::string description_;
     std::size_t capacity_ = 0;
-    cuda::detail::Owned<Fault*, cudaFreeHost> faultRecord_;
-    FaultSlot faults_{};
+    std::vector<FaultPage> faultPages_;  // it grows under the lock of faults_
+    FaultBook<> faults_;
     std::mutex mutex_;
     std::set<std::shared_ptr<const void>> sharedWithHost_;  // held until the next wait
 };

@@ -9,8 +9,10 @@ namespace eagle::detail {
 struct Fault {
     enum class Kind : unsigned char {
         TableIndex,
-        PackedTooShort,  // `magnitude` samples for an array of `length`
-        PrefixTooLarge,  // at sample `magnitude`, for an integer of `length` bits
+        PackedTooShort,    // `magnitude` samples for an array of `length`
+        PrefixTooLarge,    // at sample `magnitude`, for an integer of `length` bits
+        SampleUnfinished,  // after the default limit of `length` steps
+        LoopUnfinished,    // likewise
     };
 
     const char* operation;
@@ -19,6 +21,7 @@ struct Fault {
     stl::uint64_t magnitude;
     stl::uint64_t length;
     Kind kind = Kind::TableIndex;
+    const char* advice = nullptr;  // read only for a step limit, since a plugin of abi 1 does not write it
 };
 
 struct FaultSlot {
@@ -29,12 +32,25 @@ struct FaultSlot {
     EAGLE_HD void raise(const Fault& fault) const {
 #ifdef __CUDA_ARCH__
         if (atomicExch(taken, 1) != 0) return;
-        *record = {nullptr, fault.column, fault.negative, fault.magnitude, fault.length, fault.kind};
+        *record = {nullptr, fault.column, fault.negative, fault.magnitude, fault.length, fault.kind, fault.advice};
         __threadfence_system();
         record->operation = fault.operation;
 #else
         if (__atomic_exchange_n(taken, 1, __ATOMIC_RELAXED) == 0) *record = fault;
 #endif
+    }
+};
+
+/// Whom to tell that a step limit has been reached. It is empty for a limit that the user chose.
+struct LimitAlarm {
+    FaultSlot faults{};
+    const char* operation = nullptr;
+    const char* advice = nullptr;
+
+    EAGLE_HD bool isSet() const { return faults.taken != nullptr; }
+
+    EAGLE_HD void raise(Fault::Kind kind, stl::uint32_t maxSteps) const {
+        if (isSet()) faults.raise({operation, 0, false, 0, maxSteps, kind, advice});
     }
 };
 

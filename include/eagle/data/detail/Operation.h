@@ -4,7 +4,7 @@
 #include <eagle/core/Error.h>
 #include <eagle/core/detail/DependencyTracker.h>
 #include <eagle/cpu/detail/Team.h>
-#include <eagle/data/detail/Fault.h>
+#include <eagle/data/detail/FaultError.h>
 #include <eagle/data/detail/Samples.h>
 
 #include <functional>
@@ -47,6 +47,14 @@ struct Operation {
 
     std::function<void(const GpuCall&)> onGpu;  // empty where nvcc did not compile the call
 
+    /// The host calls each whenever it starts the work, which is then to run `times` over up to `length` samples.
+    using Note = std::function<void(std::size_t length, std::uint64_t times)>;
+    std::vector<Note> onStart;
+
+    void noteStart(std::size_t length, std::uint64_t times = 1) const {
+        for (const auto& note : onStart) note(length, times);
+    }
+
     /// Declares memory that the work reads or writes, and keeps it alive.
     [[gnu::noinline]] void touch(const std::shared_ptr<void>& memory, std::size_t bytes, bool writes,
                                  std::size_t stride = 0) {
@@ -54,20 +62,5 @@ struct Operation {
         keptAlive.push_back(memory);
     }
 };
-
-inline Error errorFor(const Fault& fault) {
-    if (fault.kind == Fault::Kind::PackedTooShort) {
-        return {fault.operation, text(fault.magnitude, " samples are active, but the packed array has room for ",
-                                      fault.length, ", so the rest were left out")};
-    }
-    if (fault.kind == Fault::Kind::PrefixTooLarge) {
-        return {fault.operation, text("the result for sample ", fault.magnitude, " does not fit in the destination's ",
-                                      fault.length, "-bit integers. Scan into an array of a wider type")};
-    }
-    return {fault.operation,
-            text("index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ", fault.column,
-                 ", a table of ", fault.length,
-                 " values, so it read as zero. A lookup that only some samples need takes a mask: at(index, mask)")};
-}
 
 }  // namespace eagle::detail

@@ -57,7 +57,7 @@ struct Plan {
         for (std::size_t k = 0; k < tallies.size() && ranks.rank() != 0; ++k) {
             tallies[k].reset();
             tallies[k].add(answer[outlets.size() + k]);
-            tallies[k].settle();
+            tallies[k].settle(samples);
         }
     }
 
@@ -88,7 +88,7 @@ private:
         Blocks all;
         for (const Outlet& outlet : outlets) all.push_back(outlet.conclude());
         for (TallySum& each : tallies) {
-            each.settle();
+            each.settle(samples);
             if (ranks.size() > 1) all.push_back(each.list());
         }
         return all;

@@ -90,7 +90,7 @@ public:
             cuda::detail::rethrowFailureOf(device().stream());
         }
 #endif
-        if (isLast || backendOf(device()).faultSlot()->record->operation != nullptr) device().synchronize();
+        if (isLast || backendOf(device()).hasFault()) device().synchronize();
         Parcel result{Parcel::Kind::Chunk, samples()};
         for (const auto& [block, waiting, convert] : stored_) {
             if (waiting) backendOf(dock_.side).download(operation, block.data(), waiting.get(), block.size);

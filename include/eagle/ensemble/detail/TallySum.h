@@ -17,7 +17,7 @@ public:
     Tally tally;
 
     /// The most bytes that a list can have.
-    std::size_t mostBytes() const { return (layout().bins + TallyLayout::refusals) * (batches_ + 1) * sizeof(Entry); }
+    std::size_t mostBytes() const { return (inRows() + layout().bins) * sizeof(Entry); }
 
     /// What the tally holds. It waits for the device.
     Block list() const { return listOf(columnOf(tally).download(operation)); }
@@ -32,18 +32,19 @@ public:
     /// The tally does not change until `settle`, so chunks may be running.
     void add(const Block& list) {
         if (list.size > 0) added_.resize(layout().cells());
-        for (const auto [cell, low, high] : list.as<const Entry>()) {
-            const std::uint64_t batch = cell % (batches_ + 1);
-            const std::uint64_t place = batch < batches_ ? batch : layout().places;
-            added_.at(layout().rowStart(cell / (batches_ + 1)) + place) += (WideSum{high} << 64) + low;
-        }
+        for (const auto [cell, low, high] : list.as<const Entry>())
+            added_.at(placeOf(cell)) += (WideSum{high} << 64) + low;
     }
 
-    void settle() {
-        if (added_.empty()) return;
-        add(list());
-        tally.reset(tally.device());
-        columnOf(tally).upload(operation, std::exchange(added_, {}));
+    /// Makes the tally that of a whole ensemble of so many samples.
+    void settle(std::uint64_t samples) {
+        if (!added_.empty()) {
+            add(list());
+            tally.reset(tally.device());
+            columnOf(tally).upload(operation, std::exchange(added_, {}));
+        }
+        columnOf(tally).census->clear();
+        columnOf(tally).census->add(0, samples);
     }
 
     void reset() {
@@ -54,7 +55,8 @@ public:
 private:
     static constexpr const char* operation = "adding up a tally";
 
-    /// Each row has a cell for each batch, and then one for the deposits below the resolution.
+    /// Each row has a cell for each batch, and then one for the deposits below the resolution. After the rows
+    /// comes a cell for each bin's rounding.
     struct Entry {
         std::uint64_t cell;
         std::uint64_t low;
@@ -63,21 +65,30 @@ private:
 
     const TallyLayout& layout() const { return columnOf(tally).layout; }
 
+    std::uint64_t inRows() const { return (layout().bins + TallyLayout::refusals) * (batches_ + 1); }
+
+    /// Where a list's cell lies among the tally's own.
+    std::uint64_t placeOf(std::uint64_t cell) const {
+        if (cell >= inRows()) return layout().roundingCell(cell - inRows());
+        const std::uint64_t batch = cell % (batches_ + 1);
+        return layout().rowStart(cell / (batches_ + 1)) + (batch < batches_ ? batch : layout().places);
+    }
+
     Block listOf(const std::vector<WideSum>& cells) const {
         const TallyLayout& own = layout();
         std::vector<Entry> entries;
+        const auto enter = [&](std::uint64_t cell, WideSum sum) {
+            if (sum != 0)
+                entries.push_back({cell, static_cast<std::uint64_t>(sum), static_cast<std::int64_t>(sum >> 64)});
+        };
         std::vector<WideSum> sums(batches_ + 1);
         for (std::uint64_t row = 0; row < own.bins + TallyLayout::refusals; ++row) {
             const WideSum* cell = &cells[own.rowStart(row)];
             for (std::uint64_t k = 0; k < own.places; ++k) sums[k < batches_ ? k : k % batches_] += *cell++;
             for (std::uint64_t k = 0; k < own.tinyPlaces; ++k) sums[batches_] += *cell++;
-            for (std::uint64_t k = 0; k <= batches_; ++k) {
-                if (const WideSum sum = std::exchange(sums[k], 0); sum != 0) {
-                    entries.push_back({row * (batches_ + 1) + k, static_cast<std::uint64_t>(sum),
-                                       static_cast<std::int64_t>(sum >> 64)});
-                }
-            }
+            for (std::uint64_t k = 0; k <= batches_; ++k) enter(row * (batches_ + 1) + k, std::exchange(sums[k], 0));
         }
+        for (std::uint64_t bin = 0; bin < own.bins; ++bin) enter(inRows() + bin, cells[own.roundingCell(bin)]);
         return Block::of(entries);
     }
 

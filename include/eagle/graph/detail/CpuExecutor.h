@@ -31,7 +31,7 @@ public:
             first = end;
         }
         for (const FaultSlot* slot : faults_) {
-            if (*slot->taken != 0) throw errorFor(*slot->record);
+            if (*slot->taken != 0) throw FaultError(*slot->record);
         }
     }
 

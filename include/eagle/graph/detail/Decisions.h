@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/core/Status.h>
+#include <eagle/data/detail/Fault.h>
 
 namespace eagle::detail {
 
@@ -20,6 +21,7 @@ struct LoopState {
     stl::uint32_t* steps;
     Status* status;
     stl::uint32_t maxSteps;
+    LimitAlarm alarm;
 };
 
 struct BeginLoop {
@@ -46,6 +48,7 @@ template <class Condition> struct EndPass {
         const Status status = statusAfterPass(goesOn(), steps, loop.maxSteps);
         *loop.steps = steps;
         *loop.status = status;
+        if (status == Status::StepLimit) loop.alarm.raise(Fault::Kind::LoopUnfinished, loop.maxSteps);
         return status == Status::Running;
     }
 };

@@ -39,6 +39,9 @@ public:
         eachNode(nodes, [&](const Node& node) {
             const auto& shared = node.operation.sharedWithHost;
             sharedWithHost_.insert(sharedWithHost_.end(), shared.begin(), shared.end());
+            if (!node.operation.faults) return;
+            sharedWithHost_.push_back(node.operation.faults);
+            mayFault_.push_back(&node.operation);
         });
     }
 
@@ -47,7 +50,11 @@ public:
         for (const auto& memory : sharedWithHost_) backendOf(device_).holdUntilWait(memory);
     }
 
-    void launch() override { backendOf(device_).run(allOn_ && !anyOff_ ? allOn_->replay_ : replay_); }
+    void launch() override {
+        Backend& backend = backendOf(device_);
+        for (const Operation* operation : mayFault_) backend.answerFor(*operation);
+        backend.run(allOn_ && !anyOff_ ? allOn_->replay_ : replay_);
+    }
 
     /// A loop or a branch is off when its decision is, since its conditions then stay false.
     void applySwitches() override {
@@ -202,6 +209,7 @@ private:
     std::vector<Part> parts_;
     std::set<const Node*> endingInKernels_;
     std::vector<std::shared_ptr<const void>> sharedWithHost_;
+    std::vector<const Operation*> mayFault_;
     Operation replay_;
 };
 

@@ -68,6 +68,7 @@ struct Node {
     Decision enter;
     Decision again;
     std::array<std::vector<Node>, 2> bodies;
+    std::uint32_t passes = 1;  // of a loop, if the host knows their number
 
     bool enabled() const {
         return std::all_of(switches.begin(), switches.end(), [](const Switch& each) { return each.on; });

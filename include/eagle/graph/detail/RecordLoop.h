@@ -5,6 +5,7 @@
 #include <eagle/graph/LoopOutcome.h>
 #include <eagle/graph/detail/Decisions.h>
 #include <eagle/graph/detail/Recording.h>
+#include <eagle/run/detail/RunPlan.h>
 #if EAGLE_GPU_CODE
 #include <eagle/graph/detail/DecisionKernel.h>
 #endif
@@ -38,19 +39,25 @@ template <class T> IsNonZero<T> conditionOf(Binder& binder, const Scalar<T>& sca
     return {scalar.data()};
 }
 
+struct LoopBound {
+    MaxSteps most;
+    bool isExact;  // whether the loop makes just so many passes
+};
+
 /// `body` makes one pass's calls, and returns the question whether to go on. The kernels are as decisionOf takes them.
 template <class Body>
-LoopOutcome recordLoop(Binder& binder, const Target& target, std::uint32_t maxSteps, Body body,
+LoopOutcome recordLoop(Binder& binder, const Target& target, LoopBound bound, Body body,
                        const void* beginKernel = nullptr, const void* endKernel = nullptr) {
     Recording& recording = *Recording::of(target);
     const LoopOutcome outcome{binder.newScalar<Status>(), binder.newScalar<std::uint32_t>()};
-    const LoopState state{outcome.steps.data(), outcome.status.data(), maxSteps};
+    const auto most = static_cast<std::uint32_t>(bound.most);
+    const LoopState state{outcome.steps.data(), outcome.status.data(), most, alarmFor(binder, bound.most)};
     Decision again;
     std::vector<Node> pass =
         recording.recordBody([&] { again = decisionOf(binder, EndPass<decltype(body())>{state, body()}, endKernel); });
-    recording.add(
-        Node(binder.operation, decisionOf(binder, BeginLoop{state}, beginKernel), again, {std::move(pass), {}}),
-        destinationOf(target).name);
+    Node loop(binder.operation, decisionOf(binder, BeginLoop{state}, beginKernel), again, {std::move(pass), {}});
+    if (bound.isExact) loop.passes = most;
+    recording.add(std::move(loop), destinationOf(target).name);
     return outcome;
 }
 

@@ -75,6 +75,8 @@ public:
         if (executor_) return;
         executor_ = makeExecutor_(device(), nodes_, limit_.data());
         ++builds_;
+        notesStarts_ = false;
+        eachNode(nodes_, [&](const Node& node) { notesStarts_ = notesStarts_ || !node.operation.onStart.empty(); });
     }
 
     void launch() {
@@ -83,6 +85,7 @@ public:
         if (switched_) executor_->applySwitches();
         switched_ = false;
         const Assigned scope(launching_, true);
+        if (notesStarts_) noteStarts(nodes_, 1);
         executor_->launch();
     }
 
@@ -126,6 +129,15 @@ private:
         T before_;
     };
 
+    /// The host does not learn what the device decides, so a branch and a doWhile's body count as running once.
+    void noteStarts(const std::vector<Node>& nodes, std::uint64_t times) const {
+        for (const Node& node : nodes) {
+            if (!node.enabled() || node.passes == 0) continue;
+            node.operation.noteStart(std::min(node.operation.samples.length, size_), times);
+            for (const std::vector<Node>& body : node.bodies) noteStarts(body, times * node.passes);
+        }
+    }
+
     void requireStopped(const char* operation) const {
         if (launching_) fail(operation, "the pipeline is running; its own nodes cannot change or launch it");
     }
@@ -162,6 +174,7 @@ private:
     MakeExecutor makeExecutor_;
     std::unique_ptr<Executor> executor_;
     int builds_ = 0;
+    bool notesStarts_ = false;
     bool switched_ = false;
     bool launching_ = false;
 };

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #endif
 
-enum { eagleAbiVersion = 1 };
+enum { eagleAbiVersion = 2 };
 
 // One for each column, in order and without gaps, these slots say where a call's data is.
 
@@ -97,7 +97,13 @@ typedef struct {
     // For a GPU.
     uint64_t threads;  // in the grid
     void* counters;
-    uint32_t tuning[4];  // burst lengths, read only by plugins whose scheduler does not time its own
+    uint32_t tuning[4];  // unused, and zero
+
+    // From version 2 on. A GPU's scheduler raises a fault here if a sample reaches maxSteps, unless these are null.
+    int* faultTaken;
+    void* fault;
+    const char* label;
+    const char* advice;
 } EagleCall;
 
 typedef struct {

@@ -106,8 +106,13 @@ EAGLE_INLINE core::Samples samplesOf(const EagleCall& call) {
 }
 
 EAGLE_INLINE core::Run runOf(const EagleCall& call) {
-    return {samplesOf(call), call.maxSteps, call.steps, reinterpret_cast<Status*>(call.status),
-            static_cast<core::Signals*>(call.signals)};
+    const core::LimitAlarm alarm{{call.faultTaken, static_cast<core::Fault*>(call.fault)}, call.label, call.advice};
+    return {samplesOf(call),
+            call.maxSteps,
+            call.steps,
+            reinterpret_cast<Status*>(call.status),
+            static_cast<core::Signals*>(call.signals),
+            alarm};
 }
 
 }  // namespace eagle::plugin::detail

@@ -87,11 +87,18 @@ private:
 /// The cells form rows: one for each bin, and one for each kind of refused deposit. A sample adds into the place in a
 /// row that its index gives, modulo `places`. That is a multiple of the batches, which on a GPU spreads a busy bin over
 /// many addresses. A bin's row ends with `tinyPlaces` cells that count the deposits which round to zero.
+/// After all rows comes a cell for each bin, which adds up what rounding has done to its coarse deposits.
 struct TallyLayout {
     enum Refusal : stl::uint8_t { outOfRange, nonFinite, overflowed, refusals };
 
     /// Twice a deposit's number of units must fit a 64-bit integer.
     static constexpr double mostUnits = 0x1p62;
+
+    /// A deposit of fewer units is coarse. Rounding changes any other by less than a hundred-thousandth of itself.
+    static constexpr double coarseUnits = 0x1p16;
+
+    /// Rounding is measured in this many parts of a unit.
+    static constexpr stl::int64_t partsInUnit = 1 << 19;
 
     stl::uint64_t bins;
     stl::uint32_t places;
@@ -99,7 +106,11 @@ struct TallyLayout {
     double perUnit;            // 1 / resolution
 
     EAGLE_HD stl::uint64_t rowStart(stl::uint64_t row) const { return row * (places + tinyPlaces); }
-    EAGLE_HD stl::uint64_t cells() const { return rowStart(bins + refusals); }
+    EAGLE_HD stl::uint64_t tinyCell(stl::uint64_t bin, unsigned place) const {
+        return rowStart(bin) + places + (place & (tinyPlaces - 1));
+    }
+    EAGLE_HD stl::uint64_t roundingCell(stl::uint64_t bin) const { return rowStart(bins + refusals) + bin; }
+    EAGLE_HD stl::uint64_t cells() const { return roundingCell(bins); }
 };
 
 }  // namespace eagle::detail

@@ -1,7 +1,7 @@
 // Sizes and owns a tally's memory.
 #pragma once
 
-#include <eagle/data/detail/Buffer.h>
+#include <eagle/data/detail/Binder.h>
 #include <eagle/random/TallyOptions.h>
 #include <eagle/random/detail/TallySummary.h>
 
@@ -21,6 +21,16 @@ struct TallyColumn {
         cells.low = static_cast<unsigned long long*>(buffer.memory.get());
         cells.high = cells.low + shared();
         cells.held = static_cast<HeldSum*>(buffer.memory.get()) + shared();
+    }
+
+    /// Counts the samples of a call that deposits here, each time it runs. Returns the index of its first.
+    std::uint64_t enrol(Binder& binder) const {
+        const std::uint64_t first = binder.bindFirstIndex();
+        const bool only = binder.operation.samples.indices != nullptr;
+        binder.operation.onStart.emplace_back([counts = census, first, only](std::size_t length, std::uint64_t times) {
+            counts->add(first, length, times, only);
+        });
+        return first;
     }
 
     /// Waits for the device, and gives each cell's whole value.
@@ -48,6 +58,7 @@ struct TallyColumn {
     TallyLayout layout;
     TallyCells cells;
     Buffer buffer;
+    std::shared_ptr<TallyCensus> census = std::make_shared<TallyCensus>();
 
 private:
     static constexpr int mostBatches = 1 << 20;
@@ -66,6 +77,13 @@ private:
             sums[k] = (WideSum{static_cast<std::int64_t>(words[sums.size() + k])} << 64) + words[k];
         }
         for (const HeldSum& held : std::span(caches, buffer.length - shared())) sums[held.cell] += held.sum;
+        for (std::uint64_t bin = 0; bin < layout.bins; ++bin) {  // a GPU keeps its rounding above these counts
+            for (unsigned place = 0; place < layout.tinyPlaces; ++place) {
+                WideSum& count = sums[layout.tinyCell(bin, place)];
+                sums[layout.roundingCell(bin)] += count >> 64;
+                count = static_cast<std::uint64_t>(count);
+            }
+        }
         return sums;
     }
 

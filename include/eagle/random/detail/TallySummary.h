@@ -4,6 +4,7 @@
 #include <eagle/core/Error.h>
 #include <eagle/random/TallyResult.h>
 #include <eagle/random/detail/TallyCells.h>
+#include <eagle/random/detail/TallyCensus.h>
 
 #include <algorithm>
 #include <cmath>
@@ -13,22 +14,46 @@
 
 namespace eagle::detail {
 
-__extension__ using WideSum = __int128;
-
-/// The standard error of a sum of batches, from their scatter.
-template <class = void> double standardErrorOf(std::span<const WideSum> batches, WideSum total) {
-    const auto count = static_cast<std::int64_t>(batches.size());
-    if (count < 2) return std::numeric_limits<double>::quiet_NaN();
-    double squares = 0;
-    for (const WideSum batch : batches) {
-        const auto deviation = static_cast<double>(batch * count - total);  // exact until here, however large the mean
-        squares = std::fma(deviation, deviation, squares);
+/// The standard error of a sum of batches, from each one's distance to its share of the total. Its share, and its
+/// variance, go with its size.
+///
+/// The batches count as equal if at most one has samples, which gives a lone sample an error as large as its deposit.
+/// They also do if the sizes cannot be right, as when a replay has decided against a recorded reset.
+template <class = void>
+double standardErrorOf(std::span<const WideSum> batches, std::span<const std::uint64_t> sizes, WideSum total) {
+    if (batches.size() < 2) return std::numeric_limits<double>::quiet_NaN();
+    std::uint64_t all = 0;
+    std::size_t filled = 0;
+    bool fits = true;
+    for (std::size_t k = 0; k < batches.size(); ++k) {
+        all += sizes[k];
+        filled += sizes[k] > 0 ? 1 : 0;
+        fits = fits && (sizes[k] > 0 || batches[k] == 0);
     }
-    return std::sqrt(squares / static_cast<double>(count * (count - 1)));
+    const bool equal = filled < 2 || !fits;
+    if (equal) all = filled = batches.size();
+
+    const WideSum mean = total / all;
+    const auto rest = static_cast<double>(total - mean * all);
+    double squares = 0;
+    for (std::size_t k = 0; k < batches.size(); ++k) {
+        const std::uint64_t size = equal ? 1 : sizes[k];
+        if (size == 0) continue;
+        const auto excess = static_cast<double>(batches[k] - mean * size);  // exact, however large the mean
+        const double deviation = std::fma(excess, static_cast<double>(all), -rest * static_cast<double>(size));
+        squares = std::fma(deviation, deviation / static_cast<double>(size), squares);
+    }
+    return std::sqrt(squares / (static_cast<double>(all) * static_cast<double>(filled - 1)));
 }
 
+/// `sizes` has the number of samples in each batch. Only their ratios matter, even to the last bit.
 template <class = void>
-TallyResult summarise(const TallyLayout& layout, int batchCount, std::span<const WideSum> cells) {
+TallyResult summarise(const TallyLayout& layout, std::vector<std::uint64_t> sizes, std::span<const WideSum> cells) {
+    const std::size_t batchCount = sizes.size();
+    std::uint64_t common = 0;
+    for (const std::uint64_t size : sizes) common = std::gcd(common, size);
+    for (std::uint64_t& size : sizes) size /= std::max<std::uint64_t>(common, 1);
+
     const auto count = [&](std::uint64_t first, std::size_t length) {
         const auto part = cells.subspan(first, length);
         return static_cast<std::uint64_t>(std::accumulate(part.begin(), part.end(), WideSum{0}));
@@ -41,8 +66,10 @@ TallyResult summarise(const TallyLayout& layout, int batchCount, std::span<const
         for (std::uint32_t place = 0; place < layout.places; ++place) batches[place % batchCount] += cells[row + place];
         const WideSum total = std::accumulate(batches.begin(), batches.end(), WideSum{0});
         result.total.push_back(static_cast<double>(total) / layout.perUnit);
-        result.standardError.push_back(standardErrorOf(batches, total) / layout.perUnit);
+        result.standardError.push_back(standardErrorOf(batches, sizes, total) / layout.perUnit);
         result.belowResolution.push_back(count(row + layout.places, layout.tinyPlaces));
+        const auto parts = static_cast<double>(cells[layout.roundingCell(bin)]);
+        result.roundingError.push_back(parts / TallyLayout::partsInUnit / layout.perUnit);
     }
     result.outOfRange = count(layout.rowStart(layout.bins + TallyLayout::outOfRange), layout.places);
     result.nonFinite = count(layout.rowStart(layout.bins + TallyLayout::nonFinite), layout.places);
@@ -50,8 +77,8 @@ TallyResult summarise(const TallyLayout& layout, int batchCount, std::span<const
     return result;
 }
 
-/// Says if a deposit was refused, or if those below the resolution could matter to a bin; empty if neither. A few
-/// always are below it where deposits are continuous.
+/// Says if a deposit was refused, or if the resolution is too coarse for a bin; empty if neither. Where deposits are
+/// continuous, a few are always below it.
 template <class = void> std::string faultsOf(const TallyResult& result, double resolution) {
     std::string faults;
     const auto report = [&](std::uint64_t count, const auto&... what) {
@@ -65,11 +92,21 @@ template <class = void> std::string faultsOf(const TallyResult& result, double r
     report(result.overflowed, "too large: a resolution of ", resolution, " allows less than ",
            resolution * TallyLayout::mostUnits);
     for (std::size_t bin = 0; bin < result.total.size(); ++bin) {
-        const double mostLost = static_cast<double>(result.belowResolution[bin]) * resolution;
-        if (mostLost <= 1e-6 * std::abs(result.total[bin]) || mostLost <= 0.1 * result.standardError[bin]) continue;
-        report(result.belowResolution[bin], "below the resolution of ", resolution, " in bin ", bin,
-               ", which could matter to its total of ", result.total[bin]);
-        break;
+        const double total = result.total[bin];
+        const auto matters = [&](double error, double part) {
+            return error > part * std::abs(total) && !std::islessequal(error, 0.1 * result.standardError[bin]);
+        };
+        if (matters(static_cast<double>(result.belowResolution[bin]) * resolution, 1e-6)) {
+            report(result.belowResolution[bin], "below the resolution of ", resolution, " in bin ", bin,
+                   ", which could matter to its total of ", total);
+        } else if (matters(std::abs(result.roundingError[bin]), 1e-5)) {
+            faults +=
+                text(faults.empty() ? "" : ". ", "rounding to the resolution of ", resolution,
+                     " has moved the total of bin ", bin, " from ", total - result.roundingError[bin], " to ", total);
+        } else {
+            continue;
+        }
+        return faults + "; give the tally a finer resolution";
     }
     return faults;
 }

@@ -8,8 +8,10 @@
 namespace eagle::detail {
 
 /// Errors call the operation `name`, and the buffer `owner`.
-inline void setToZero(const char* name, const Target& target, const char* owner, const Buffer& buffer) {
+inline void setToZero(const char* name, const Target& target, const char* owner, const Buffer& buffer,
+                      Operation::Note onStart = nullptr) {
     Binder binder(name, target);
+    if (onStart) binder.operation.onStart.push_back(std::move(onStart));
     binder.own(owner, buffer, true);
     auto* const memory = static_cast<std::byte*>(buffer.memory.get());
     const std::size_t bytes = buffer.bytes;

@@ -18,10 +18,12 @@ public:
     unsigned given;
     unsigned taken;
 
+    unsigned anyAtLimit;  // the alarm is raised at the end, where it takes no registers from the body
+
     /// The whole block calls this together, first.
     __device__ void start(const Run& run, GpuCounters* counters) {
         if (threadIdx.x == 0) {
-            given = taken = finished_ = cancelled_ = 0;
+            given = taken = anyAtLimit = finished_ = cancelled_ = 0;
             count = run.samples.count();
             if (run.signals != nullptr && blockIdx.x == 0) run.signals->total = count;
             if (run.signals != nullptr) callHost(run.signals, counters);
@@ -39,7 +41,9 @@ public:
 
     /// Called after the block's last barrier. The last block to get here leaves the exact count.
     __device__ void finish(const Run& run, GpuCounters* counters) const {
-        if (run.signals == nullptr || threadIdx.x != 0) return;
+        if (threadIdx.x != 0) return;
+        if (anyAtLimit != 0) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
+        if (run.signals == nullptr) return;
         atomicAdd(&counters->finished, finished_);
         __threadfence();
         if (atomicAdd(&counters->blocksDone, 1) == gridDim.x - 1) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/core/Status.h>
+#include <eagle/data/detail/Fault.h>
 #include <eagle/data/detail/Samples.h>
 
 namespace eagle::detail {
@@ -18,9 +19,10 @@ struct Run {
     stl::uint32_t maxSteps;
     stl::uint32_t* steps;
     Status* status;
-    Signals* signals;  // null if nobody watches
+    Signals* signals;    // null if nobody watches
+    LimitAlarm alarm{};  // the GPU's scheduler raises it; on a CPU the host does, from the statuses
 
-    EAGLE_HD Run over(const Samples& covered) const { return {covered, maxSteps, steps, status, signals}; }
+    EAGLE_HD Run over(const Samples& covered) const { return {covered, maxSteps, steps, status, signals, alarm}; }
 };
 
 /// A run's scratch on a GPU. All zero at the start.

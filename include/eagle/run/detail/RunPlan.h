@@ -12,6 +12,11 @@ inline void checkMaxSteps(const char* operation, std::int64_t maxSteps) {
     }
 }
 
+inline LimitAlarm alarmFor(Binder& binder, const MaxSteps& maxSteps) {
+    if (maxSteps.isChosen()) return {};
+    return {binder.faults(), binder.operation.name, binder.operation.stepLimitAdvice};
+}
+
 /// It points into memory that its operation keeps alive.
 struct RunPlan {
     Run run{};
@@ -33,7 +38,8 @@ struct RunPlan {
                static_cast<std::uint32_t>(options.maxSteps),
                outcome.steps.data(),
                outcome.status.data(),
-               nullptr};
+               nullptr,
+               alarmFor(binder, options.maxSteps)};
         counters = static_cast<GpuCounters*>(block.memory.get());
         results = std::move(binder.results);
         if (options.progress) {
@@ -62,6 +68,18 @@ struct RunPlan {
             // A small batch is spread over the threads, not packed into the first one's lanes.
             work(run.over(samples), member, (count - 1) / member.teamSize() + 1);
         });
+        if (run.alarm.isSet() && anyAtLimit()) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
+    }
+
+private:
+    /// A body may also return StepLimit itself, after fewer steps.
+    bool anyAtLimit() const {
+        const std::string_view statuses(reinterpret_cast<const char*>(run.status), run.samples.length);
+        constexpr auto atLimit = static_cast<char>(Status::StepLimit);
+        for (auto k = statuses.find(atLimit); k != std::string_view::npos; k = statuses.find(atLimit, k + 1)) {
+            if (run.steps[k] == run.maxSteps) return true;
+        }
+        return false;
     }
 };
 

@@ -1,0 +1,53 @@
+// The exception that a fault becomes.
+#pragma once
+
+#include <eagle/core/Error.h>
+#include <eagle/data/detail/Fault.h>
+
+#include <memory>
+
+namespace eagle::detail {
+
+class FaultError : public Error {
+public:
+    [[gnu::cold]] explicit FaultError(const Fault& fault)
+        : Error(isCheck(fault) ? "a sample failed a check" : fault.operation, causeOf(fault)), kind_(fault.kind) {}
+
+    bool isStepLimit() const { return kind_ == Fault::Kind::SampleUnfinished || kind_ == Fault::Kind::LoopUnfinished; }
+
+    /// The Outcome of a plugin's run, which the call could not return; or else null.
+    std::shared_ptr<const void> outcome;
+
+private:
+    /// A plugin's check is an empty table with no number, whose name is its message.
+    static bool isCheck(const Fault& fault) {
+        return fault.kind == Fault::Kind::TableIndex && fault.column == 0 && fault.length == 0;
+    }
+
+    static std::string causeOf(const Fault& fault) {
+        if (isCheck(fault)) return fault.operation;
+        switch (fault.kind) {
+            case Fault::Kind::PackedTooShort:
+                return text(fault.magnitude, " samples are active, but the packed array has room for ", fault.length,
+                            ", so the rest were left out");
+            case Fault::Kind::PrefixTooLarge:
+                return text("the result for sample ", fault.magnitude, " does not fit in the destination's ",
+                            fault.length, "-bit integers. Scan into an array of a wider type");
+            case Fault::Kind::SampleUnfinished:
+            case Fault::Kind::LoopUnfinished:
+                return text(fault.kind == Fault::Kind::LoopUnfinished ? "the loop" : "a sample",
+                            " had not finished at the default limit of ", fault.length, " steps. ",
+                            "Set maxSteps to allow more, or to get Status::StepLimit in place of this error",
+                            fault.advice != nullptr ? text(". ", fault.advice) : "");
+            case Fault::Kind::TableIndex:
+                break;
+        }
+        return text("index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ", fault.column,
+                    ", a table of ", fault.length, " values, so it read as zero. ",
+                    "A lookup that only some samples need takes a mask: at(index, mask)");
+    }
+
+    Fault::Kind kind_;
+};
+
+}  // namespace eagle::detail
