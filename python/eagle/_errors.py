@@ -28,6 +28,7 @@ class StepLimitError(Error):
 
 
 _IN_PYTHON = {
+    "Device::cuda": "opening a GPU",
     "GraphPipeline::launch": "Pipeline.replay",
     "GraphPipeline::build": "Pipeline.replay",
     "Random::reseed": "Random.reseed",
@@ -38,10 +39,9 @@ _IN_PYTHON = {
     "takes a mask: add(bin, value, mask)": "takes a condition: add(bin, value, where=condition)",
     "takes a mask: at(index, mask)": "goes inside an np.where",
     "Set maxSteps to allow more, or to get Status::StepLimit": "Pass max_steps to allow more, or to get Status.STEP_LIMIT",
+    "flags for a Scanner of": "flags, but 'out' was made for",
     "was firstSample negative?": "pass a smaller first_sample",
     "set the Part's firstSample instead": "pass first_sample instead",
-    "so call solve, not run": "so call solve_ode",
-    "so call run, not solve": "so call for_each or run_until_done",
 }
 
 

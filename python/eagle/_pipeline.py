@@ -78,20 +78,20 @@ class Pipeline:
         kernel: Kernel | Plugin,
         /,
         *,
-        max_steps: int | None = None,
+        max_steps: int = MAX_STEPS,
         only: Active | None = None,
         first_sample: int = 0,
         **columns: Any,
     ) -> Outcome:
         _run.require_kernel("run_until_done", kernel)
-        max_steps = _run.step_limit("run_until_done", max_steps)
+        limit = _run.step_limit("run_until_done", max_steps)
         self._recording.require_current("run_until_done")
         outcome: Outcome | None = None
 
         def step(recording: Recording) -> tuple[_core.Program, Outcome]:
             nonlocal outcome
             call = _run.new_call("run_until_done", columns, recording.raw, only, first_sample)
-            program, raw = recording.run(kernel._until_done, call, max_steps)
+            program, raw = recording.run(kernel._until_done, call, limit)
             if outcome is None:
                 outcome = Outcome(raw, call.library, True, {})
             outcome._raw = raw
@@ -99,7 +99,7 @@ class Pipeline:
 
         program, result = self._recording.add(step)
         self._note_kernel(f"run_until_done {kernel.__name__}", program)
-        if max_steps is None:
+        if limit is None:
             self._by_default.append(result)
         return result
 
@@ -125,16 +125,16 @@ class Pipeline:
         self._recording.add(lambda recording: recording.raw.close_loop(count, None))
 
     @contextlib.contextmanager
-    def do_while(self, *, max_steps: int | None = None) -> Iterator[Loop]:
+    def do_while(self, *, max_steps: int = MAX_STEPS) -> Iterator[Loop]:
         """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device."""
-        max_steps = _run.step_limit("do_while", max_steps)
+        limit = _run.step_limit("do_while", max_steps)
         loop = Loop()
-        with self._block("do_while", f"at most {max_steps or MAX_STEPS:,} times"):
+        with self._block("do_while", f"at most {limit or MAX_STEPS:,} times"):
             yield loop
             condition = self._condition("do_while: loop.condition", loop.condition)
 
         def close(recording: Recording) -> None:
-            loop._ending = recording.raw.close_loop(max_steps, condition)
+            loop._ending = recording.raw.close_loop(limit, condition)
 
         self._recording.add(close)
 

@@ -14,7 +14,12 @@ from ._watch import watched, watched_here
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
 _OPERATORS = get_args(Operator)
 
-MAX_STEPS = 1_000_000
+
+class _ByDefault(int):
+    """A number that the caller did not pass."""
+
+
+MAX_STEPS = _ByDefault(1_000_000)
 MOST_STEPS = 2**32 - 1
 
 
@@ -33,9 +38,9 @@ def new_call(
     return _core.Call(operation, columns, pipeline, None if only is None else only._scanner, first_sample, fresh)
 
 
-def step_limit(operation: str, max_steps: int | None) -> int | None:
+def step_limit(operation: str, max_steps: int) -> int | None:
     """None stands for the default, which it is an error to reach."""
-    return None if max_steps is None else whole(f"{operation}: max_steps", max_steps, 1, MOST_STEPS)
+    return None if max_steps is MAX_STEPS else whole(f"{operation}: max_steps", max_steps, 1, MOST_STEPS)
 
 
 def require_kernel(operation: str, kernel: object) -> None:
@@ -100,7 +105,7 @@ def run_until_done(
     kernel: Kernel | Plugin,
     /,
     *,
-    max_steps: int | None = None,
+    max_steps: int = MAX_STEPS,
     progress: bool = False,
     in_place: bool = True,
     only: Active | None = None,
@@ -114,7 +119,7 @@ def run_until_done(
     new arrays. The rest is as for `for_each`.
     """
     require_kernel("run_until_done", kernel)
-    max_steps = step_limit("run_until_done", max_steps)
+    limit = step_limit("run_until_done", max_steps)
     call = new_call("run_until_done", columns, None, only, first_sample)
     program = kernel._until_done.of(call)
     copies = {}
@@ -122,7 +127,7 @@ def run_until_done(
         copies = copies_of_written(program, columns)
         call = new_call("run_until_done", columns | copies, None, only, first_sample, True)
     try:
-        return Outcome(watched(call.run, (program, max_steps), progress), call.library, False, copies)
+        return Outcome(watched(call.run, (program, limit), progress), call.library, False, copies)
     except StepLimitError as error:
         if error._raw is not None:
             error.outcome = Outcome(error._raw, call.library, False, copies)

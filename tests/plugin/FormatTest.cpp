@@ -6,7 +6,9 @@
 
 #include <random>
 
+#include "../../src/plugin/FindUnfinished.h"
 #include "Fixture.h"
+#include "support/Gpu.h"
 
 namespace {
 
@@ -110,6 +112,31 @@ TEST(Abi, APluginOfVersion1InPlainCRuns) {
     x.upload({1, -1, 1});
     EXPECT_TRUE(throwsSaying({"halve: x is negative"}, [&] { halve.run(cpu, {{"x", x}, {"number", number}}); }));
 }
+
+#if EAGLE_CUDA
+TEST(Abi, AKernelFindsTheSamplesThatAPluginOfVersion1LeftUnfinished) {
+    support::needGpu();
+    if (IsSkipped() || HasFatalFailure()) return;
+    const eagle::Device gpu = eagle::Device::cuda();
+    const auto search = [&](eagle::Status last, std::uint32_t lastSteps) {
+        std::vector statuses(1000, eagle::Status::Done);
+        std::vector steps(1000, 50U);
+        statuses.back() = last;
+        steps.back() = lastSteps;
+        const Array<eagle::Status> status(gpu, statuses);
+        const Array<std::uint32_t> taken(gpu, steps);
+        const auto slot = eagle::detail::backendOf(gpu).faultSlot(false);
+        const format::FindUnfinished arguments{status.data(), taken.data(), 1000, 50, {*slot, "old", "Try again"}};
+        const eagle::detail::Kernel& kernel = format::findUnfinishedKernel(gpu);
+        kernel.launch(kernel.covering({1000}), &arguments, gpu.stream());
+        gpu.synchronize();
+    };
+    EXPECT_TRUE(
+        throwsSaying({"old: a sample", "50 steps", "Try again"}, [&] { search(eagle::Status::StepLimit, 50); }));
+    EXPECT_NO_THROW(search(eagle::Status::Done, 50));
+    EXPECT_NO_THROW(search(eagle::Status::StepLimit, 49));
+}
+#endif
 
 TEST(Manifest, OfSchema1IsReadWhole) {
     const format::Manifest manifest = format::parseManifest(read(plugins::built("manifest-1.json")), "kept");
