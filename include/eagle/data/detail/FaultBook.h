@@ -99,10 +99,22 @@ public:
     }
 
 private:
-    /// It expires when the thread ends. A std::thread::id would pass to a later thread.
-    static const std::shared_ptr<const char>& thisThread() {
-        thread_local const auto token = std::make_shared<const char>();
-        return token;
+    using Token = std::shared_ptr<const char>;
+
+    /// It expires when the thread ends, whereas a std::thread::id would pass to a later thread. It is empty for the
+    /// destructors that run after that, whose faults are anybody's.
+    static const Token& thisThread() {
+        static const Token& none = *new Token;
+        thread_local const Token* current = nullptr;
+        struct Owner {
+            Token token = std::make_shared<const char>();
+            Owner() { current = &token; }
+            Owner(const Owner&) = delete;
+            Owner& operator=(const Owner&) = delete;
+            ~Owner() { current = &none; }
+        };
+        if (current == nullptr) thread_local const Owner owner;
+        return *current;
     }
 
     struct Entry : FaultSlot {
