@@ -2,6 +2,7 @@
 #pragma once
 
 #include <aether/Vec.h>
+#include <aether/detail/KeepsWrites.h>
 
 namespace aether::detail::inline EAGLE_ABI {
 
@@ -36,9 +37,9 @@ private:
 #endif
 };
 
-/// A pass works on the caller's own variables, which it may also reach through a capture. `input` is each lane's state
-/// before its latest pass, and `result` after it. A finished lane only ever repeats its last pass, to no effect, so it
-/// makes no table lookup that it would not have made alone.
+/// A pass works on the caller's own variables, which generated code reaches through a capture. `input` is each lane's
+/// state before its latest pass, and `result` after it. A finished lane only ever repeats its last pass, to no effect,
+/// so it makes no table lookup that it would not have made alone.
 template <class Mask, class Pass, class... State>
 EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... state, State... input, State... result) {
     Mask done = false;
@@ -55,28 +56,41 @@ EAGLE_INLINE Mask repeatLanes(stl::int64_t maxPasses, Pass& pass, State&... stat
     return done;
 }
 
-}  // namespace aether::detail::inline EAGLE_ABI
-
-namespace aether::inline EAGLE_ABI {
-
-/// Calls `pass(state...)` until it returns true, at most `maxPasses` times, and returns whether it did. A sample's
-/// state stays as its last pass left it, so list every variable that a pass changes.
+/// repeatUntil for generated code, whose passes are known to change only the variables that are listed.
 template <class Pass, class... State>
-EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
+EAGLE_INLINE auto repeatListed(stl::int64_t maxPasses, Pass pass, State&... state) {
     using Ended = stl::remove_cvref_t<decltype(pass(state...))>;
-    if constexpr (detail::IsPacket<Ended>) {
-        static_assert((detail::IsPacket<detail::Plain<detail::Component<State>>> && ...),
-                      "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
-                      "eagle::like(x, 0), not with a plain number. Capture a random stream or a tally by "
-                      "reference instead");
-        return detail::repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state...,
-                                                                             state...);
+    if constexpr (IsPacket<Ended>) {
+        static_assert(
+            (IsPacket<Plain<Component<State>>> && ...),
+            "each sample needs its own copy of repeatUntil's state: start a counter or a sum with "
+            "eagle::like(x, 0), not with a plain number. Capture a random stream or a tally with [=] instead");
+        return repeatLanes<PacketMask<Ended::width>, Pass, State...>(maxPasses, pass, state..., state..., state...);
     } else {
         for (stl::int64_t count = 0; count < maxPasses; ++count) {
             if (pass(state...)) return true;
         }
         return false;
     }
+}
+
+}  // namespace aether::detail::inline EAGLE_ABI
+
+namespace aether::inline EAGLE_ABI {
+
+/// Calls `pass(state...)` until it returns true, at most `maxPasses` times, and returns whether it did. A sample's
+/// state stays as its last pass left it. Nothing else could be held still, so a pass over packets captures by value.
+template <class Pass, class... State>
+EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
+    static_assert(detail::keepsWrites<Pass, State&...>,
+                  "repeatUntil's pass takes its state by value, so its writes would be lost. Declare each parameter as "
+                  "a reference: auto&");
+    // A reference is the one member that costs a closure its standard layout. So streams and tables hold pointers.
+    static_assert(!detail::IsPacket<stl::remove_cvref_t<decltype(pass(state...))>> || stl::is_standard_layout_v<Pass>,
+                  "repeatUntil's pass captures by reference, and what it changed in that way would run on after its "
+                  "sample is done. Capture with [=], or [=, this] for the body's members, which also serves streams, "
+                  "tallies and tables. List each variable that the pass changes after it, and take it as auto&");
+    return detail::repeatListed(maxPasses, static_cast<Pass&&>(pass), state...);
 }
 
 }  // namespace aether::inline EAGLE_ABI

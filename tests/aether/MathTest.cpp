@@ -118,7 +118,7 @@ struct Root {
     EAGLE_HD void operator()(auto& x) const {
         auto root = eagle::like(x, 1.0);
         auto passes = eagle::like(x, 0);
-        const auto improve = [&](auto& guess, auto& count) {
+        const auto improve = [=](auto& guess, auto& count) {
             const auto trial = aether::Dual<decltype(+guess), 1>::variable(guess, 0);
             const auto miss = trial * trial - x;
             guess -= miss.value() / miss.derivative(0);
@@ -307,7 +307,7 @@ struct Walk {
     EAGLE_HD void operator()(auto& x, const auto& points) const {
         auto length = eagle::like(x, 0.0);
         auto k = eagle::like(x, 0);
-        const auto advance = [&](auto& sum, auto& at) {
+        const auto advance = [=](auto& sum, auto& at) {
             sum += norm(points.at(at + 1) - points.at(at));
             return ++at == eagle::convert<int>(x);
         };

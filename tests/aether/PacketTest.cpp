@@ -200,10 +200,10 @@ TEST(Vec, MixesPacketsWithPlainNumbers) {
     EXPECT_EQ(norm(v)[1], 15);
 }
 
-TEST(RepeatUntil, APassMayReachItsStateThroughACapture) {
+TEST(RepeatUntil, AGeneratedPassMayReachItsStateThroughACapture) {
     Packet<double, narrow> x = 3;
     x.set(1, 10);
-    aether::repeatUntil(64, [&](auto&) { return (x *= 0.5) <= 1; }, x);
+    aether::detail::repeatListed(64, [&](auto&) { return (x *= 0.5) <= 1; }, x);
     EXPECT_EQ(x[0], 0.75);
     EXPECT_EQ(x[1], 0.625);
 }

@@ -50,6 +50,8 @@ expect_compile_error(PLUGIN_COLUMN_BY_VALUE Mistakes.cpp "takes a writable colum
 expect_compile_error(SLOPE_BY_VALUE Mistakes.cpp "takes dydt by value")
 expect_compile_error(ACTION_BY_VALUE Mistakes.cpp "takes y by value")
 expect_compile_error(KICK_BY_VALUE Mistakes.cpp "takes dy by value")
+expect_compile_error(PASS_CAPTURES_BY_REFERENCE Mistakes.cpp "captures by reference")
+expect_compile_error(PASS_TAKES_A_COPY Mistakes.cpp "takes its state by value")
 expect_compile_error(OVER_ALIGNED Mistakes.cpp "at most 64 bytes")
 expect_compile_error(REDUCES_A_HUGE_ELEMENT Mistakes.cpp "reduce the parts of this one apart")
 expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw or deposit")

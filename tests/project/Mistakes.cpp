@@ -1,4 +1,5 @@
 // Each macro turns on one mistake, which must not compile.
+#include <aether/RepeatUntil.h>
 #include <eagle/run/ForEach.h>
 #include <eagle/run/Once.h>
 #include <eagle/run/RunUntilDone.h>
@@ -42,6 +43,11 @@ struct Move {
     EAGLE_HD void operator()(auto& position, auto& velocity) const {
 #ifdef WRITE_TO_A_VEC_INPUT
         velocity = position;
+#endif
+#if defined(PASS_CAPTURES_BY_REFERENCE)
+        eagle::repeatUntil(9, [&](auto& x) { return ++position[1] > ++x; }, position[0]);
+#elif defined(PASS_TAKES_A_COPY)
+        eagle::repeatUntil(9, [](auto x) { return ++x > 3; }, position[0]);
 #endif
         position += velocity;
     }

@@ -489,11 +489,11 @@ TEST_P(Tallies, OnlyActiveSamplesDeposit) {
 /// Rejection sampling in a loop inside a loop, counting the attempts.
 struct Reject {
     EAGLE_HD void operator()(auto& x, auto& random, auto& attempts) const {
-        const auto attempt = [&](auto& u) {
+        const auto attempt = [=](auto& u) {
             attempts.add(0, 1);
             return (u = random.uniform()) < 0.25;
         };
-        const auto addOne = [&](auto& sum) {
+        const auto addOne = [=](auto& sum) {
             auto u = sum;
             eagle::repeatUntil(1000, attempt, u);
             return (sum += u) > 0.3;

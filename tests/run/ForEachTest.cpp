@@ -160,7 +160,7 @@ TEST_P(ForEach, AnIndexOutOfRangeIsReportedOnceAndSpoilsNoOtherSample) {
 
 struct Search {
     EAGLE_HD void operator()(auto& position, const auto& wanted, const auto& sorted) const {
-        eagle::repeatUntil(sorted.size(), [&](auto& k) { return sorted.at(++k) >= wanted; }, position);
+        eagle::repeatUntil(sorted.size(), [=](auto& k) { return sorted.at(++k) >= wanted; }, position);
     }
 };
 

@@ -22,9 +22,9 @@ namespace eagle::inline EAGLE_ABI {
 /// A read-only array that a body indexes freely. W is the number of samples that the body sees at once.
 template <class T, int W = 1> class Table {
 public:
-    EAGLE_INLINE explicit Table(const detail::TableSource<T>& source) : source_(source) {}
+    EAGLE_INLINE explicit Table(const detail::TableSource<T>& source) : source_(&source) {}
 
-    EAGLE_INLINE stl::size_t size() const { return source_.length; }
+    EAGLE_INLINE stl::size_t size() const { return source_->length; }
 
     /// The value at `index` where `mask` holds, and zero elsewhere. An index out of range also gives zero, and is
     /// reported as an error once the call has finished.
@@ -40,20 +40,20 @@ private:
     template <class Index> EAGLE_INLINE T lookUp(Index index) const {
         const auto position = static_cast<stl::uint64_t>(index);
         T value{};
-        if (position < source_.length) [[likely]] {
+        if (position < source_->length) [[likely]] {
             EAGLE_UNROLL
             for (int k = 0; k < aether::detail::componentCount<T>; ++k) {
-                aether::detail::component(value, k) = source_.data[k * source_.length + position];
+                aether::detail::component(value, k) = source_->data[k * source_->length + position];
             }
         } else {
             const bool negative = stl::is_signed_v<Index> && static_cast<stl::int64_t>(position) < 0;
-            source_.faults.raise(
-                {source_.operation, source_.column, negative, negative ? 0 - position : position, source_.length});
+            source_->faults.raise(
+                {source_->operation, source_->column, negative, negative ? 0 - position : position, source_->length});
         }
         return value;
     }
 
-    const detail::TableSource<T>& source_;
+    const detail::TableSource<T>* source_;  // no reference, so that a pass of repeatUntil can hold a copy
 };
 
 }  // namespace eagle::inline EAGLE_ABI

@@ -18,7 +18,7 @@ template <class T = double, int W = 1> class RandomStream {
 
 public:
     /// `counter` holds the number of draws so far, and the sample's index.
-    EAGLE_INLINE RandomStream(Block& counter, const detail::PhiloxKey& key) : counter_(counter), key_(key) {}
+    EAGLE_INLINE RandomStream(Block& counter, const detail::PhiloxKey& key) : counter_(&counter), key_(&key) {}
 
     /// A std::uint64_t; zero where the mask is false.
     template <class Mask = bool> EAGLE_INLINE Bits bits(Mask mask = true) const {
@@ -36,7 +36,7 @@ public:
                 const Bits rest = aether::select(everyValue, block[0], block[0] % count);
                 const auto fair = block[0] - rest <= ~last;
                 if (aether::all(fair)) return rest;
-                block = aether::select(fair, block, detail::philox(block, key_));
+                block = aether::select(fair, block, detail::philox(block, *key_));
             }
         });
     }
@@ -71,8 +71,8 @@ private:
     EAGLE_INLINE Result draw(const Mask& mask, const Result& otherwise, Transform transform) const {
         const auto drawing = detail::takingPart<W>(mask);
         if (!aether::any(drawing)) return otherwise;
-        const Block block = detail::philox(counter_, key_);
-        counter_[0] = aether::select(drawing, counter_[0] + 1, counter_[0]);
+        const Block block = detail::philox(*counter_, *key_);
+        (*counter_)[0] = aether::select(drawing, (*counter_)[0] + 1, (*counter_)[0]);
         return aether::select(drawing, transform(block), otherwise);
     }
 
@@ -88,8 +88,9 @@ private:
         }
     }
 
-    Block& counter_;
-    const detail::PhiloxKey& key_;
+    // These are no references, so that a pass of repeatUntil can hold a copy.
+    Block* counter_;
+    const detail::PhiloxKey* key_;
 };
 
 }  // namespace eagle::inline EAGLE_ABI

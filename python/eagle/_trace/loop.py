@@ -45,7 +45,8 @@ def repeat_until(max_passes: int, function: Callable[[Any], Any], /, **variables
         leave("return {}", lift(returned).node_as(BOOL))
 
     flat = [variable for nodes in state.values() for variable in nodes.flat]
-    loop = graph.append(f"eagle::repeatUntil({int(max_passes)}, @{', {}' * len(flat)})", BOOL, *flat, effect=True)
+    form = f"aether::detail::repeatListed({int(max_passes)}, @{', {}' * len(flat)})"
+    loop = graph.append(form, BOOL, *flat, effect=True)
     loop.body = body
     return SimpleNamespace(**{name: read(name) for name in state}), Number(loop)
 
