@@ -7,6 +7,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._arrays import CPU, Array, device_name, gpu_named
+from ._at_once import announce_read, require_no_block
 from ._errors import ColumnError
 from ._refusals import whole
 
@@ -34,6 +35,8 @@ class Placed:
 class Scalar(Placed):
     """One number or vector on a device. Recorded calls read it when they run, so it may change between replays."""
 
+    _is_result = False
+
     def __init__(self, value: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> None:
         self._host = np.array(value, dtype)
         self._values: _core.Values | None = None
@@ -46,16 +49,19 @@ class Scalar(Placed):
     @classmethod
     def _of(cls, values: _core.Values) -> "Scalar":
         scalar = cls(np.zeros(values.components or (), values.dtype))
-        scalar._values, scalar._gpu = values, values.gpu
+        scalar._values, scalar._gpu, scalar._is_result = values, values.gpu, True
         return scalar
 
     @property
     def value(self) -> Any:
         """Reading it waits for the device. Work that is already queued still sees the old value after a change."""
-        return (self._host if self._values is None else self._values.to_host()).reshape(self._host.shape).copy()[()]
+        if self._is_result and self._values is not None:
+            announce_read("Scalar.value", self._values)
+        return self._peek()
 
     @value.setter
     def value(self, value: npt.ArrayLike) -> None:
+        require_no_block("Scalar.value", "Set it before the block, or let a kernel work the value out")
         given = np.asarray(value)
         fits = given.shape == self._host.shape and given.dtype.kind in "biuf"
         if fits:
@@ -70,6 +76,9 @@ class Scalar(Placed):
         self._host = converted
         if self._values is not None:
             self._values.upload(converted.tobytes())
+
+    def _peek(self) -> Any:
+        return (self._host if self._values is None else self._values.to_host()).reshape(self._host.shape).copy()[()]
 
     def _place(self, gpu: int, *_: object) -> _core.Values:
         if self._values is None:
@@ -87,7 +96,7 @@ class Scalar(Placed):
         return bool(self.value)
 
     def __repr__(self) -> str:
-        return f"Scalar({self.value.tolist()}, dtype={self._host.dtype.name!r})"
+        return f"Scalar({self._peek().tolist()}, dtype={self._host.dtype.name!r})"
 
 
 class Random(Placed):
@@ -104,10 +113,14 @@ class Random(Placed):
         self._first_sample = 0
         self._size = None if size is None else whole("Random: size", size, 0, 2**63 - 1)
         self._gpu = gpu_named(device)
-        self.reseed(seed, stream=stream)
+        self._start(seed, stream)
 
     def reseed(self, seed: int, *, stream: int | None = None) -> None:
         """Starts every sample afresh, also for calls that are already recorded."""
+        require_no_block("Random.reseed")
+        self._start(seed, stream)
+
+    def _start(self, seed: int, stream: int | None) -> None:
         self._seed = whole("Random: seed", seed, 0, 2**64 - 1)
         if stream is not None:
             self._stream = whole("Random: stream", stream, 0, 2**64 - 1)
@@ -154,11 +167,13 @@ class Tally(Placed):
 
     def result(self) -> TallyResult:
         """Waits for the device. Raises if a deposit was refused, or if the resolution is too coarse for a bin."""
+        require_no_block("Tally.result")
         bins = self._bins or _core.Tally(CPU, *self._settings)
         return TallyResult(*(np.array(part, np.float64) for part in bins.download()))
 
     def reset(self) -> None:
         """Empties the bins."""
+        require_no_block("Tally.reset")
         if self._bins is not None:
             self._bins.reset()
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _core, _run
 from ._arrays import CPU, Array, device_name, gpu_named
+from ._at_once import announce_read, require_no_block, this_thread
 from ._errors import ColumnError, StepLimitError
 from ._kernel import Kernel
 from ._objects import Scalar
@@ -26,21 +27,23 @@ class Loop:
         self.condition: Scalar | None = None
         self._ending: tuple[_core.Values, _core.Values] | None = None
 
-    def _read(self, k: int) -> int:
+    def _read(self, k: int, operation: str = "") -> int:
+        if operation and self._ending is not None:
+            announce_read(operation, self._ending[k])
         return 0 if self._ending is None else int(self._ending[k].to_host()[0])
 
     @property
     def status(self) -> Status:
         """How it last ended: DONE if its condition became zero, or else STEP_LIMIT. RUNNING before it has run."""
-        return Status(self._read(0))
+        return Status(self._read(0, "Loop.status"))
 
     @property
     def steps(self) -> int:
         """How many passes it last made."""
-        return self._read(1)
+        return self._read(1, "Loop.steps")
 
     def __repr__(self) -> str:
-        return f"<Loop: {self.status.name} after {self.steps:,} passes>"
+        return f"<Loop: {Status(self._read(0)).name} after {self._read(1):,} passes>"
 
 
 class Pipeline:
@@ -148,6 +151,8 @@ class Pipeline:
 
     def replay(self, *, progress: bool = False) -> None:
         """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
+        if this_thread.blocks > self._depth:
+            require_no_block("Pipeline.replay", "Record its calls on the pipeline of that block instead")
         if not self._recording.is_current() and not self._depth:
             self._recording = self._recording.again()
         raw = self._recording.raw
@@ -185,6 +190,7 @@ class Pipeline:
         recording.add(lambda recording: recording.raw.open())
         self._note(name, details)
         self._depth += 1
+        this_thread.blocks += 1
         try:
             yield
         except BaseException:
@@ -194,6 +200,7 @@ class Pipeline:
             raise
         finally:
             self._depth -= 1
+            this_thread.blocks -= 1
 
     def _note(self, call: str, details: str = "") -> None:
         self._lines.append((self._depth, call, details))

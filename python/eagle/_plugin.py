@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import CPU
+from ._at_once import require_no_block
 from ._errors import ColumnError
 from ._objects import Random, Tally
 from ._refusals import refuse_keyword, whole
@@ -67,6 +68,7 @@ class Plugin:
 
     def start(self, random: Random, /, *, first_sample: int = 0, **columns: Any) -> None:
         """Fills the state and input columns by the plugin's starting body, which draws from `random`."""
+        require_no_block("start")
         own = "start's Random"
         if not isinstance(random, Random):
             raise ColumnError(f"start: its first argument is an eagle.Random, not {random!r}")

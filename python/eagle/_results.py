@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Array, Library, device_name
+from ._at_once import announce_read
 from ._objects import Scalar
 from ._status import Status
 
@@ -32,6 +33,8 @@ class Outcome:
         self.columns = columns
 
     def _take(self, name: str, values: _core.Values, shape: tuple[int, ...] | None = None) -> Array:
+        if self._recorded:
+            announce_read(f"Outcome.{name}", values)
         if self._recorded or name not in self._taken:
             self._taken[name] = self._library.take(values, shape or (values.length,), shared=not self._recorded)
         return self._taken[name]
@@ -48,6 +51,11 @@ class Outcome:
 
     def counts(self) -> dict[Status, int]:
         """How many samples have each status that occurs."""
+        if self._recorded:
+            announce_read("Outcome.counts", self._raw.status)
+        return self._counts()
+
+    def _counts(self) -> dict[Status, int]:
         return {Status(code): int(count) for code, count in enumerate(np.bincount(self._raw.status.to_host())) if count}
 
     def __len__(self) -> int:
@@ -58,7 +66,7 @@ class Outcome:
 
     def _rows(self) -> Iterable[tuple[Any, ...]]:
         status, steps = self._raw.status.to_host(), self._raw.steps.to_host()
-        for each, count in self.counts().items():
+        for each, count in self._counts().items():
             taken = steps[status == each]
             least, most = taken.min(), taken.max()
             yield each.name, f"{count:,}", f"{least:,}" if least == most else f"{least:,} to {most:,}"
@@ -88,8 +96,9 @@ class Active:
         return self._library.take(self._scanner.indices, (len(self),), shared=False)
 
     def __len__(self) -> int:
-        return int(self.count)
+        announce_read("Active", self._scanner.count)
+        return int(self.count._peek())
 
     def __repr__(self) -> str:
         indices = self._scanner.indices
-        return f"<Active: {len(self):,} of {indices.length:,} samples on {device_name(indices.gpu)}>"
+        return f"<Active: {self.count._peek():,} of {indices.length:,} samples on {device_name(indices.gpu)}>"

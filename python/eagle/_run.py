@@ -4,6 +4,7 @@ from typing import Any, Literal, get_args, overload
 
 from . import _core
 from ._arrays import CPU, Array, library_of
+from ._at_once import require_made, require_no_block, this_thread
 from ._errors import ColumnError, StepLimitError
 from ._kernel import Kernel
 from ._plugin import Plugin
@@ -33,6 +34,10 @@ def new_call(
 ) -> _core.Call:
     if only is not None and not isinstance(only, Active):
         raise ColumnError(f"{operation}: 'only' is a {type(only).__name__}; pass only=eagle.compact(flags)")
+    if pipeline is None and this_thread.blocks:
+        require_no_block(operation, "Call the pipeline's method of that name, or move it out of the block")
+    if pipeline is None and only is not None:
+        require_made(operation, only._scanner.count)
     if type(first_sample) is not int or first_sample:
         first_sample = whole(f"{operation}: first_sample", first_sample, 0, 2**64 - 1)
     return _core.Call(operation, columns, pipeline, None if only is None else only._scanner, first_sample, fresh)

@@ -30,6 +30,7 @@ inline nb::object toHost(const Values& values) {
 
 inline void upload(const Values& values, const nb::bytes& bytes) {
     if (bytes.size() != values.buffer.bytes) refuse("Scalar", "the value has another size");
+    values.buffer.announceWrite("Scalar.value");
     detail::backendOf(deviceOf(gpuOf(values.buffer.device)))
         .upload("Scalar", values.buffer.memory.get(), bytes.c_str(), bytes.size());
 }
@@ -47,6 +48,8 @@ inline void defineObjects(nb::module_& module) {
         .def_prop_ro("dtype", [](const Values& self) { return std::string(name(self.type)); })
         .def_prop_ro("length", [](const Values& self) { return self.buffer.length; })
         .def_ro("components", &Values::components)
+        .def_prop_ro("awaits_compact", [](const Values& self) { return self.buffer.awaitsScanner(); })
+        .def("announce_read", [](const Values& self, const char* operation) { self.buffer.announceRead(operation); })
         .def("to_host", toHost)
         .def("upload", upload);
 
@@ -55,15 +58,23 @@ inline void defineObjects(nb::module_& module) {
     nb::class_<Random>(module, "Random")
         .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,
                             std::uint64_t first) { new (self) Random(deviceOf(gpu), size, seed, stream, first); })
-        .def("reseed", [](const Random& self, std::uint64_t seed, std::uint64_t stream) { self.reseed(seed, stream); });
+        .def("reseed", [](const Random& self, std::uint64_t seed, std::uint64_t stream) {
+            self.as<double>().counters.announceWrite("Random.reseed");
+            self.reseed(seed, stream);
+        });
 
     nb::class_<Tally>(module, "Tally")
         .def("__init__", [](Tally* self, int gpu, std::size_t bins, double resolution,
                             int batches) { new (self) Tally(deviceOf(gpu), bins, {resolution, batches}); })
-        .def("reset", [](const Tally& self) { self.reset(self.device()); })
+        .def("reset",
+             [](const Tally& self) {
+                 detail::columnOf(self).buffer.announceWrite("Tally.reset");
+                 self.reset(self.device());
+             })
         .def(
             "download",
             [](const Tally& self) {
+                detail::columnOf(self).buffer.announceRead("Tally.result");
                 TallyResult result = self.download();
                 return std::tuple(std::move(result.total), std::move(result.standardError));
             },

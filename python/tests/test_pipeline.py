@@ -78,3 +78,45 @@ def test_a_block_that_fails_is_dropped(xp: Any) -> None:
     pipeline.for_each(axpy, y=y, x=x, a=1.0)
     pipeline.replay()
     assert y.tolist() == [1]
+
+
+def test_a_block_refuses_what_would_act_only_once(xp: Any) -> None:
+    x, y, a = xp.put([1.0, 2.0]), xp.put([0.0, 0.0]), eagle.Scalar(1.0)
+    pipeline, other, random, tally = eagle.Pipeline(), eagle.Pipeline(), eagle.Random(1), eagle.Tally(1)
+    mistakes = {
+        "Scalar.value": lambda: setattr(a, "value", float(a) + 1),
+        "for_each": lambda: eagle.for_each(axpy, y=y, x=x, a=a),
+        "Random.reseed": lambda: random.reseed(2),
+        "Tally.reset": tally.reset,
+        "Pipeline.replay": other.replay,
+        "Active": lambda: len(pipeline.compact(xp.put([True, False]))),
+    }
+    for name, mistake in mistakes.items():
+        with pytest.raises(eagle.Error, match=f"{name}: this acts at once"), pipeline.repeat(3):
+            mistake()
+    with pytest.raises(eagle.Error, match="Scalar.value: this acts at once"), pipeline.when(a):
+        bool(pipeline.reduce("sum", y))
+    with pipeline.repeat(3):
+        pipeline.for_each(axpy, y=y, x=x, a=eagle.Scalar(2 * a.value))
+    pipeline.replay()
+    assert y.tolist() == [6, 12]
+
+
+def test_recording_goes_on_after_a_change_or_a_read_only_once_it_has_run(xp: Any) -> None:
+    x, y, a = xp.put([1.0, 2.0]), xp.put([0.0, 0.0]), eagle.Scalar(1.0)
+    pipeline = eagle.Pipeline()
+    pipeline.for_each(axpy, y=y, x=x, a=a)
+    a.value = 2.0
+    with pytest.raises(eagle.Error, match="Scalar.value changed a column"):
+        pipeline.for_each(axpy, y=y, x=x, a=a)
+    total, active = pipeline.reduce("sum", y), pipeline.compact(xp.put([True, False]))
+    assert repr(total).startswith("Scalar(0.0") and repr(active).startswith("<Active: 0 of 2")
+    with pytest.raises(eagle.Error, match="`compact` that finds these samples has only been recorded"):
+        eagle.reduce("sum", y, only=active)
+    pipeline.reduce("max", y)
+    with pytest.raises(eagle.Error, match="Scalar.value read .* stale"):
+        pipeline.for_each(axpy, y=y, x=x, a=float(total))
+    pipeline.replay()
+    pipeline.for_each(axpy, y=y, x=x, a=float(total))
+    pipeline.replay()
+    assert y.tolist() == [10, 20]

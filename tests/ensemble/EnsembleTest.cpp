@@ -269,6 +269,32 @@ TEST_P(Ensembles, APipelineRunsOnAChunkIfItsRandomStartsThere) {
     EXPECT_TRUE(throwsSaying({"forEach has a Random whose streams start at 0", "reseed"}, [&] { drawnIn(4, false); }));
 }
 
+TEST_P(Ensembles, ACallOnTheDeviceCannotCountAChunksSamplesFromZero) {
+    const auto run = [&](const std::function<void(const Chunk&)>& work) {
+        Ensemble(device, 8, {.chunk = 4, .ranks = world()}).run(work);
+    };
+    const auto refused = [&](const char* cause, const std::function<void(const Chunk&)>& work) {
+        return throwsSaying({"forEach", "the chunk starts at sample 4", cause}, [&] { run(work); });
+    };
+    EXPECT_TRUE(refused("sampleIndex", [&](const Chunk& chunk) {
+        forEach(device, Number{}, chunk.array<std::uint64_t>(), sampleIndex);
+    }));
+    EXPECT_TRUE(refused("chunk.random", [&](const Chunk& chunk) {
+        forEach(device, Draw{}, chunk.array<double>(), Random(device, chunk.size(), 7));
+    }));
+    EXPECT_TRUE(refused("sampleIndex", [&](const Chunk& chunk) {
+        const GraphPipeline pipeline(device);
+        forEach(pipeline, Number{}, chunk.array<std::uint64_t>(), sampleIndex);
+        pipeline.launch();
+    }));
+    run([&](const Chunk& chunk) {
+        forEach(device, Draw{}, chunk.array<double>(), chunk.random(7));
+        const Array<std::uint64_t> lookup(device, 3);
+        forEach(device, Number{}, lookup, sampleIndex);
+        EXPECT_EQ(lookup.download(), (std::vector<std::uint64_t>{0, 1, 2}));
+    });
+}
+
 TEST_P(Ensembles, AColumnOfFloatsFollowsItsRandomToAChunk) {
     Ensemble(device, 8, {.chunk = 4, .ranks = world()}).run([&](const Chunk& chunk) {
         const auto values = chunk.array<float>();
@@ -286,6 +312,7 @@ TEST_P(Ensembles, ARandomIsPackedOnAChunkIfItStartsThere) {
     const auto packFrom = [&](const auto& firstOf) {
         Ensemble(device, 8, {.chunk = 4, .ranks = world()}).run([&](const Chunk& chunk) {
             const filtering::Scanner scanner(device, chunk.size());
+            scanner.run(chunk, chunk.array<bool>());
             filtering::pack(chunk, scanner, Random(device, chunk.size(), 7, 0, firstOf(chunk)), chunk.random(7));
         });
     };
@@ -373,6 +400,23 @@ TEST_F(Shared, TypesAndOperatorsOfTheSameSizeAreToldApart) {
     EXPECT_TRUE(differ([](const Ensemble& e) { e.total<double>(Min{}); },
                        [](const Ensemble& e) { e.total<double>(Max{}); },
                        "by eagle::Min on rank 0, but a total of double"));
+    EXPECT_TRUE(differ([](const Ensemble& e) { e.total<double>(Variance{0}); },
+                       [](const Ensemble& e) { e.total<double>(Variance{1}); }, "by eagle::Variance with the bytes"));
+}
+
+TEST_F(Shared, SeedsMayGoByTheChunkButNotByTheRank) {
+    const auto draw = [&](const std::function<Random(const Chunk&)>& randomFor) {
+        Ensemble(device, 64, {.chunk = 4, .ranks = world()}).run([&](const Chunk& chunk) {
+            forEach(chunk, Draw{}, chunk.array<double>(), randomFor(chunk));
+        });
+    };
+    const std::uint64_t own = world().rank() == 1 ? 1 : 0;
+    EXPECT_TRUE(throwsSaying({"rank 0 drew from seed 7 and stream 0, but rank 1 from seed 8 and stream 0"},
+                             [&] { draw([&](const Chunk& chunk) { return chunk.random(7 + own); }); }));
+    EXPECT_TRUE(throwsSaying({"rank 1 from seed 7 and stream 1"}, [&] {
+        draw([&](const Chunk& chunk) { return Random(device, chunk.size(), 7, own, chunk.firstSample()); });
+    }));
+    EXPECT_NO_THROW(draw([](const Chunk& chunk) { return chunk.random(chunk.firstSample()); }));
 }
 
 TEST_F(Shared, AStalledRankHoldsUpOnlyItsOwnChunks) {

@@ -71,7 +71,6 @@ TEST_P(Compaction, BorrowedFlagsMayStartAnywhereAndTheirNeighboursDoNotCount) {
 
 TEST_P(Compaction, TakesAnyByteAsAFlag) {
     const Scanner scanner(device, 3);
-    EXPECT_EQ(scanner.count().download(), 0);
     scanner.run(device, Array<bool>(device, {true, false, true}));
     EXPECT_EQ(scanner.download(), (Indices{0, 2}));
     scanner.run(device, eagle::in(Array<std::int8_t>(device, {0, -128, -1})));
@@ -109,7 +108,7 @@ TEST_P(Compaction, AReplayCoversTheLogicalSizeAndForgetsTheLastRun) {
     const eagle::GraphPipeline pipeline(device);
     scanner.run(pipeline, column);
     eagle::filtering::pack(pipeline, scanner, eagle::in(column), packed);
-    EXPECT_EQ(scanner.count().download(), 0);
+    EXPECT_TRUE(support::throwsSaying({"has not run"}, [&] { scanner.count().download(); }));
 
     for (const std::size_t n : {std::size_t{70'001}, std::size_t{0}, std::size_t{5}, length}) {
         pipeline.setLogicalSize(n);

@@ -419,6 +419,96 @@ TEST_P(Pipeline, ThousandsOfNodesKeepTheirOrder) {
     for (int k = 0; k < 3; ++k) EXPECT_EQ(chains[k].download()[0], expected[k]);
 }
 
+TEST_P(Pipeline, ALoopOrABranchRefusesWhatWouldActOnlyOnce) {
+    const Numbers x(device, {1, 2});
+    const Scalar<int> value(device);
+    const eagle::Random random(device, 2, 1);
+    const GraphPipeline other(device);
+    const auto refused = [&](const char* name, const std::function<void(const Target&)>& calls) {
+        const GraphPipeline pipeline(device);
+        EXPECT_TRUE(throwsSaying({name, "at once"}, [&] { repeat(pipeline, 3, [&] { calls(pipeline); }); }));
+        EXPECT_TRUE(throwsSaying({name, "at once"}, [&] { ifThen(pipeline, value, [&] { calls(pipeline); }); }));
+    };
+    refused("Scalar::upload", [&](const Target&) { value.upload(1); });
+    refused("Array::upload", [&](const Target&) { x.upload({3, 4}); });
+    refused("Random::reseed", [&](const Target&) { random.reseed(2); });
+    refused("forEach", [&](const Target&) { forEach(device, Add{1}, x); });
+    refused("GraphPipeline::launch", [&](const Target&) { other.launch(); });
+    refused("Scalar::download", [&](const Target& target) { countDown(target, value).download(); });
+    refused("Array::download", [&](const Target& target) { forEach(target, Add{x.download()[0]}, x); });
+    refused("Scalar::upload", [&](const Target& target) { countDown(target, Scalar<int>(device, 5)); });
+    EXPECT_EQ(x.download(), (vector{1, 2}));
+    EXPECT_EQ(value.download(), 0);
+}
+
+TEST_P(Pipeline, ALoopMayMakeAndFillArraysAndReadConstants) {
+    const Numbers x(device, 2);
+    const Scalar<int> constant(device, 5);
+    const GraphPipeline pipeline(device);
+    repeat(pipeline, 2, [&] {
+        const Numbers fresh(device, 2);
+        fresh.upload({1, constant.download()});
+        forEach(device, Add{1}, fresh);
+        forEach(pipeline, Mix{}, x, in(fresh));
+        fill(pipeline, Scalar<int>(device), 1);
+    });
+    forEach(pipeline, Mix{}, x, in(Numbers(device, {1, 1})));
+    pipeline.launch();
+    EXPECT_EQ(x.download(), (vector{3 * 4 * 2 + 1, 3 * 4 * 6 + 1}));
+}
+
+TEST_P(Pipeline, RecordingGoesOnAfterAnUploadOrADownloadOnlyOnceItHasRun) {
+    const Numbers x(device, {1, 2});
+    const Scalar<int> value(device, 1);
+    const GraphPipeline pipeline(device);
+    forEach(pipeline, Mix{}, x, value);
+    value.upload(2);
+    forEach(pipeline, Add{1}, x);
+    EXPECT_TRUE(throwsSaying({"forEach", "Scalar::upload changed"}, [&] { forEach(pipeline, Mix{}, x, value); }));
+    EXPECT_EQ(x.download(), (vector{1, 2}));
+    EXPECT_TRUE(throwsSaying({"forEach", "Array::download", "stale"}, [&] { forEach(pipeline, Add{1}, x); }));
+
+    pipeline.launch();
+    EXPECT_EQ(x.download(), (vector{6, 9}));
+    value.upload(0);
+    forEach(pipeline, Mix{}, x, value);
+    pipeline.launch();
+    EXPECT_EQ(x.download(), (vector{57, 84}));
+}
+
+TEST_P(Pipeline, AScannerIsUsedOnlyAfterSomethingHasRunIt) {
+    const Numbers x(device, 2);
+    const Array<std::uint8_t> flags(device, {0, 1});
+    const eagle::filtering::Scanner scanner(device, 2);
+    const auto refused = [](const auto& call) { return throwsSaying({"the Scanner has not run"}, call); };
+    const auto use = [&](const Target& target) { forEach(target, eagle::only(scanner), Add{1}, x); };
+    EXPECT_TRUE(refused([&] { use(device); }));
+    EXPECT_TRUE(refused([&] { scanner.download(); }));
+    EXPECT_TRUE(refused([&] { scanner.count().download(); }));
+
+    const GraphPipeline late(device);
+    repeat(late, 2, [&] {
+        use(late);
+        scanner.run(late, flags);
+    });
+    EXPECT_TRUE(refused([&] { late.launch(); }));
+
+    const GraphPipeline branch(device);
+    ifThen(branch, scanner.count(), [] {});
+    EXPECT_TRUE(refused([&] { branch.launch(); }));
+
+    const GraphPipeline early(device);
+    scanner.run(early.named("run"), flags);
+    use(early);
+    early.setEnabled("run", false);
+    EXPECT_TRUE(refused([&] { early.launch(); }));
+    early.setEnabled("run", true);
+    early.launch();
+    late.launch();
+    use(device);
+    EXPECT_EQ(x.download(), (vector{0, 4}));
+}
+
 TEST_P(Pipeline, AReplayAllocatesNothing) {
     const Numbers x(device, 200'000);
     const Array<std::uint8_t> flags(device, vector<std::uint8_t>(x.size(), 1));

@@ -42,7 +42,9 @@ struct Oracle {
 
 struct World {
     World(const eagle::Device& device, const Oracle& start)
-        : n(start.n), block(device, start.block), flags(device, n), scanner(device, n), value(device) {}
+        : n(start.n), block(device, start.block), flags(device, n), scanner(device, n), value(device) {
+        scanner.run(device, flags);
+    }
 
     size_t n;
     Numbers block;

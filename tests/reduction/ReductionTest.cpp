@@ -233,6 +233,7 @@ TEST_P(Reduce, OnlyGivesTheBitsOfThePackedSamplesAndTheirOwnIndices) {
 TEST_P(Reduce, NoSamplesGiveTheIdentityAndNotTheLastResult) {
     const Array<double> x(device, std::vector(9000, 2.0));
     const Scanner none(device, x.size());
+    none.upload(std::vector<bool>(x.size()));
     const eagle::Reduction<Sum, double> sum(device, x.size());
     EXPECT_EQ(sum.run(device, x).download(), 18'000);
     EXPECT_TRUE(sameBits(sum.run(device, eagle::only(none), x).download(), 0.0));

@@ -51,6 +51,7 @@ public:
     /// Waits for the device's work so far, and throws if any of it failed.
     std::vector<T> download() const {
         constexpr const char* operation = "Array::download";
+        buffer_->announceRead(operation);
         detail::Backend& backend = detail::backendOf(device());
         std::vector<T> values(size());
         if constexpr (staged) {
@@ -87,6 +88,7 @@ private:
     template <class Values> void write(const Values& values) const {
         constexpr const char* operation = "Array::upload";
         if (values.size() != size()) detail::fail(operation, values.size(), " values for an array of ", size());
+        buffer_->announceWrite(operation);
         detail::Backend& backend = detail::backendOf(device());
         if constexpr (staged) {
             const auto stage = std::make_unique<Component[]>(size());

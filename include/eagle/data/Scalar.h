@@ -16,10 +16,10 @@ template <class T> class Scalar {
 public:
     using value_type = T;
 
-    explicit Scalar(const Device& device, const T& value = T{})
-        : Scalar(detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false)) {
-        upload(value);
-    }
+    /// Holds T{}. A recorded loop may make one for its own results.
+    explicit Scalar(const Device& device) : Scalar(unset(device)) { write(T{}); }
+
+    explicit Scalar(const Device& device, const T& value) : Scalar(unset(device)) { upload(value); }
 
     // No move operations: a handle that has been moved from is still a handle.
     Scalar(const Scalar&) = default;
@@ -30,11 +30,13 @@ public:
 
     /// Work queued before this call sees the old value, and work queued after it the new.
     void upload(const T& value) const {
-        detail::backendOf(device()).upload("Scalar::upload", data(), &value, sizeof(T));
+        buffer_->announceWrite("Scalar::upload");
+        write(value);
     }
 
     /// Waits for the device's work so far, and throws if any of it failed.
     T download() const {
+        buffer_->announceRead("Scalar::download");
         std::array<std::byte, sizeof(T)> bytes{};
         detail::backendOf(device()).download("Scalar::download", bytes.data(), data(), sizeof(T));
         return std::bit_cast<T>(bytes);
@@ -44,6 +46,14 @@ private:
     friend struct detail::Handles;
 
     explicit Scalar(detail::Buffer buffer) : buffer_(std::make_shared<const detail::Buffer>(std::move(buffer))) {}
+
+    static detail::Buffer unset(const Device& device) {
+        return detail::Buffer::allocate("Scalar", device, 1, sizeof(T), false);
+    }
+
+    void write(const T& value) const {
+        detail::backendOf(device()).upload("Scalar::upload", data(), &value, sizeof(T));
+    }
 
     std::shared_ptr<const detail::Buffer> buffer_;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/ensemble/Chunk.h>
+#include <eagle/ensemble/detail/Members.h>
 #include <eagle/ensemble/detail/Plan.h>
 
 #include <iomanip>
@@ -71,7 +72,7 @@ public:
     template <class T, class Operator> Total<Operator, T> total(const Operator& op) const {
         using Result = detail::tree::ResultOf<Operator, T>;
         plan_->declare("a total of ", described<T>(), " into ", described<Result>(), " by ",
-                       detail::spellingOf<Operator>());
+                       detail::spellingOf<Operator>(), detail::membersOf(op));
         const Total<Operator, T> total({plan_, plan_->outlets.size()}, op);
         const auto state = total.state_;
         plan_->outlets.push_back(

@@ -16,16 +16,15 @@ struct ScannerOptions {
     bool positions = false;
 };
 
-/// A cheap shared handle, for one thread at a time. No sample is active until it has run.
+/// A cheap shared handle, for one thread at a time. Its results are refused until it has run.
 class Scanner {
 public:
     Scanner(const Device& device, std::size_t size, ScannerOptions options = {})
-        : indices_(device, checked(size)),
-          positions_(device, options.positions ? size : 0),
+        : indices_(result<Array<std::uint32_t>>(device, checked(size))),
+          positions_(result<Array<std::uint32_t>>(device, options.positions ? size : 0)),
           bitmap_(device, detail::compaction::bitmapWords(size)),
           counts_(device, detail::compaction::countWords(size)),
-          count_(detail::Handles::wrap<Scalar<std::uint32_t>>(
-              detail::Buffer::allocate("Scanner", device, 1, sizeof(std::uint32_t), true))) {}
+          count_(result<Scalar<std::uint32_t>>(device, 1)) {}
 
     std::size_t size() const { return indices_.size(); }
     const Device& device() const { return indices_.device(); }
@@ -55,6 +54,7 @@ public:
 
     /// The indices of the active samples. Waits for the device's work so far, and throws if any of it failed.
     std::vector<std::uint32_t> download() const {
+        detail::Handles::buffer(count_).announceRead("Scanner::download");
         std::vector<std::uint32_t> active(std::min<std::size_t>(count_.download(), size()));
         detail::backendOf(device()).download("Scanner::download", active.data(), indices_.data(),
                                              active.size() * sizeof(std::uint32_t));
@@ -86,6 +86,8 @@ private:
         checkFlags(binder.operation.name, flags.size());
         detail::viewOf(binder, in(flags));
         declare(binder, true);
+        binder.operation.unrunScanners.clear();
+        if (!*hasRun_) binder.operation.runsScanner = hasRun_;
         binder.own("the scanner", detail::Handles::buffer(bitmap_), true);
         binder.own("the scanner", detail::Handles::buffer(counts_), true);
         detail::compaction::submit<File>(binder,
@@ -104,6 +106,12 @@ private:
         binder.next();
         scanner.declare(binder, false);
         return {scanner.ref()};
+    }
+
+    template <class Handle> Handle result(const Device& device, std::size_t length) const {
+        detail::Buffer buffer = detail::Buffer::allocate("Scanner", device, length, sizeof(std::uint32_t), true);
+        buffer.scanned = hasRun_;
+        return detail::Handles::wrap<Handle>(std::move(buffer));
     }
 
     static std::size_t checked(std::size_t size) {
@@ -125,6 +133,7 @@ private:
         binder.own("the scanner", detail::Handles::buffer(count_), writes);
     }
 
+    std::shared_ptr<bool> hasRun_ = std::make_shared<bool>(false);
     Array<std::uint32_t> indices_;
     Array<std::uint32_t> positions_;
     Array<std::uint32_t> bitmap_;

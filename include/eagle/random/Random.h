@@ -9,11 +9,6 @@
 namespace eagle {
 namespace detail {
 
-struct RandomPlace {
-    std::uint64_t stream;
-    std::uint64_t firstSample;
-};
-
 template <class T> struct RandomColumn {
     Buffer counters;  // each sample's number of draws, and then each sample's shift
     Scalar<RandomSeed> seed;
@@ -30,8 +25,8 @@ public:
     Random(const Device& device, std::size_t size, std::uint64_t seed, std::uint64_t stream = 0,
            std::uint64_t firstSample = 0)
         : column_{detail::Buffer::allocate("Random", device, size, 2 * sizeof(std::uint64_t), true),
-                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, seed, {stream, firstSample})),
-                  std::make_shared<Place>(Place{stream, firstSample})} {}
+                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, {{seed, stream}, firstSample})),
+                  std::make_shared<Place>(Place{{seed, stream}, firstSample})} {}
 
     // No move operations: a handle that has been moved from is still a handle.
     Random(const Random&) = default;
@@ -45,8 +40,10 @@ public:
     void reseed(std::uint64_t seed, std::optional<std::uint64_t> stream = std::nullopt,
                 std::optional<std::uint64_t> firstSample = std::nullopt) const {
         constexpr const char* operation = "Random::reseed";
-        const Place place{stream.value_or(column_.place->stream), firstSample.value_or(column_.place->firstSample)};
-        column_.seed.upload(seedFor(operation, size(), seed, place));
+        const Place place{{seed, stream.value_or(column_.place->seed.stream)},
+                          firstSample.value_or(column_.place->firstSample)};
+        column_.counters.announceWrite(operation);
+        column_.seed.upload(seedFor(operation, size(), place));
         detail::setToZero(operation, device(), "the Random", column_.counters);
         *column_.place = place;
     }
@@ -60,14 +57,14 @@ public:
 private:
     using Place = detail::RandomPlace;
 
-    static detail::RandomSeed seedFor(const char* operation, std::size_t size, std::uint64_t seed, Place place) {
+    static detail::RandomSeed seedFor(const char* operation, std::size_t size, Place place) {
         if (size > 0 && size - 1 > UINT64_MAX - place.firstSample) {
             detail::fail(operation, size, " samples from index ", place.firstSample, " on would pass the last index, ",
                          UINT64_MAX, "; was firstSample negative?");
         }
         // The fraction of √2, whose multiples keep well away from whole numbers, and so from each other's seeds.
         constexpr std::uint64_t streamSpacing = 0x6A09E667F3BCC909;
-        return {detail::PhiloxKey::from(seed + place.stream * streamSpacing), place.firstSample};
+        return {detail::PhiloxKey::from(place.seed.value + place.seed.stream * streamSpacing), place.firstSample};
     }
 
     detail::RandomColumn<double> column_;
@@ -79,13 +76,13 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 /// For work that reads a Random's seed, which on a later part of an ensemble must start where that part does.
 template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
-    const std::uint64_t& first = column.place->firstSample;
+    const std::uint64_t first = column.place->firstSample;
     if (binder.firstSample() != 0 && first != binder.firstSample()) {
         fail(binder.operation.name, "this part of the ensemble starts at sample ", binder.firstSample(),
              ", but the streams of ", owner, " at ", first,
              ". Make the Random with the same firstSample, as a Chunk's random() does");
     }
-    binder.operation.firstStreams.emplace_back(column.place, &first);
+    binder.operation.randoms.push_back(column.place);
     binder.own("a Random's seed", Handles::buffer(column.seed), false);
 }
 

@@ -51,6 +51,7 @@ private:
     friend const detail::TallyColumn& detail::columnOf(const Tally& tally);
 
     template <class = void> TallyResult gather(const char* operation) const {
+        column_.buffer.announceRead(operation);
         const std::vector<detail::WideSum> cells = column_.download(operation);
         return detail::summarise(column_.layout, column_.census->counts(options_.batches), cells);
     }

@@ -4,6 +4,7 @@
 #include <eagle/data/Columns.h>
 #include <eagle/data/Table.h>
 #include <eagle/data/Target.h>
+#include <eagle/data/detail/RunningChunk.h>
 
 namespace eagle::detail {
 
@@ -82,6 +83,7 @@ public:
         }
         operation.touch(buffer.memory, buffer.bytes, writes, stride);
         if (buffer.onHost) operation.sharedWithHost.push_back(buffer.memory);
+        if (buffer.awaitsScanner()) operation.unrunScanners.push_back(buffer.scanned);
         owned_.push_back(access);
         owners_.push_back(std::move(owner));
     }
@@ -149,11 +151,19 @@ public:
         if (records()) {
             destination_.recorder->record(std::move(operation), destination_.name);
         } else {
-            backendOf(device()).run(operation);
+            runNow();
         }
     }
 
 private:
+    void runNow() {
+        announce({operation.name, operation.accesses, operation.barrier});
+        if (!operation.unrunScanners.empty()) failUnrun(operation.name);
+        if (RunningChunk::current != nullptr) RunningChunk::current->admit(operation, false);
+        backendOf(device()).run(operation);
+        if (operation.runsScanner) *operation.runsScanner = true;
+    }
+
     /// Of the latest owner.
     void matchLength(std::size_t length) {
         if (!length_) {

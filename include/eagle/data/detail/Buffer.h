@@ -2,15 +2,23 @@
 #pragma once
 
 #include <eagle/data/Device.h>
+#include <eagle/data/detail/Witness.h>
 
 namespace eagle::detail {
+
+[[noreturn]] inline void failUnrun(const char* operation) {
+    fail(operation,
+         "the Scanner has not run, so it has no list of active samples. Run it on the flags first; in a "
+         "pipeline, record that before this call, and leave it switched on for the first replay");
+}
 
 struct Buffer {
     Device device;
     std::shared_ptr<void> memory;
     std::size_t length;
     std::size_t bytes;
-    bool onHost = false;  // whether it is host memory that the device shares
+    bool onHost = false;              // whether it is host memory that the device shares
+    std::shared_ptr<bool> scanned{};  // for a Scanner's results, whether it has run
 
     static Buffer allocate(const char* operation, const Device& device, std::size_t length, std::size_t elementBytes,
                            bool zeroed) {
@@ -24,6 +32,7 @@ struct Buffer {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in the free memory of ",
                  device.description(), ", which has ", backend.capacity(), " bytes in all");
         }
+        if (Witness::current != nullptr) Witness::current->seeAllocation({memory.get(), bytes, true});
         return {device, std::move(memory), length, bytes};
     }
 
@@ -43,11 +52,26 @@ struct Buffer {
         return {device, {memory, static_cast<std::byte*>(memory.get()) + offset}, count, count * elementBytes};
     }
 
+    bool awaitsScanner() const { return scanned && !*scanned; }
+
+    /// One of these comes before the host reads or writes the elements.
+    void announceRead(const char* operation) const {
+        announceUse(operation, false);
+        if (awaitsScanner()) failUnrun(operation);
+    }
+
+    void announceWrite(const char* operation) const { announceUse(operation, true); }
+
     static void checkLength(const char* operation, std::size_t length, std::size_t elementBytes) {
         if (length > PTRDIFF_MAX / elementBytes) {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in any memory",
                  length > PTRDIFF_MAX ? "; was the length negative?" : "");
         }
+    }
+
+private:
+    void announceUse(const char* operation, bool writes) const {
+        if (Witness::current != nullptr) announce({operation, {Access{memory.get(), bytes, writes}}});
     }
 };
 

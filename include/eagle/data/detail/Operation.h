@@ -23,6 +23,19 @@ struct GpuCall {
     bool afterKernel = false;  // in a graph, with one kernel and nothing else to wait for
 };
 
+struct Seed {
+    std::uint64_t value;
+    std::uint64_t stream;
+
+    bool operator==(const Seed&) const = default;
+};
+
+/// What a Random was last given.
+struct RandomPlace {
+    Seed seed;
+    std::uint64_t firstSample;
+};
+
 /// Its functions may be called many times, and allocate nothing. On a GPU they queue kernels, fills and copies alone.
 struct Operation {
     const char* name = "";
@@ -30,7 +43,9 @@ struct Operation {
     std::vector<Access> accesses;
     bool barrier = false;                     // it may touch more than its accesses
     std::optional<std::uint64_t> firstIndex;  // set if the work goes by its samples' indices in the ensemble
-    std::vector<std::shared_ptr<const std::uint64_t>> firstStreams;  // each Random's firstSample, which reseed moves
+    std::vector<std::shared_ptr<const RandomPlace>> randoms;  // reseed changes these
+    std::vector<std::shared_ptr<bool>> unrunScanners;  // the flags of the Scanners that it uses before they have run
+    std::shared_ptr<bool> runsScanner;  // the flag of the Scanner that it runs, if that has not run before
     std::vector<std::shared_ptr<void>> keptAlive;
     std::vector<std::shared_ptr<const void>> sharedWithHost;  // host memory in use until the next wait; no Device
     std::shared_ptr<const FaultSlot> faults;                  // set if the work may raise one

@@ -1,9 +1,11 @@
 // An Ensemble without its types: what its chunks take and give, and one run of them on every rank.
 #pragma once
 
+#include <eagle/data/detail/RunningChunk.h>
 #include <eagle/ensemble/Ranks.h>
 #include <eagle/ensemble/detail/Dealer.h>
 #include <eagle/ensemble/detail/Identity.h>
+#include <eagle/ensemble/detail/SeedCheck.h>
 #include <eagle/ensemble/detail/TallySum.h>
 
 namespace eagle::detail {
@@ -48,10 +50,23 @@ struct Plan {
 
     void run(const Worker::Run& work) {
         agree(operation, postOf(ranks), [&] { return begin(); });
-        Meeting meeting(postOf(ranks), [&](int, const Blocks& report) { addLists(tallies, report); });
+        SeedCheck seeds;
+        Meeting meeting(postOf(ranks), [&](int rank, const Blocks& report) {
+            addLists(tallies, report);
+            seeds.hear(rank, report);
+        });
+        const auto watchedWork = [&](Shipment& shipment, const Progress& progress) {
+            RunningChunk running(shipment.samples().first, shipment.samples().count);
+            work(shipment, progress);
+            seeds.add(running.seeds);
+        };
         std::uint64_t position = 0;
-        runChunks(meeting, device, [&] { return dealFrom(position); }, work);
-        const Blocks answer = meeting.close([&] { return listsOf(tallies); }, [&] { return conclusions(); });
+        runChunks(meeting, device, [&] { return dealFrom(position); }, watchedWork);
+        const Blocks answer = meeting.close([&] { return seeds.after(listsOf(tallies)); },
+                                            [&] {
+                                                seeds.conclude(operation);
+                                                return conclusions();
+                                            });
 
         for (std::size_t k = 0; k < outlets.size(); ++k) outlets[k].adopt(&answer[k]);
         for (std::size_t k = 0; k < tallies.size() && ranks.rank() != 0; ++k) {

@@ -3,8 +3,11 @@
 
 #include <eagle/data/Scalar.h>
 #include <eagle/data/Target.h>
+#include <eagle/data/detail/RunningChunk.h>
 #include <eagle/graph/detail/Executor.h>
 #include <eagle/graph/detail/ProfiledRange.h>
+#include <eagle/graph/detail/ScannerOrder.h>
+#include <eagle/graph/detail/Unplayed.h>
 
 #include <algorithm>
 
@@ -16,7 +19,8 @@ public:
                                                        const std::size_t* limit);
 
     template <class = void>
-    Recording(const Device& device, MakeExecutor makeExecutor) : limit_(device, size_), makeExecutor_(makeExecutor) {}
+    Recording(const Device& device, MakeExecutor makeExecutor)
+        : limit_(device, size_), makeExecutor_(makeExecutor), add_(&Recording::add<>) {}
 
     /// Null for a Device.
     static Recording* of(const Target& target) { return static_cast<Recording*>(destinationOf(target).recorder.get()); }
@@ -26,20 +30,20 @@ public:
     int builds() const { return builds_; }
 
     [[gnu::cold]] void record(Operation operation, const std::string& name) override {
-        add(Node(std::move(operation)), name);
+        (this->*add_)(Node(std::move(operation)), name);
     }
 
-    void add(Node node, const std::string& name) {
+    template <class = void> void add(Node node, const std::string& name) {
         admit(node);
         node.named = !name.empty();
         append(std::move(node), name);
     }
 
     /// The nodes that `calls` records. If it throws, they are dropped.
-    std::vector<Node> recordBody(const std::function<void()>& calls) {
+    template <class = void> std::vector<Node> recordBody(const std::function<void()>& calls) {
         std::vector<Node> body;
         const Assigned scope(open_, &body);
-        calls();
+        unplayed().recordBlock(calls);
         return body;
     }
 
@@ -53,15 +57,17 @@ public:
             node.operation.samples.length = std::min(node.operation.samples.length, inner.size_);
         });
         for (Node& node : copies) append(std::move(node), name);
+        inner.unplayed_.reset();
     }
 
     /// For a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
     template <class = void> void requireIndicesFrom(std::uint64_t first) const {
         eachNode(nodes_, [&](const Node& node) {
-            for (const auto& start : node.operation.firstStreams) {
-                if (*start == first) continue;
+            for (const auto& place : node.operation.randoms) {
+                if (place->firstSample == first) continue;
                 fail(launchName, "this part of the ensemble starts at sample ", first, ", but ", node.operation.name,
-                     " has a Random whose streams start at ", *start, ". Give its reseed() this part's firstSample");
+                     " has a Random whose streams start at ", place->firstSample,
+                     ". Give its reseed() this part's firstSample");
             }
             if (node.operation.firstIndex.value_or(first) == first) return;
             fail(launchName, "this part of the ensemble starts at sample ", first, ", but ", node.operation.name,
@@ -75,6 +81,7 @@ public:
         if (executor_) return;
         executor_ = makeExecutor_(device(), nodes_, limit_.data());
         ++builds_;
+        scannerOrder_.reserveFor(nodes_);
         notesStarts_ = false;
         eachNode(nodes_, [&](const Node& node) { notesStarts_ = notesStarts_ || !node.operation.onStart.empty(); });
     }
@@ -82,6 +89,7 @@ public:
     void launch() {
         const ProfiledRange range(launchName);
         build(launchName);
+        admitLaunch();
         if (switched_) executor_->applySwitches();
         switched_ = false;
         const Assigned scope(launching_, true);
@@ -113,6 +121,7 @@ public:
         std::erase(off_, name);
         if (!enabled) off_.push_back(name);
         switched_ = true;
+        scannersChecked_ = false;
     }
 
 private:
@@ -148,17 +157,36 @@ private:
     }
 
     // Refused on the CPU too, so that a pipeline that works there also works on a GPU.
-    void admit(const Node& node) const {
+    template <class = void> void admit(const Node& node) {
         requireStopped(node.operation.name);
         if (open_ != &nodes_ && node.kind == Node::Kind::HostFunction) {
             fail(node.operation.name,
                  "a host function cannot be recorded in a loop or a branch, which stays on the device");
         }
+        unplayed().check(node.operation);
     }
 
-    void append(Node node, const std::string& name) {
+    template <class = void> void admitLaunch() {
+        announce({launchName, {}, true});
+        if (RunningChunk* const chunk = RunningChunk::current) {
+            eachNode(nodes_, [&](const Node& node) { chunk->admit(node.operation, true); });
+        }
+        if (!scannersChecked_) {
+            scannerOrder_.admit(nodes_);
+            scannersChecked_ = true;
+        }
+        unplayed_.reset();
+    }
+
+    template <class = void> Unplayed<>& unplayed() { return Unplayed<>::ofThisThread(unplayed_); }
+
+    template <class = void> void append(Node node, const std::string& name) {
         if (!name.empty()) node.switches.push_back({name, std::count(off_.begin(), off_.end(), name) == 0});
+        Unplayed<>& watched = unplayed();
+        watched.add(node.operation);
+        for (const auto& body : node.bodies) eachNode(body, [&](const Node& each) { watched.add(each.operation); });
         if (open_ == &nodes_) {
+            scannersChecked_ = false;
             executor_.reset();
             longest_ = std::max(longest_, node.length);
         }
@@ -172,11 +200,15 @@ private:
     std::vector<Node>* open_ = &nodes_;
     std::vector<std::string> off_;
     MakeExecutor makeExecutor_;
+    void (Recording::*add_)(Node, const std::string&);  // spares the files that make no pipeline its compilation
     std::unique_ptr<Executor> executor_;
     int builds_ = 0;
     bool notesStarts_ = false;
     bool switched_ = false;
     bool launching_ = false;
+    bool scannersChecked_ = false;
+    ScannerOrder scannerOrder_;
+    mutable std::shared_ptr<Unplayed<>> unplayed_;  // a launch ends it, as does a copy into another pipeline
 };
 
 }  // namespace eagle::detail
