@@ -2,6 +2,7 @@
 #include <aether/Vec.h>
 #include <aether/detail/KeepsWrites.h>
 
+// NOLINTBEGIN(misc-use-internal-linkage): nvcc would warn that these are never called
 namespace parameters {
 
 using aether::detail::keepsWrites;
@@ -71,3 +72,4 @@ static_assert(keepsWrites<decltype(concrete), double&, const double&> &&
 #endif
 
 }  // namespace parameters
+// NOLINTEND(misc-use-internal-linkage)

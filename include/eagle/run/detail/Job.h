@@ -59,7 +59,7 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
             "the body takes a writable column by value, so its writes would be lost. Declare the parameter as a "
             "reference, such as auto& or double&. If it is only read, make it a const reference, or pass "
             "in(array)");
-        if constexpr (W == 1) {
+        if constexpr (W == 1) {  // NOLINT(bugprone-branch-clone): the two differ on a GPU
             return EAGLE_CALL_OWN(body, cell<I>(views).template argument<W>(cell<I>(state))...);
         } else {
             return body(cell<I>(views).template argument<W>(cell<I>(state))...);
