@@ -146,7 +146,7 @@ private:
     void refuseUnfinished() const {
         if (request_.maxSteps || summary.counts[static_cast<std::size_t>(Status::StepLimit)] == 0) return;
         const Description& description = job_.description;
-        const bool isExplicit = description.adaptive && !description.method.starts_with("Rosenbrock");
+        const bool isExplicit = description.adaptive && !plugin::detail::isStiff(description);
         detail::fail("run", "a sample had not finished at the default limit of ", MaxSteps::byDefault, " steps. ",
                      "Give --max-steps to allow more, or to get the status step-limit in place of this error",
                      isExplicit ? ". If the system is stiff, build the plugin with Rosenbrock43" : "");

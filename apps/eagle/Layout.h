@@ -18,9 +18,7 @@ struct Lane {
 inline std::vector<Lane> resultsOf(const Description& description) {
     std::vector<Lane> results;
     if (description.kind == plugin::Kind::Ode) {
-        results = {{"time", plugin::detail::stateOf(description).type},
-                   {"accepted", NumberType::UInt32},
-                   {"rejected", NumberType::UInt32}};
+        results = {{"time", description.timeType}, {"accepted", NumberType::UInt32}, {"rejected", NumberType::UInt32}};
     }
     results.insert(results.end(), {{"steps", NumberType::UInt32}, {"status", NumberType::UInt8}});
     return results;

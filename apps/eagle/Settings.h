@@ -136,7 +136,7 @@ inline void checkOdeOptions(const Description& description, const Settings& sett
     if (!settings.setsOde("to")) options.to = options.from;  // each row has its own
     const Column& state = plugin::detail::stateOf(description);
     const auto checkAs = [&]<class Real>(Real /*example*/) {
-        ode::detail::OptionChecks<Real>(options).span(0);
+        ode::detail::OptionChecks<Real>(options).span(0, description.stops);
         ode::detail::pacingFor<Real>(options, description.method.c_str(), description.adaptive,
                                      plugin::detail::widthOf(state));
     };

@@ -18,7 +18,7 @@ template <class Problem, class Method> Entry<Problem> eagleEntry(const eagle::De
                 }
                 const eagle::Array<State<Problem>> y(device, starts);
                 const auto solve = [=, parameter = eagle::Array<double>(device, parameters)] {
-                    eagle::ode::solve(
+                    std::ignore = eagle::ode::solve(
                         device, Method{}, Problem{},
                         {.to = Problem::end, .relTol = tolerance, .absTol = tolerance, .firstStep = Problem::firstStep},
                         y, eagle::in(parameter));

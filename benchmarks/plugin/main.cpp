@@ -85,9 +85,10 @@ void lorenz(const Device& device, std::size_t n) {
     const eagle::ode::Options options{.to = 1.0, .relTol = 1e-8, .absTol = 1e-8};
     compare(
         device, "Lorenz sweep, Tsitouras 5(4)", n, [&] { eagle::fill(device, y, Point{1, 0, 0}); },
-        [&] { plugin.solve(device, options, y, {{"rho", rho}}); },
+        [&] { std::ignore = plugin.solve(device, options, y, {{"rho", rho}}); },
         [&] {
-            eagle::ode::solve(device, eagle::ode::Tsitouras54{}, bench::LorenzSystem{}, options, y, eagle::in(rho));
+            std::ignore =
+                eagle::ode::solve(device, eagle::ode::Tsitouras54{}, bench::LorenzSystem{}, options, y, eagle::in(rho));
         },
         [&] { return y.download().back()[2]; }, 1e-7);
 }

@@ -62,7 +62,7 @@ inline void run(const eagle::Device& device) {
     // begin: noise
     const eagle::Array<double> price(device, {100.0, 100.0});
     const eagle::ode::EulerMaruyama method(Volatility{}, eagle::Random(device, price.size(), /*seed=*/1));
-    eagle::ode::solve(device, method, Growth{}, {.to = 1, .step = 1e-3}, price);
+    print(eagle::ode::solve(device, method, Growth{}, {.to = 1, .step = 1e-3}, price).status);
     // end: noise
     print(price);
 }

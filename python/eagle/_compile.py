@@ -42,7 +42,7 @@ def program(name: str, traced: Traced, gpu: int) -> _core.Program:
     columns = [
         (column.name, column.role, column.dtype.name, column.components, column.tally) for column in traced.columns
     ]
-    return _core.Program(name, traced.kind, columns, traced.method, traced.adaptive, code, variant)
+    return _core.Program(name, traced.kind, columns, traced.method, traced.adaptive, traced.stops, code, variant)
 
 
 def library_kernel(expression: str, gpu: int) -> tuple[bytes, str]:

@@ -38,6 +38,10 @@ class Values:
     def upload(self, value: bytes, /) -> None: ...
 
 @final
+class Vectors:
+    def __init__(self, array: object, /) -> None: ...
+
+@final
 class Table:
     def __init__(self, array: object, /) -> None: ...
 
@@ -88,6 +92,7 @@ class Program:
         columns: Sequence[tuple[str, str, str, int, tuple[int, float, int]]],
         method: str,
         adaptive: bool,
+        stops: bool,
         code: bytes,
         variant: str | None,
     ) -> None: ...

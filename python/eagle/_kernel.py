@@ -33,6 +33,7 @@ class Programs:
         self._tracer = tracer
         self._by_signature: dict[bytes, tuple[_core.Program, Callable[[], bool]]] = {}
         self._by_source: dict[tuple[str, int], _core.Program] = {}
+        self.traces: dict[_core.Program, Traced] = {}
 
     def of(self, call: _core.Call) -> _core.Program:
         if (known := self._by_signature.get(call.signature)) and known[1]():
@@ -41,7 +42,7 @@ class Programs:
         traced = self._tracer(arguments_of(call))
         key = (traced.source, call.gpu)
         program = self._by_source.get(key) or _compile.program(self._name, traced, call.gpu)
-        self._by_source[key] = program
+        self._by_source[key], self.traces[program] = program, traced
         self._by_signature[call.signature] = program, traced.is_current
         return program
 

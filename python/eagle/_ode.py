@@ -1,6 +1,7 @@
 """solve_ode: an initial value problem for each sample, called as SciPy's solve_ivp is."""
 
 import functools
+import inspect
 import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, library_of, namespace_of
+from ._arrays import Array, library_of
 from ._errors import ColumnError, Error
-from ._kernel import Programs
+from ._kernel import Programs, arguments_of
+from ._ode_start import is_per_sample, refuse_ambiguity, start
 from ._plugin import Plugin
-from ._refusals import whole
+from ._refusals import refuse_keyword, whole
 from ._run import MAX_STEPS, MOST_STEPS, new_call
 from ._solution import Solution
 from ._status import Status
@@ -35,6 +37,8 @@ _NOT_OPTIONS = {
     "jac": "there is no jac; Rodas4 differentiates the function itself",
     "vectorized": "there is no vectorized; the function sees one sample, and is always compiled for many",
 }
+# The default of max_step, as a share of the span, where a function reads t. It then sees a dose that lasts so long.
+_SHARE_IF_TIMED = 0.01
 _SPAN = ("t_span[0]", "t_span[1]")
 _FROM_CPP = {
     "ode::solve": "solve_ode",
@@ -75,6 +79,8 @@ def solve_ode(
     `method` is "Tsit5" (the default, also for "RK45"), "DOP853", "RKF78", "Rodas4" for stiff systems, or "RK4" with a
     fixed `step`. `rtol` and `atol` default to 1e-6 and 1e-9. An event is a function like `fun` that passes through
     zero, with the attributes `terminal`, `direction` and `reset`. `stop` is a condition, tested after each step.
+
+    A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`.
     """
     args = () if args is None else args
     if not isinstance(args, tuple | list):
@@ -87,8 +93,10 @@ def solve_ode(
         if name in (state, *named, *_NOT_OPTIONS):
             raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
     others = named | columns | dict(zip(_SPAN, t_span, strict=True))
-    y, lone = _start(y0, others)
-    call = new_call("solve_ode", {state: y, **others}, fresh=True)
+    y, lone = start(y0, others)
+    listed = isinstance(y0, list | tuple)
+    call = new_call("solve_ode", {state: _core.Vectors(y) if listed else y, **others}, fresh=True)
+    given: dict[str, Any] = {}
 
     if isinstance(fun, Plugin):
         if method or events or stop or args:
@@ -98,11 +106,16 @@ def solve_ode(
         system = System(
             _function("fun", fun), _events(events), stop and _function("stop", stop), _method(method), len(args)
         )
-        program = _program(system, call)
+        if listed and 1 < len(y) == y.shape[1] and not any(map(is_per_sample, [*y0, *t_span])):
+            refuse_ambiguity(system, _without_span(arguments_of(call)), len(y))
+        if not system.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
+            raise ColumnError(f"solve_ode: t_span[1] is {t_span[1]}, but no terminal event or stop could end a sample")
+        program, traced = _program(system, call)
+        given |= {"share": _SHARE_IF_TIMED} if traced.reads_time and traced.adaptive else {}
 
     times = None if t_eval is None else _times(t_eval, t_span)
     settings = {"rtol": rtol, "first_step": first_step, "max_step": max_step, "step": step}
-    given: dict[str, Any] = {name: _numbers(name, x, 0)[0] for name, x in settings.items() if x is not None}
+    given |= {name: _numbers(name, x, 0)[0] for name, x in settings.items() if x is not None}
     given |= {"max_steps": whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS), "save_at": times or []}
     given |= {} if atol is None else {"atol": _numbers("atol", atol, 1)}
     try:
@@ -115,39 +128,6 @@ def solve_ode(
 
 def _state_of(plugin: Plugin) -> str:
     return next((name for name, (role, _, _) in plugin.columns.items() if role == "state"), STATE)
-
-
-def _is_per_sample(value: Any) -> bool:
-    return library_of(type(value)) is not None and len(value.shape) > 0
-
-
-def _start(y0: Any, others: Mapping[str, Any]) -> tuple[Array, bool]:
-    """A new array of starting states, and whether the call is about one lone sample."""
-    if _is_per_sample(y0):
-        library = library_of(type(y0))
-        assert library
-        if re.search("int|bool", str(y0.dtype)):
-            y0 = _zeros_like(y0) + y0
-        return library.copy(y0), False
-    parts = list(y0) if isinstance(y0, list | tuple) else [y0]
-    arrays = [part for part in parts if _is_per_sample(part)]
-    numbers = all(isinstance(part, int | float) or library_of(type(part)) for part in parts)
-    numbers &= not any("complex" in str(getattr(part, "dtype", "")) for part in parts)
-    if not parts or not numbers or any(array.shape != (len(arrays[0]),) for array in arrays):
-        raise ColumnError(
-            "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k real numbers and (n,) arrays"
-        )
-    model = next(filter(_is_per_sample, [*arrays, *others.values()]), None)
-    zeros = _zeros_like(np.zeros(1) if model is None else model[0] if len(model.shape) > 1 else model)
-    if arrays and all("float32" in str(array.dtype) for array in arrays):
-        zeros = namespace_of(model).zeros_like(model)
-    rows = [zeros + (part if _is_per_sample(part) else float(part)) for part in parts]
-    return namespace_of(zeros).stack(rows) if isinstance(y0, list | tuple) else rows[0], model is None
-
-
-def _zeros_like(array: Array) -> Array:
-    xp = namespace_of(array)
-    return xp.zeros_like(array, dtype=xp.float64 if xp.__name__ == "torch" else float)
 
 
 def _numbers(name: str, value: Any, dimensions: int) -> list[float]:
@@ -202,19 +182,45 @@ def _events(events: Any) -> tuple[Event, ...]:
     return () if events is None else tuple(map(read, events if isinstance(events, list | tuple) else [events]))
 
 
+def _without_span(arguments: Mapping[str, Argument]) -> dict[str, Argument]:
+    return {name: argument for name, argument in arguments.items() if name not in _SPAN}
+
+
+def _keywords(function: Function) -> tuple[list[str], bool]:
+    """The names that a function takes, and whether it takes any other."""
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters], any(each.kind == each.VAR_KEYWORD for each in parameters)
+
+
+def _trace(system: System, arguments: Mapping[str, Argument]) -> Traced:
+    """A keyword is refused if the slope cannot take it, or if no function names it or reads it."""
+    keywords = list(arguments)[1 + system.positional :]
+    if not keywords:
+        return trace_ode(system, arguments)
+    names, takes_any = _keywords(system.slope)
+    stray = [name for name in keywords if name not in names]
+    if takes_any or not stray:
+        traced = trace_ode(system, arguments)
+        named = {name for function in system.functions if function for name in _keywords(function)[0]}
+        stray = [name for name in stray if name in traced.unread and name not in named]
+        if not stray:
+            return traced
+    columns = [name for name in keywords if name not in stray] if takes_any else names[2 + system.positional :]
+    raise ColumnError(f"solve_ode: {refuse_keyword(stray[0], columns, 'ode')}")
+
+
 @functools.lru_cache(maxsize=128)
 def _programs(system: System) -> Programs:
-    def tracer(arguments: Mapping[str, Argument]) -> Traced:
-        return trace_ode(system, {name: argument for name, argument in arguments.items() if name not in _SPAN})
-
-    return Programs(getattr(system.slope, "__name__", "fun"), tracer)
+    return Programs(getattr(system.slope, "__name__", "fun"), lambda given: _trace(system, _without_span(given)))
 
 
-def _program(system: System, call: _core.Call) -> _core.Program:
+def _program(system: System, call: _core.Call) -> tuple[_core.Program, Traced]:
     for name, kind, *_ in call.arguments:
         if kind in ("random", "tally"):
             raise ColumnError(
                 f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
             )
     hashable = all(isinstance(function, Hashable) for function in system.functions)
-    return (_programs if hashable else _programs.__wrapped__)(system).of(call)
+    programs = (_programs if hashable else _programs.__wrapped__)(system)
+    program = programs.of(call)
+    return program, programs.traces[program]

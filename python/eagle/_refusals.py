@@ -20,7 +20,20 @@ _OPTIONS = {
     "max_steps": ("max_iter", "maxiter", "max_iterations", "iterations", "steps", "n_steps", "limit"),
     "progress": ("verbose", "progress_bar", "show_progress", "tqdm"),
 }
-_OPTION_FOR = {word: option for option, words in _OPTIONS.items() for word in (option, *words)}
+_ODE_OPTIONS = {
+    "rtol": ("tol", "reltol", "rel_tol", "relTol"),
+    "atol": ("abstol", "abs_tol", "absTol"),
+    "t_eval": ("saveat", "save_at", "times", "ts"),
+    "step": ("dt", "h", "step_size"),
+    "first_step": ("dt0", "h0"),
+    "max_step": ("hmax", "dtmax", "largest_step"),
+    "max_steps": (*_OPTIONS["max_steps"], "mxstep"),
+    "method": ("solver", "alg"),
+    "events": (),
+    "args": ("params",),
+    "stop": (),
+    "progress": _OPTIONS["progress"],
+}
 _OWNERS = {
     "in_place": "for_each and run_until_done outside a pipeline",
     "max_steps": "run_until_done and solve_ode",
@@ -39,8 +52,10 @@ def names_an_option(name: str) -> bool:
 
 def refuse_keyword(name: str, columns: Collection[str], kind: str) -> str:
     """For a keyword that is neither an option of the call nor one of the columns that a program of this kind reads."""
-    near = next(iter(difflib.get_close_matches(name, [*_OPTION_FOR, *columns], 1, 0.8)), "")
-    option = _OPTION_FOR.get(near)
+    options = _ODE_OPTIONS if kind == "ode" else _OPTIONS
+    option_for = {word: option for option, words in options.items() for word in (option, *words)}
+    near = next(iter(difflib.get_close_matches(name, [*option_for, *columns], 1, 0.8)), "")
+    option = option_for.get(near)
     if name in _NO_OPTION:
         cure = _NO_OPTION[name]
     elif near in columns:
@@ -49,7 +64,8 @@ def refuse_keyword(name: str, columns: Collection[str], kind: str) -> str:
         cure = f"The option {option} is for {_OWNERS.get(option or '', 'for_each and run_until_done')}"
     else:
         cure = f"Did you mean the option {option}?" if option else "Leave it out"
-    return f"it reads no column '{name}', but only {', '.join(columns) or 'its index'}. {cure}"
+    read = ", ".join(columns) or ("t and y" if kind == "ode" else "its index")
+    return f"it reads no column '{name}', but only {read}. {cure}"
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

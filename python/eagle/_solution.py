@@ -16,6 +16,11 @@ _OF_SCIPY = {
     "sol": "List the times that you need in t_eval",
     "nfev": "It counts trial steps, in steps",
 }
+_NEVER_TOO_STIFF = ("Rosenbrock43", "RungeKutta4", "EulerMaruyama")  # the steps of the last two are fixed
+
+
+def _succeeded(status: Array) -> Array:
+    return (status == int(Status.DONE)) | (status == int(Status.STOPPED)) | (status >= int(Status.user(0)))
 
 
 class Solution(Outcome):
@@ -54,9 +59,14 @@ class Solution(Outcome):
 
     @cached_property
     def y(self) -> Array:
-        """The states, with a last axis for `t_eval`, and NaN where a sample never was; without one, `y_final`."""
+        """The states, with a last axis for `t_eval`, and NaN where a sample never was.
+
+        Without a `t_eval`, it is `y_final`, but NaN for a sample that failed.
+        """
         if self._times is None:
-            return self.y_final
+            if self.success:
+                return self.y_final
+            return namespace_of(self._y).where(_succeeded(self.status), self._y, np.nan)[..., self._sample]
         saved = self._take("saved", self._saved, (len(self._times), *self._y.shape))[..., self._sample]
         xp = namespace_of(saved)
         return xp.moveaxis(xp.flip(saved, (0,)) if self._falling else saved, 0, -1)
@@ -79,12 +89,16 @@ class Solution(Outcome):
     @property
     def success(self) -> bool:
         """Whether every sample reached the end of its span, or was ended by an event or by `stop`."""
-        return all(status in (Status.DONE, Status.STOPPED) or status >= Status.user(0) for status in self.counts())
+        return bool(_succeeded(self._raw.status.to_host()).all())
 
     @property
     def message(self) -> str:
         """How many samples ended in each way."""
-        return ", ".join(f"{count:,} {status.name}" for status, count in self.counts().items())
+        counts = self.counts()
+        message = ", ".join(f"{count:,} {status.name}" for status, count in counts.items())
+        if Status.STEP_LIMIT in counts and self.method not in _NEVER_TOO_STIFF:
+            return f'{message}. If the system is stiff, use method="Rodas4"; if not, raise max_steps'
+        return message
 
     if not TYPE_CHECKING:  # which would let any name pass
 

@@ -15,6 +15,7 @@ class Status(enum.IntEnum):
     STEP_TOO_SMALL = 4
     STOPPED = 5
     CANCELLED = 6
+    SLOPE_JUMPED = 7
 
     @classmethod
     def user(cls, k: int) -> "Status":

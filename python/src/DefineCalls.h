@@ -33,16 +33,18 @@ inline nb::tuple solve(Call& call, const Plugin& program, const std::string& fro
     read("rtol", options.relTol);
     read("atol", options.absTol.values);
     read("first_step", options.firstStep);
-    read("max_step", options.largestStep);
+    read("share", options.largestStep.share);
+    if (settings.contains("max_step")) options.largestStep = nb::cast<double>(settings["max_step"]);
     read("step", options.step);
     read("save_at", options.saveAt);
     if (settings.contains("max_steps")) options.maxSteps = nb::cast<std::int64_t>(settings["max_steps"]);
     const auto solution = call.solve(program, from, to, options, {watch, interruptible});
     const auto& state = plugin::detail::stateOf(program.description());
-    return nb::make_tuple(
-        solution.outcome, Values{solution.time, state.type, 0, false}, Values::of(solution.accepted, false),
-        Values::of(solution.rejected, false), Values::of(solution.savedCount, false),
-        Values{solution.states.buffer, state.type, state.components, false}, solution.states.reversed);
+    return nb::make_tuple(solution.outcome, Values{solution.time, program.description().timeType, 0, false},
+                          Values::of(solution.accepted, false), Values::of(solution.rejected, false),
+                          Values::of(solution.savedCount, false),
+                          Values{solution.states.buffer, state.type, state.components, false},
+                          solution.states.reversed);
 }
 
 inline MaxSteps limitOf(std::optional<std::int64_t> chosen) { return chosen ? MaxSteps(*chosen) : MaxSteps(); }

@@ -54,6 +54,7 @@ inline void defineObjects(nb::module_& module) {
         .def("upload", upload);
 
     nb::class_<Table>(module, "Table").def(nb::init<nb::object>());
+    nb::class_<Vectors>(module, "Vectors").def(nb::init<nb::object>());
 
     nb::class_<Random>(module, "Random")
         .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,

@@ -24,9 +24,9 @@ inline void definePrograms(nb::module_& module) {
         .def(
             "__init__",
             [](Plugin* self, const std::string& name, const std::string& kind,
-               const std::vector<DeclaredFields>& columns, const std::string& method, bool adaptive,
+               const std::vector<DeclaredFields>& columns, const std::string& method, bool adaptive, bool stops,
                const nb::bytes& code, const std::optional<std::string>& variant) {
-                plugin::Description description{enumNamed(kind, plugin::Kind::Ode), {}, false, method, adaptive};
+                plugin::Description description{enumNamed(kind, plugin::Kind::Ode), {}, false, method, adaptive, stops};
                 for (const auto& [column, role, type, components, tally] : columns) {
                     const auto [bins, resolution, batches] = tally;
                     description.columns.push_back({column,
@@ -40,7 +40,7 @@ inline void definePrograms(nb::module_& module) {
                 new (self) Plugin(variant ? Untyped::load(name, description, toString(code), *variant, {})
                                           : Untyped::load(name, description, {}, {}, {toString(code)}));
             },
-            "name"_a, "kind"_a, "columns"_a, "method"_a, "adaptive"_a, "code"_a, "variant"_a.none())
+            "name"_a, "kind"_a, "columns"_a, "method"_a, "adaptive"_a, "stops"_a, "code"_a, "variant"_a.none())
         .def_static(
             "load", [](const std::filesystem::path& folder) { return Plugin::load(folder); }, Released())
         .def_prop_ro("kind", [](const Plugin& self) { return std::string(plugin::name(self.description().kind)); })

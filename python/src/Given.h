@@ -15,6 +15,11 @@ struct Table {
     nb::object array;
 };
 
+/// An array that is known to have a row for each component, however many.
+struct Vectors {
+    nb::object array;
+};
+
 /// In the order of kindNames.
 enum class Kind : std::uint8_t { Array, Scalar, Table, Random, Tally };
 inline constexpr std::array kindNames{"array", "scalar", "table", "random", "tally"};
@@ -28,6 +33,8 @@ public:
             const nb::object& entries = nb::inst_ptr<Table>(value)->array;
             if (!readArray(entries) || kind != Kind::Array) complain("refuse_table", entries);
             kind = Kind::Table;
+        } else if (nb::isinstance<Vectors>(value)) {
+            readArray(nb::inst_ptr<Vectors>(value)->array, /*mayBeTransposed=*/false);
         } else if (PyTuple_Check(value.ptr()) && nb::len(value) > 0) {
             readVector(value);
         } else if (!readArray(value) && !readNumber(value)) {
@@ -126,7 +133,7 @@ private:
     }
 
     // The capsule is held and never consumed, so its own destructor ends the export.
-    bool readArray(nb::handle value) {
+    bool readArray(nb::handle value, bool mayBeTransposed = true) {
         library = Library::of(value.type());
         if (library == nullptr) return false;
         nb::object capsule;
@@ -154,7 +161,7 @@ private:
         if (!readType(tensor->dtype)) complain("refuse_dtype", value);
         readDevice(tensor->device);
         memory = ownedBy(capsule, static_cast<std::byte*>(tensor->data) + tensor->byte_offset);
-        readShape(*tensor);
+        readShape(*tensor, mayBeTransposed);
         return true;
     }
 
@@ -178,7 +185,7 @@ private:
         }
     }
 
-    void readShape(const nb::dlpack::dltensor& tensor) {
+    void readShape(const nb::dlpack::dltensor& tensor, bool mayBeTransposed) {
         if (tensor.ndim > 2) {
             refuse("has ", tensor.ndim, " dimensions, but a column has the shape (n,), or (k, n) for vectors. Pass ",
                    name, ".reshape(-1), which shares a contiguous array's memory");
@@ -194,7 +201,9 @@ private:
         const std::int64_t samples = tensor.shape[tensor.ndim - 1];
         const std::int64_t rows = tensor.ndim == 2 ? tensor.shape[0] : 1;
         constexpr std::int64_t manyComponents = 64;
-        if (rows == 0 || rows > plugin::detail::maxComponents || (rows > manyComponents && rows > samples)) {
+        constexpr int most = plugin::detail::maxComponents;
+        if (!mayBeTransposed && rows > most) refuse("has ", rows, " components, but the limit is ", most);
+        if (rows == 0 || rows > most || (mayBeTransposed && rows > manyComponents && rows > samples)) {
             refuse("has the shape (", rows, ", ", samples, "), which would be ", samples, " vectors of ", rows,
                    " components. ", transposing(name));
         }

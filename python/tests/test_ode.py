@@ -45,7 +45,59 @@ def test_a_failed_sample_spoils_no_other(xp: Any) -> None:
     solution = solve_ode(spring, (0, 1), [xp.put([1, np.nan, 1]), 0], args=(xp.put([1, 1, 1e6]),), max_steps=100)
     assert xp.get(solution.status).tolist() == [Status.DONE, Status.NON_FINITE, Status.STEP_LIMIT]
     assert not solution.success
-    assert xp.get(solution.y)[0, 0] == pytest.approx(math.cos(1), abs=1e-6)
+    assert xp.get(solution.y)[0] == pytest.approx([math.cos(1), np.nan, np.nan], abs=1e-6, nan_ok=True)
+    assert xp.get(solution.y_final)[0, 2] == pytest.approx(math.cos(1e6 * xp.get(solution.t_final)[2]), abs=1e-4)
+    assert solution.message.startswith("1 DONE, 1 STEP_LIMIT, 1 NON_FINITE") and "Rodas4" in solution.message
+
+
+def test_a_failure_is_nan_in_every_library(any_xp: Any) -> None:
+    solution = solve_ode(spring, (0, 1), [1, 0], args=(any_xp.put([1, 1e9]),))
+    assert any_xp.get(solution.status).tolist() == [Status.DONE, Status.STEP_LIMIT]
+    assert np.isnan(any_xp.get(solution.y)).tolist() == [[False, True]] * 2
+    assert type(solution.y) is type(solution.y_final)
+
+
+def test_an_array_as_long_as_the_state_is_refused_only_if_it_could_be_either() -> None:
+    def decay(t: Any, y: Any, k: Any) -> Any:
+        return -k * y
+
+    rates = np.array([1.0, 2.0])
+    with pytest.raises(eagle.ColumnError, match=r"pass tuple\(k\)"):
+        solve_ode(decay, (0, 1), [1, 1], k=rates)
+    with pytest.raises(eagle.ColumnError, match=r"args\[0\].*capture it"):
+        solve_ode(lambda t, y, a: a @ y - y, (0, 1), [1, 1], args=(np.eye(2),))
+    with pytest.raises(eagle.ColumnError, match=r"pass tuple\(args\[1\]\)"):
+        solve_ode(lambda t, y, w, k: spring(t, y, w) - k * y, (0, 1), [1, 1], args=(rates, rates))
+
+    assert solve_ode(decay, (0, 1), [1, 1], k=tuple(rates)).y == pytest.approx(np.exp(-rates), rel=1e-5)
+    assert solve_ode(spring, (0, 1), [1, 0], args=(rates,)).y[0] == pytest.approx(np.cos(rates), abs=1e-5)
+
+
+def test_a_long_list_of_components(xp: Any) -> None:
+    solution = solve_ode(lambda t, y, k: -k * y, (0, 1), list(range(70)), k=xp.put([1, 2]))
+    assert xp.get(solution.y) == pytest.approx(np.outer(range(70), np.exp([-1, -2])), rel=1e-5)
+
+
+def test_doses_in_single_precision_at_a_unix_date(xp: Any) -> None:
+    def dose(t: Any, y: Any, on: Any) -> Any:
+        return np.where((t > on) & (t < on + 1), 1.0, 0.0)
+
+    def half(t: Any, y: Any, on: Any) -> Any:
+        return y - 0.5
+
+    start = 1.7e9 + np.linspace(0, 7, 20)
+    on = start + np.linspace(5, 85, 20)
+    call = {"fun": dose, "y0": xp.put(np.zeros(20), np.float32), "on": xp.put(on), "atol": 1e-4}
+    assert xp.get(solve_ode(t_span=(xp.put(start), xp.put(start + 100)), **call).y) == pytest.approx(1, abs=1e-2)
+    vars(half).update(terminal=True)
+    stopped = solve_ode(t_span=(1.7e9, np.inf), events=half, max_step=1, **call)
+    assert xp.get(stopped.t_final) - on == pytest.approx(0.5, abs=1e-2)
+
+
+def test_only_a_system_that_reads_the_time_takes_a_hundred_steps() -> None:
+    assert solve_ode(spring, (0, 1), [1, 0], args=(OMEGA,)).steps.max() < 30
+    assert solve_ode(lambda t, y: t, (0, 1), 0.0).steps >= 100
+    assert solve_ode(lambda t, y: t, (0, 1), 0.0, max_step=np.inf).steps < 30
 
 
 def test_a_bouncing_ball(xp: Any) -> None:
@@ -74,7 +126,7 @@ def test_a_bouncing_ball(xp: Any) -> None:
     assert xp.get(solution.t)[:3] == pytest.approx(impacts, abs=1e-12)
     assert xp.get(solution.t)[3] == pytest.approx(4.063712768871578, abs=1e-5)
     assert xp.get(solution.status).tolist() == [Status.STOPPED] * 3 + [Status.STEP_TOO_SMALL, Status.user(1)]
-    assert xp.get(solution.y)[0].min() >= 0
+    assert xp.get(solution.y_final)[0].min() >= 0
 
 
 def test_robertsons_stiff_system(xp: Any) -> None:
@@ -140,6 +192,11 @@ def event(**attributes: Any) -> Any:
         ({"events": event(reset=lambda t, y, omega: None)}, "returns the new state"),
         ({"t_span": (0, 1, 2)}, r"\(start, end\)"),
         ({"t_span": (0, np.nan)}, r"t_span\[1\] is nan"),
+        ({"t_span": (0, np.inf)}, "no terminal event"),
+        ({"t_span": (0, np.inf), "events": event(reset=lambda t, y, omega: -y)}, "no terminal event"),
+        ({"max_iter": 10}, "Did you mean the option max_steps"),
+        ({"reltol": 1e-3, "fun": lambda t, y, omega, **_: -y}, "Did you mean the option rtol"),
+        ({"y0": [0] * 1025}, "1025 components, but the limit is 1024"),
         ({"t_eval": [2]}, "outside t_span"),
         ({"t_eval": [1, 0]}, "t_eval is out of order"),
         ({"rtol": -1}, "solve_ode: rtol is -1"),

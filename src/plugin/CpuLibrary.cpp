@@ -28,7 +28,8 @@ CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
     if (entryPoint == nullptr)
         fail(origin, "it declares no plugin; its source needs an EAGLE_PLUGIN(Body, columns...)");
     entry_ = entryPoint();
-    if (entry_->abi < 1 || entry_->abi > eagleAbiVersion || entry_->size < sizeof(EaglePlugin)) {
+    if (entry_->abi < 1 || entry_->abi > eagleAbiVersion ||
+        entry_->size < (entry_->abi == 1 ? offsetof(EaglePlugin, stops) : sizeof(EaglePlugin))) {
         fail(origin, "its code has abi version ", entry_->abi, ", but this EAGLE runs versions 1 to ",
              int{eagleAbiVersion});
     }
@@ -47,11 +48,9 @@ CpuLibrary::Mapping::~Mapping() {
 }
 
 Description CpuLibrary::description() const {
-    Description description{static_cast<Kind>(entry_->kind),
-                            {},
-                            entry_->start != nullptr,
-                            entry_->method != nullptr ? entry_->method : "",
-                            entry_->adaptive != 0};
+    Description description{static_cast<Kind>(entry_->kind), {},
+                            entry_->start != nullptr,        entry_->method != nullptr ? entry_->method : "",
+                            entry_->adaptive != 0,           entry_->abi > 1 && entry_->stops != 0};
     for (std::uint32_t k = 0; k < entry_->columnCount; ++k) {
         const EagleColumn& declared = *entry_->columns[k];
         Column column{declared.name != nullptr ? declared.name : "", static_cast<Role>(declared.role),
@@ -66,6 +65,7 @@ Description CpuLibrary::description() const {
             column.bins = declared.bins;
             column.tally = {declared.resolution, static_cast<int>(declared.batches)};
         }
+        if (entry_->abi == 1 && column.role == Role::State) description.timeType = column.type;
         description.columns.push_back(std::move(column));
     }
     return description;

@@ -170,6 +170,12 @@ Manifest parseManifest(std::string_view json, const std::string& origin) {
     for (const Field& column : root["columns"].items(maxColumns)) description.columns.push_back(columnFrom(column));
     for (const Field& file : root["files"].items(maxFiles)) manifest.files.push_back(fileFrom(file));
     checkDescription(description, origin);
+    if (description.kind == Kind::Ode) {
+        description.stops = root.has("stops") && root["stops"].flag();
+        description.timeType = root.has("time")
+                                   ? static_cast<NumberType>(root["time"].choice(eagle::detail::numberTypeNames))
+                                   : stateOf(description).type;
+    }
     return manifest;
 }
 
@@ -178,8 +184,12 @@ std::string toJson(const Manifest& manifest) {
     Json json{{"schema", manifest.schema},      {"abi", manifest.abi},           {"builtWith", manifest.builtWith},
               {"kind", name(description.kind)}, {"start", description.hasStart}, {"columns", Json::array()},
               {"files", Json::array()}};
-    if (description.kind == Kind::Ode)
+    if (description.kind == Kind::Ode) {
         json.update({{"method", description.method}, {"adaptive", description.adaptive}});
+        // A checkpoint knows its plugin by this text, so a manifest without these keys must not gain them.
+        if (description.stops) json["stops"] = true;
+        if (description.timeType != stateOf(description).type) json["time"] = name(description.timeType);
+    }
     for (const Column& column : description.columns) json["columns"].push_back(columnToJson(column));
     for (const File& file : manifest.files) {
         Json entry{{"path", file.path}, {"target", file.target}, {"size", file.size}, {"crc32", file.crc32}};

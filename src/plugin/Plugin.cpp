@@ -1,11 +1,10 @@
 // Loading a plugin, and its three kinds of call.
-#include <eagle/ode/detail/Prepare.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Folder.h>
 #include <eagle/plugin/detail/Untyped.h>
 
 #include "Names.h"
-#include "Submit.h"
+#include "Solve.h"
 
 namespace eagle::plugin {
 namespace detail {
@@ -56,39 +55,8 @@ void checkIndices(const Binder& binder) {
          " on would pass the last index; was firstSample negative?");
 }
 
-template <class Real> EagleTime timeOf(const ode::detail::TimeSource<Real>& source) {
-    return {source.value, source.doubles, source.floats, source.stride};
-}
-
-/// The solve's slot goes before the columns', but is made after they have been checked.
-template <class Real>
-AnySolution solveIn(Binder& binder, Invocation invocation, const ode::Options& options, const Column& state) {
-    namespace solver = ode::detail;
-    const Description& description = invocation.code->description;
-    const std::size_t n = binder.length();
-    const solver::Clocks<Real> clocks(binder, options, n, 3);
-    const solver::Pacing pacing =
-        solver::pacingFor<Real>(options, description.method.c_str(), description.adaptive, widthOf(state));
-    const solver::SavedStates states = solver::newSavedStates(binder, options, n, widthOf(state) * sizeof(Real));
-
-    Slots slots;
-    slots.add(EagleSolveSlot{timeOf(clocks.from), timeOf(clocks.to), pacing.relTol, pacing.firstStep,
-                             pacing.largestStep, pacing.step, n, clocks.time().data(), clocks.counts(0).data(),
-                             solver::uploadOutputTimes<Real>(binder, options, states.reversed), states.count,
-                             states.buffer.memory.get()});
-    for (const double tolerance : pacing.absTol) slots.add(tolerance);
-    invocation.slots.insert(invocation.slots.begin(), slots.words.begin(), slots.words.end());
-    return {submitUntilDone(binder, std::move(invocation), {options.maxSteps, options.progress}),
-            eagle::detail::Handles::buffer(clocks.time()),
-            clocks.counts(0),
-            clocks.counts(1),
-            clocks.counts(2),
-            states};
-}
-
-const Column& odeStateOf(const Code& code) {
+void requireOde(const Code& code) {
     if (code.description.kind != Kind::Ode) fail(code.name, "it is not an ODE, so call run, not solve");
-    return stateOf(code.description);
 }
 
 Invocation bindBody(const std::shared_ptr<const Code>& code, Binder& binder, const Bindings& bindings) {
@@ -128,10 +96,9 @@ Outcome Untyped::run(const Plugin& plugin, const Target& target, const Bindings&
 
 AnySolution Untyped::solve(const Plugin& plugin, const Target& target, const ode::Options& options,
                            const Bindings& bindings, const Part& part) {
-    const Column& state = odeStateOf(*plugin.code_);
+    requireOde(*plugin.code_);
     Binder binder = binderFor(*plugin.code_, target, part);
-    const auto solveInType = state.type == NumberType::Float32 ? solveIn<float> : solveIn<double>;
-    return solveInType(binder, bindBody(plugin.code_, binder, bindings), options, state);
+    return submitSolve(binder, bindBody(plugin.code_, binder, bindings), options);
 }
 
 }  // namespace detail
@@ -175,8 +142,11 @@ void Plugin::start(const Target& target, const Bindings& bindings, const Random&
 
 detail::AnySolution Plugin::solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
                                      Bindings bindings, const Part& part) const {
-    bindings.emplace_back(detail::odeStateOf(*code_).name, y);
-    return detail::Untyped::solve(*this, target, options, bindings, part);
+    detail::requireOde(*code_);
+    bindings.emplace_back(detail::stateOf(description()).name, y);
+    detail::AnySolution solution = detail::Untyped::solve(*this, target, options, bindings, part);
+    if (description().timeType == NumberType::Float32) solution.time = detail::asDoubles(target, solution.time);
+    return solution;
 }
 
 }  // namespace eagle::plugin

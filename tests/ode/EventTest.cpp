@@ -151,7 +151,7 @@ TEST_P(Events, E8RootsThatShareAStepAreEachFoundOnce) {
 
         // Nothing in the motion keeps the steps short.
         const auto ticking = run(systemOf({}, {{Surface::Ticks, 20 * pi}, Crossing::Rising}), {.to = 30.05}, {0, 1});
-        EXPECT_EQ(ticking.y[2], 300);
+        EXPECT_EQ(ticking.y[2], 301);
         EXPECT_NEAR(ticking.y[3], 300 * 301 / 20.0, 1e-9);
     });
 }
@@ -166,15 +166,74 @@ TEST_P(Events, E8APeriodicFunctionIsCountedWhateverItsPeriod) {
     }
 }
 
-TEST_P(Events, E8AStartOnTheSurfaceIsNoCrossing) {
+TEST_P(Events, E8AStartOnTheSurfaceFiresIfTheSampleLeavesInTheEventsDirection) {
     forMethods(device, [](auto run) {
-        for (const double speed : {5.0, 1e-7}) {
-            for (const Crossing crossing : {Crossing::Falling, Crossing::Either}) {
-                const auto end = run(systemOf({g}, level(0, crossing, {1, 1})), {.to = 100}, {0, speed});
-                EXPECT_NEAR(end.time / (2 * speed / g), 1, 1e-8);
+        for (const double floor : {0.0, 1000.0}) {
+            const auto stop = [&](Crossing crossing, double speed, double to = 100) {
+                return run(systemOf({g}, level(floor, crossing, {1, 1})), {.to = to}, {floor, speed});
+            };
+            EXPECT_NEAR(stop(Crossing::Falling, 5).time, 10 / g, 1e-9);
+            EXPECT_NEAR(stop(Crossing::Falling, -5, -100).time, -10 / g, 1e-9);
+            EXPECT_EQ(stop(Crossing::Rising, -5).status, Status::Done);
+            EXPECT_EQ(stop(Crossing::Rising, 0).status, Status::Done);
+            for (const auto& end : {stop(Crossing::Rising, 5), stop(Crossing::Either, 5), stop(Crossing::Either, -5),
+                                    stop(Crossing::Falling, -5), stop(Crossing::Falling, 0)}) {
+                EXPECT_EQ(end.status, Status::Stopped);
+                EXPECT_NEAR(end.time, 0, 2e-7);
+                EXPECT_NE(end.y[0], floor);
             }
         }
+        const auto hop = run(systemOf({g}, level(0, Crossing::Falling, {1, 1})), {.to = 100}, {0, 1e-7});
+        EXPECT_NEAR(hop.time / (2e-7 / g), 1, 1e-8);
     });
+}
+
+TEST_P(Events, ABallThatStartsOnTheFloorDoesNotFallThrough) {
+    forMethods(device, [](auto run) {
+        for (const double floor : {0.0, 1.0}) {
+            const System ball = systemOf({g}, level(floor, Crossing::Falling, {-0.8}));
+            const auto thrown = run(ball, {.from = floor, .to = floor + 0.5}, {floor, -5});
+            EXPECT_EQ(thrown.y[2], 1);
+            EXPECT_NEAR(thrown.y[0], floor + 4 * 0.5 - g / 8, 1e-10);
+            const auto resting = run(ball, {.to = 0.5}, {floor, 0});
+            EXPECT_EQ(resting.status, Status::StepTooSmall);
+            EXPECT_GE(resting.y[0], floor);
+
+            const auto slowed = run(systemOf({}, level(floor, Crossing::Falling, {0.5})), {.to = 2}, {floor, -1});
+            EXPECT_EQ(slowed.y[2], 1);
+            EXPECT_NEAR(slowed.y[0], floor - 1, 1e-10);
+        }
+    });
+}
+
+TEST_P(Events, AnActionThatPutsASampleOnAnotherSurfaceDoesNotLetItThrough) {
+    forMethods(device, [](auto run) {
+        const auto falls =
+            run(systemOf({}, level(0, Crossing::Falling, {.jump = 4}), level(4, Crossing::Falling, {1, 2})), {.to = 2},
+                {0, -1});
+        EXPECT_EQ(falls.status, Status::Stopped);
+        EXPECT_NEAR(falls.time, 0, 1e-12);
+    });
+}
+
+TEST_P(Events, NoEventDependsOnTheFarEnd) {
+    forMethods(device, [](auto run) {
+        for (const double start : {0.0, 10.0}) {
+            const System fall = systemOf({g}, level(start - 10, Crossing::Either, {1, 1}));
+            const auto first = run(fall, {.to = 1e4, .saveAt = {1}}, {start, 0});
+            EXPECT_NEAR(first.time, std::sqrt(20 / g), 1e-12);
+            for (const double to : {1e9, 1e30, 1e300, HUGE_VAL}) {
+                EXPECT_TRUE(run(fall, {.to = to, .saveAt = {1}}, {start, 0}) == first) << to;
+            }
+            EXPECT_NEAR(run(fall, {.to = -HUGE_VAL}, {start, 0}).time, -first.time, 1e-12);
+        }
+    });
+    const auto quick =
+        methods[0].each(device, systemOf({2e30}, level(-1, Crossing::Either, {1, 1})), {.to = 1e30}, {{}});
+    EXPECT_NEAR(quick[0].time / 1e-15, 1, 1e-9);
+
+    const auto endless = methods[0].each(device, systemOf({}, level(-1, Crossing::Either)), {.to = HUGE_VAL}, {{0, 1}});
+    EXPECT_EQ(endless[0].status, Status::NonFinite);
 }
 
 TEST_P(Events, E8AFilterFollowsTheDirectionOfTheSolve) {
@@ -186,9 +245,9 @@ TEST_P(Events, E8AFilterFollowsTheDirectionOfTheSolve) {
                 EXPECT_NEAR(end.saved[1][0], std::sin(7), 2e-9);
                 return std::pair(end.y[2], std::round(end.y[3] / (way * pi) * 1e8) / 1e8);
             };
-            EXPECT_EQ(roots(Crossing::Rising), std::pair(1.0, 2.0));
+            EXPECT_EQ(roots(Crossing::Rising), std::pair(2.0, 2.0));
             EXPECT_EQ(roots(Crossing::Falling), std::pair(2.0, 4.0));
-            EXPECT_EQ(roots(Crossing::Either), std::pair(3.0, 6.0));
+            EXPECT_EQ(roots(Crossing::Either), std::pair(4.0, 6.0));
         }
     });
 }
@@ -230,11 +289,23 @@ TEST_P(Events, TheEarliestWinsAndATieFiresBoth) {
 
 TEST_P(Events, ASolveThatGoesOnFromARootDoesNotFindItAgain) {
     forMethods(device, [](auto run) {
-        const auto timer = systemOf({}, {{Surface::Clock, 0.7}});
-        const auto first = run(timer, {.to = 0.7}, {0, 1});
-        EXPECT_EQ(first.status, Status::Done);
-        EXPECT_EQ(first.y[3], 0.7);
-        EXPECT_EQ(run(timer, {.from = 0.7, .to = 2}, first.y).y[2], 1);
+        for (const Event& event : {Event{{Surface::Clock, 0.75}}, level(10.75, Crossing::Rising)}) {
+            const auto first = run(systemOf({}, event), {.to = 0.75}, {10, 1});
+            EXPECT_EQ(first.status, Status::Done);
+            EXPECT_EQ(run(systemOf({}, event), {.from = 0.75, .to = 2}, first.y).y[2], 1);
+        }
+
+        // These stop where a sample is easily left exactly on the surface: at the end, on a grid, or at a high level.
+        const Action stop{1, 0};
+        for (const Event& event :
+             {Event{{Surface::Clock, 2}, Crossing::Either, stop}, Event{{Surface::Clock, 0.5}, Crossing::Either, stop},
+              level(1001, Crossing::Either, stop), level(1001, Crossing::Either, {-1, 0})}) {
+            const auto first = run(systemOf({}, event), {.to = event.surface.at == 2 ? 2.0 : 3.0}, {1000, 1});
+            EXPECT_EQ(first.status, Status::Stopped);
+            const auto next = run(systemOf({}, event), {.from = first.time, .to = 4}, first.y);
+            EXPECT_EQ(next.status, Status::Done);
+            EXPECT_EQ(next.y[2], 1);
+        }
 
         End<State> end{{0, 1}, 0, {}, 0, 0, 0, 0, {}};
         for (const double root : {1.0, 5.0, 13.0, 17.0}) {

@@ -15,7 +15,7 @@ BACKEND_SUITE(Solve);
 
 /// One system for many cases, to compile each method once for them all.
 struct Equation {
-    enum Kind : std::uint8_t { Decay, Square, Drain, Steady, Wave, Shaken, Switched, Pole, Bell, Slaved } kind;
+    enum Kind : std::uint8_t { Decay, Square, Drain, Steady, Wave, Shaken, Switched, Pole, Bell, Slaved, Dose } kind;
 
     EAGLE_HD void operator()(const auto& t, const auto& y, auto& dydt) const {
         if (kind == Decay) dydt = -y;
@@ -27,6 +27,7 @@ struct Equation {
         if (kind == Switched) dydt = (t < 1) - y / 10;
         if (kind == Pole) dydt = 1 / ((1 - t) * (1 - t)) + y / 1000;
         if (kind == Bell) dydt = -2 * t * y * y;
+        if (kind == Dose) dydt = eagle::select(t > 50 && t < 60, 0.1, 0.0);
         if (kind == Slaved) dydt = -1e9 * (y - 1 / (1 + t * t)) - 2 * t / ((1 + t * t) * (1 + t * t));
     }
 };
@@ -168,6 +169,24 @@ TEST_P(Solve, E11ASlopeThatTimeDrivesIsStillControlled) {
     }
 }
 
+TEST_P(Solve, ADoseOfATenthOfTheSpanIsNotSteppedOver) {
+    const auto from = support::uniform(40, -39, 49, 1);
+    std::vector<double> to(from.size());
+    std::transform(from.begin(), from.end(), to.begin(), [](double start) { return start + 100; });
+    for (const Method& method : adaptiveMethods) {
+        SCOPED_TRACE(method.name);
+        const Options spans{.from = Array<double>(device, from), .to = Array<double>(device, to)};
+        const auto ends = method.each(device, {Equation::Dose}, spans, std::vector(from.size(), 0.0));
+        for (const auto& end : ends) EXPECT_NEAR(end.y, 1, 1e-3);
+        EXPECT_TRUE(one(device, method, Equation::Dose, 0, {.from = from[0], .to = to[0]}) == ends[0]);
+
+        EXPECT_GE(one(device, method, Equation::Steady, 1, {.to = 1, .firstStep = 1}).steps, 10);
+        EXPECT_EQ(one(device, method, Equation::Steady, 1, {.to = 1, .firstStep = 1, .largestStep = INFINITY}).steps,
+                  1);
+        EXPECT_EQ(one(device, method, Equation::Steady, 1, {.from = 1e9, .to = 1e9 + 1e-6}).status, Status::Done);
+    }
+}
+
 TEST_P(Solve, AStiffComponentIsAsAccurateBetweenStepsAsAtThem) {
     Options options{.to = 5, .relTol = 1e-7, .absTol = 1e-7};
     for (int k = 1; k < 50; ++k) options.saveAt.push_back(k * 0.1);
@@ -223,6 +242,11 @@ TEST_P(Solve, E9AStepLimitOrACancellationLeavesAStateThatMatchesItsTime) {
     EXPECT_EQ(cancelled.status, Status::Cancelled);
     EXPECT_EQ(cancelled.time, 4);
     EXPECT_TRUE(std::isnan(cancelled.saved[0]));
+}
+
+TEST_P(Solve, TheDefaultStepLimitIsAnErrorThatSuggestsTheStiffMethod) {
+    EXPECT_TRUE(throwsSaying({"ode::solve", "default limit", "Rosenbrock43"},
+                             [&] { one(device, tsitouras, Equation::Slaved, 2, {.to = 1}); }));
 }
 
 TEST_P(Solve, SavingChangesNeitherTheStepsNorTheEnd) {
@@ -336,6 +360,7 @@ TEST_P(Solve, RefusesNonsenseByNameBeforeChangingAnything) {
         return throwsSaying({"ode::solve", phrase}, [&] { method.solve(device, {}, options, y); });
     };
     EXPECT_TRUE(refuses("to is nan", {}));
+    EXPECT_TRUE(refuses("to is inf, but the system has no event or stop rule", {.to = INFINITY}));
     EXPECT_TRUE(refuses("from is inf", {.from = INFINITY, .to = 1}));
     EXPECT_TRUE(refuses("to has 3 times, but y has 2", {.to = Array<double>(device, 3)}));
     EXPECT_TRUE(refuses("to and column 1 overlap", {.to = y}));
@@ -354,8 +379,8 @@ TEST_P(Solve, RefusesNonsenseByNameBeforeChangingAnything) {
     EXPECT_TRUE(refuses("step is 0; RungeKutta4 needs", {.to = 1}, rungeKutta));
     EXPECT_TRUE(refuses("relTol does not apply to RungeKutta4", {.to = 1, .relTol = 1e-9, .step = 0.1}, rungeKutta));
     EXPECT_TRUE(throwsSaying({"ode::solve", "column 2 has 3 samples, but column 1 has 2"}, [&] {
-        ode::solve(device, ode::Tsitouras54{}, ode::withStop(Grow{}, Above{}), {.to = 1}, y,
-                   in(Array<double>(device, 3)));
+        return ode::solve(device, ode::Tsitouras54{}, ode::withStop(Grow{}, Above{}), {.to = 1}, y,
+                          in(Array<double>(device, 3)));
     }));
     EXPECT_EQ(y.download(), (std::vector{1.0, 2.0}));
 

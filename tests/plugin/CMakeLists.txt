@@ -9,9 +9,11 @@ foreach(name IN LISTS plugins)
 endforeach()
 
 # What version 1 of the format left behind.
-add_library(halve MODULE version-1/halve.c version-1/Header.c)
-target_include_directories(halve PRIVATE ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(halve PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+foreach(name IN ITEMS halve coast)
+    add_library(${name} MODULE version-1/${name}.c version-1/Header.c)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+endforeach()
 configure_file(version-1/manifest.json ${folder}/manifest-1.json COPYONLY)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -21,7 +23,7 @@ else()
 endif()
 
 eagle_add_test(plugin HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
-add_dependencies(test_plugin ${plugins} halve)
+add_dependencies(test_plugin ${plugins} halve coast)
 eagle_optimise_less(test_plugin 0)
 target_compile_definitions(test_plugin PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include"
                            EAGLE_CXX="${CMAKE_CXX_COMPILER}" EAGLE_OTHER_CXX="${EAGLE_OTHER_CXX}"

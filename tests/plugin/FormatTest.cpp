@@ -50,8 +50,8 @@ TEST(Abi, LayoutsAreThoseOfVersion1) {
               (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56}));
     using Entry = EaglePlugin;
     EXPECT_EQ(layout(&Entry::size, &Entry::abi, &Entry::kind, &Entry::columnCount, &Entry::columns, &Entry::body,
-                     &Entry::start, &Entry::method, &Entry::adaptive),
-              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56}));
+                     &Entry::start, &Entry::method, &Entry::adaptive, &Entry::stops),
+              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64}));
 }
 
 TEST(Abi, SlotsAreThoseOfVersion1) {
@@ -137,6 +137,21 @@ TEST(Abi, AKernelFindsTheSamplesThatAPluginOfVersion1LeftUnfinished) {
     EXPECT_NO_THROW(search(eagle::Status::StepLimit, 49));
 }
 #endif
+
+TEST(Abi, AnOdeOfVersion1KeepsItsTimesInFloats) {
+    const eagle::plugin::Description description{
+        Kind::Ode, {{"y", Role::State, NumberType::Float32}}, false, "Exact", true, false, NumberType::Float32};
+    const Plugin coast = format::Untyped::load("coast", description, read(plugins::built("coast.so")), "baseline", {});
+    const eagle::Device cpu = eagle::Device::cpu(1);
+    const Array<float> y(cpu, {0, 10, 20});
+    const auto solution = coast.solve(cpu, {.from = 1, .to = 6, .saveAt = {3}}, y);
+    EXPECT_EQ(solution.time.download(), std::vector(3, 6.0));
+    EXPECT_EQ(solution.accepted.download(), std::vector(3, 10U));
+    EXPECT_EQ(solution.saved(0).download(), (std::vector{2.0F, 12.0F, 22.0F}));
+    EXPECT_TRUE(throwsSaying({"coast", "floats", "Build it again"},
+                             [&] { return coast.solve(cpu, {.from = 2451545, .to = 2451575.1}, y); }));
+    EXPECT_TRUE(throwsSaying({"to is inf"}, [&] { return coast.solve(cpu, {.to = INFINITY}, y); }));
+}
 
 TEST(Manifest, OfSchema1IsReadWhole) {
     const format::Manifest manifest = format::parseManifest(read(plugins::built("manifest-1.json")), "kept");

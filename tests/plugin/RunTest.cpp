@@ -234,14 +234,16 @@ TEST_P(Deployed, SolvesAnOdeWithOutputsSpansAndAnEvent) {
     }
     EXPECT_TRUE(std::isnan(solution.saved(1).download()[1][0]));
     EXPECT_TRUE(throwsSaying({"Tsitouras54", "step"},
-                             [&] { spring.solve(device, {.to = 1.0, .step = 0.1}, y, {{"omega", omega}}); }));
+                             [&] { return spring.solve(device, {.to = 1.0, .step = 0.1}, y, {{"omega", omega}}); }));
 }
 
 TEST_P(Deployed, SolvesWithNoiseInFloat) {
     constexpr std::size_t n = 20'000;
     const Array<float> y(device, n);
-    plugins::load("brownian")
-        .solve(device, {.to = 2.0, .step = 0.25}, y, {{"noise", eagle::Random(device, n, 3)}, {"sigma", 3}});
+    const auto solution = plugins::load("brownian")
+                              .solve(device, {.from = 1e9, .to = 1e9 + 2, .step = 0.25}, y,
+                                     {{"noise", eagle::Random(device, n, 3)}, {"sigma", 3}});
+    EXPECT_EQ(solution.time.download()[0], 1e9 + 2);
     double sum = 0;
     double squares = 0;
     for (const float value : y.download()) {
@@ -318,7 +320,7 @@ TEST_P(Deployed, RefusesBindingsThatDoNotFitBeforeItRuns) {
     EXPECT_TRUE(throwsSaying({"\"position\" is missing"}, [&] { walk.run(device, {}); }));
     EXPECT_TRUE(throwsSaying({"Progress"}, [&] { walk.run(device, walkers.all(), {.progress = eagle::Progress()}); }));
     EXPECT_TRUE(throwsSaying({"twice"}, [&] { walk.run(device, {{"scale", 1}, {"scale", 2}}); }));
-    EXPECT_TRUE(throwsSaying({"call run"}, [&] { walk.solve(device, {}, walkers.position); }));
+    EXPECT_TRUE(throwsSaying({"call run"}, [&] { return walk.solve(device, {}, walkers.position); }));
     EXPECT_TRUE(throwsSaying({"call solve"}, [&] { plugins::load("spring").run(device, {}); }));
     EXPECT_TRUE(throwsSaying({"no starting body"}, [&] { plugins::load("fall").start(device, {}, walkers.random); }));
     EXPECT_TRUE(throwsSaying({"\"dt\" is missing"}, [&] {

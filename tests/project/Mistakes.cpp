@@ -82,16 +82,17 @@ int main() try {
 #if defined(COLUMN_BY_VALUE)
     eagle::forEach(x.device(), Copying{}, x, eagle::local(0.0));
 #elif defined(SLOPE_BY_VALUE)
-    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, [](auto, auto y, auto dydt) { dydt = y; }, {}, x);
+    std::ignore =
+        eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, [](auto, auto y, auto dydt) { dydt = y; }, {}, x);
 #elif defined(ACTION_BY_VALUE)
     const auto system =
         eagle::ode::withEvent([](auto, auto y, auto& dydt) { dydt = y; }, [](auto, auto y) { return y; },
                               eagle::ode::Crossing::Either, [](auto, auto y) { y = -y; });
-    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, system, {}, x);
+    std::ignore = eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, system, {}, x);
 #elif defined(KICK_BY_VALUE)
     const eagle::ode::EulerMaruyama method([](auto, auto, auto dW, auto dy) { dy = dW; },
                                            eagle::Random(x.device(), 1, 0));
-    eagle::ode::solve(x.device(), method, [](auto, auto y, auto& dydt) { dydt = y; }, {}, x);
+    std::ignore = eagle::ode::solve(x.device(), method, [](auto, auto y, auto& dydt) { dydt = y; }, {}, x);
 #elif defined(TOO_FEW_COLUMNS)
     eagle::runUntilDone(x.device(), Body{}, {}, x);
 #elif defined(TOO_MANY_COLUMNS)
@@ -114,7 +115,8 @@ int main() try {
     eagle::reduce(x.device(), Later{}, eagle::Array<Huge>(x.device(), 1));
 #elif defined(A_SYSTEM_DRAWS)
     const auto noisy = [](const auto&, const auto&, auto& dydt, const auto& random) { dydt = random.normal(); };
-    eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, noisy, {}, x, eagle::Random(x.device(), 1, 0));
+    std::ignore =
+        eagle::ode::solve(x.device(), eagle::ode::RungeKutta4{}, noisy, {}, x, eagle::Random(x.device(), 1, 0));
 #else
     eagle::runUntilDone(x.device(), Body{}, {}, x, eagle::in(limit));
 #endif

@@ -21,6 +21,7 @@ enum class Status : stl::uint8_t {
     StepTooSmall = 4,
     Stopped = 5,
     Cancelled = 6,
+    SlopeJumped = 7,
 };
 
 namespace detail {
@@ -58,6 +59,8 @@ inline std::string name(Status status) {
             return "stopped";
         case Status::Cancelled:
             return "cancelled";
+        case Status::SlopeJumped:
+            return "slope-jumped";
     }
     const int code = static_cast<int>(status);
     return code >= detail::userStatuses ? detail::text("user-", code - detail::userStatuses)

@@ -52,6 +52,18 @@ struct Tolerances {
     std::vector<double> values;
 };
 
+/// A length, or by default a share of each sample's span. Without one, the steps of a state at rest would grow until
+/// they passed over whatever was to happen.
+struct LargestStep {
+    LargestStep() = default;
+    LargestStep(double chosen) : length(chosen), share(1) {}
+
+    operator double() const { return length; }
+
+    double length = std::numeric_limits<double>::infinity();
+    double share = 0.1;
+};
+
 template <class Time, class OutputTimes> struct BasicOptions {
     Time from = 0.0;
     Time to = std::numeric_limits<double>::quiet_NaN();  ///< required; it may lie before `from`
@@ -60,9 +72,9 @@ template <class Time, class OutputTimes> struct BasicOptions {
     double relTol = 1e-6;
     Tolerances absTol = 1e-9;
 
-    double firstStep = 0;  ///< the length of the first trial; 0 lets each sample choose
-    double largestStep = std::numeric_limits<double>::infinity();
-    double step = 0;  ///< required by a method with a fixed step, which takes none of the four options above
+    double firstStep = 0;       ///< the length of the first trial; 0 lets each sample choose
+    LargestStep largestStep{};  ///< by default a tenth of the span
+    double step = 0;            ///< required by a method with a fixed step, which takes none of the four options above
 
     OutputTimes saveAt{};  ///< times at which to save the state, in order
     MaxSteps maxSteps{};   ///< trials for each sample, the rejected ones included

@@ -8,7 +8,7 @@ namespace eagle::ode {
 
 /// How each sample ended. `steps` counts trials, and is the sum of `accepted` and `rejected`.
 template <class Real> struct Solution : Outcome {
-    Array<Real> time;  ///< the time of the state left in y
+    Array<double> time;  ///< the time of the state left in y
     Array<std::uint32_t> accepted;
     Array<std::uint32_t> rejected;
 };

@@ -8,31 +8,32 @@ namespace eagle::ode::inline EAGLE_ABI {
 /// Advances y, in place, by `system(t, y, dydt, columns...)`, and returns a SavedSolution. A sample that fails keeps
 /// its last accepted state. `Given` is a template parameter so that the overload below wins wherever both fit.
 template <class Method, class System, class State, class Given = Options, class... Columns>
-auto solve(const Target& target, const Method& method, const System& system, const Given& options,
-           const Array<State>& y, const Columns&... columns) {
+[[nodiscard]] auto solve(const Target& target, const Method& method, const System& system, const Given& options,
+                         const Array<State>& y, const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, detail::hiddenColumns);
     return detail::submit<false>(binder, method, system, options, y, columns...);
 }
 
 /// The same for a braced list of options with one span for all samples and no saveAt. It returns a Solution.
 template <class Method, class System, class State, class... Columns>
-auto solve(const Target& target, const Method& method, const System& system, const detail::PlainOptions& options,
-           const Array<State>& y, const Columns&... columns) {
+[[nodiscard]] auto solve(const Target& target, const Method& method, const System& system,
+                         const detail::PlainOptions& options, const Array<State>& y, const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, detail::hiddenColumns);
     return detail::submit<true>(binder, method, system, detail::widened(options), y, columns...);
 }
 
 /// Both again, for the active samples of `only(scanner)`.
 template <class Method, class System, class State, class Given = Options, class... Columns>
-auto solve(const Target& target, const eagle::detail::Only& only, const Method& method, const System& system,
-           const Given& options, const Array<State>& y, const Columns&... columns) {
+[[nodiscard]] auto solve(const Target& target, const eagle::detail::Only& only, const Method& method,
+                         const System& system, const Given& options, const Array<State>& y, const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, only, detail::hiddenColumns);
     return detail::submit<false>(binder, method, system, options, y, columns...);
 }
 
 template <class Method, class System, class State, class... Columns>
-auto solve(const Target& target, const eagle::detail::Only& only, const Method& method, const System& system,
-           const detail::PlainOptions& options, const Array<State>& y, const Columns&... columns) {
+[[nodiscard]] auto solve(const Target& target, const eagle::detail::Only& only, const Method& method,
+                         const System& system, const detail::PlainOptions& options, const Array<State>& y,
+                         const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, only, detail::hiddenColumns);
     return detail::submit<true>(binder, method, system, detail::widened(options), y, columns...);
 }

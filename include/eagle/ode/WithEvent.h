@@ -23,7 +23,7 @@ struct StopThere {
 
 /// With a state of Duals, the time of an event has derivatives too.
 template <class Time, class State>
-using EventTime = stl::conditional_t<aether::detail::IsDual<Component<State>>, Component<State>, Time>;
+using EventTime = Date<stl::conditional_t<aether::detail::IsDual<Component<State>>, Component<State>, Time>>;
 
 template <class System, class Function, class Action>
 struct Calls<WithEvent<System, Function, Action>> : Wrapped<System> {
@@ -32,7 +32,7 @@ struct Calls<WithEvent<System, Function, Action>> : Wrapped<System> {
     template <class Time, class State, class... Columns>
     static constexpr bool accepts =
         (Calls<System>::template accepts<Time, State, Columns...> &&
-         CallableWith<Function, const Time&, const State&, const Columns&...> &&
+         CallableWith<Function, const Date<Time>&, const State&, const Columns&...> &&
          CallableWith<Function, const EventTime<Time, State>&, const State&, const Columns&...> &&
          CallableWith<Action, const EventTime<Time, State>&, State&, const Columns&...>);
 

@@ -14,12 +14,12 @@ template <class System, class Rule> struct WithStop {
 template <class System, class Rule> struct Calls<WithStop<System, Rule>> : Wrapped<System> {
     template <class Time, class State, class... Columns>
     static constexpr bool accepts = (Calls<System>::template accepts<Time, State, Columns...> &&
-                                     CallableWith<Rule, const Time&, const State&, const Columns&...>);
+                                     CallableWith<Rule, const Date<Time>&, const State&, const Columns&...>);
 
     template <class... Arguments>
     EAGLE_INLINE static auto afterStep(const WithStop<System, Rule>& both, const Arguments&... arguments) {
         const auto inner = Calls<System>::afterStep(both.system, arguments...);
-        const auto own = both.rule(arguments...);
+        const auto own = EAGLE_CALL_OWN(both.rule, arguments...);
         static_assert(eagle::detail::isStatus<stl::remove_const_t<decltype(own)>>,
                       "a stop rule returns a Status: select(condition, Status::Stopped, Status::Running)");
         return select(inner == Status::Running, own, inner);

@@ -35,6 +35,8 @@ struct Description {
     // An ODE's.
     std::string method{};
     bool adaptive = false;  ///< whether the method takes tolerances, or else a step
+    bool stops = false;     ///< whether it has an event or a stop rule, so that its span may be infinite
+    NumberType timeType = NumberType::Float64;  ///< in abi 1, that of the state
 };
 
 /// As a manifest has them: "until-done", "parameter".
@@ -54,6 +56,8 @@ inline bool isCheck(const Column& column) { return column.role == Role::Table &&
 
 /// Whether it is a table that the caller fills.
 inline bool isLookup(const Column& column) { return column.role == Role::Table && !isCheck(column); }
+
+inline bool isStiff(const Description& description) { return description.method.starts_with("Rosenbrock"); }
 
 /// The one state column of an ODE.
 const Column& stateOf(const Description& description);

@@ -26,7 +26,7 @@ struct Untyped;
 /// A solution whose types are known only at run time.
 struct AnySolution {
     Outcome outcome;
-    Buffer time;  // of the state's number type
+    Buffer time;  // of the description's timeType
     Array<std::uint32_t> accepted;
     Array<std::uint32_t> rejected;
     Array<std::uint32_t> savedCount;
@@ -60,11 +60,11 @@ public:
 
     /// As ode::solve. `y` is the state column, and `bindings` are the others.
     template <class State>
-    ode::SavedSolution<State> solve(const Target& target, const ode::Options& options, const Array<State>& y,
-                                    const Bindings& bindings = {}, const Part& part = {}) const {
-        using Time = Array<ode::detail::RealOf<State>>;
+    [[nodiscard]] ode::SavedSolution<State> solve(const Target& target, const ode::Options& options,
+                                                  const Array<State>& y, const Bindings& bindings = {},
+                                                  const Part& part = {}) const {
         const detail::AnySolution any = solveAny(target, options, detail::Values::of(y, true), bindings, part);
-        return {{any.outcome, eagle::detail::Handles::wrap<Time>(any.time), any.accepted, any.rejected},
+        return {{any.outcome, eagle::detail::Handles::wrap<Array<double>>(any.time), any.accepted, any.rejected},
                 any.savedCount,
                 any.states};
     }
@@ -74,6 +74,7 @@ private:
 
     explicit Plugin(std::shared_ptr<const detail::Code> code) : code_(std::move(code)) {}
 
+    /// Its times are doubles.
     detail::AnySolution solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
                                  Bindings bindings, const Part& part) const;
 

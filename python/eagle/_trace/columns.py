@@ -38,6 +38,9 @@ class Slot:
             return wrap(each(lambda k: self.read(int(k), dtype), np.arange(components)))
         return Parameter(self) if self.argument.weak else Number(self.read(0, INT if self.is_index else dtype))
 
+    def is_read(self, live: Collection[Node]) -> bool:
+        return any(node in live for node in (self.handle, *self.reads.values()))
+
     def column(self, live: Collection[Node], once: bool, place: Place) -> Column:
         kind, dtype = self.argument.kind, self.argument.dtype
         used = {node.dtype for node in self.reads.values() if node in live}

@@ -39,6 +39,11 @@ class System:
     positional: int
 
     @property
+    def stops(self) -> bool:
+        """Whether it can end a sample before the end of its span."""
+        return self.stop is not None or any(event.ends_as is not None for event in self.events)
+
+    @property
     def functions(self) -> list[Function | None]:
         return [self.slope, self.stop, *(f for event in self.events for f in (event.function, event.reset))]
 
@@ -71,7 +76,17 @@ def trace_ode(system: System, arguments: Mapping[str, Argument]) -> Traced:
     columns = (declared[1], *declared[3:])
     listed = [f"eagle::ode::{system.method}{{}}", expression, *map(source.declaration, columns)]
     text = source.plugin(["eagle/plugin.h", "eagle/plugin/Ode.h"], structs, "EAGLE_ODE_PLUGIN", listed)
-    return Traced(text, "ode", columns, system.method, system.method != "RungeKutta4", captures.watch())
+    return Traced(
+        text,
+        "ode",
+        columns,
+        system.method,
+        adaptive=system.method != "RungeKutta4",
+        is_current=captures.watch(),
+        unread=tuple(slot.name for slot in tracer.others if not slot.is_read(live)),
+        reads_time=tracer.t.is_read(live),
+        stops=bool(system.events or system.stop),
+    )
 
 
 class _Tracer:
@@ -80,7 +95,7 @@ class _Tracer:
     def __init__(self, system: System, arguments: Mapping[str, Argument]) -> None:
         self.system = system
         self.state = arguments[STATE]
-        self.columns = Columns({_TIME: Argument("scalar", self.state.dtype), _SLOPE: self.state, **arguments})
+        self.columns = Columns({_TIME: Argument("scalar", graph.DOUBLE), _SLOPE: self.state, **arguments})
         self.t, self.y, self.dydt = (self.columns[name] for name in (_TIME, STATE, _SLOPE))
         self.others = [self.columns[name] for name in arguments if name != STATE]
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/core/Status.h>
+#include <eagle/ode/detail/Clock.h>
 #include <eagle/ode/detail/Rough.h>
 #include <eagle/ode/detail/Trial.h>
 
@@ -14,14 +15,16 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     Real relTol;
     Real absTol[Components];  // never zero
     Real firstStep;           // zero to choose one
-    Real largestStep;
-    bool mayBeHopeless;  // whether relTol is below roundOff
+    bool mayBeHopeless;       // whether relTol is below roundOff
 
     template <class Time, class State>
-    EAGLE_INLINE Time start(const Time& t, const Time& to, const State& y, const State& dydt) const {
-        const Time wanted = firstStep > 0 ? Time(firstStep) : guess(aether::abs(to - t), y, dydt);
-        return aether::min(aether::max(wanted, 4 * shortest(t)), largestStep);
+    EAGLE_INLINE Time start(const Time& t, const Ends<Time>& ends, const State& y, const State& dydt) const {
+        const Time wanted = firstStep > 0 ? Time(firstStep) : guess(aether::abs(ends[0] - t), y, dydt);
+        return aether::min(aether::max(wanted, 4 * shortestStep(t)), ends[1]);
     }
+
+    /// A jump in the slope of this component that is too small to matter.
+    EAGLE_INLINE Real negligibleJump(int c) const { return absTol[c] / 1024 + smallestNormal<Real>; }
 
     /// Whether the tolerance asks for more digits than some component has.
     template <class State> EAGLE_INLINE auto hopeless(const State& y) const {
@@ -52,10 +55,10 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     /// Chooses the next trial, for a sample that is now at t. Returns whether there can be none.
     template <class Time, class State>
     EAGLE_INLINE auto plan(Time& length, const Trial<State>& trial, const MaskOf<Time>& finite, const Time& t,
-                           const Time& /*to*/) const {
+                           const Ends<Time>& ends) const {
         length = aether::abs(trial.h) * convert<Real>(select(finite, stepFactor(trial.ratio), leastFactor));
-        length = select(length > largestStep, largestStep, length);
-        return length <= shortest(t);
+        length = select(length > ends[1], ends[1], length);
+        return length <= shortestStep(t);
     }
 
     /// Events that come ever sooner need ever shorter steps, or the rounding of a long one would hide the motion.
@@ -71,20 +74,20 @@ private:
     static constexpr float leastFactor = 0.2F;
     static constexpr float mostFactor = 5.0F;
 
-    /// A step below this could round back to the step that was just rejected.
-    template <class Time> EAGLE_INLINE static Time shortest(const Time& t) {
-        return 8 * epsilon<Real> * aether::abs(t) + smallestNormal<Real>;
-    }
+    // The first step takes no notice of a span beyond this. An end that only stands for "never" would otherwise allow a
+    // step so long that its rounding errors hide the motion near its start.
+    static constexpr Real horizon = 100;
 
     /// The time in which the slope would change the state by its own size, times the share of that time which a method
-    /// of this order can cover. A state or a slope of zero gives no such time.
-    template <class Time, class State>
-    EAGLE_INLINE Time guess(const Time& span, const State& y, const State& dydt) const {
+    /// of this order can cover. A state of zero counts as a thousand tolerances. A slope of zero gives no such time.
+    template <class Time, class State> EAGLE_INLINE Time guess(Time span, const State& y, const State& dydt) const {
+        span = aether::min(span, horizon);
         const Trial<State> still{span, span, span, y, dydt, y};
         const auto size = aether::min(errorRatio(still, Time(1), y), 1e30F);
-        const auto share = size * roughPower(size, like(size, -1.0F / (Order + 1))) / errorRatio(still, span, dydt);
+        const auto change = select(size > 1, size * roughPower(size, like(size, -1.0F / (Order + 1))), 1e3F);
+        const auto share = change / aether::min(errorRatio(still, span, dydt), 1e30F);
         return span * convert<Real>(
-                          select(size > 1 && share > 0 && aether::isfinite(share), aether::min(share, 0.01F), 1e-4F));
+                          select(aether::isfinite(share), aether::min(share, select(size > 1, 0.01F, 1e-4F)), 1e-4F));
     }
 
     /// The gentler exponent after an accepted step makes fewer rejections.

@@ -16,17 +16,17 @@ template <class Real> class OptionChecks {
 public:
     explicit OptionChecks(const Options& options) : options_(options) {}
 
-    void span(std::size_t samples) const {
+    /// `stops` tells whether the system can end a sample by itself.
+    void span(std::size_t samples, bool stops) const {
         moment("from", options_.from, samples);
+        if (std::isinf(options_.to.value)) {
+            if (stops) return;
+            fail("to is ", options_.to.value, ", but the system has no event or stop rule that could end a sample");
+        }
         moment("to", options_.to, samples);
         if (!sharedSpan()) return;
-        const double from = options_.from;
-        const double to = options_.to;
-        moment("to - from", to - from, samples);
-        if (from != to && static_cast<Real>(from) == static_cast<Real>(to)) {
-            fail("from and to differ by ", to - from, ", which a float cannot tell apart at ", from,
-                 "; count time from 0, or use double");
-        }
+        const double length = options_.to.value - options_.from.value;
+        if (!fits(length)) fail("to - from is ", length, "; it must be finite in the state's type");
     }
 
     void adaptive(const char* method, std::size_t components) const {
@@ -45,9 +45,10 @@ public:
             if (options_.relTol == 0 && absTol[c] == 0)
                 fail("relTol and ", name, " are both 0; no step could meet that");
         }
-        if (!(options_.largestStep > 0)) fail("largestStep is ", options_.largestStep, "; it must be positive");
-        if (options_.firstStep > options_.largestStep) {
-            fail("firstStep is ", options_.firstStep, ", which is more than largestStep, ", options_.largestStep);
+        const double largest = options_.largestStep;
+        if (!(largest > 0)) fail("largestStep is ", largest, "; it must be positive");
+        if (options_.firstStep > largest) {
+            fail("firstStep is ", options_.firstStep, ", which is more than largestStep, ", largest);
         }
     }
 
@@ -73,7 +74,7 @@ public:
         const bool directed = sharedSpan() && options_.from.value != options_.to.value;
         const bool falling = directed ? options_.to.value < options_.from.value : times.back() < times.front();
         for (std::size_t k = 0; k < times.size(); ++k) {
-            if (!fits(times[k])) fail("saveAt[", k, "] is ", times[k], "; it must be finite in the state's type");
+            if (!std::isfinite(times[k])) fail("saveAt[", k, "] is ", times[k], "; it must be finite");
             if (k > 0 && (falling ? times[k] > times[k - 1] : times[k] < times[k - 1])) {
                 fail("saveAt is out of order: saveAt[", k, "] is ", times[k], ", after ", times[k - 1],
                      ". The times must ", falling ? "fall" : "rise");
@@ -96,7 +97,7 @@ private:
     }
 
     static void moment(const char* name, const Moment& time, std::size_t samples) {
-        if (!fits(time.value)) fail(name, " is ", time.value, "; it must be given, and finite in the state's type");
+        if (!std::isfinite(time.value)) fail(name, " is ", time.value, "; it must be given, and finite");
         if (time.stride != 0 && time.buffer && time.buffer->length != samples) {
             fail(name, " has ", time.buffer->length, " times, but y has ", samples, " samples");
         }

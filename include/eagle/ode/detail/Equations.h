@@ -1,7 +1,7 @@
 // How the solver calls a system, and the rules and events that are wrapped around it.
 #pragma once
 
-#include <eagle/ode/detail/Numbers.h>
+#include <eagle/ode/detail/Clock.h>
 #include <eagle/run/detail/Job.h>
 
 namespace eagle::ode::detail {
@@ -12,9 +12,10 @@ using eagle::detail::CallableWith;
 template <class System> struct Calls {
     using Bare = System;
     static constexpr int events = 0;
+    static constexpr bool stops = false;  // whether it can end a sample before the end of its span
 
     template <class Time, class State, class... Columns>
-    static constexpr bool accepts = (CallableWith<System, const Time&, const State&, State&, const Columns&...>);
+    static constexpr bool accepts = (CallableWith<System, const Date<Time>&, const State&, State&, const Columns&...>);
 
     // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the step body holds the system
     EAGLE_INLINE static const System& bare(const System& system) { return system; }
@@ -29,6 +30,7 @@ template <class System> struct Calls {
 template <class Inner> struct Wrapped {
     using Bare = typename Calls<Inner>::Bare;
     static constexpr int events = Calls<Inner>::events;
+    static constexpr bool stops = true;
 
     template <class Outer> EAGLE_INLINE static const Bare& bare(const Outer& outer) {
         return Calls<Inner>::bare(outer.system);
@@ -46,18 +48,34 @@ template <class Inner> struct Wrapped {
 
 inline namespace EAGLE_ABI {
 
-/// A system with one sample's columns, which `call(f, arguments...)` adds to a call.
-template <class System, class Call> struct Equations {
+struct Unchanged {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the step body holds the column
+    template <class Column> EAGLE_INLINE const Column& operator()(const Column& column) const { return column; }
+};
+
+/// A system with one sample's clock and columns. `withColumns(change, f, arguments...)` calls f with the arguments and
+/// with `change` of each column.
+template <class System, class Clock, class WithColumns> struct Equations {
     static constexpr int events = Calls<System>::events;
 
     const System& system;
-    const Call& call;
+    const Clock& clock;
+    const WithColumns& withColumns;
 
-    template <class Time, class State> EAGLE_INLINE State slope(const Time& t, const State& y) const {
+    /// Calls one of the user's functions at a time of the clock.
+    template <class Function, class Time, class... Arguments>
+    EAGLE_INLINE auto call(const Function& function, const Time& t, Arguments&... arguments) const {
+        const Date<Time> date = clock.dateOf(t);
+        return withColumns(Unchanged{}, function, date, arguments...);
+    }
+
+    template <class Time, class State, class Change = Unchanged>
+    EAGLE_INLINE State slope(const Time& t, const State& y, const Change& change = {}) const {
+        const Date<Time> date = clock.dateOf(t);
         State dydt{};
-        static_assert(stl::is_void_v<decltype(call(Calls<System>::bare(system), t, y, dydt))>,
+        static_assert(stl::is_void_v<decltype(withColumns(change, Calls<System>::bare(system), date, y, dydt))>,
                       "a system writes its slope into dydt, and returns nothing");
-        call(Calls<System>::bare(system), t, y, dydt);
+        withColumns(change, Calls<System>::bare(system), date, y, dydt);
         return dydt;
     }
 

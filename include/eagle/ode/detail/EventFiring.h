@@ -27,11 +27,10 @@ public:
     /// Sets t, y and dydt in the lanes where an event was found, and returns their statuses.
     template <class Dense>
     EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt, Watch<Time, events>& watch) const {
-        const Mask& found = search_.found;
         Time time = moment();
         State before = dense.at(search_.near);
         State beyond = dense.at(search_.far);
-        const State rateBefore = equations_.slope(search_.near, before);
+        const State rateBefore = rateOn(dense, search_.near, before);
         assign(time == search_.far, before, beyond);
 
         // The variables move the event's time by `lag`. So the actions see the state at the moved time, and a sample
@@ -43,13 +42,19 @@ public:
         }
         State after = before;
         Statuses status = act(time + lag, after);
-        const State rateAfter = equations_.slope(time, after);
+        const State rateAfter = rateOn(dense, time, after);
+
+        // A solve that goes on from the end of this one starts on the surface, and fires the event then.
+        const Mask found = search_.found && !(search_.atEnd && status == Status::Running);
+        Mask untouched = true;
+        forComponents<State>([&](int c) { untouched &= same(component(after, c), component(before, c)); });
 
         Mask turned = false;
         Time nudge = 0;
         equations_.forEvents([&](int e, const auto& event) {
-            const Mask fired = search_.side[e] != 0;
-            watch[e] = select(found, Time(0), watch[e]);
+            const Mask fired = found && search_.side[e] != 0;
+            watch[e] = select(found, select(search_.atNear[e] == 0 && !fired, onlyAtZero * signOf(watch[e]), Time(0)),
+                              watch[e]);
             if (!aether::any(fired)) return;
             const Time rounding = aether::abs(search_.atNear[e] - search_.atFar[e]) + roundingOf(event, time, before);
             const Drift in = driftOf(event, fired, rounding, dense.trial.h, time, before, rateBefore);
@@ -61,7 +66,7 @@ public:
             if constexpr (Noisy) {
                 const auto& step = dense.trial;
                 const Time shake = equations_.height(event, step.nextTime, step.next) -
-                                   equations_.height(event, step.nextTime, moved(step.y, step.h, step.dydt));
+                                   equations_.height(event, step.nextTime, moved(step.y, step.h, dense.drift));
                 const Mask pilesUp = stays && aether::abs(shake) > growth * growth * rounding;
                 status = select(pilesUp && status == Status::Running, Status::StepTooSmall, status);
             }
@@ -69,7 +74,7 @@ public:
             // In doubt a sample counts as turned back. At worst it then gets a status, and it never slips through.
             const Time onward = -search_.side[e] * signOf(dense.trial.h);
             const Mask passes = (in.sure && out.sure && onward * in.rise > 0 && onward * out.rise > 0) ||
-                                (in.rise == out.rise && in.rise != 0);
+                                (in.rise == out.rise && in.rise != 0) || (untouched && status != Status::Running);
             watch[e] = select(stays, search_.side[e] * select(passes, -passedThrough, turnedBack), watch[e]);
             watch[events + e] = select(stays, margin, watch[events + e]);
             turned = turned || (stays && !passes);
@@ -79,8 +84,7 @@ public:
         // A slope that switches at the surface must be taken on the new side, also from a root that is exactly on it.
         time = select(turned, time, search_.far);
         forComponents<State>([&](int c) {
-            Mask kept = !turned;
-            forParts([&](const auto& a, const auto& b) { kept &= a == b; }, component(after, c), component(before, c));
+            const Mask kept = !turned && same(component(after, c), component(before, c));
             component(after, c) = select(kept, component(beyond, c), component(after, c));
         });
         nudge = select(turned, Time(0), signOf(dense.trial.h) * nudge);
@@ -95,6 +99,16 @@ public:
 
 private:
     static constexpr Real growth = 8;
+
+    /// The slope along which a sample moves from a point of the step. A random step keeps the drift of its anchor.
+    template <class Dense>
+    EAGLE_INLINE State rateOn([[maybe_unused]] const Dense& dense, const Time& t, const State& y) const {
+        if constexpr (Noisy) {
+            return equations_.slope(dense.anchorTime, dense.anchorFor(y));
+        } else {
+            return equations_.slope(t, y);
+        }
+    }
 
     /// Calls the actions from the innermost, until one ends the sample.
     template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y) const {
@@ -146,13 +160,19 @@ private:
             const Time probe = growth * drift.probe;
             const Time rise = equations_.height(event, t + probe, moved(y, probe, rate)) -
                               equations_.height(event, t - probe, moved(y, -probe, rate));
-            const Mask clear = aether::abs(rise) >= growth * growth * rounding;
+            const Mask clear = aether::abs(rise) >= growth * growth * rounding && drift.rise != 0;
             const Mask proportional = aether::abs(rise / growth - drift.rise) < aether::abs(drift.rise) / 4;
             drift = {select(growing, probe, drift.probe), select(growing, rise, drift.rise),
                      drift.sure || (growing && clear && proportional)};
             growing = growing && !clear && probe < aether::abs(t) + aether::abs(h);
         }
         return drift;
+    }
+
+    EAGLE_INLINE static Mask same(const Number& a, const Number& b) {
+        Mask equal = true;
+        forParts([&](const auto& x, const auto& y) { equal &= x == y; }, a, b);
+        return equal;
     }
 
     EAGLE_INLINE static Mask differ(const Number& a, const Number& b) {

@@ -3,8 +3,7 @@
 // Every update is masked, so the passes that other lanes need change nothing.
 #pragma once
 
-#include <eagle/ode/detail/Equations.h>
-#include <eagle/ode/detail/Trial.h>
+#include <eagle/ode/detail/Surfaces.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -12,10 +11,14 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 ///
 /// An event that has just fired leaves its function within rounding of zero, where its sign says nothing. So the mark
 /// has the sign of the side that the function must now be on, until it is seen there by more than the margin. The
-/// mark's size counts down the steps for which it lasts at most.
+/// mark's size counts down the steps for which it holds at most. What is then left, below 1, tells the side only while
+/// the function is exactly zero.
 template <class Time, int Events> using Watch = Vec<Time, 2 * Events + 1>;
-inline constexpr int passedThrough = 1;
-inline constexpr int turnedBack = 16;  // enough for the shortest step to grow until the sample moves
+inline constexpr float onlyAtZero = 0.25F;
+inline constexpr float passedThrough = 1.25F;
+inline constexpr float turnedBack = 16.5F;  // enough for the shortest step to grow until the sample moves
+
+template <class Time> EAGLE_INLINE auto holds(const Time& mark) { return aether::abs(mark) >= 1; }
 
 template <class Time, int Events> struct EventSearch {
     using Real = Element<Time>;
@@ -29,6 +32,7 @@ template <class Time, int Events> struct EventSearch {
     Heights atFar;
     Heights side{};  // the sign from which each event crossed; zero if it did not
     Mask found = false;
+    Mask atEnd = false;  // whether the root is the end of the span, which the sample reaches exactly on the surface
     Shaped<Status, Time> status = Status::Running;
 
     template <class Equations, class Dense>
@@ -46,8 +50,16 @@ template <class Time, int Events> struct EventSearch {
             wanted[e] = static_cast<int>(event.crossing);
             atNear[e] = atFar[e] = equations.height(event, near, dense.trial.y);
         });
+        giveSides(equations, dense, lanes, watch);
         walk(heightsAt, wanted, dense.trial.nextTime, lanes, watch);
-        if (aether::any(found)) narrow(heightsAt);
+        if (!aether::any(found)) return;
+
+        // Rounding may hold a function at zero for a while before the end.
+        const Time& to = equations.clock.to;
+        const Time rounding = 0x1p-12F * aether::abs(far - near);
+        atEnd = found && far == to && clearance(atFar) == 0;
+        narrow(heightsAt);
+        atEnd = atEnd && aether::abs(to - far) <= rounding;
     }
 
     /// The least height of the crossing events, on the sides that they came from.
@@ -70,6 +82,18 @@ private:
     static constexpr int secantPasses = 24;
     static constexpr int mostPasses = 128;
 
+    /// A sample that starts on a surface counts as coming from the side opposite to the one that it leaves for.
+    template <class Equations, class Dense>
+    EAGLE_INLINE void giveSides(const Equations& equations, const Dense& dense, const Mask& lanes,
+                                Watch<Time, Events>& watch) const {
+        const auto lying =
+            build<Heights>([&](int e) { return convert<Real>(lanes && atNear[e] == 0 && watch[e] == 0); });
+        if (aether::any(lying != Heights{})) [[unlikely]] {
+            const Heights ways = waysOff(equations, dense, lying);
+            loop<Events>(0, [&](int e) { watch[e] -= onlyAtZero * ways[e]; });
+        }
+    }
+
     template <class HeightsAt>
     EAGLE_INLINE void walk(const HeightsAt& heightsAt, const Vec<Real, Events>& wanted, const Time& end, Mask walking,
                            Watch<Time, Events>& watch) {
@@ -87,7 +111,7 @@ private:
             const Heights last = heightsAt(next);
             Mask simple = true;
             loop<Events>(0, [&](int e) {
-                const Time rounding = select(watch[e] != 0, watch[Events + e] / 8, Time(0));
+                const Time rounding = select(holds(watch[e]), watch[Events + e] / 8, Time(0));
                 simple &= isSimple(atNear[e], first[e], second[e], last[e], rounding);
             });
             const Mask judged = walking && (simple || stride <= finest);
@@ -103,7 +127,8 @@ private:
             walking = walking && (!judged || (clear && next != end));
         }
         found = found && status == Status::Running;
-        loop<Events>(0, [&](int e) { watch[e] = select(lanes && near == end, watch[e] - signOf(watch[e]), watch[e]); });
+        loop<Events>(
+            0, [&](int e) { watch[e] -= select(lanes && near == end && holds(watch[e]), signOf(watch[e]), Time(0)); });
     }
 
     /// Whether the ends alone tell if there is a root: the function strays little from their chord, compared with its
@@ -117,31 +142,34 @@ private:
     }
 
     EAGLE_INLINE void judge(int e, const Mask& lanes, Real wanted, const Time& last, Time& mark, const Time& margin) {
-        const Time from = signOf(select(mark != 0, mark, atNear[e]));
-        const Mask crosses = lanes && mark == 0 && from != 0 && from * last <= 0 && from * wanted <= 0;
+        const Mask held = holds(mark);
+        const Time from = signOf(select(held || atNear[e] == 0, mark, atNear[e]));
+        const Mask comesOn = from * last <= 0 && from * last < from * atNear[e];
+        const Mask crosses = lanes && !held && comesOn && from * wanted <= 0;
         side[e] = select(crosses, from, side[e]);
         found = found || crosses;
 
         // A function that was turned back, and comes on again without having got clear, would fire for ever at this
         // moment.
-        const Mask comesOn = from * last <= 0 && from * last < from * atNear[e];
         status = select(lanes && aether::abs(mark) > passedThrough && comesOn, Status::StepTooSmall, status);
         status = select(lanes && !aether::isfinite(last - atNear[e]), Status::NonFinite, status);
-        mark = select(lanes && (comesOn || from * last > margin), Time(0), mark);
+        mark = select(lanes && (comesOn || from * last > select(held, margin, Time(0))), Time(0), mark);
     }
 
     /// False position, with the Illinois rule. Each guess keeps a margin from both ends, which widens while guesses
-    /// fall into it; a margin of a half is bisection.
+    /// fall into it; a margin of a half is bisection. If the window ends strictly beyond the surface, so does `far`.
     template <class HeightsAt> EAGLE_INLINE void narrow(const HeightsAt& heightsAt) {
         constexpr Real half = 0.5F;
         Time above = clearance(atNear);
         Time below = clearance(atFar);
+        const Mask strictly = below < 0;
+        const Time finest = epsilon<Real> * epsilon<Real> * aether::abs(far - near);  // for a root at the time 0
         Time ulps = 0.75F;
         Time lastMoved = 0;
         for (int pass = 0; pass < mostPasses; ++pass) {
             const Time width = far - near;
             const Time middle = near + half * width;
-            const Mask open = found && middle != near && middle != far;
+            const Mask open = found && middle != near && middle != far && aether::abs(width) > finest;
             if (!aether::any(open)) break;
 
             const Time resolution = epsilon<Real> * aether::max(aether::abs(near), aether::abs(far));
@@ -155,7 +183,7 @@ private:
 
             const Heights heights = heightsAt(t);
             const Time least = clearance(heights);
-            const Mask before = least > 0;
+            const Mask before = least > 0 || (strictly && least == 0);
             above = select(before, least, select(lastMoved < 0, half * above, above));
             below = select(before, select(lastMoved > 0, half * below, below), least);
             lastMoved = select(before, Time(1), Time(-1));

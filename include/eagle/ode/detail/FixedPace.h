@@ -12,9 +12,12 @@ template <class Real> struct FixedPace {
     Real step;
 
     template <class Time, class State>
-    EAGLE_INLINE Vec<Time, 2> start(const Time& t, const Time& /*to*/, const State&, const State&) const {
+    EAGLE_INLINE Vec<Time, 2> start(const Time& t, const Ends<Time>& /*ends*/, const State&, const State&) const {
         return {t, Time(1)};
     }
+
+    /// As with the default tolerances.
+    EAGLE_INLINE Real negligibleJump(int /*component*/) const { return 1e-12; }
 
     template <class State> EAGLE_INLINE MaskOf<TimeOf<State>> hopeless(const State&) const { return false; }
 
@@ -25,22 +28,11 @@ template <class Real> struct FixedPace {
                       grid[0] + select(span < 0, -distance, distance));
     }
 
-    /// Ends a step early at the first output time that lies inside it by more than rounding.
-    template <class Outputs, class Time>
-    EAGLE_INLINE Time landOn(const Outputs& outputs, const Vec<Time, 2>& grid, const Time& t,
-                             const Time& nextTime) const {
-        const Time margin = slack(grid, nextTime);
-        const Time low = aether::min(t, nextTime) + margin;
-        const Time high = aether::max(t, nextTime) - margin;
-        const Time time = outputs.dueAfterEntering(low, high);
-        return select(time > low && time < high, time, nextTime);
-    }
-
     /// Chooses the next step, for a sample that is now at t. Returns whether there can be none.
     template <class Time, class State>
     EAGLE_INLINE auto plan(Vec<Time, 2>& grid, const Trial<State>& trial, const MaskOf<Time>& finite, const Time& t,
-                           const Time& to) const {
-        const auto arrived = aether::abs(aim(grid, t, to) - t) <= slack(grid, t);
+                           const Ends<Time>& ends) const {
+        const auto arrived = aether::abs(aim(grid, t, ends[0]) - t) <= slack(grid, t);
         grid[1] = select(arrived, grid[1] + 1, grid[1]);
         return !finite || trial.h == 0;
     }

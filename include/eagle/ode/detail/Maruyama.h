@@ -1,7 +1,8 @@
-// One step of the Euler-Maruyama method.
+// One step of the Euler-Maruyama method. Each step of the grid draws one increment from its sample's stream, whatever
+// happens inside it. After an event, the sample takes the rest of the same step.
 #pragma once
 
-#include <eagle/ode/detail/Trial.h>
+#include <eagle/ode/detail/RandomPath.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -10,42 +11,64 @@ template <class Noise> struct Stochastic {
     Noise noise;
 };
 
-template <class Noise, class State> struct IncrementsOf {
-    using Type =
-        stl::conditional_t<aether::detail::isVec<State>, Vec<TimeOf<State>, componentCount<State>>, TimeOf<State>>;
-};
-
+/// What a sample remembers of a step that was cut short: the times of its start and its end, the state at which it
+/// takes the drift and the noise, and what is left of dW.
 template <class Noise, class State>
-    requires requires { Noise::sources; }
-struct IncrementsOf<Noise, State> {
-    using Type = Vec<TimeOf<State>, Noise::sources>;
-};
+using Remainder = Vec<TimeOf<State>, 2 + componentCount<State> + componentCount<Increments<Noise, State>>>;
 
-/// The type of dW.
-template <class Noise, class State> using Increments = typename IncrementsOf<Noise, State>::Type;
+/// `Memory` is a Remainder, or is unused where there are no events.
+template <class Equations, class Noise, class Normals, class Memory, class State> class Maruyama {
+    using Time = TimeOf<State>;
+    using Mask = MaskOf<Time>;
+    using Wiener = Increments<Noise, State>;
+    static constexpr int firstIncrement = 2 + componentCount<State>;
 
-template <class State> struct Maruyama {
+public:
     static constexpr bool denseTakesSlopes = false;
 
-    template <class Equations, class Noise, class Stream>
-    EAGLE_INLINE void attempt(const Equations& equations, const Noise& noise, const Stream& random,
-                              Trial<State>& trial) const {
-        Increments<Noise, State> dW;
-        if constexpr (aether::detail::isVec<decltype(dW)>) {
-            random.normals(dW, trial.h != 0);
-        } else {
-            dW = random.normal(trial.h != 0);
+    EAGLE_INLINE Maruyama(const Equations& equations, const Stochastic<Noise>& method, const Normals& normals,
+                          Memory& remainder, const Trial<State>& trial)
+        : path_(equations, method.noise, normals, trial), normals_(normals), remainder_(remainder) {}
+
+    template <class Pace>
+    EAGLE_INLINE void attempt(const Equations& equations, const Pace& /*pace*/, Trial<State>& trial) {
+        Mask resumes = false;
+        if constexpr (Equations::events > 0)
+            resumes = remainder_[0] != remainder_[1] && remainder_[1] == trial.nextTime;
+        path_.dW = normals_.template next<Wiener>(trial.h != 0 && !resumes) * aether::sqrt(aether::abs(trial.h));
+        if constexpr (Equations::events > 0) {
+            if (aether::any(resumes)) resume(equations, resumes);
         }
-        dW *= aether::sqrt(aether::abs(trial.h));
-        State kick{};
-        equations.call(noise, trial.t, trial.y, static_cast<const decltype(dW)&>(dW), kick);
-        trial.next = moved(trial.y, trial.h, trial.dydt) + kick;
+        trial.next = moved(trial.y, trial.h, path_.drift) + path_.kick(path_.dW);
         trial.nextSlope = equations.slope(trial.nextTime, trial.next);
     }
 
-    template <class Equations> EAGLE_INLINE auto interpolant(const Equations&, const Trial<State>& trial) const {
-        return Interpolant<State, 1>(trial);
+    EAGLE_INLINE auto interpolant(const Equations& /*equations*/, const Trial<State>& /*trial*/) const { return path_; }
+
+    /// Notes what is left of the step, for samples that go on from (t, y) inside it.
+    template <class Path>
+    EAGLE_INLINE void remember(const Mask& lanes, const Path& path, const Time& t, const State& y) {
+        Memory left;
+        left[0] = path.anchorTime;
+        left[1] = path.trial.nextTime;
+        const State anchor = path.anchorFor(y);
+        const Wiener dW = path.incrementAfter(t);
+        forComponents<State>([&](int c) { left[2 + c] = plain(component(anchor, c)); });
+        forComponents<Wiener>([&](int k) { left[firstIncrement + k] = component(dW, k); });
+        assign(lanes, remainder_, left);
     }
+
+private:
+    EAGLE_INLINE void resume(const Equations& equations, const Mask& lanes) {
+        path_.anchorTime = select(lanes, remainder_[0], path_.anchorTime);
+        assign(lanes, path_.anchor, build<State>([&](int c) { return remainder_[2 + c]; }));
+        assign(lanes, path_.dW, build<Wiener>([&](int k) { return remainder_[firstIncrement + k]; }));
+        assign(lanes, path_.drift, equations.slope(path_.anchorTime, path_.anchor));
+    }
+
+    RandomPath<Equations, Noise, Normals, State> path_;
+    const Normals& normals_;
+    Memory& remainder_;
 };
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

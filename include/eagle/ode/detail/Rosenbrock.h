@@ -21,6 +21,9 @@ template <class Method, class State> class Rosenbrock {
 public:
     static constexpr bool denseTakesSlopes = false;
 
+    /// It needs nothing of what a step with noise is made from.
+    template <class... Unused> EAGLE_INLINE explicit Rosenbrock(const Unused&...) {}
+
     template <class Equations, class Pace>
     EAGLE_INLINE void attempt(const Equations& equations, const Pace& pace, Trial<State>& trial) {
         linearise(equations, trial);

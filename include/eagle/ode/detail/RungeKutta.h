@@ -14,6 +14,9 @@ public:
     /// Whether the dense output can meet a NaN that the step did not.
     static constexpr bool denseTakesSlopes = Method::extraStages > 0;
 
+    /// It needs nothing of what a step with noise is made from.
+    template <class... Unused> EAGLE_INLINE explicit RungeKutta(const Unused&...) {}
+
     template <class Equations, class Pace>
     EAGLE_INLINE void attempt(const Equations& equations, [[maybe_unused]] const Pace& pace, Trial<State>& trial) {
         k_[0] = trial.dydt;

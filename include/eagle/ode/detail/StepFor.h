@@ -29,18 +29,18 @@ template <class Method, class System, class State, class... Arguments> EAGLE_HD 
     static_assert(Calls<System>::template accepts<Real, State, Arguments...>,
                   "a system's operator() is const and takes (t, y, dydt, columns...). A stop rule's, an event "
                   "function's and an action's take (t, y, columns...). All but dydt and an action's y are const. With "
-                  "Duals, an event's t is one too");
+                  "Duals, an event's t is one too. t has double precision, also for a state of floats");
     static_assert(noiseAccepts<Method, State, Arguments...>,
                   "a noise's operator() is const and takes (t, y, dW, dy, columns...). All but dy are const");
     static_assert(
-        keepsWrites<const typename Calls<System>::Bare, const Real&, const State&, State&, const Arguments&...>,
+        keepsWrites<const typename Calls<System>::Bare, const Date<Real>&, const State&, State&, const Arguments&...>,
         "the system takes dydt by value, so its slope would be lost. Declare dydt as a reference: auto&");
     static_assert(actionsKeepWrites<System, State, Arguments...>(),
                   "an event's action takes y by value, so its change would be lost. Declare y as a reference: auto&, "
                   "or const auto& if the action only reads it");
     if constexpr (Noisy<Method>) {
         using Noise = decltype(Method::noise);
-        static_assert(keepsWrites<const Noise, const Real&, const State&, const Increments<Noise, State>&, State&,
+        static_assert(keepsWrites<const Noise, const Date<Real>&, const State&, const Increments<Noise, State>&, State&,
                                   const Arguments&...>,
                       "the noise takes dy by value, so its kick would be lost. Declare dy as a reference: auto&");
     }
@@ -69,11 +69,27 @@ EAGLE_INLINE auto stepFor(const Method& method, const System& system, const Paci
         pace.relTol = static_cast<Real>(pacing.relTol);
         pace.mayBeHopeless = pace.relTol < pace.roundOff;
         pace.firstStep = static_cast<Real>(pacing.firstStep);
-        pace.largestStep = static_cast<Real>(pacing.largestStep);
         forComponents<State>([&](int c) { pace.absTol[c] = static_cast<Real>(absTol[c]); });
         return Step<Method, System, decltype(pace)>{method, system, pace};
     } else {
         return Step<Method, System, FixedPace<Real>>{method, system, {static_cast<Real>(pacing.step)}};
+    }
+}
+
+/// What a sample remembers of its events, and of a step with noise that one has cut short.
+template <class System, class State> EAGLE_INLINE auto watchView() {
+    if constexpr (Calls<System>::events > 0) {
+        return eagle::detail::LocalView<Watch<RealOf<State>, Calls<System>::events>>{};
+    } else {
+        return ConstantView<RealOf<State>>{};
+    }
+}
+
+template <class Method, class System, class State> EAGLE_INLINE auto remainderView() {
+    if constexpr (Noisy<Method> && Calls<System>::events > 0) {
+        return eagle::detail::LocalView<Remainder<decltype(Method::noise), State>>{};
+    } else {
+        return ConstantView<RealOf<State>>{};
     }
 }
 

@@ -10,7 +10,7 @@
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
 /// The columns that Step takes before y.
-inline constexpr int hiddenColumns = 8;
+inline constexpr int hiddenColumns = 10;
 
 /// A hidden column whose memory has already been declared.
 template <class View> struct Bound {
@@ -22,7 +22,27 @@ template <class View> View viewOf(Binder& binder, const Bound<View>& column) {
     return column.view;
 }
 
+template <class View> Bound<View> bound(const View& view) { return {view}; }
+
 template <class Real> inline constexpr Bound<ConstantView<Real>> unused{};
+
+/// The view of a column that has one value for all samples, as a constant.
+template <class Real, class View> auto constant([[maybe_unused]] const View& view) {
+    using Value = typename View::template State<1>;
+    if constexpr (std::is_same_v<Value, Unused>) {
+        return unused<Real>;
+    } else {
+        return bound(ConstantView<Real, Value>{view.load(eagle::detail::onlySample(0))});
+    }
+}
+
+template <class Real> struct NoiseColumn {
+    eagle::detail::RandomColumn<Real> streams;
+};
+
+template <class Real> NoiseView<Real> viewOf(Binder& binder, const NoiseColumn<Real>& column) {
+    return {viewOf(binder, column.streams)};
+}
 
 template <class Method> Method inKernel(const Method& method) { return method; }
 template <class Noise> Stochastic<Noise> inKernel(const EulerMaruyama<Noise>& method) { return {method.noise}; }
@@ -33,21 +53,13 @@ template <class Real, class Method> auto randomColumn([[maybe_unused]] const Met
             eagle::detail::fail(solveName, "the Random has ", method.random.size(), " streams, but y has ", samples,
                                 " samples");
         }
-        return method.random.template as<Real>();
+        return NoiseColumn<Real>{method.random.template as<Real>()};
     } else {
         return unused<Real>;
     }
 }
 
 template <class Pace> auto memoryColumn(const Pace& /*pace*/) { return local(typename Pace::Memory{}); }
-
-template <class Real, int Events> auto watchColumn() {
-    if constexpr (Events > 0) {
-        return local(Watch<Real, Events>{});
-    } else {
-        return unused<Real>;
-    }
-}
 
 template <class Column>
 inline constexpr bool hasEffects = std::is_same_v<Column, Random> || std::is_same_v<Column, Tally>;
@@ -67,31 +79,31 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
     checkTypes<KernelMethod, System, State, eagle::detail::Argument<eagle::detail::ViewOf<Columns>, 1>...>();
 
     const std::size_t n = y.size();
-    const Clocks<Real> clocks(binder, options, n, Plain ? 2 : 3);
+    const Clocks<Real> clocks(binder, options, Calls<System>::stops, n, Plain ? 2 : 3);
     const Pacing pacing = pacingFor<Real>(options, Method::name, Adaptive<Method>, componentCount<State>);
     const auto step = stepFor<State>(inKernel(method), system, pacing, pacing.absTol.data());
     const eagle::detail::OutputView<Vec<Count, 2>> trials{{{}, clocks.counts(0).data(), n}, {}};
+    binder.operation.stepLimitAdvice = stepLimitAdvice(Adaptive<Method>, Stiff<Method>);
 
-    const auto run = [&]<class End, class Outputs>(const Bound<End>& end, const Bound<Outputs>& outputs) {
+    const auto run = [&](const auto& ends, const auto& dates, const auto& outputs) {
         const Outcome outcome = eagle::detail::runUntilDone(
             binder, step, {options.maxSteps, options.progress},
-            Bound<ClockView<Real>>{{{}, clocks.from, clocks.time().data()}}, memoryColumn(step.pace),
-            local(noSlope<State>()), Bound<std::remove_const_t<decltype(trials)>>{trials}, end,
-            watchColumn<Real, Calls<System>::events>(), outputs, randomColumn<Real>(method, n), y, columns...);
+            bound(ClockView<Real>{{}, clocks.spans, clocks.time().data()}), memoryColumn(step.pace),
+            local(noSlope<State>()), bound(trials), ends, dates, bound(watchView<System, State>()),
+            bound(remainderView<KernelMethod, System, State>()), outputs, randomColumn<Real>(method, n), y, columns...);
         return Solution<Real>{outcome, clocks.time(), clocks.counts(0), clocks.counts(1)};
     };
     if constexpr (Plain) {
-        return run(Bound<ConstantView<Real, Real>>{{clocks.to.value}}, unused<Real>);
+        return run(constant<Real>(clocks.ends(pacing)), constant<Real>(datesView(clocks.spans)), unused<Real>);
     } else {
         const SavedStates states = newSavedStates(binder, options, n, sizeof(State));
-        const SaveView<State> outputs{clocks.from,
-                                      clocks.to,
-                                      uploadOutputTimes<Real>(binder, options, states.reversed),
+        const SaveView<State> outputs{clocks.spans,
+                                      uploadOutputTimes(binder, options, states.reversed),
                                       states.count,
                                       static_cast<Component<State>*>(states.buffer.memory.get()),
                                       clocks.counts(2).data(),
                                       n};
-        return SavedSolution<State>(run(Bound<EndView<Real>>{{{}, clocks.to}}, Bound<SaveView<State>>{outputs}),
+        return SavedSolution<State>(run(bound(clocks.ends(pacing)), bound(datesView(clocks.spans)), bound(outputs)),
                                     clocks.counts(2), states);
     }
 }

@@ -5,6 +5,9 @@
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
+/// The end of a sample's span, and its largest step.
+template <class Time> using Ends = Vec<Time, 2>;
+
 /// The caller sets the start and the times, and a method the rest.
 template <class State> struct Trial {
     using Time = TimeOf<State>;

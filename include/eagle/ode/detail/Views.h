@@ -2,7 +2,8 @@
 #pragma once
 
 #include <eagle/data/detail/Views.h>
-#include <eagle/ode/detail/Numbers.h>
+#include <eagle/ode/detail/Clock.h>
+#include <eagle/ode/detail/Trial.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -30,37 +31,52 @@ template <class Real, class T = Unused> struct ConstantView {
         if constexpr (stl::is_same_v<T, Unused>) {
             return nothing;
         } else {
-            return Packed<T, W>(value);
+            return aether::detail::broadcast<W>(value);
         }
     }
 };
 
-/// `from` or `to`: in one of two kinds of memory, or else `value`.
-template <class Real> struct TimeSource {
-    Real value;
-    const double* doubles;
-    const float* floats;
-    stl::size_t stride;  // zero for a Scalar
+template <class Real> struct ClockView : View<Real, true> {
+    Spans<Real> spans;
+    double* dates;
 
-    EAGLE_INLINE Real at(stl::size_t sample) const {
-        if (doubles != nullptr) return static_cast<Real>(doubles[sample * stride]);
-        return floats != nullptr ? floats[sample * stride] : value;
+    EAGLE_INLINE Real load(PacketIndex<1> sample) const { return spans.start(sample.first()); }
+
+    EAGLE_INLINE void store(PacketIndex<1> sample, Real t) const {
+        dates[sample.first()] = spans.dateOf(sample.first(), t);
     }
 };
 
-template <class Real> struct ClockView : View<Real, true> {
-    TimeSource<Real> from;
-    Real* time;
+template <class Real> struct EndsView : View<Ends<Real>, false> {
+    Spans<Real> spans;
+    Real largestStep;
+    Real largestShare;  // of the span
 
-    EAGLE_INLINE Real load(PacketIndex<1> sample) const { return from.at(sample.first()); }
-    EAGLE_INLINE void store(PacketIndex<1> sample, Real t) const { time[sample.first()] = t; }
+    EAGLE_INLINE Ends<Real> load(PacketIndex<1> sample) const {
+        const Real from = spans.start(sample.first());
+        const Real to = spans.end(sample.first());
+        const Real share = largestShare * aether::abs(to - from);
+        return {to,
+                aether::min(largestStep, aether::max(share, 4 * shortestStep(aether::abs(from) + aether::abs(to))))};
+    }
 };
 
-template <class Real> struct EndView : View<Real, false> {
-    TimeSource<Real> to;
+/// The origin and the end of a float's clock. They do not narrow the packets, as a column of doubles would.
+struct FloatDatesView : View<Vec<double, 2>, false> {
+    using Element = float;
 
-    EAGLE_INLINE Real load(PacketIndex<1> sample) const { return to.at(sample.first()); }
+    Spans<float> spans;
+
+    EAGLE_INLINE Vec<double, 2> load(PacketIndex<1> sample) const { return spans.dates(sample.first()); }
 };
+
+template <class Real> EAGLE_INLINE auto datesView([[maybe_unused]] const Spans<Real>& spans) {
+    if constexpr (hasOrigin<Real>) {
+        return FloatDatesView{{}, spans};
+    } else {
+        return ConstantView<Real>{};
+    }
+}
 
 /// The states at the output times. A sample writes each as it passes it, and NaN into the rest when it ends.
 template <class Sample> struct SaveView {
@@ -71,9 +87,8 @@ template <class Sample> struct SaveView {
     /// The sample's index, and the places in `times` of its first output and of its next.
     template <int W> using State = Vec<Packed<stl::uint64_t, W>, 3>;
 
-    TimeSource<Real> from;
-    TimeSource<Real> to;
-    const Real* times;  // `count` in rising order and a NaN; then the same falling, for samples that run backwards
+    Spans<Real> spans;
+    const double* times;  // `count` in rising order and a NaN; then the same falling, for samples that run backwards
     stl::size_t count;
     Component<Sample>* states;  // an array of `length` samples for each rising time
     stl::uint32_t* savedCount;
@@ -83,23 +98,11 @@ template <class Sample> struct SaveView {
         const SaveView& view;
         State<W>& cursor;
 
-        /// The next output time; NaN if there is none.
-        EAGLE_INLINE Packed<Real, W> due() const {
+        /// The next output time, on the sample's clock; NaN if there is none.
+        template <class Clock> EAGLE_INLINE Packed<Real, W> due(const Clock& clock) const {
             if (view.count == 0) return notANumber<Real>;
-            return aether::detail::fromLanes<Real, W>(
-                [&](int lane) { return view.times[aether::detail::getLane(cursor[2], lane)]; });
-        }
-
-        /// The same, but past those that a sample meets before it enters this span.
-        EAGLE_INLINE Packed<Real, W> dueAfterEntering(const Packed<Real, W>& low, const Packed<Real, W>& high) const {
-            using aether::detail::getLane;
-            if (view.count == 0) return notANumber<Real>;
-            return aether::detail::fromLanes<Real, W>([&](int lane) {
-                const bool backwards = getLane(cursor[2], lane) > view.count;
-                const Real* time = view.times + getLane(cursor[2], lane);
-                while (backwards ? *time >= getLane(high, lane) : *time <= getLane(low, lane)) ++time;
-                return *time;
-            });
+            return clock.timeOf(aether::detail::fromLanes<double, W>(
+                [&](int lane) { return view.times[aether::detail::getLane(cursor[2], lane)]; }));
         }
 
         template <class Mask> EAGLE_INLINE void put(const Mask& lanes, const Packed<Sample, W>& y) const {
@@ -115,12 +118,13 @@ template <class Sample> struct SaveView {
     };
 
     EAGLE_INLINE State<1> load(PacketIndex<1> sample) const {
-        const Real start = from.at(sample.first());
-        const bool backwards = to.at(sample.first()) < start;
+        const Real start = spans.start(sample.first());
+        const bool backwards = spans.end(sample.first()) < start;
         stl::size_t first = backwards ? count + 1 : 0;
         for (stl::size_t end = first + count; first < end;) {
             const stl::size_t middle = first + (end - first) / 2;
-            if (backwards ? times[middle] > start : times[middle] < start) {
+            const Real time = spans.timeOf(sample.first(), times[middle]);
+            if (backwards ? time > start : time < start) {
                 first = middle + 1;
             } else {
                 end = middle;

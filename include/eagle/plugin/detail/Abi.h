@@ -69,9 +69,9 @@ typedef struct {
     double relTol;
     double firstStep;
     double largestStep;
-    double step;
+    double step;  // for an adaptive method, from version 2 on: the largest step as a share of a sample's span
     uint64_t length;
-    void* time;
+    void* time;        // these and saveAt are doubles; in version 1 they have the state's type
     uint32_t* counts;  // `length` each of accepted trials, rejected trials and saved states
     const void* saveAt;
     uint64_t saveCount;
@@ -153,5 +153,6 @@ typedef struct {
     const EagleProgram* start;  // or null
     const char* method;         // of an ODE, or null
     uint64_t adaptive;
+    uint64_t stops;  // from version 2 on
 } EaglePlugin;
 // NOLINTEND(modernize-*, performance-enum-size)

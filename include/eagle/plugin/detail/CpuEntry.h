@@ -73,6 +73,7 @@ private:
             plugin_.kind = static_cast<std::uint32_t>(Kind::Ode);
             plugin_.method = Declared::Main::method;
             plugin_.adaptive = Declared::Main::adaptive;
+            plugin_.stops = Declared::Main::stops;
         }
     }
 
@@ -105,6 +106,7 @@ private:
                         &body_,
                         nullptr,
                         nullptr,
+                        0,
                         0};
 };
 

@@ -20,6 +20,11 @@ template <class State> struct SolveSlot : EagleSolveSlot {
     double absTol[aether::detail::componentCount<State>];
 };
 
+/// An ODE's only random column is that of its noise.
+template <class View>
+using SolverView = stl::conditional_t<stl::is_same_v<View, core::RandomView<typename View::Element>>,
+                                      solver::NoiseView<typename View::Element>, View>;
+
 template <class Method, class System, class State, class Slots> struct OdeProgram;
 template <class Method, class System, class State, class... Slots>
 struct OdeProgram<Method, System, State, List<Slots...>> {
@@ -27,23 +32,23 @@ struct OdeProgram<Method, System, State, List<Slots...>> {
     using Block = RowOf<SolveSlot<State>, Slots...>;
     static constexpr const char* method = methodName<Method>;
     static constexpr bool adaptive = solver::Adaptive<Method>;
-    static constexpr int events = solver::Calls<System>::events;
+    static constexpr bool stops = solver::Calls<System>::stops;
 
     using Step =
         decltype(solver::stepFor<State>(stl::declval<Method>(), stl::declval<System>(), EagleSolveSlot{}, nullptr));
     using Memory = typename decltype(Step::pace)::Memory;
     using Nothing = solver::ConstantView<Real>;
-    using Watch =
-        stl::conditional_t<(events > 0), core::LocalView<solver::Watch<Real, (events > 0 ? events : 1)>>, Nothing>;
 
     template <class... Rest>
-    using JobWith = core::Job<Step, solver::ClockView<Real>, core::LocalView<Memory>, core::LocalView<State>,
-                              core::OutputView<Vec<stl::uint32_t, 2>>, solver::EndView<Real>, Watch,
-                              solver::SaveView<State>, Rest...>;
+    using JobWith =
+        core::Job<Step, solver::ClockView<Real>, core::LocalView<Memory>, core::LocalView<State>,
+                  core::OutputView<Vec<stl::uint32_t, 2>>, solver::EndsView<Real>,
+                  decltype(solver::datesView(solver::Spans<Real>{})), decltype(solver::watchView<System, State>()),
+                  decltype(solver::remainderView<Method, System, State>()), solver::SaveView<State>, Rest...>;
 
     // With noise, the first column is the step's random stream.
-    using Job =
-        stl::conditional_t<solver::Noisy<Method>, JobWith<ViewOf<Slots>...>, JobWith<Nothing, ViewOf<Slots>...>>;
+    using Job = stl::conditional_t<solver::Noisy<Method>, JobWith<SolverView<ViewOf<Slots>>...>,
+                                   JobWith<Nothing, ViewOf<Slots>...>>;
 
     Method stepper;
     System system;
@@ -51,7 +56,7 @@ struct OdeProgram<Method, System, State, List<Slots...>> {
     EAGLE_INLINE Job job(const Block& block, unsigned thread) const {
         return block.apply([&](const SolveSlot<State>& solve, const Slots&... slots) {
             if constexpr (solver::Noisy<Method>) {
-                return jobWith(solve, slots.view(thread)...);
+                return jobWith(solve, SolverView<ViewOf<Slots>>{slots.view(thread)}...);
             } else {
                 return jobWith(solve, Nothing{}, slots.view(thread)...);
             }
@@ -59,26 +64,25 @@ struct OdeProgram<Method, System, State, List<Slots...>> {
     }
 
 private:
-    EAGLE_INLINE static solver::TimeSource<Real> sourceOf(const EagleTime& time) {
-        return {static_cast<Real>(time.value), time.doubles, time.floats, time.stride};
+    EAGLE_INLINE static solver::TimeSource sourceOf(const EagleTime& time) {
+        return {time.value, time.doubles, time.floats, time.stride};
     }
 
     template <class... Rest> EAGLE_INLINE Job jobWith(const SolveSlot<State>& solve, const Rest&... rest) const {
-        const auto from = sourceOf(solve.from);
-        const auto to = sourceOf(solve.to);
-        const solver::ClockView<Real> clock{{}, from, static_cast<Real*>(solve.time)};
+        const solver::Spans<Real> spans{sourceOf(solve.from), sourceOf(solve.to), stops};
+        const solver::ClockView<Real> clock{{}, spans, static_cast<double*>(solve.time)};
         const core::LocalView<State> slope{{}, solver::noSlope<State>()};
         const core::OutputView<Vec<stl::uint32_t, 2>> trials{{{}, solve.counts, solve.length}, {}};
-        const solver::EndView<Real> end{{}, to};
-        const solver::SaveView<State> outputs{from,
-                                              to,
-                                              static_cast<const Real*>(solve.saveAt),
+        const solver::EndsView<Real> ends{
+            {}, spans, static_cast<Real>(solve.largestStep), static_cast<Real>(solve.step)};
+        const solver::SaveView<State> outputs{spans,
+                                              static_cast<const double*>(solve.saveAt),
                                               solve.saveCount,
                                               static_cast<Real*>(solve.saved),
                                               solve.counts + 2 * solve.length,
                                               solve.length};
         return {solver::stepFor<State>(stepper, system, solve, solve.absTol),
-                {{clock}, {}, {slope}, {trials}, {end}, {}, {outputs}, {rest}...}};
+                {{clock}, {}, {slope}, {trials}, {ends}, {solver::datesView(spans)}, {}, {}, {outputs}, {rest}...}};
     }
 };
 
