@@ -61,6 +61,7 @@ nav:
       - checkpoints.md
   - The project:
       - promises.md
+      - changelog.md
       - performance.md
       - architecture.md
       - extending.md

@@ -1,4 +1,4 @@
-"""MkDocs hooks for what lies outside docs/: README.md is the home page, and each linked source file gets a page."""
+"""MkDocs hooks for what lies outside docs/: README.md, CHANGELOG.md, and a page for each linked source file."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from mkdocs.structure.files import File, InclusionLevel
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
-README = ROOT / "README.md"
+PAGES = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md"}
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[)#])")
 CODE = re.compile(r"`[^`\n]+`")
 QUOTED = re.compile(r"<!-- from: ([^\s#]+)\S* -->\n(```\w+)")
@@ -22,15 +22,16 @@ def targets(page: Path) -> set[Path]:
 
 def place_of(path: Path) -> Path:
     """Where a file of the repository would lie if the whole site were in docs/."""
-    if path == README:
-        return DOCS / "index.md"
+    if path in PAGES:
+        return DOCS / PAGES[path]
     return path if path.is_relative_to(DOCS) else DOCS / "source" / f"{path.relative_to(ROOT)}.md"
 
 
 def on_files(files: Any, config: Any) -> None:
-    files.append(File.generated(config, "index.md", abs_src_path=str(README)))
-    for path in {path for page in [README, *DOCS.rglob("*.md")] for path in targets(page)}:
-        if path != README and not path.is_relative_to(DOCS):
+    for path, uri in PAGES.items():
+        files.append(File.generated(config, uri, abs_src_path=str(path)))
+    for path in {path for page in [*PAGES, *DOCS.rglob("*.md")] for path in targets(page)}:
+        if path not in PAGES and not path.is_relative_to(DOCS):
             language = {".cu": "cuda", ".h": "cpp", ".txt": "text"}.get(path.suffix, path.suffix[1:])
             content = f"# {path.relative_to(ROOT)}\n\n````{language}\n{path.read_text(encoding='utf-8')}````\n"
             uri = str(place_of(path).relative_to(DOCS))

@@ -1,4 +1,4 @@
-"""Checks the code blocks and the links of README.md and docs/.
+"""Checks the code blocks and the links of README.md, CHANGELOG.md and docs/.
 
 The line above each code block says where its text comes from:
 
@@ -105,7 +105,7 @@ def main() -> None:
     root: Path = options.root
 
     faults = []
-    for page in [root / "README.md", *sorted(root.glob("docs/**/*.md"))]:
+    for page in [*sorted(root.glob("*.md")), *sorted(root.glob("docs/**/*.md"))]:
         text = page.read_text(encoding="utf-8")
         if options.write and (fresh := rewritten(root, text)) != text:
             page.write_text(text := fresh, encoding="utf-8")

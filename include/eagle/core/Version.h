@@ -3,7 +3,7 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum): #if reads them
 #define EAGLE_VERSION_MAJOR 0
-#define EAGLE_VERSION_MINOR 1
+#define EAGLE_VERSION_MINOR 2
 #define EAGLE_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
