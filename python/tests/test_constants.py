@@ -201,6 +201,33 @@ def test_only_what_is_read_counts() -> None:
     assert not traced(counted).is_current()
 
 
+def test_a_compiled_function_may_be_named() -> None:
+    class LikeCythons(type):
+        __module__ = property(lambda _: "compiled")  # type: ignore[assignment]
+
+    class Compiled(metaclass=LikeCythons):
+        def __call__(self) -> float:
+            return 2.0
+
+    two = Compiled()
+    assert traced(lambda: two()).source == traced(lambda: 2.0).source
+
+
+def test_a_result_beside_a_constant_is_not_read(xp: Any) -> None:
+    x, pipeline = xp.put([0.0, 1.0]), eagle.Pipeline()
+    model: dict[str, Any] = {"step": 1.0, "total": pipeline.reduce("sum", x)}
+
+    @eagle.kernel
+    def climb(s: Any) -> None:
+        s.x += model["step"]
+
+    pipeline.for_each(climb, x=x)
+    with pipeline.repeat(2):
+        pipeline.for_each(climb, x=x)
+    pipeline.replay()
+    assert (x.tolist(), model["total"].value) == ([3, 4], 1)
+
+
 def test_calls_and_replays_follow_a_constant(xp: Any, monkeypatch: pytest.MonkeyPatch) -> None:
     settings = collections.UserDict(step=1.0)
 

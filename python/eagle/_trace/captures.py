@@ -128,8 +128,8 @@ class Captures:
             self._checks.append(lambda: (value.tobytes(), value.shape, value.dtype) == contents)
             return []
         if kind is Scalar:
-            number = value.value.tobytes()
-            self._checks.append(lambda: value.value.tobytes() == number)
+            number = value._peek().tobytes()  # the function may never read it, so a recording must not hear of this
+            self._checks.append(lambda: value._peek().tobytes() == number)
             return []
         if kind in (tuple, frozenset):
             return list(value)

@@ -25,12 +25,13 @@ _IMPURE = {
 }
 
 
-def package_of(module: str | None) -> str:
-    return (module or "").partition(".")[0]
+def package_of(module: object) -> str:
+    """Not every `__module__` is a string: that of Cython's metaclass is a descriptor."""
+    return module.partition(".")[0] if isinstance(module, str) else ""
 
 
 def is_foreign(module: str | None) -> bool:
-    return is_library(module or "") or package_of(module) in sys.stdlib_module_names
+    return is_library(package_of(module)) or package_of(module) in sys.stdlib_module_names
 
 
 def is_pure_module(module: str | None) -> bool:
