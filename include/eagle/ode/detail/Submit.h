@@ -32,7 +32,7 @@ template <class Real, class View> auto constant([[maybe_unused]] const View& vie
     if constexpr (std::is_same_v<Value, Unused>) {
         return unused<Real>;
     } else {
-        return bound(ConstantView<Real, Value>{view.load(eagle::detail::onlySample(0))});
+        return bound(ConstantView<Real, Value>{{}, view.load(eagle::detail::onlySample(0))});
     }
 }
 

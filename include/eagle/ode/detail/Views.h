@@ -10,26 +10,15 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 using aether::detail::Packed;
 using eagle::detail::View;
 
-/// Even an empty struct has a byte, which nvcc would keep in a register. One that each step overwrites needs none.
-struct Unused {
-    char byte;
-};
+using Unused = eagle::detail::Stateless;
 
 /// One value for all samples, which takes no register. With T = Unused it stands for a feature that is not used.
-template <class Real, class T = Unused> struct ConstantView {
-    using Element = Real;
-    template <int W> using State = Unused;
-    static constexpr bool writable = true;
-
+template <class Real, class T = Unused> struct ConstantView : eagle::detail::UniformView<Real> {
     T value;
 
-    EAGLE_INLINE Unused load(PacketIndex<1>) const { return {}; }
-    EAGLE_INLINE void store(PacketIndex<1>, Unused) const {}
-
-    template <int W> EAGLE_INLINE decltype(auto) argument(Unused& nothing) const {
-        nothing.byte = 0;
+    template <int W> EAGLE_INLINE decltype(auto) argument(Unused /*nothing*/) const {
         if constexpr (stl::is_same_v<T, Unused>) {
-            return nothing;
+            return (value);
         } else {
             return aether::detail::broadcast<W>(value);
         }

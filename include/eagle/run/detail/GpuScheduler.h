@@ -88,14 +88,14 @@ __device__ Status stepLane(const Job& job, typename Job::template State<1>& stat
     // nvcc saves registers by computing values again from their inputs, which keeps those alive through the loop. So it
     // may not see that the read-only columns live on, which is worth 9% on the oscillators, nor why a lane goes on.
     const auto before = state;
-    Job::eachReadOnly(state, before, [](auto& copy, const auto&) { disguise(copy); });
+    Job::eachReadOnly(state, before, [](auto&& copy, const auto&) { disguise(copy); });
     EAGLE_ROLLED
     do {
         verdict = job.template call<1>(state);
         goesOn = !hasEnded(verdict);
         asm("" : "+r"(goesOn));  // not volatile, or the body's loads could not leave the loop
     } while (countDown(left) & (goesOn != 0));
-    Job::eachReadOnly(state, before, [](auto& copy, const auto& original) { copy = original; });
+    Job::eachReadOnly(state, before, [](auto&& copy, const auto& original) { copy = original; });
 
     if constexpr (isStatus<decltype(verdict)>) {
         return verdict;

@@ -12,8 +12,16 @@ template <stl::size_t I, class T> struct Cell {
     T value;
 };
 
+/// Even an empty member has a byte, which nvcc would keep in a register.
+template <stl::size_t I> struct Cell<I, Stateless> {
+    Cell() = default;
+    EAGLE_INLINE Cell(Stateless /*nothing*/) {}
+};
+
 template <stl::size_t I, class T> EAGLE_INLINE T& cell(Cell<I, T>& cells) { return cells.value; }
 template <stl::size_t I, class T> EAGLE_INLINE const T& cell(const Cell<I, T>& cells) { return cells.value; }
+template <stl::size_t I> EAGLE_INLINE Stateless cell(Cell<I, Stateless>& /*cells*/) { return {}; }
+template <stl::size_t I> EAGLE_INLINE Stateless cell(const Cell<I, Stateless>& /*cells*/) { return {}; }
 
 /// Unlike a std::tuple, it is trivially copyable.
 template <class... Cells> struct Row : Cells... {};
@@ -26,7 +34,7 @@ using Argument =
 template <class Body, class... Arguments>
 concept CallableWith = requires(const Body& body) { body(stl::declval<Arguments>()...); };
 
-template <class View, class State> EAGLE_INLINE void markSpareIn([[maybe_unused]] State& state) {
+template <class View, class State> EAGLE_INLINE void markSpareIn([[maybe_unused]] State&& state) {
     if constexpr (requires { View::markSpare(state); }) View::markSpare(state);
 }
 
@@ -80,7 +88,8 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
     }
 
     template <int W> EAGLE_INLINE static void setLane(State<W>& state, int lane, const State<1>& sample) {
-        (aether::detail::setLane(cell<I>(state), lane, cell<I>(sample)), ...);
+        const auto set = [lane](auto&& packet, const auto& value) { aether::detail::setLane(packet, lane, value); };
+        (set(cell<I>(state), cell<I>(sample)), ...);
     }
 };
 
