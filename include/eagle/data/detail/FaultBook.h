@@ -67,7 +67,8 @@ public:
             if (entry->collect()) reopen(*entry);
             any = any || entry->error;
         }
-        std::erase_if(written_, [](const auto& each) { return each.second.by->isMine(); });
+        // A recorded call writes the same memory each time, and its replay must not allocate.
+        std::erase_if(written_, [](const auto& each) { return each.second.by->isMine() && !each.second.by->recorded; });
         if (!any) return std::nullopt;
 
         std::optional<FaultError> own;
@@ -156,7 +157,7 @@ private:
 
     std::mutex mutex_;
     std::vector<std::shared_ptr<Entry>> entries_;
-    std::map<std::uintptr_t, Write> written_;  // by address, since each thread's last wait
+    std::map<std::uintptr_t, Write> written_;  // by address: by recorded calls, and since each thread's last wait
 };
 
 }  // namespace eagle::detail

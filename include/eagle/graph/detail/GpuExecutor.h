@@ -42,6 +42,7 @@ public:
             if (!node.operation.faults) return;
             sharedWithHost_.push_back(node.operation.faults);
             mayFault_.push_back(&node.operation);
+            backendOf(device_).answerFor(node.operation);  // now, so that no replay allocates for it
         });
     }
 
