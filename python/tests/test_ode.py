@@ -87,11 +87,11 @@ def test_doses_in_single_precision_at_a_unix_date(xp: Any) -> None:
 
     start = 1.7e9 + np.linspace(0, 7, 20)
     on = start + np.linspace(5, 85, 20)
-    call = {"fun": dose, "y0": xp.put(np.zeros(20), np.float32), "on": xp.put(on), "atol": 1e-4}
-    assert xp.get(solve_ode(t_span=(xp.put(start), xp.put(start + 100)), **call).y) == pytest.approx(1, abs=0.05)
+    call = {"fun": dose, "y0": xp.put(np.zeros(20), np.float32), "on": xp.put(on)}
+    assert xp.get(solve_ode(t_span=(xp.put(start), xp.put(start + 100)), **call).y) == pytest.approx(1, abs=2e-3)
     vars(half).update(terminal=True)
-    stopped = solve_ode(t_span=(1.7e9, np.inf), events=half, max_step=1, **call)
-    assert xp.get(stopped.t_final) - on == pytest.approx(0.5, abs=0.05)
+    stopped = solve_ode(t_span=(1.7e9, np.inf), events=half, **call)
+    assert xp.get(stopped.t_final) - on == pytest.approx(0.5, abs=2e-3)
 
 
 def test_only_a_system_that_reads_the_time_takes_a_hundred_steps() -> None:

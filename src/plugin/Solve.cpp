@@ -24,6 +24,9 @@ AnySolution solveIn(Binder& binder, Invocation invocation, const ode::Options& o
     const Description& description = invocation.code->description;
     const std::size_t components = widthOf(stateOf(description));
     const std::size_t n = binder.length();
+    if (invocation.code->abi() == 1 && std::isinf(options.to.value)) {
+        eagle::detail::fail(invocation.code->name, "it was built before a span could be infinite. Build it again");
+    }
     const solver::Clocks<Real, Time> clocks(binder, options, description.stops, n, 3);
     solver::Pacing pacing =
         solver::pacingFor<Real>(options, description.method.c_str(), description.adaptive, components);
@@ -34,10 +37,10 @@ AnySolution solveIn(Binder& binder, Invocation invocation, const ode::Options& o
     const solver::SavedStates states = solver::newSavedStates(binder, options, n, components * sizeof(Real));
 
     Slots slots;
-    slots.add(EagleSolveSlot{
-        timeOf(clocks.spans.from), timeOf(clocks.spans.to), pacing.relTol, pacing.firstStep, pacing.largestStep,
-        description.adaptive ? pacing.largestShare : pacing.step, n, clocks.time().data(), clocks.counts(0).data(),
-        solver::uploadOutputTimes<Time>(binder, options, states.reversed), states.count, states.buffer.memory.get()});
+    slots.add(EagleSolveSlot{timeOf(clocks.spans.from), timeOf(clocks.spans.to), pacing.relTol, pacing.firstStep,
+                             pacing.largestStep, pacing.step, n, clocks.time().data(), clocks.counts(0).data(),
+                             solver::uploadOutputTimes<Time>(binder, options, states.reversed), states.count,
+                             states.buffer.memory.get()});
     for (const double tolerance : pacing.absTol) slots.add(tolerance);
     invocation.slots.insert(invocation.slots.begin(), slots.words.begin(), slots.words.end());
     binder.operation.stepLimitAdvice = solver::stepLimitAdvice(description.adaptive, isStiff(description));

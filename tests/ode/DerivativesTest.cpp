@@ -74,11 +74,13 @@ TEST_P(Derivatives, ATieThatTheVariablesWouldBreakHasNoDerivative) {
 
 /// One system for many cases. Up to Floor, the variable moves a jump in the slope.
 struct Rough {
-    enum Kind : std::uint8_t { Timed, Slight, Level, Floor, Fixed, Kink, Cusp, Steep, Resting } kind;
+    enum Kind : std::uint8_t { Timed, Slight, Sudden, Level, Floor, Fixed, Kink, Cusp, Steep, Resting } kind;
+    double slight;
 
     EAGLE_HD void operator()(const auto& t, const auto& y, auto& dydt, const auto& p) const {
         if (kind == Timed) dydt = eagle::select(t < p, 1.0, 0.0);
-        if (kind == Slight) dydt = eagle::select(t < p, 1.0, 1.01) * eagle::cos(t - 1);
+        if (kind == Slight) dydt = eagle::select(t < p, 1.0, 1 + slight) * eagle::cos(t - 1);
+        if (kind == Sudden) dydt = eagle::tanh(1e9 * (t - p));
         if (kind == Level) dydt = eagle::select(y < 0.4, p, 2 * p);
         if (kind == Floor) dydt = eagle::floor(t / p);
         if (kind == Fixed) dydt = eagle::select(t < 1, p * p, 0.0);
@@ -95,9 +97,12 @@ template <class Method, class Real> void checkRoughSlopes(const eagle::Device& d
     for (const double p : support::uniform(20, 0.5, 1.5, 1)) values.push_back(D::variable(p, 1));
     const auto solve = [&](Rough::Kind kind) {
         const Array<D> y(device, std::vector(values.size(), D::variable(kind == Rough::Resting ? 0 : 0.1F, 0)));
-        return download(y, ode::solve(device, Method{}, Rough{kind}, options, y, in(Array<D>(device, values))), 0);
+        return download(y,
+                        ode::solve(device, Method{}, Rough{kind, sizeof(Real) == 8 ? 1e-6 : 1e-2}, options, y,
+                                   in(Array<D>(device, values))),
+                        0);
     };
-    for (const auto kind : {Rough::Timed, Rough::Slight, Rough::Level, Rough::Floor}) {
+    for (const auto kind : {Rough::Timed, Rough::Slight, Rough::Sudden, Rough::Level, Rough::Floor}) {
         for (const auto& end : solve(kind)) {
             EXPECT_EQ(end.status, Status::SlopeJumped) << Method::name << ", kind " << int{kind};
         }
@@ -140,6 +145,18 @@ TEST_P(Derivatives, AVariableAmongTheSystemsMembersIsNotOverlooked) {
     EXPECT_EQ(solution.status.download()[0], Status::SlopeJumped);
     EXPECT_NEAR(solution.time.download()[0], 1, 1e-3);
     expectNear(y.download()[0], D(solution.time.download()[0]), 1e-12);
+}
+
+TEST_P(Derivatives, AKinkIsAJumpInTheFirstOfTwoDerivatives) {
+    using D = Dual<Dual<double, 1>, 1>;
+    const auto status = [&](Rough::Kind kind) {
+        const Array<D> y(device, 1);
+        const D p = D::variable(Dual<double, 1>::variable(0.7, 0), 0);
+        return ode::solve(device, ode::Tsitouras54{}, Rough{kind, 0}, {.to = 2}, y, eagle::local(p))
+            .status.download()[0];
+    };
+    EXPECT_EQ(status(Rough::Kink), Status::SlopeJumped);
+    EXPECT_EQ(status(Rough::Steep), Status::Done);
 }
 
 struct Relax {

@@ -232,8 +232,14 @@ TEST_P(Events, NoEventDependsOnTheFarEnd) {
         methods[0].each(device, systemOf({2e30}, level(-1, Crossing::Either, {1, 1})), {.to = 1e30}, {{}});
     EXPECT_NEAR(quick[0].time / 1e-15, 1, 1e-9);
 
-    const auto endless = methods[0].each(device, systemOf({}, level(-1, Crossing::Either)), {.to = HUGE_VAL}, {{0, 1}});
+    const auto endless = methods[0].each(device, systemOf({}, level(-1, Crossing::Either)),
+                                         {.to = HUGE_VAL, .largestStep = HUGE_VAL}, {{0, 1}});
     EXPECT_EQ(endless[0].status, Status::NonFinite);
+
+    const Options unbounded{.to = HUGE_VAL, .largestStep = HUGE_VAL};
+    const auto lost = methods[0].each(device, systemOf({g}, level(0, Crossing::Either, {1, 0})), unbounded, {{-10, 0}});
+    EXPECT_EQ(lost[0].status, Status::NonFinite);
+    EXPECT_TRUE(std::isfinite(lost[0].y[0]));
 }
 
 TEST_P(Events, E8AFilterFollowsTheDirectionOfTheSolve) {

@@ -122,6 +122,23 @@ TEST_P(Kinds, AFloatKeepsItsAccuracyAtAnyDate) {
     }
 }
 
+struct Infusion {
+    EAGLE_HD void operator()(const auto& t, const auto& /*y*/, auto& dydt, const auto& on) const {
+        dydt = eagle::select(t > on && t < on + 10, 0.1, 0.0);
+    }
+};
+
+TEST_P(Kinds, AFloatCrossesAJumpThatNoStepIsShortEnoughFor) {
+    for (const double date : {0.0, -1e9}) {
+        const Array<float> y(device, 100);
+        const Array<double> on(device, support::uniform(100, date + 5, date + 85, 1));
+        const Options options{.from = date, .to = date == 0 ? 100 : 1e3, .largestStep = 10, .maxSteps = 500};
+        const auto solution = ode::solve(device, ode::Tsitouras54{}, Infusion{}, options, y, eagle::in(on));
+        EXPECT_EQ(solution.status.download(), std::vector(100, date == 0 ? Status::Done : Status::StepLimit));
+        for (const float dose : y.download()) EXPECT_NEAR(dose, 1, 3e-4);
+    }
+}
+
 struct Hyperbola {
     EAGLE_HD void operator()(const auto& t, const auto& /*y*/, auto& dydt) const { dydt = 1 / t; }
 };

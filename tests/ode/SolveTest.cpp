@@ -360,7 +360,7 @@ TEST_P(Solve, RefusesNonsenseByNameBeforeChangingAnything) {
         return throwsSaying({"ode::solve", phrase}, [&] { method.solve(device, {}, options, y); });
     };
     EXPECT_TRUE(refuses("to is nan", {}));
-    EXPECT_TRUE(refuses("to is inf, but the system has no event or stop rule", {.to = INFINITY}));
+    EXPECT_TRUE(refuses("to is inf, but the system declares no event or stop rule", {.to = INFINITY}));
     EXPECT_TRUE(refuses("from is inf", {.from = INFINITY, .to = 1}));
     EXPECT_TRUE(refuses("to has 3 times, but y has 2", {.to = Array<double>(device, 3)}));
     EXPECT_TRUE(refuses("to and column 1 overlap", {.to = y}));

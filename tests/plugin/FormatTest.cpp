@@ -150,7 +150,7 @@ TEST(Abi, AnOdeOfVersion1KeepsItsTimesInFloats) {
     EXPECT_EQ(solution.saved(0).download(), (std::vector{2.0F, 12.0F, 22.0F}));
     EXPECT_TRUE(throwsSaying({"coast", "floats", "Build it again"},
                              [&] { return coast.solve(cpu, {.from = 2451545, .to = 2451575.1}, y); }));
-    EXPECT_TRUE(throwsSaying({"to is inf"}, [&] { return coast.solve(cpu, {.to = INFINITY}, y); }));
+    EXPECT_TRUE(throwsSaying({"infinite", "Build it again"}, [&] { return coast.solve(cpu, {.to = INFINITY}, y); }));
 }
 
 TEST(Manifest, OfSchema1IsReadWhole) {

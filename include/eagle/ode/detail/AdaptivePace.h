@@ -15,6 +15,7 @@ template <class Real, int Components, int Order> struct AdaptivePace {
     Real relTol;
     Real absTol[Components];  // never zero
     Real firstStep;           // zero to choose one
+    Real largestShare;        // of the span; 1 if the user has chosen the largest step
     bool mayBeHopeless;       // whether relTol is below roundOff
 
     template <class Time, class State>
@@ -23,8 +24,36 @@ template <class Real, int Components, int Order> struct AdaptivePace {
         return aether::min(aether::max(wanted, 4 * shortestStep(t)), ends[1]);
     }
 
-    /// A jump in the slope of this component that is too small to matter.
-    EAGLE_INLINE Real negligibleJump(int c) const { return absTol[c] / 1024 + smallestNormal<Real>; }
+    /// A jump that is too small to matter, in a component whose slope has this size.
+    template <class Time> EAGLE_INLINE Time negligibleJump(int c, const Time& slope) const {
+        return absTol[c] / 1024 + relTol / 100 * slope;
+    }
+
+    /// For a sample whose steps can get no shorter. A jump in the slope may fail the tolerance however short the step,
+    /// and the error of crossing it is then that of rounding its time. So the sample may leap, by `length`, where the
+    /// slope changes far more in that time than in the next, or hardly at all. At a pole or a blow-up it does neither.
+    template <class Equations, class Time, class State>
+    EAGLE_INLINE MaskOf<Time> mayLeap(const Equations& equations, Time& length, const Time& t, const Ends<Time>& ends,
+                                      const State& y, const State& dydt) const {
+        length = (1 + 1 / leastFactor) * shortestStep(t);
+        Trial<State> ahead{t, t, t, y, dydt, y, dydt};
+        Shaped<float, Time> changes[2];
+        loop<2, 0>(0, [&](int k) {
+            const Time later = aim(length, ahead.nextTime, ends[0]);
+            ahead.next = moved(ahead.next, later - ahead.nextTime, ahead.nextSlope);
+            const State slope = equations.slope(later, ahead.next);
+            changes[k] = errorRatio(ahead, length, moved(slope, Time(-1), ahead.nextSlope));
+            ahead.nextTime = later;
+            ahead.nextSlope = slope;
+        });
+        return (64 * changes[1] < changes[0] || changes[0] <= 1) && 1000 * length < ends[1];
+    }
+
+    /// Where the end may only stand for "never", the default largest step is a share of the time so far.
+    template <class Time> EAGLE_INLINE void ignoreFarEnd(Time& length, const Time& t, const Time& elapsed) const {
+        if (largestShare >= 1) return;
+        length = aether::min(length, aether::max(largestShare * aether::max(elapsed, horizon), 4 * shortestStep(t)));
+    }
 
     /// Whether the tolerance asks for more digits than some component has.
     template <class State> EAGLE_INLINE auto hopeless(const State& y) const {
@@ -74,8 +103,8 @@ private:
     static constexpr float leastFactor = 0.2F;
     static constexpr float mostFactor = 5.0F;
 
-    // The first step takes no notice of a span beyond this. An end that only stands for "never" would otherwise allow a
-    // step so long that its rounding errors hide the motion near its start.
+    // The first steps take no notice of a span beyond this. A far end would otherwise allow a step that passes over
+    // whatever was to happen, or whose rounding errors hide the motion near its start.
     static constexpr Real horizon = 100;
 
     /// The time in which the slope would change the state by its own size, times the share of that time which a method

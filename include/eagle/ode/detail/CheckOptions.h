@@ -21,12 +21,13 @@ public:
         moment("from", options_.from, samples);
         if (std::isinf(options_.to.value)) {
             if (stops) return;
-            fail("to is ", options_.to.value, ", but the system has no event or stop rule that could end a sample");
+            fail("to is ", options_.to.value,
+                 ", but the system declares no event or stop rule that could end a sample");
         }
         moment("to", options_.to, samples);
-        if (!sharedSpan()) return;
+        if (stops || !sharedSpan()) return;
         const double length = options_.to.value - options_.from.value;
-        if (!fits(length)) fail("to - from is ", length, "; it must be finite in the state's type");
+        if (!fits(length)) fail("the span's length is ", length, "; it must be finite in the state's type");
     }
 
     void adaptive(const char* method, std::size_t components) const {

@@ -32,7 +32,8 @@ struct TimeSource {
     }
 };
 
-/// Turns times into dates and back. `dates` has the origin and the end, or is unused where the two are the same.
+/// Turns times into dates and back. `dates` has the origin and the end. For doubles the origin is 0, so it has the
+/// start in its place, or is unused if the system cannot stop.
 template <class Time, class Dates> struct Clock {
     const Time& to;
     const Dates& dates;
@@ -44,6 +45,15 @@ template <class Time, class Dates> struct Clock {
             return select(t == to, date - plain(date) + dates[1], date);
         } else {
             return t;
+        }
+    }
+
+    /// For a system that can stop.
+    EAGLE_INLINE Time elapsed(const Time& t) const {
+        if constexpr (hasOrigin<Time>) {
+            return aether::abs(t);
+        } else {
+            return aether::abs(t - dates[0]);
         }
     }
 
@@ -62,12 +72,14 @@ template <class Real> struct Spans {
     TimeSource to;
     bool stops;  // whether the system can end a sample before `to`
 
-    /// The origin and the end. The origin is the start, unless the sample is sure to come near the date 0, around which
-    /// floats are at their finest.
+    /// As a Clock has them. A float's origin is the start, unless the sample is sure to come from close by to the date
+    /// 0, around which floats are at their finest.
     EAGLE_INLINE Vec<double, 2> dates(stl::size_t sample) const {
+        constexpr double closeBy = 0x1p15;  // less than any date of a calendar
         const double start = from.at(sample);
         const double end = to.at(sample);
-        return {hasOrigin<Real> && (stops || start * (2 * end - start) >= 0) ? start : 0, end};
+        const bool nearsZero = !stops && aether::abs(start) < closeBy && start * (2 * end - start) < 0;
+        return {nearsZero ? 0 : start, end};
     }
 
     EAGLE_INLINE Real timeOf(stl::size_t sample, double date) const {

@@ -17,7 +17,9 @@ template <class Real> struct FixedPace {
     }
 
     /// As with the default tolerances.
-    EAGLE_INLINE Real negligibleJump(int /*component*/) const { return 1e-12; }
+    template <class Time> EAGLE_INLINE Time negligibleJump(int /*component*/, const Time& slope) const {
+        return 1e-12F + 1e-8F * slope;
+    }
 
     template <class State> EAGLE_INLINE MaskOf<TimeOf<State>> hopeless(const State&) const { return false; }
 

@@ -67,13 +67,19 @@ private:
         EventSearch<Time, Equations::events> search;
         search.run(equations_, dense, accepted, watch);
         status = select(accepted, search.status, status);
+        // An overflow of the dense output can look like a root.
+        if (const Mask ends = accepted && (search.found || search.near != t); aether::any(ends)) {
+            const Mask overflows = ends && !(allFinite(dense.at(search.near)) && allFinite(dense.at(search.far)));
+            status = select(overflows, Status::NonFinite, status);
+            accepted = accepted && !overflows;
+        }
         if constexpr (hasDerivatives) {
             // An event accounts for a jump at its own root, which rounding may put on either side.
             const Time margin = dense.trial.h / 64;
             refuseJumps(dense, dense.trial.t + select(afterEvent, margin, Time(0)),
                         search.near - select(search.found, margin, Time(0)));
-            search.found = search.found && accepted;
         }
+        search.found = search.found && accepted;
         if constexpr (Noisy) dense.pin(search);
 
         fired = search.found;
@@ -92,9 +98,7 @@ private:
     template <class Dense> EAGLE_INLINE void refuseJumps(const Dense& dense, const Time& first, const Time& last) {
         const Mask lanes = verdict_.accepted && signOf(dense.trial.h) * (last - first) > 0;
         const Mask jumps =
-            Jumps<Equations, Dense, State, Nudgeable>(equations_, dense).between(lanes, first, last, [&](int c) {
-                return pace_.negligibleJump(c);
-            });
+            Jumps<Equations, Dense, State, Nudgeable>(equations_, dense).between(lanes, first, last, pace_);
         verdict_.status = select(jumps, Status::SlopeJumped, verdict_.status);
         verdict_.accepted = verdict_.accepted && !jumps;
     }

@@ -1,7 +1,7 @@
 // Finds the jumps in a slope that spoil the derivatives of a state of Duals.
 //
 // A jump that the variables move adds a term to the derivatives that no step can see. So each accepted step is halved
-// towards the place where the slope is least like a cubic. A smooth slope soon comes to look like one, and a kink
+// towards the place where the slope is least like a polynomial. A smooth slope soon comes to look like one, and a kink
 // somewhat later, but a jump never does. The variables are then nudged, to see whether the jump follows them.
 #pragma once
 
@@ -70,39 +70,46 @@ template <class Equations, class Dense, class State, bool Nudgeable> class Jumps
 public:
     EAGLE_INLINE Jumps(const Equations& equations, const Dense& dense) : equations_(equations), dense_(dense) {}
 
-    /// The lanes with such a jump between two times of the step. `negligible(c)` is a jump too small to matter.
-    template <class Negligible>
-    EAGLE_INLINE Mask between(Mask lanes, Time first, Time last, const Negligible& negligible) {
+    /// The lanes with such a jump between two times of the step.
+    template <class Pace> EAGLE_INLINE Mask between(Mask lanes, Time first, Time last, const Pace& pace) {
         Slope points[intervals + 1];
         points[0] = values(dense_.trial.dydt);
         points[intervals] = values(dense_.trial.nextSlope);
         constexpr int known = Equations::events == 0 ? 1 : 0;  // only events keep the times from the step's ends
         EAGLE_ROLLED
         for (int k = known; k <= intervals - known; ++k) points[k] = slopeAt(first + k * (last - first) / intervals);
-        setLeastJumps(points, negligible);
+        setLeastJumps(points, pace);
 
         const Time finest = shortestStep(aether::abs(first) + aether::abs(dense_.trial.h));
+        Mask found = false;
+        [[maybe_unused]] Time before = first;
+        [[maybe_unused]] Slope jump{};
         for (int halvings = 0;; ++halvings) {
-            if (halvings == smoothHalvings) addRounding(first);
+            if (halvings == 1) addRounding(first);  // most steps have been found smooth by now
             lanes = lanes && roughness(points) > 1;
-            const Mask open = lanes && (aether::abs(last - first) > finest || halvings < smoothHalvings);
-            if (!aether::any(open)) break;
-            halve(open, points, first, last);
+            const Mask narrowest = lanes && aether::abs(last - first) <= finest && halvings > 0;
+            if constexpr (Nudgeable && depthOf<Number> == 1) {
+                // A smooth change that is far quicker than the step hides from it too. So a bracket also counts if the
+                // roughness in it has outlasted three halvings.
+                const Mask renewed = narrowest || halvings % 4 == 0;
+                before = select(renewed, first, before);
+                assign(renewed, jump, Slope(points[intervals] - points[0]));
+                const Mask asked = narrowest || (lanes && halvings % 4 == 3);
+                if (aether::any(asked)) found = found || (asked && follows(before, jump));
+            } else if (aether::any(narrowest)) {
+                found = found || (narrowest && standsAlone(first, last - first, points[intervals] - points[0]));
+            }
+            lanes = lanes && !narrowest && !found;
+            if (!aether::any(lanes)) return found;
+            halve(lanes, points, first, last);
         }
-        if constexpr (Nudgeable && depthOf<Number> == 1) {
-            if (aether::any(lanes)) return lanes && follows(first, points[intervals] - points[0]);
-        }
-        return lanes;
     }
 
 private:
-    static constexpr int intervals = 4;
+    static constexpr int intervals = 8;
 
-    // Few smooth slopes need more halvings than this, so they are spared the estimate of their rounding.
-    static constexpr int smoothHalvings = 3;
-
-    // A jump below this share of its slope passes. A smooth slope is mostly below it at once, at the usual tolerances.
-    static constexpr Real leastShare = sizeof(Real) == 8 ? 1e-4 : 1e-3;
+    // The difference of that order makes rounding errors some hundred times larger.
+    static constexpr Real rounding = 2048 * epsilon<Real>;
 
     EAGLE_INLINE static Slope values(const State& slope) {
         return build<Slope>([&](int c) { return component(slope, c).value(); });
@@ -110,24 +117,24 @@ private:
 
     EAGLE_INLINE Slope slopeAt(const Time& t) const { return values(equations_.slope(t, dense_.at(t))); }
 
-    template <class Negligible> EAGLE_INLINE void setLeastJumps(const Slope* points, const Negligible& negligible) {
+    template <class Pace> EAGLE_INLINE void setLeastJumps(const Slope* points, const Pace& pace) {
         forComponents<State>([&](int c) {
             const auto set = [&](auto& least, const auto&... parts) {
-                least = negligible(c) + leastShare / (intervals + 1) * (aether::abs(plain(parts)) + ...);
+                const Time size = (aether::abs(plain(parts)) + ...) / 3;
+                least = pace.negligibleJump(c, size) + rounding * size + smallestNormal<Real>;
             };
-            forParts(set, least_[c], points[0][c], points[1][c], points[2][c], points[3][c], points[4][c]);
+            forParts(set, least_[c], points[0][c], points[intervals / 2][c], points[intervals][c]);
         });
     }
 
     /// A stiff slope at rest is all rounding error, which comes in jumps too. Of the changes in two directions the
     /// smaller counts, since the other may cross a real jump.
     EAGLE_INLINE void addRounding(const Time& t) {
-        constexpr Real error = 256 * epsilon<Real>;
         const State y = dense_.at(t);
         loop<componentCount<State> + 1, 0>(0, [&](int changed) {
             Slope slopes[3];
             loop<3, 0>(0, [&](int k) {
-                const auto factor = [&](int c) { return c == changed ? 1 + (k - 1) * error : Real(1); };
+                const auto factor = [&](int c) { return c == changed ? 1 + (k - 1) * rounding : Real(1); };
                 const Time time = t * factor(componentCount<State>);
                 const auto other = build<State>([&](int c) { return component(y, c) * factor(c); });
                 slopes[k] = values(equations_.slope(time, moved(other, time - t, dense_.trial.dydt)));
@@ -140,21 +147,21 @@ private:
         });
     }
 
-    /// The largest fourth difference of five points, over the least jump. It is zero for a cubic.
-    EAGLE_INLINE Time roughness(const Slope* points) const {
+    /// The largest eighth difference of the points, over the least jump.
+    EAGLE_INLINE Time roughness(const Slope* p) const {
         Time worst = 0;
-        const auto weigh = [&](const auto& least, const auto& a, const auto& b, const auto& c, const auto& d,
-                               const auto& e) {
-            const Time ratio = aether::abs(plain(a + e - 4 * (b + d) + 6 * c)) / plain(least);
+        const auto weigh = [&](const auto& least, const auto& difference) {
+            const Time ratio = aether::abs(plain(difference)) / plain(least);
             worst = select(ratio > worst, ratio, worst);
         };
         forComponents<State>([&](int c) {
-            forParts(weigh, least_[c], points[0][c], points[1][c], points[2][c], points[3][c], points[4][c]);
+            const auto pair = [&](int k) { return (p[4 - k][c] - p[4][c]) + (p[4 + k][c] - p[4][c]); };
+            forParts(weigh, least_[c], pair(4) - 8 * pair(3) + 28 * pair(2) - 56 * pair(1));
         });
         return worst;
     }
 
-    /// Keeps the rougher half, with five points again.
+    /// Keeps the rougher half, with as many points again.
     EAGLE_INLINE void halve(const Mask& lanes, Slope* points, Time& first, Time& last) const {
         const Time width = last - first;
         Slope finer[2 * intervals + 1];
@@ -169,6 +176,29 @@ private:
         first = select(lanes && later, first + width / 2, first);
     }
 
+    /// Whether the slope changes no more across a far wider bracket. At a kink, or where time is too coarse for it, it
+    /// does.
+    EAGLE_INLINE Mask standsAlone(const Time& t, const Time& width, const Slope& jump) const {
+        const State y = dense_.at(t);
+        Slope sides[2];
+        loop<2, 0>(0, [&](int k) {
+            const Time shift = static_cast<Real>(64 * k - 32) * width;
+            sides[k] = values(equations_.slope(t + shift, moved(y, shift, dense_.trial.dydt)));
+        });
+        return resembles(sides[1] - sides[0], jump);
+    }
+
+    /// Whether some part of a change in the slope has about the size that it has in a jump which matters.
+    EAGLE_INLINE Mask resembles(const Slope& change, const Slope& jump) const {
+        Mask alike = false;
+        const auto compare = [&](const auto& least, const auto& part, const auto& ofJump) {
+            const Time size = aether::abs(plain(ofJump));
+            alike |= 4 * size > plain(least) && 4 * aether::abs(aether::abs(plain(part)) - size) < size;
+        };
+        forComponents<State>([&](int c) { forParts(compare, least_[c], change[c], jump[c]); });
+        return alike;
+    }
+
     /// Whether a nudge of some variable carries a jump across a time that is next to it. The slope then differs by
     /// the jump from what its derivative foretells, and does so for nudges of two sizes, unlike a curve.
     EAGLE_INLINE Mask follows(const Time& t, const Slope& jump) const {
@@ -180,12 +210,7 @@ private:
             Mask before = false;
             loop<16, 0>(0, [&](int) {
                 const Slope surprise = values(equations_.slope(t, nudge(y), nudge)) - values(nudge(slope));
-                Mask crossed = false;
-                forComponents<State>([&](int c) {
-                    const Time size = aether::abs(plain(jump[c]));
-                    const Time miss = aether::abs(aether::abs(plain(surprise[c])) - size);
-                    crossed |= 4 * size > plain(least_[c]) && 4 * miss < size;
-                });
+                const Mask crossed = resembles(surprise, jump);
                 follows = follows || (crossed && before);
                 before = crossed;
                 nudge.change *= 16;

@@ -68,10 +68,22 @@ EAGLE_INLINE void forParts(const Visit& visit, First&& first, const More&... mor
     }
 }
 
+/// A GPU reads a double's upper word as a float, which takes one instruction and not two. Beyond 1e306 it then says no.
+template <class Time> EAGLE_INLINE auto isFinite(const Time& x) {
+#ifdef __CUDA_ARCH__
+    if constexpr (stl::is_same_v<Time, double>) {
+        return aether::isfinite(__int_as_float(__double2hiint(x)));
+    } else
+#endif
+    {
+        return aether::isfinite(x);
+    }
+}
+
 template <class State> EAGLE_INLINE auto allFinite(const State& y) {
     MaskOf<TimeOf<State>> finite = true;
     forComponents<State>(
-        [&](int c) { forParts([&](const auto& part) { finite &= aether::isfinite(plain(part)); }, component(y, c)); });
+        [&](int c) { forParts([&](const auto& part) { finite &= isFinite(plain(part)); }, component(y, c)); });
     return finite;
 }
 

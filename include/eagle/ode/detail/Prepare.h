@@ -17,8 +17,7 @@ struct Pacing {
     std::vector<double> absTol;  // for each component
     double firstStep;
     double largestStep;
-    double largestShare;  // of a sample's span
-    double step;
+    double step;  // for an adaptive method, the largest step as a share of a sample's span
 };
 
 template <class Real>
@@ -32,12 +31,9 @@ Pacing pacingFor(const Options& options, const char* method, bool adaptive, std:
     const std::vector<double>& given = options.absTol.values;
     std::vector<double> absTol(components);
     for (std::size_t c = 0; c < components; ++c) absTol[c] = std::max<double>(given[c % given.size()], Limits::min());
-    return {options.relTol,
-            std::move(absTol),
-            options.firstStep,
-            std::min<double>(options.largestStep, Limits::max()),
-            options.largestStep.share,
-            options.step};
+    return {options.relTol, std::move(absTol), options.firstStep, std::min<double>(options.largestStep, Limits::max()),
+
+            adaptive ? options.largestStep.share : options.step};
 }
 
 /// For the error at the default step limit.
@@ -64,7 +60,7 @@ public:
     }
 
     EndsView<Real> ends(const Pacing& pacing) const {
-        return {{}, spans, static_cast<Real>(pacing.largestStep), static_cast<Real>(pacing.largestShare)};
+        return {{}, spans, static_cast<Real>(pacing.largestStep), static_cast<Real>(pacing.step)};
     }
 
 private:

@@ -32,8 +32,8 @@ template <class Method, class System, class Pace> struct Step {
     System system;
     Pace pace;
 
-    /// `dydt` is the slope at (t, y), carried from step to step; its first component is NaN at the start. `counts` has
-    /// the accepted and the rejected trials.
+    /// `dydt` is the slope at (t, y), carried from step to step; its first component is NaN at the start, and when the
+    /// steps can get no shorter. `counts` has the accepted and the rejected trials.
     template <class Time, class Memory, class State, class Counts, class Dates, class Marks, class Rest, class Outputs,
               class Normals, class... Columns>
         requires(Calls<System>::template accepts<Time, State, Columns...> && noiseAccepts<Method, State, Columns...>)
@@ -51,12 +51,21 @@ template <class Method, class System, class Pace> struct Step {
 
         // What no smaller step could mend. With a branch each, nvcc would make the second check at every step.
         auto status = like(t, Status::Running);
-        const auto fresh = !aether::isfinite(plain(component(dydt, 0)));
+        MaskOf<Time> leaps = false;
+        const auto fresh = !isFinite(plain(component(dydt, 0)));
         if (aether::any(fresh) || pace.mayBeHopeless) [[unlikely]] {
             status = select(pace.hopeless(y), Status::StepTooSmall, status);
             if (aether::any(fresh)) {
                 assign(fresh, dydt, equations.slope(t, y));
                 assign(fresh, memory, pace.start(t, ends, y, dydt));
+                if constexpr (Adaptive<Method>) {
+                    if (const auto cornered = fresh && counts[0] + counts[1] > 0; aether::any(cornered)) [[unlikely]] {
+                        Time length;
+                        leaps = cornered && pace.mayLeap(equations, length, t, ends, y, dydt);
+                        memory = select(cornered, length, memory);
+                        status = select(cornered && !leaps, Status::StepTooSmall, status);
+                    }
+                }
                 const auto hasEnd = Calls<System>::stops ? aether::abs(to - t) >= 0 : aether::isfinite(to - t);
                 status = select(allFinite(y) && allFinite(dydt) && hasEnd, status, Status::NonFinite);
             }
@@ -68,6 +77,7 @@ template <class Method, class System, class Pace> struct Step {
         Trial<State> trial{t, nextTime, nextTime - t, y, dydt};
         Stepper<State, Bound, Normals, Rest> stepper(equations, method, normals, remainder, trial);
         stepper.attempt(equations, pace, trial);
+        trial.ratio = select(leaps && trial.ratio > 0.0F, 0.0F, trial.ratio);
 
         // A trial that passes through or ends outside the slope's domain is rejected like an inaccurate one.
         const auto finiteSlope = allFinite(trial.nextSlope);  // apart, or nvcc would branch around it
@@ -83,7 +93,8 @@ template <class Method, class System, class Pace> struct Step {
         counts[0] += convert<stl::uint32_t>(verdict.accepted);
         counts[1] += convert<stl::uint32_t>(!verdict.accepted);
 
-        const auto stuck = pace.plan(memory, trial, verdict.finite, t, ends);
+        auto stuck = pace.plan(memory, trial, verdict.finite, t, ends);
+        if constexpr (Adaptive<Method> && Calls<System>::stops) pace.ignoreFarEnd(memory, t, clock.elapsed(t));
         status = verdict.status;
         if (const auto goesOn = verdict.accepted && status == Status::Running; aether::any(goesOn)) {
             status = select(goesOn, Calls<System>::afterStep(system, clock.dateOf(t), y, columns...), status);
@@ -93,6 +104,10 @@ template <class Method, class System, class Pace> struct Step {
             const auto stopped = verdict.fired && status != Status::Running && status != Status::StepTooSmall &&
                                  status != Status::NonFinite;
             leaveSurfaces(equations, stopped, watch, trial.h, t, y, dydt);
+        }
+        if constexpr (Adaptive<Method>) {
+            component(dydt, 0) = select(stuck, Time(notANumber<Element<Time>>), component(dydt, 0));
+            stuck = stuck && !verdict.finite;
         }
         const auto own =
             select(verdict.accepted && t == to, Status::Done,

@@ -69,6 +69,7 @@ EAGLE_INLINE auto stepFor(const Method& method, const System& system, const Paci
         pace.relTol = static_cast<Real>(pacing.relTol);
         pace.mayBeHopeless = pace.relTol < pace.roundOff;
         pace.firstStep = static_cast<Real>(pacing.firstStep);
+        pace.largestShare = static_cast<Real>(pacing.step);
         forComponents<State>([&](int c) { pace.absTol[c] = static_cast<Real>(absTol[c]); });
         return Step<Method, System, decltype(pace)>{method, system, pace};
     } else {

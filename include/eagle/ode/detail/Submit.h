@@ -94,7 +94,8 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
         return Solution<Real>{outcome, clocks.time(), clocks.counts(0), clocks.counts(1)};
     };
     if constexpr (Plain) {
-        return run(constant<Real>(clocks.ends(pacing)), constant<Real>(datesView(clocks.spans)), unused<Real>);
+        return run(constant<Real>(clocks.ends(pacing)), constant<Real>(datesView<Calls<System>::stops>(clocks.spans)),
+                   unused<Real>);
     } else {
         const SavedStates states = newSavedStates(binder, options, n, sizeof(State));
         const SaveView<State> outputs{clocks.spans,
@@ -103,8 +104,9 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
                                       static_cast<Component<State>*>(states.buffer.memory.get()),
                                       clocks.counts(2).data(),
                                       n};
-        return SavedSolution<State>(run(bound(clocks.ends(pacing)), bound(datesView(clocks.spans)), bound(outputs)),
-                                    clocks.counts(2), states);
+        return SavedSolution<State>(
+            run(bound(clocks.ends(pacing)), bound(datesView<Calls<System>::stops>(clocks.spans)), bound(outputs)),
+            clocks.counts(2), states);
     }
 }
 

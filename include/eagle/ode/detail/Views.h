@@ -50,18 +50,18 @@ template <class Real> struct EndsView : View<Ends<Real>, false> {
     }
 };
 
-/// The origin and the end of a float's clock. They do not narrow the packets, as a column of doubles would.
-struct FloatDatesView : View<Vec<double, 2>, false> {
-    using Element = float;
+/// The dates of a Clock. They do not narrow a float's packets, as a column of doubles would.
+template <class Real> struct DatesView : View<Vec<double, 2>, false> {
+    using Element = Real;
 
-    Spans<float> spans;
+    Spans<Real> spans;
 
     EAGLE_INLINE Vec<double, 2> load(PacketIndex<1> sample) const { return spans.dates(sample.first()); }
 };
 
-template <class Real> EAGLE_INLINE auto datesView([[maybe_unused]] const Spans<Real>& spans) {
-    if constexpr (hasOrigin<Real>) {
-        return FloatDatesView{{}, spans};
+template <bool Stops, class Real> EAGLE_INLINE auto datesView([[maybe_unused]] const Spans<Real>& spans) {
+    if constexpr (hasOrigin<Real> || Stops) {
+        return DatesView<Real>{{}, spans};
     } else {
         return ConstantView<Real>{};
     }

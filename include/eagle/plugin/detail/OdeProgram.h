@@ -43,7 +43,8 @@ struct OdeProgram<Method, System, State, List<Slots...>> {
     using JobWith =
         core::Job<Step, solver::ClockView<Real>, core::LocalView<Memory>, core::LocalView<State>,
                   core::OutputView<Vec<stl::uint32_t, 2>>, solver::EndsView<Real>,
-                  decltype(solver::datesView(solver::Spans<Real>{})), decltype(solver::watchView<System, State>()),
+                  decltype(solver::datesView<stops>(solver::Spans<Real>{})),
+                  decltype(solver::watchView<System, State>()),
                   decltype(solver::remainderView<Method, System, State>()), solver::SaveView<State>, Rest...>;
 
     // With noise, the first column is the step's random stream.
@@ -81,8 +82,9 @@ private:
                                               static_cast<Real*>(solve.saved),
                                               solve.counts + 2 * solve.length,
                                               solve.length};
-        return {solver::stepFor<State>(stepper, system, solve, solve.absTol),
-                {{clock}, {}, {slope}, {trials}, {ends}, {solver::datesView(spans)}, {}, {}, {outputs}, {rest}...}};
+        return {
+            solver::stepFor<State>(stepper, system, solve, solve.absTol),
+            {{clock}, {}, {slope}, {trials}, {ends}, {solver::datesView<stops>(spans)}, {}, {}, {outputs}, {rest}...}};
     }
 };
 
