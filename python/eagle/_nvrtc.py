@@ -1,17 +1,21 @@
 """Finds NVRTC, in NVIDIA's wheels or in a toolkit, and compiles GPU code with it."""
 
+import contextlib
 import ctypes
 import functools
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import NamedTuple
 
 from ._cache import HEADERS
 from ._errors import Error
+
+_OLDEST = (12, 4)
+_WHEELS = ("cu13", "cuda_nvrtc", "cuda_cccl")  # the folders in `nvidia`: one for CUDA 13, and two for CUDA 12
 
 
 class Toolkit(NamedTuple):
@@ -20,30 +24,69 @@ class Toolkit(NamedTuple):
 
 
 def _roots() -> Iterator[Path]:
-    yield from (Path(entry, "nvidia", "cu13") for entry in sys.path)
+    yield from (Path(entry, "nvidia", wheel) for wheel in _WHEELS for entry in sys.path)
     yield from (Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX") if os.environ.get(name))
     if nvcc := shutil.which("nvcc"):
         yield Path(nvcc).resolve().parents[1]
     yield Path("/usr/local/cuda")
 
 
+def _headers_in(bases: Iterable[Path]) -> Path | None:
+    folders = (base / folder for base in bases for folder in ("include/cccl", "include"))
+    return next((folder for folder in folders if (folder / "cuda/std/cstdint").exists()), None)
+
+
+def _version_of(library: Path) -> tuple[int, ...]:
+    """From the names of its files, since loading it to ask takes long. Only the major version may be known."""
+    major = library.name.split(".")[2]
+    minors = (each.name.split(".")[3] for each in library.parent.glob(f"libnvrtc-builtins.so.{major}.[0-9]*"))
+    return int(major), *sorted(map(int, minors))[-1:]
+
+
+def _driver_major() -> int | None:
+    """The major version of CUDA that the driver supports, if there is one. Asking does not start CUDA."""
+    version = c_int()
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(byref(version))
+    return version.value // 1000 or None
+
+
 @functools.cache
+def _search() -> Toolkit | list[str]:
+    """The first NVRTC that will do, or else what is wrong with each that was found."""
+    bases = [base for root in _roots() if root.is_dir() for base in (root, *root.glob("targets/*"))]
+    faults = {}
+    for base in bases:
+        patterns = (f"{folder}/libnvrtc.so.{end}" for folder in ("lib*", "lib/*-linux-gnu") for end in ("1?", "11.?"))
+        for library in sorted((each for pattern in patterns for each in base.glob(pattern)), reverse=True):
+            version = _version_of(library)
+            # The wheels of CUDA 12 have a folder each, and the few headers that kernels use suit any version.
+            headers = _headers_in([base, base.parent / "cuda_cccl", *bases])
+            if version < _OLDEST[: len(version)]:
+                fault = "is too old"
+            elif version[0] > (driver := _driver_major() or version[0]):
+                fault = f"is too new for the driver, which supports CUDA {driver}"
+            elif headers is None:
+                fault = "lacks the CUDA headers (CCCL)"
+            else:
+                return Toolkit(library.resolve(), headers)
+            faults[library.resolve()] = f"NVRTC {'.'.join(map(str, version))} in {library.parent} {fault}"
+    return list(faults.values())
+
+
 def find() -> Toolkit | None:
-    for root in _roots():
-        for base in (root, *root.glob("targets/*")):
-            libraries = sorted([*base.glob("lib*/libnvrtc.so.??"), *base.glob("lib/*-linux-gnu/libnvrtc.so.??")])
-            for headers in (base / "include" / "cccl", base / "include"):
-                if libraries and (headers / "cuda" / "std" / "cstdint").exists():
-                    return Toolkit(libraries[-1].resolve(), headers)
-    return None
+    found = _search()
+    return found if isinstance(found, Toolkit) else None
 
 
 def require() -> Toolkit:
-    if toolkit := find():
-        return toolkit
+    found = _search()
+    if isinstance(found, Toolkit):
+        return found
     raise Error(
-        "compiling for a GPU: NVRTC and the CUDA headers were not found. Install this package with its extra, as in "
-        "pip install '.[cuda]', or set CUDA_HOME to a CUDA toolkit"
+        f"compiling for a GPU: {'; '.join(found) or 'NVRTC was not found'}. NVRTC {_OLDEST[0]}.{_OLDEST[1]} or later is "
+        "needed, with its headers. Install this package with an extra, as in pip install '.[cuda]' for CUDA 13 or "
+        "'.[cuda12]' for CUDA 12, or set CUDA_HOME to a CUDA toolkit"
     )
 
 

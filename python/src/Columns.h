@@ -85,8 +85,9 @@ public:
         }
         launch.add(each.library);
         if (writes && !fresh_) launch.addWritten(each.library, each.array);
-        if (gpu() != theCpu) launch.arrays.push_back({each.memory, each.bytes()});
-        return Values{{deviceOf(gpu()), each.memory, each.length.value_or(1), each.bytes()},
+        const Device& device = deviceOf(gpu());
+        if (gpu() != theCpu) launch.addGpuArray(device, {each.memory, each.bytes()});
+        return Values{{device, each.memory, each.length.value_or(1), each.bytes()},
                       each.type,
                       each.components,
                       writes,

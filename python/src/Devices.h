@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/detail/OnGpu.h>
+#include <eagle/run/detail/KernelHandle.h>
 #if EAGLE_CUDA
 #include <eagle/cuda/detail/Driver.h>
 #endif
@@ -58,36 +59,38 @@ inline void orderStreams(const Device& device, const Streams& streams, bool devi
         if (!devicesFirst && cuda::detail::StreamRef(theirs).isCapturing(operation)) {
             detail::fail(operation, "the current stream is being captured; record with an eagle.Pipeline instead");
         }
+        // This throws while a blocking stream is being captured, which any use of the legacy one would spoil.
+        if (!devicesFirst) cuda::detail::capturedGraphOf(device.stream());
         const cuda::Event event(cudaEventDisableTiming);
         event.record(devicesFirst ? device.stream() : theirs);
         cuda::detail::check(cudaStreamWaitEvent(devicesFirst ? theirs : device.stream(), event.cuda()), operation);
     }
 }
 
-/// Waits for the device's work so far. Unlike synchronize, it leaves any fault for the call that caused it.
-inline void awaitQueued(const Device& device) {
-    const detail::GpuScope scope(gpuOf(device));
-    const cuda::Event event(cudaEventDisableTiming | cudaEventBlockingSync);
-    event.record(device.stream());
-    event.synchronize();
+/// Waits for the device's work so far, and then calls `drop`. Neither disturbs a capture that the user has under way.
+/// Unlike synchronize, it leaves any fault for the call that caused it.
+inline void dropAfterWork(const Device& device, const std::function<void()>& drop) {
+    const detail::GpuScope scope(gpuOf(device));  // an array's own library may call cudaFree
+    static_cast<detail::CudaBackend<>&>(detail::backendOf(device)).awaitFromAside();
+    drop();
 }
 
 /// The handle of a kernel, whose code then stays loaded.
-inline const void* loadKernel(int gpu, const std::string& image, const std::string& symbol) {
+inline detail::KernelHandle loadKernel(int gpu, const std::string& image, const std::string& symbol) {
     const detail::GpuScope scope(gpu);
     const auto& driver = cuda::detail::Driver::get();
     CUlibrary library = nullptr;
-    CUkernel kernel = nullptr;
-    cuda::detail::check(driver.loadLibrary(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0), symbol);
-    cuda::detail::check(driver.getKernel(&kernel, library, symbol.c_str()), symbol);
-    return kernel;
+    CUfunction function = nullptr;
+    cuda::detail::check(driver.load(library, image), symbol);
+    cuda::detail::check(driver.findFunction(function, library, symbol), symbol);
+    return detail::KernelHandle(function);
 }
 
 #else  // No call gets this far, since deviceOf refuses every GPU.
 
 inline void orderStreams(const Device&, const Streams&, bool, const char*) {}
-inline void awaitQueued(const Device&) {}
-inline const void* loadKernel(int, const std::string&, const std::string&) { return nullptr; }
+inline void dropAfterWork(const Device&, const std::function<void()>&) {}
+inline detail::KernelHandle loadKernel(int, const std::string&, const std::string&) { return {}; }
 
 #endif
 

@@ -67,7 +67,7 @@ private:
         bytes_ = 0;
         lock.unlock();
         try {
-            for (const auto& each : batch) awaitQueued(deviceOf(each.first));
+            for (auto& each : batch) dropAfterWork(deviceOf(each.first), [&] { each.second.clear(); });
         } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the GPU has failed, and its next call will say so
         }
         batch.clear();

@@ -7,8 +7,8 @@
 
 namespace eagle::python {
 
-/// The handle of the kernel that this C++ expression names, for the target's GPU; null for the CPU.
-const void* kernelFor(const Device& device, const std::string& expression);
+/// The handle of the kernel that this C++ expression names, for the target's GPU; empty for the CPU.
+detail::KernelHandle kernelFor(const Device& device, const std::string& expression);
 
 /// One value for each component. `op` is "sum", "argmin" and so on. `into` is null, or an earlier result of the same
 /// reduction, which is renewed.

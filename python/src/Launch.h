@@ -17,12 +17,19 @@ struct Launch {
     /// The arrays that are written, for each library that counts writes.
     std::map<const Library*, nb::list> written;
 
-    /// Whether the host waits for a GPU: to hear Ctrl-C, to report a fault, or for a library without streams.
+    /// Whether the host waits for a GPU: to hear Ctrl-C, to report a fault, for a library without streams, or for
+    /// memory that the host can read.
     bool waits = false;
 
     void add(const Library* library) {
         if (std::ranges::count(libraries, library) == 0) libraries.push_back(library);
         waits |= library->stream.is_none();
+    }
+
+    void addGpuArray(const Device& device, const Kept& array) {
+        arrays.push_back(array);
+        // CUDA is asked, since a library may call managed or pinned memory the GPU's own.
+        waits = waits || (array.bytes > 0 && detail::backendOf(device).hostSees(array.memory.get()));
     }
 
     void addWritten(const Library* library, nb::handle array) {

@@ -6,10 +6,10 @@
 
 namespace eagle::python {
 
-const void* kernelFor(const Device& device, const std::string& expression) {
-    if (!device.isCuda()) return nullptr;
+detail::KernelHandle kernelFor(const Device& device, const std::string& expression) {
+    if (!device.isCuda()) return {};
     const nb::gil_scoped_acquire held;
-    static std::map<std::pair<int, std::string>, const void*> known;
+    static std::map<std::pair<int, std::string>, detail::KernelHandle> known;
     const std::pair key{gpuOf(device), expression};
     if (const auto found = known.find(key); found != known.end()) return found->second;
     const nb::object compiled = nb::module_::import_("eagle._compile").attr("library_kernel")(expression, key.first);

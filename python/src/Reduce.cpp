@@ -47,8 +47,9 @@ struct Request {
         const Device& device = target.device();
         const std::size_t length = column.buffer.length;
         const int count = std::max(column.components, 1);
-        const void* const kernel =
-            device.isCuda() ? kernelFor(device, "tree::reduceKernel<" + nameOf(typeid(Reducer)) + ">") : nullptr;
+        const detail::KernelHandle kernel =
+            device.isCuda() ? kernelFor(device, "tree::reduceKernel<" + nameOf(typeid(Reducer)) + ">")
+                            : detail::KernelHandle();
         const Buffer results = resultsFor<Result>(count);
         for (int k = 0; k < count; ++k) {
             detail::Binder each = binder();

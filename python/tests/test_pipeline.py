@@ -25,6 +25,17 @@ def test_nothing_runs_until_a_replay_and_scalars_change_between_them(xp: Any) ->
         eagle.Scalar(1).value = 0.5
 
 
+def test_a_name_that_is_rebound_after_recording_changes_no_replay(xp: Any) -> None:
+    y, x, a = xp.put([0.0]), xp.put([1.0]), eagle.Scalar(2.0)
+    recorded = y
+    pipeline = eagle.Pipeline()
+    pipeline.for_each(axpy, y=y, x=x, a=a)
+    for total in (2, 4):
+        y, x, a = xp.put([-7.0]), xp.put([100.0]), eagle.Scalar(1000.0)
+        pipeline.replay()
+        assert (recorded.tolist(), y.tolist()) == ([total], [-7])
+
+
 def test_a_result_feeds_a_later_call_and_outcomes_follow_the_replays(xp: Any) -> None:
     x, ones = xp.put([2.0, 4.0]), xp.put([1.0, 1.0])
     pipeline = eagle.Pipeline()

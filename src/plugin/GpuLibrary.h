@@ -19,6 +19,12 @@ public:
     bool empty() const { return images_.empty(); }
 
 #if EAGLE_CUDA
+    ~GpuLibrary() {
+        if (libraries_.empty()) return;
+        const eagle::detail::GpuScope scope(lastGpu_);
+        libraries_.clear();
+    }
+
     /// From the first image that has code for the device. It lives as long as this library.
     const eagle::detail::Kernel& kernel(const char* operation, const Device& device, const std::string& name) const {
         const int gpu = eagle::detail::backendOf(device).gpu();
@@ -26,12 +32,13 @@ public:
         if (const auto known = kernels_.find({gpu, name}); known != kernels_.end()) return known->second;
 
         const eagle::detail::GpuScope scope(gpu);
+        lastGpu_ = gpu;
         cudaError_t status = cudaErrorNoKernelImageForDevice;
         for (const std::string& image : images_) {
-            CUkernel handle = nullptr;
-            status = find(image, name, handle);
-            if (status == cudaSuccess) return kernels_.try_emplace({gpu, name}, operation, handle).first->second;
-            cuda::detail::ignore(status);
+            CUfunction function = nullptr;
+            status = find(image, name, function);
+            if (status != cudaSuccess) continue;
+            return kernels_.try_emplace({gpu, name}, operation, eagle::detail::KernelHandle(function)).first->second;
         }
         eagle::detail::fail(operation, "its GPU code does not load on ", device.description(), ": ",
                             cudaGetErrorString(status), " (", cudaGetErrorName(status),
@@ -45,25 +52,25 @@ private:
 #if EAGLE_CUDA
     using Driver = cuda::detail::Driver;
 
-    // NOLINTNEXTLINE(bugprone-exception-escape): the driver was found when the library was loaded
     static cudaError_t unload(CUlibrary library) noexcept { return Driver::get().unloadLibrary(library); }
 
     /// The driver may put off reading an image until a kernel's attributes are asked for.
-    cudaError_t find(const std::string& image, const std::string& name, CUkernel& handle) const {
+    cudaError_t find(const std::string& image, const std::string& name, CUfunction& function) const {
         auto& library = libraries_[&image];
         if (!library) {
             CUlibrary loaded = nullptr;
-            const cudaError_t status =
-                Driver::get().loadLibrary(&loaded, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0);
+            const cudaError_t status = Driver::get().load(loaded, image);
             if (status != cudaSuccess) return status;
             library.reset(loaded);
         }
-        const cudaError_t status = Driver::get().getKernel(&handle, library.get(), name.c_str());
-        cudaFuncAttributes attributes{};
-        return status != cudaSuccess ? status : cudaFuncGetAttributes(&attributes, handle);
+        const cudaError_t status = Driver::get().findFunction(function, library.get(), name);
+        int registers = 0;
+        return status != cudaSuccess ? status
+                                     : Driver::get().getAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
     }
 
     mutable std::mutex mutex_;
+    mutable int lastGpu_ = 0;
     mutable std::map<const std::string*, cuda::detail::Owned<CUlibrary, unload>> libraries_;
     mutable std::map<std::pair<int, std::string>, eagle::detail::Kernel> kernels_;
 #endif

@@ -163,8 +163,9 @@ TEST_F(Resize, HandlesALaunchThroughTheDriver) {
     std::size_t bytes = sizeof(int*) + sizeof(int);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's keys
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes, nullptr};
-    auto* const launch = detail::driverFunction<decltype(cuLaunchKernel)>("cuLaunchKernel");
-    const CapturedGraph work = capture([&] { launch(function, 4, 1, 1, 256, 1, 1, 0, raw(), nullptr, extra.data()); });
+    const detail::DriverCall<decltype(cuLaunchKernel)> launch("cuLaunchKernel");
+    const CapturedGraph work =
+        capture([&] { launch(function, 4U, 1U, 1U, 256U, 1U, 1U, 0U, raw(), nullptr, extra.data()); });
     graph().addNode(work, {}, Sizing::countArgument(1));
     graph().addNode(work);
     Launcher launcher = graph().launcher();

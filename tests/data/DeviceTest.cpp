@@ -80,6 +80,36 @@ TEST_F(GpuDevice, SaysWhenItsMemoryIsFull) {
     EXPECT_EQ(Array<int>(gpu, 1).download(), std::vector{0});
 }
 
+bool isFromAPool(const void* memory) {
+    CUmemoryPool pool = nullptr;
+    const eagle::cuda::detail::DriverCall<decltype(cuPointerGetAttribute)> find("cuPointerGetAttribute");
+    find(static_cast<void*>(&pool), CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, reinterpret_cast<CUdeviceptr>(memory));
+    return pool != nullptr;
+}
+
+TEST_F(GpuDevice, AllocatesWithoutAPoolAndGivesTheMemoryBack) {
+    const support::WithoutPools withoutPools;
+    const eagle::cuda::Stream stream;
+    const Device gpu = Device::cuda(0, stream.cuda());
+    const Array<int> kept(gpu, {1, 2});
+    EXPECT_FALSE(isFromAPool(kept.data()));
+    for (std::size_t round = 0; round < 200; ++round) {  // more sizes than it keeps spares, and each size twice
+        const Array<int> array(gpu, 1 + round / 2);
+        ASSERT_EQ(array.download(), std::vector(array.size(), 0));
+        array.upload(std::vector(array.size(), -1));
+    }
+    const std::size_t capacity = eagle::detail::backendOf(gpu).capacity();
+    for (std::size_t round = 0; round < 40; ++round) EXPECT_NE(Array<char>(gpu, capacity / 32 + round).data(), nullptr);
+    EXPECT_TRUE(throwsSaying({"do not fit", "cuda:0"}, [&] { return Array<char>(gpu, capacity); }));
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    EXPECT_EQ(kept.download(), (std::vector{1, 2}));
+}
+
+TEST_F(GpuDevice, CallsOnItsOwnMemoryNeedNotWaitOnAnyThread) {
+    const Array<int> array(Device::cuda(), 1);
+    std::jthread([&] { EXPECT_FALSE(eagle::detail::backendOf(array.device()).hostSees(array.data())); }).join();
+}
+
 TEST_F(GpuDevice, ADeviceOnAnothersStreamIsThatDevice) {
     const Device gpu = Device::cuda();
     EXPECT_EQ(Device::cuda(0, gpu.stream()), gpu);

@@ -185,6 +185,120 @@ TEST_F(OnStream, ALaunchDuringACaptureIsRefusedAndTheCaptureSurvives) {
     EXPECT_EQ(x.download()[0], 11);
 }
 
+void freeWhileABodyIsCaptured() {
+    const eagle::cuda::Stream stream;
+    const Device device = Device::cuda(0, stream.cuda());
+    const Numbers x(device, 1);
+    const Scalar<int> yes(device, 1);
+    vector<Numbers> victims;  // too large to be kept as spares
+    for (int k = 0; k < 3; ++k) victims.emplace_back(device, std::size_t{70} << 20);
+    const auto drop = [&] {
+        if (!victims.empty()) victims.pop_back();
+    };
+
+    const GraphPipeline pipeline(device);
+    repeat(pipeline, 3, [&] {
+        ifThen(pipeline, yes, [&] {
+            onStream(pipeline, [&](cudaStream_t s) { drop(), addLate<<<1, 1, 0, s>>>(x.data()); }, x);
+            // Only an operation's own function runs while the conditional node's body is being captured.
+            eagle::detail::Binder binder("dropping", pipeline);
+            binder.operation.barrier = true;
+            binder.operation.onGpu = [&](const eagle::detail::GpuCall& call) {
+                addLate<<<1, 1, 0, call.stream>>>(x.data());
+                drop();
+                std::jthread(drop).join();
+            };
+            binder.submit();
+        });
+    });
+    pipeline.launch();
+    EXPECT_TRUE(victims.empty());
+    const Numbers junk(device, vector(1000, -7));
+    pipeline.launch();
+    EXPECT_EQ(x.download()[0], 12);
+}
+
+TEST_F(OnStream, MemoryMayBeFreedWhileAConditionalBodyIsCaptured) {
+    freeWhileABodyIsCaptured();
+    const support::WithoutPools withoutPools;
+    freeWhileABodyIsCaptured();
+}
+
+TEST_F(OnStream, TheCaptureOfABlockingStreamSurvivesADeviceOnTheLegacyOne) {
+    const Device device = Device::cuda(0, cudaStreamLegacy);
+    const Numbers x(device, 1);
+    std::optional<Numbers> dropped(std::in_place, device, std::size_t{5} << 20);
+    forEach(device, Add{1}, x);
+    cudaStream_t blocking = nullptr;
+    ASSERT_EQ(cudaStreamCreate(&blocking), cudaSuccess);
+    ASSERT_EQ(cudaStreamBeginCapture(blocking, cudaStreamCaptureModeGlobal), cudaSuccess);
+    std::jthread([&] {
+        static_cast<eagle::detail::CudaBackend<>&>(eagle::detail::backendOf(device)).awaitFromAside();
+        dropped.reset();
+        EXPECT_TRUE(throwsSaying({"cudaErrorStreamCaptureImplicit"}, [&] { forEach(device, Add{10}, x); }));
+    }).join();
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(blocking, &graph), cudaSuccess);
+    const eagle::cuda::CapturedGraph owner(graph);
+    EXPECT_EQ(cudaStreamDestroy(blocking), cudaSuccess);
+    EXPECT_EQ(x.download()[0], 1);
+}
+
+TEST_F(OnStream, TheHostSeesBorrowedManagedOrPinnedMemoryAsSoonAsACallReturns) {
+    const Device device = Device::cuda();
+    for (const bool managed : {false, true}) {
+        int* memory = nullptr;
+        ASSERT_EQ(managed ? cudaMallocManaged(&memory, sizeof(int)) : cudaMallocHost(&memory, sizeof(int)),
+                  cudaSuccess);
+        const std::shared_ptr<void> owner(memory, managed ? cudaFree : cudaFreeHost);
+        const Numbers x = Numbers::borrow(device, memory, 1);
+        const auto slowlyAdd20 = [&](cudaStream_t s) {
+            for (int k = 0; k < 20; ++k) addLate<<<1, 1, 0, s>>>(memory);
+        };
+        x.upload({100});
+        EXPECT_EQ(*memory, 100);
+        onStream(device, slowlyAdd20, x);
+        EXPECT_EQ(*memory, 120);
+
+        const GraphPipeline pipeline(device);
+        repeat(pipeline, 2, [&] { onStream(pipeline, slowlyAdd20, x); });
+        pipeline.launch();
+        EXPECT_EQ(*memory, 160);
+    }
+}
+
+// A runtime call on such a thread would open a context on GPU 0, whichever GPU the device is.
+TEST_F(OnStream, AThreadWithNoContextIsLeftWithNone) {
+    const auto contextOfThisThread = [] {
+        CUcontext context = nullptr;
+        EXPECT_EQ(eagle::cuda::detail::Driver::get().getContext(&context), cudaSuccess);
+        return context;
+    };
+    std::jthread([&] {
+        {
+            const Device device = Device::cuda();
+            ASSERT_EQ(contextOfThisThread(), nullptr);
+            const Numbers x(device, {1});
+            const eagle::HostArray<int> host(device, 1);
+            runUntilDone(device, RoundUp{}, {.progress = eagle::Progress()}, x);
+            ASSERT_EQ(contextOfThisThread(), nullptr);
+
+            const GraphPipeline pipeline(device);
+            repeat(pipeline, 2,
+                   [&] { onStream(pipeline, [&](cudaStream_t s) { addLate<<<1, 1, 0, s>>>(x.data()); }, x); });
+            forEach(pipeline.named("off"), Add{100}, x);
+            copy(pipeline, x, host);
+            pipeline.launch();
+            pipeline.setEnabled("off", false);
+            pipeline.launch();
+            pipeline.synchronize();
+            EXPECT_EQ(host[0], 112);
+            ASSERT_EQ(contextOfThisThread(), nullptr);
+        }
+        EXPECT_EQ(contextOfThisThread(), nullptr);
+    }).join();
+}
+
 TEST_F(OnStream, ThreadsRecordAndReplayOnOneDevice) {
     vector<std::jthread> threads;
     for (int k = 1; k <= 4; ++k) {

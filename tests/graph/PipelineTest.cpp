@@ -119,6 +119,26 @@ TEST_P(Pipeline, P2ItKeepsWhatItUsesAliveAndMayBeDroppedInFlight) {
     EXPECT_EQ(result.download(), vector(n, 72));  // 2, 7, 22, 67, and up to a multiple of 8
 }
 
+TEST_P(Pipeline, P2AVariableThatIsReboundAfterRecordingChangesNoReplay) {
+    const Numbers first(device, {1});
+    const Numbers second(device, {2});
+    Numbers x = first;
+    Scalar<int> condition(device, 1);
+    Add add{10};
+    const GraphPipeline pipeline(device);
+    forEach(pipeline, add, x);
+    ifThen(pipeline, condition, [&] { forEach(pipeline, add, x); });
+    for (const int sum : {21, 41}) {  // before the graph is built, and after
+        x = sum == 21 ? second : Numbers(device, {-7});
+        condition = Scalar<int>(device, 0);
+        add.amount += 1000;
+        pipeline.launch();
+        EXPECT_EQ(first.download()[0], sum);
+    }
+    EXPECT_EQ(second.download()[0], 2);
+    EXPECT_EQ(x.download()[0], -7);
+}
+
 TEST(CpuReplay, AHostFunctionMayDropTheLastHandle) {
     const Numbers x(eagle::Device::cpu(), 10);
     std::optional<GraphPipeline> pipeline(x.device());
@@ -270,6 +290,7 @@ TEST_P(Pipeline, BranchesFollowTheirConditionAndBodiesMayBeEmpty) {
     const auto add = [&](int amount) { return [&, amount] { forEach(pipeline, Add{amount}, x); }; };
     ifThen(pipeline, condition, add(1));
     ifThen(pipeline, condition, [] {}, add(10));
+    ifThen(pipeline, condition, [&] { forEach(pipeline, Add{1}, Numbers(device, 0)); }, [] {});
     repeat(pipeline, 0, add(1000));
     repeat(pipeline, 3, [] {});
     ifThen(pipeline, condition, [&] { fill(pipeline, condition, 0.0); }, add(100));  // not both, though it changes

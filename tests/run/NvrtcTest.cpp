@@ -130,8 +130,6 @@ TEST(Nvrtc, CompilesCompactionReductionsAndScans) {
     EXPECT_EQ(compiled.names.size(), 4);
 }
 
-#if CUDART_VERSION >= 12080  // the first runtime that loads code
-
 using NvrtcOnGpu = support::GpuTest;
 
 TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
@@ -139,25 +137,24 @@ TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
     const eagle::Device device = eagle::Device::cuda();
     const Compiled compiled = compile({"runKernel<HalveJob>"});
     ASSERT_EQ(compiled.names.size(), 1) << compiled.log;
-    cudaLibrary_t library = nullptr;
-    cudaKernel_t handle = nullptr;
-    ASSERT_EQ(cudaLibraryLoadData(&library, compiled.ptx.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-              cudaSuccess);
-    ASSERT_EQ(cudaLibraryGetKernel(&handle, library, compiled.names[0].c_str()), cudaSuccess);
+    const GpuScope scope(0);
+    const auto& driver = eagle::cuda::detail::Driver::get();
+    CUlibrary library = nullptr;
+    CUfunction function = nullptr;
+    ASSERT_EQ(driver.load(library, compiled.ptx), cudaSuccess);
+    ASSERT_EQ(driver.findFunction(function, library, compiled.names[0]), cudaSuccess);
 
     const eagle::Array<double> x(device, {3.0, 1024.0});
     Binder binder("halve", device);
     const auto job = makeJob(binder, [](auto&) { return true; }, x);  // any body with no members has Halve's layout
     RunPlan plan;
     const eagle::Outcome outcome = plan.prepare(binder, {});
-    const Kernel kernel("halve", handle);
+    const Kernel kernel("halve", KernelHandle(function));
     const RunArguments<std::remove_const_t<decltype(job)>> arguments{job, plan.run, plan.counters};
     launchRun(kernel, &arguments, plan.run, plan.counters, device.stream());
     EXPECT_EQ(x.download(), (std::vector{0.75, 1.0}));
     EXPECT_EQ(outcome.steps.download(), (std::vector{2U, 10U}));
-    EXPECT_EQ(cudaLibraryUnload(library), cudaSuccess);
+    EXPECT_EQ(driver.unloadLibrary(library), cudaSuccess);
 }
-
-#endif
 
 }  // namespace

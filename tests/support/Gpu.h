@@ -34,4 +34,19 @@ protected:
     void SetUp() override { needGpu(); }
 };
 
+/// While it lives, a new Device allocates as on a GPU without memory pools.
+class WithoutPools {
+public:
+    WithoutPools() : wasSet_(std::getenv(name) != nullptr) { setenv(name, "0", 1); }
+    WithoutPools(const WithoutPools&) = delete;
+    WithoutPools& operator=(const WithoutPools&) = delete;
+    ~WithoutPools() {
+        if (!wasSet_) unsetenv(name);
+    }
+
+private:
+    static constexpr const char* name = "EAGLE_GPU_POOL";
+    bool wasSet_;
+};
+
 }  // namespace support

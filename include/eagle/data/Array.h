@@ -31,6 +31,7 @@ public:
     Array(const Device& device, std::initializer_list<T> values) : Array(device, std::span<const T>(values)) {}
 
     /// Uses the caller's memory without a copy. It must be memory of that device, and outlive the work on it.
+    /// A GPU's calls on managed or pinned memory wait for their work, so the host may touch it as soon as they return.
     static Array borrow(const Device& device, Component* data, std::size_t size) {
         return Array(detail::Buffer::borrow(device, data, size, sizeof(T)));
     }

@@ -34,7 +34,7 @@ public:
     void run(const Target& target, const Array<Flag>& flags) const {
         static_assert(sizeof(Flag) == 1 && !aether::detail::isVec<Flag>,
                       "a flag is one byte, such as a bool or a std::uint8_t: fill such a column with forEach");
-        submit<File>(target, flags, nullptr);
+        submit<File>(target, flags, {});
     }
 
     template <class Flag, class File = detail::ThisFile>
@@ -81,7 +81,7 @@ private:
     friend struct detail::ScannerAccess;
 
     template <class File, class Flag>
-    void submit(const Target& target, const Array<Flag>& flags, const void* kernel) const {
+    void submit(const Target& target, const Array<Flag>& flags, detail::KernelHandle kernel) const {
         detail::Binder binder("Scanner::run", target);
         checkFlags(binder.operation.name, flags.size());
         detail::viewOf(binder, in(flags));

@@ -14,10 +14,13 @@ using eagle::detail::text;
 
 /// The cause in a user's words, with CUDA's own name for it.
 inline std::string describe(cudaError_t status) {
-    const auto cause = [status] {
+    const auto cause = [status]() -> std::string {
         switch (status) {
             case cudaErrorInsufficientDriver:
-                return "no NVIDIA driver was found, or it is older than this CUDA runtime";
+                return text("no NVIDIA driver was found, or it is older than this CUDA runtime, which needs one for ",
+                            "CUDA ", CUDART_VERSION / 1000);
+            case cudaErrorCallRequiresNewerDriver:
+                return "the NVIDIA driver lacks this call; it must support CUDA 12.4 or later";
             case cudaErrorNoDevice:
                 return "no GPU was found";
             case cudaErrorNoKernelImageForDevice:

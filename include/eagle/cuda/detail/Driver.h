@@ -1,7 +1,8 @@
 // The few calls made to the CUDA driver directly, and all that differs between CUDA 12 and 13.
 //
-// The runtime cannot read a kernel node that a library launched through the driver. The calls are looked up through
-// the runtime, so a program need not link the driver, and still starts on a machine without one.
+// The runtime cannot read a kernel node that a library launched through the driver, nor leave a thread without a
+// context, and before CUDA 12.8 it cannot load code. The calls are looked up through the runtime, so a program need not
+// link the driver, and still starts on a machine without one.
 #pragma once
 
 #include <cuda.h>
@@ -10,17 +11,29 @@
 
 namespace eagle::cuda::detail {
 
-/// A driver function as CUDA 12.4 declares it.
-template <class Function> Function* driverFunction(const char* name) {
-    void* function = nullptr;
-#if CUDART_VERSION >= 13000
-    check(cudaGetDriverEntryPointByVersion(name, &function, 12040, cudaEnableDefault), name);
+/// A driver function as CUDA 12.4 declares it. If the driver lacks it, each call of it fails and says why.
+template <class Function> class DriverCall {
+public:
+    DriverCall(const char* name) noexcept {
+#if CUDART_VERSION >= 12050
+        const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &function_, 12040, cudaEnableDefault);
 #else
-    check(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault), name);
+        const cudaError_t status = cudaGetDriverEntryPoint(name, &function_, cudaEnableDefault);
 #endif
-    if (function == nullptr) fail(name, "the NVIDIA driver lacks this call; it must support CUDA 12.4 or later");
-    return reinterpret_cast<Function*>(function);
-}
+        ignore(status);
+        if (status != cudaSuccess && status != cudaErrorInvalidValue) absence_ = status;
+    }
+
+    /// The runtime's codes have the driver's numbers.
+    template <class... Arguments> cudaError_t operator()(Arguments... arguments) const noexcept {
+        if (function_ == nullptr) return absence_;
+        return static_cast<cudaError_t>(reinterpret_cast<Function*>(function_)(arguments...));
+    }
+
+private:
+    void* function_ = nullptr;
+    cudaError_t absence_ = cudaErrorCallRequiresNewerDriver;
+};
 
 // The forms of these calls that know of edge data.
 #if CUDART_VERSION >= 13000
@@ -34,29 +47,42 @@ inline constexpr auto getCaptureInfo = cudaStreamGetCaptureInfo_v3;
 #endif
 
 struct Driver {
-    static const Driver& get() {
+    static const Driver& get() noexcept {
         static const Driver driver;
         return driver;
     }
 
-    template <class Function> struct Call {
-        Function* function;
+    DriverCall<decltype(cuDeviceGet)> getDevice = "cuDeviceGet";
+    DriverCall<decltype(cuDevicePrimaryCtxRetain)> retainPrimaryContext = "cuDevicePrimaryCtxRetain";
+    DriverCall<decltype(cuCtxGetCurrent)> getContext = "cuCtxGetCurrent";
+    DriverCall<decltype(cuCtxSetCurrent)> setContext = "cuCtxSetCurrent";
+    DriverCall<decltype(cuCtxGetId)> getContextId = "cuCtxGetId";
+    DriverCall<decltype(cuPointerGetAttributes)> getPointerAttributes = "cuPointerGetAttributes";
 
-        Call(const char* name) : function(driverFunction<Function>(name)) {}
+    DriverCall<decltype(cuGraphNodeGetType)> getNodeType = "cuGraphNodeGetType";
+    DriverCall<decltype(cuGraphKernelNodeGetParams)> getKernelNode = "cuGraphKernelNodeGetParams";
+    DriverCall<decltype(cuGraphExecKernelNodeSetParams)> setKernelNode = "cuGraphExecKernelNodeSetParams";
 
-        // The runtime's codes have the driver's numbers.
-        cudaError_t operator()(auto... arguments) const { return static_cast<cudaError_t>(function(arguments...)); }
-    };
+    DriverCall<decltype(cuLibraryLoadData)> loadLibrary = "cuLibraryLoadData";
+    DriverCall<decltype(cuLibraryGetKernel)> getKernel = "cuLibraryGetKernel";
+    DriverCall<decltype(cuLibraryUnload)> unloadLibrary = "cuLibraryUnload";
+    DriverCall<decltype(cuKernelGetFunction)> getFunction = "cuKernelGetFunction";
+    DriverCall<decltype(cuFuncGetName)> getName = "cuFuncGetName";
+    DriverCall<decltype(cuFuncGetParamInfo)> getParameter = "cuFuncGetParamInfo";
+    DriverCall<decltype(cuFuncGetAttribute)> getAttribute = "cuFuncGetAttribute";
+    DriverCall<decltype(cuLaunchKernelEx)> launch = "cuLaunchKernelEx";
 
-    Call<decltype(cuGraphKernelNodeGetParams)> getKernelNode = "cuGraphKernelNodeGetParams";
-    Call<decltype(cuGraphExecKernelNodeSetParams)> setKernelNode = "cuGraphExecKernelNodeSetParams";
-    Call<decltype(cuCtxGetId)> getContextId = "cuCtxGetId";
-    Call<decltype(cuKernelGetFunction)> getFunction = "cuKernelGetFunction";
-    Call<decltype(cuFuncGetName)> getName = "cuFuncGetName";
-    Call<decltype(cuFuncGetParamInfo)> getParameter = "cuFuncGetParamInfo";
-    Call<decltype(cuLibraryLoadData)> loadLibrary = "cuLibraryLoadData";
-    Call<decltype(cuLibraryGetKernel)> getKernel = "cuLibraryGetKernel";
-    Call<decltype(cuLibraryUnload)> unloadLibrary = "cuLibraryUnload";
+    /// The driver may put off reading the image until findFunction.
+    cudaError_t load(CUlibrary& library, const std::string& image) const {
+        return loadLibrary(&library, image.c_str(), nullptr, nullptr, 0U, nullptr, nullptr, 0U);
+    }
+
+    /// A kernel of the library, as a function for the current GPU.
+    cudaError_t findFunction(CUfunction& function, CUlibrary library, const std::string& name) const {
+        CUkernel kernel = nullptr;
+        const cudaError_t status = getKernel(&kernel, library, name.c_str());
+        return status != cudaSuccess ? status : getFunction(&function, kernel);
+    }
 };
 
 }  // namespace eagle::cuda::detail

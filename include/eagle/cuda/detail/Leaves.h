@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <eagle/cuda/detail/Check.h>
+#include <eagle/cuda/detail/Driver.h>
 
 #include <vector>
 
@@ -55,8 +55,9 @@ template <class = void> std::vector<cudaGraphNode_t> nodesOf(cudaGraph_t graph) 
 template <class = void> std::vector<Leaf> leavesOf(std::vector<cudaGraphNode_t> nodes) {
     std::vector<Leaf> leaves;
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-        Leaf leaf{nodes[k], cudaGraphNodeTypeEmpty};
-        check(cudaGraphNodeGetType(leaf.node, &leaf.type), "reading a graph");
+        CUgraphNodeType type{};  // the driver is asked, since a runtime fails on a kind of node that it does not know
+        check(Driver::get().getNodeType(nodes[k], &type), "reading a graph");
+        const Leaf leaf{nodes[k], static_cast<cudaGraphNodeType>(type)};
         if (leaf.type == cudaGraphNodeTypeGraph) {
             cudaGraph_t child = nullptr;
             check(cudaGraphChildGraphNodeGetGraph(leaf.node, &child), "reading a graph");

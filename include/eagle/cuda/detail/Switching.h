@@ -3,29 +3,22 @@
 
 #include <eagle/cuda/detail/Driver.h>
 #include <eagle/cuda/detail/Leaves.h>
-#include <eagle/cuda/detail/Owned.h>
 
 #include <map>
 #include <mutex>
 
 namespace eagle::cuda::detail {
 
-/// A word that nobody reads, in the current context's memory or in pinned memory.
+/// A word that nobody reads, in the current context's memory or in pinned memory. It goes with the context, since
+/// freeing it at exit could open another.
 template <class = void> void* spareWord(bool onHost, std::string_view operation) {
-    struct Spares {
-        Owned<void*, cudaFree> device;
-        Owned<void*, cudaFreeHost> host;
-    };
     static std::mutex mutex;
-    static std::map<unsigned long long, Spares> byContext;
+    static std::map<std::pair<unsigned long long, bool>, void*> words;
     unsigned long long context = 0;
     check(Driver::get().getContextId(nullptr, &context), operation);
     const std::lock_guard lock(mutex);
-    Spares& spares = byContext[context];
-    void* word = onHost ? spares.host.get() : spares.device.get();
-    if (word != nullptr) return word;
-    check(onHost ? cudaMallocHost(&word, sizeof(int)) : cudaMalloc(&word, sizeof(int)), operation);
-    onHost ? spares.host.reset(word) : spares.device.reset(word);
+    void*& word = words[{context, onHost}];
+    if (word == nullptr) check(onHost ? cudaMallocHost(&word, sizeof(int)) : cudaMalloc(&word, sizeof(int)), operation);
     return word;
 }
 

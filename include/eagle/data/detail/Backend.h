@@ -10,6 +10,14 @@ namespace eagle::detail {
 /// Every back end aligns its memory to at least this many bytes: a cache line.
 inline constexpr std::size_t memoryAlignment = 64;
 
+/// The deleter of borrowed memory that the host can touch with no download. It frees nothing, and only marks the
+/// memory, so that a GPU finishes its work on it before a call returns.
+struct SeenByHost {
+    void operator()(void* /*memory*/) const {}
+
+    static bool marks(const std::shared_ptr<void>& memory) { return std::get_deleter<SeenByHost>(memory) != nullptr; }
+};
+
 /// Each `operation` argument names the caller, for errors.
 class Backend : public std::enable_shared_from_this<Backend> {
 public:
@@ -36,6 +44,9 @@ public:
 
     /// Whether this device's work can read the address.
     virtual bool reaches(const void* address) const = 0;
+
+    /// Whether the host could touch memory that this device reaches while work on it is still queued.
+    virtual bool hostSees(const void* /*address*/) const { return false; }
 
     /// Lets this device's work use whole pages of host memory, at the address returned, while that is held.
     virtual std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) = 0;

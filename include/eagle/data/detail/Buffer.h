@@ -44,7 +44,9 @@ struct Buffer {
             fail(operation, "the memory at ", data, " cannot be reached from ", device.description(),
                  "; copy it into an Array instead");
         }
-        return {device, {std::shared_ptr<void>(), data}, length, length * elementBytes};
+        std::shared_ptr<void> memory(std::shared_ptr<void>(), data);
+        if (length > 0 && backendOf(device).hostSees(data)) memory = {data, SeenByHost{}};
+        return {device, std::move(memory), length, length * elementBytes};
     }
 
     /// `count` elements, from `offset` bytes on.

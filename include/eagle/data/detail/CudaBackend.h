@@ -1,4 +1,4 @@
-// A GPU behind a Device: work is queued on one stream, and only downloads and synchronize wait.
+// A GPU behind a Device: work is queued on one stream, and the host waits only where it is to see the results.
 #pragma once
 
 #include <eagle/cuda/detail/RelaxedCapture.h>
@@ -7,6 +7,7 @@
 #include <eagle/data/detail/FaultBook.h>
 #include <eagle/data/detail/GpuScope.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -23,7 +24,8 @@ public:
     static std::shared_ptr<Backend> open(int gpu, std::optional<cudaStream_t> stream) {
         int count = 0;
         cuda::detail::check(cudaGetDeviceCount(&count), opening);
-        if (gpu < 0 || gpu >= count) fail(opening, "there is no GPU ", gpu, "; this machine has ", count);
+        if (gpu < 0 || gpu >= std::min(count, mostGpus))
+            fail(opening, "there is no GPU ", gpu, "; this machine has ", count);
 
         static std::mutex mutex;
         static std::map<std::pair<int, const void*>, std::weak_ptr<Backend>> known;
@@ -33,6 +35,7 @@ public:
         std::shared_ptr<Backend> backend = wanted.lock();
         if (!backend) {
             const GpuScope scope(gpu);
+            cuda::detail::check(cudaInitDevice(gpu, 0, 0), opening);  // the scope does not say if the GPU is refused
             backend.reset(new CudaBackend(gpu, stream), [gpu](const CudaBackend* closing) {
                 const GpuScope closingScope(gpu);
                 delete closing;
@@ -72,6 +75,17 @@ public:
         return where.type != cudaMemoryTypeUnregistered && where.devicePointer == address;
     }
 
+    /// The driver is asked, since it needs no scope, and Python asks for each array of each call.
+    bool hostSees(const void* address) const override {
+        unsigned type = 0;
+        unsigned managed = 0;
+        CUpointer_attribute which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+        void* values[] = {&type, &managed};
+        const cudaError_t status =
+            cuda::detail::Driver::get().getPointerAttributes(2U, which, values, reinterpret_cast<CUdeviceptr>(address));
+        return status != cudaSuccess || type != CU_MEMORYTYPE_DEVICE || managed != 0;
+    }
+
     std::shared_ptr<void> share(const char* operation, void* pages, std::size_t bytes) override {
         const GpuScope scope(gpu_);
         check(cudaHostRegister(pages, bytes, cudaHostRegisterPortable | cudaHostRegisterMapped), operation);
@@ -98,7 +112,7 @@ public:
         check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), operation);
         memory_.noteWork(stream_);
         // CUDA has staged ordinary memory by now, but reads pinned memory only when the copy's turn comes.
-        if (locate(operation, from).type != cudaMemoryTypeUnregistered) {
+        if (locate(operation, from).type != cudaMemoryTypeUnregistered || hostSees(to)) {
             check(cudaStreamSynchronize(stream_), operation);
         }
     }
@@ -112,16 +126,27 @@ public:
 
     void run(const Operation& operation) override {
         const GpuScope scope = enter(operation.name);
+        // This comes first, since it throws where work on the legacy stream would spoil another stream's capture.
+        cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_);
         if (operation.faults) answerFor(operation);
         operation.onGpu({stream_, operation.samples});
         operation.noteStart(operation.samples.length);
-        if (cudaGraph_t graph = cuda::detail::capturedGraphOf(stream_)) {
+        if (graph != nullptr) {
             cuda::detail::keepAlive(graph, std::make_shared<Operation>(operation));
             return;
         }
         memory_.noteWork(stream_);
         for (const auto& memory : operation.sharedWithHost) holdUntilWait(memory);
         if (operation.faults) holdUntilWait(operation.faults);
+        if (std::ranges::any_of(operation.keptAlive, SeenByHost::marks))
+            check(cudaStreamSynchronize(stream_), operation.name);
+    }
+
+    /// Waits for the work so far without using the stream, which may be captured meanwhile, or be the legacy one, whose
+    /// use spoils the capture of any blocking stream. It reports no fault, and any thread may call it.
+    void awaitFromAside() {
+        const GpuScope scope(gpu_);
+        memory_.awaitWork();
     }
 
     void holdUntilWait(const std::shared_ptr<const void>& memory) override {

@@ -4,6 +4,7 @@
 #include <eagle/data/detail/Binder.h>
 #include <eagle/filtering/detail/Board.h>
 #include <eagle/filtering/detail/CpuCompaction.h>
+#include <eagle/run/detail/KernelHandle.h>
 #if EAGLE_GPU_CODE
 #include <eagle/filtering/detail/CompactKernel.h>
 #endif
@@ -27,7 +28,7 @@ inline std::size_t countWords(std::size_t length) {
 
 /// A template, so that only the files that compact compile the kernel. Where nvcc does not compile the call, `handle`
 /// may be that of a compactKernel compiled elsewhere.
-template <class File> void submit(Binder& binder, const Arguments& unbounded, [[maybe_unused]] const void* handle) {
+template <class File> void submit(Binder& binder, const Arguments& unbounded, [[maybe_unused]] KernelHandle handle) {
     const auto covering = [unbounded](const Samples& samples) {
         Arguments arguments = unbounded;
         arguments.samples = samples;
@@ -46,7 +47,7 @@ template <class File> void submit(Binder& binder, const Arguments& unbounded, [[
         const std::size_t atOnce = blocksPerMultiprocessor * kernel.multiprocessors();
         kernel.launch({std::min(blocksFor(call.samples.length), atOnce), blockThreads}, &arguments, call.stream);
     };
-    if (handle != nullptr) binder.operation.onGpu = onGpu;
+    if (handle) binder.operation.onGpu = onGpu;
 #endif
     binder.submit();
 }

@@ -9,7 +9,7 @@ struct ScannerAccess {
     /// As Scanner::run, with the handle of a compactKernel that was compiled elsewhere.
     template <class Flag>
     static void run(const filtering::Scanner& scanner, const Target& target, const Array<Flag>& flags,
-                    const void* kernel) {
+                    KernelHandle kernel) {
         scanner.submit<void>(target, flags, kernel);
     }
 };

@@ -16,8 +16,12 @@ std::shared_ptr<CUgraph_st> captureOwnWork(const Binder& binder, std::function<v
         cuda::CapturedGraph graph;
     };
     const char* name = binder.operation.name;
-    const GpuScope scope(backendOf(binder.device()).gpu());
-    const auto capture = std::make_shared<Capture>();
+    const int gpu = backendOf(binder.device()).gpu();
+    const GpuScope scope(gpu);
+    const std::shared_ptr<Capture> capture(new Capture, [gpu](const Capture* unused) {
+        const GpuScope closing(gpu);
+        delete unused;
+    });
     capture->enqueue = std::move(enqueue);
     cuda::StreamCapturer capturer(capture->stream);
     capturer.begin();

@@ -39,6 +39,9 @@ public:
         eachNode(nodes, [&](const Node& node) {
             const auto& shared = node.operation.sharedWithHost;
             sharedWithHost_.insert(sharedWithHost_.end(), shared.begin(), shared.end());
+            for (const auto& memory : node.operation.keptAlive) {
+                if (SeenByHost::marks(memory)) replay_.keptAlive.assign(1, memory);  // one makes the replay wait
+            }
             if (!node.operation.faults) return;
             sharedWithHost_.push_back(node.operation.faults);
             mayFault_.push_back(&node.operation);
@@ -48,6 +51,7 @@ public:
 
     /// Launches may still be running.
     ~GpuExecutor() override {
+        closing_.emplace(backendOf(device_).gpu());
         for (const auto& memory : sharedWithHost_) backendOf(device_).holdUntilWait(memory);
     }
 
@@ -152,10 +156,23 @@ private:
                 cuda::detail::addConditional(place.graph, tails, side == 0 ? conditions.ifYes : conditions.ifNo,
                                              loop ? cudaGraphCondTypeWhile : cudaGraphCondTypeIf, name);
             const Place end = addAll({conditional.body, place.stream, {}}, node.bodies[side]);
-            if (loop) decide(end, node.again);
+            if (loop) {
+                decide(end, node.again);
+            } else {
+                fillIfEmpty({conditional.body, place.stream, {}}, node);
+            }
             tails = {conditional.node};
         }
         return tails;
+    }
+
+    // A driver before 570 hangs on a conditional node whose body is empty. Operations on no samples leave it so too.
+    void fillIfEmpty(const Place& body, const Node& node) {
+        if (!cuda::detail::leavesOf(cuda::detail::nodesOf(body.graph)).empty()) return;
+        const char* name = node.operation.name;
+        void* const word = cuda::detail::spareWord(false, name);
+        capture(body, node,
+                [&](const GpuCall& call) { check(cudaMemsetAsync(word, 0, sizeof(int), call.stream), name); });
     }
 
     GraphNodes capture(const Place& place, const Node& node, const std::function<void(const GpuCall&)>& enqueue) {
@@ -199,6 +216,7 @@ private:
         check(status, culprit == parts_.end() ? launchName : culprit->node->operation.name);
     }
 
+    std::optional<GpuScope> closing_;  // first, so that the other members are destroyed within it
     Device device_;
     const std::size_t* limit_;
     bool switchable_;

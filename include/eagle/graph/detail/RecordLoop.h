@@ -5,6 +5,7 @@
 #include <eagle/graph/LoopOutcome.h>
 #include <eagle/graph/detail/Decisions.h>
 #include <eagle/graph/detail/Recording.h>
+#include <eagle/run/detail/KernelHandle.h>
 #include <eagle/run/detail/RunPlan.h>
 #if EAGLE_GPU_CODE
 #include <eagle/graph/detail/DecisionKernel.h>
@@ -17,7 +18,7 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 /// Where nvcc does not compile the call, `handle` may be that of a decisionKernel<Question> compiled elsewhere.
 template <class Question>
-Decision decisionOf(const Binder& binder, const Question& question, [[maybe_unused]] const void* handle = nullptr) {
+Decision decisionOf(const Binder& binder, const Question& question, [[maybe_unused]] KernelHandle handle = {}) {
     Decision decision{question, nullptr};
 #if EAGLE_GPU_CODE
     handle = reinterpret_cast<const void*>(&decisionKernel<Question>);
@@ -28,7 +29,7 @@ Decision decisionOf(const Binder& binder, const Question& question, [[maybe_unus
         const DecisionArguments<Question> arguments{question, conditions};
         Kernel(name, handle).launchEarly({1, 1}, &arguments, call);
     };
-    if (handle != nullptr) decision.onGpu = onGpu;
+    if (handle) decision.onGpu = onGpu;
 #endif
     binder.requireGpuCode(decision.onGpu != nullptr);
     return decision;
@@ -46,8 +47,8 @@ struct LoopBound {
 
 /// `body` makes one pass's calls, and returns the question whether to go on. The kernels are as decisionOf takes them.
 template <class Body>
-LoopOutcome recordLoop(Binder& binder, const Target& target, LoopBound bound, Body body,
-                       const void* beginKernel = nullptr, const void* endKernel = nullptr) {
+LoopOutcome recordLoop(Binder& binder, const Target& target, LoopBound bound, Body body, KernelHandle beginKernel = {},
+                       KernelHandle endKernel = {}) {
     Recording& recording = *Recording::of(target);
     const LoopOutcome outcome{binder.newScalar<Status>(), binder.newScalar<std::uint32_t>()};
     const auto most = static_cast<std::uint32_t>(bound.most);

@@ -4,6 +4,7 @@
 #include <eagle/data/detail/ViewOf.h>
 #include <eagle/reduction/detail/CpuPasses.h>
 #include <eagle/reduction/detail/ReducerFor.h>
+#include <eagle/run/detail/KernelHandle.h>
 #if EAGLE_GPU_CODE
 #include <eagle/reduction/detail/ReduceKernel.h>
 #endif
@@ -24,7 +25,7 @@ struct Ending {
 /// Where nvcc does not compile the call, `handle` may be that of a reduceKernel<Reducer> compiled elsewhere.
 template <class Operator, class T>
 void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, const Buffer& scratch, Ending ending,
-                [[maybe_unused]] const void* handle = nullptr) {
+                [[maybe_unused]] KernelHandle handle = {}) {
     using Reducer = ReducerFor<Operator, T>;
     constexpr int components = (columnsIn<Operator, T>);
     viewOf(binder, in(column));
@@ -62,7 +63,7 @@ void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, cons
             }
         }
     };
-    if (handle != nullptr) binder.operation.onGpu = onGpu;
+    if (handle) binder.operation.onGpu = onGpu;
 #endif
     binder.submit();
 }

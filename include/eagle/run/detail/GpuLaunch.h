@@ -3,8 +3,10 @@
 #pragma once
 
 #include <eagle/cuda/ComputeBlocks.h>
+#include <eagle/cuda/detail/Driver.h>
 #include <eagle/cuda/detail/KeepAlive.h>
 #include <eagle/data/detail/Operation.h>
+#include <eagle/run/detail/KernelHandle.h>
 #include <eagle/run/detail/Run.h>
 
 #include <algorithm>
@@ -19,8 +21,17 @@ struct LaunchShape {
 /// A kernel on the current GPU.
 class Kernel {
 public:
-    Kernel(const char* operation, const void* handle) : operation_(operation), handle_(handle) {
-        cuda::detail::check(cudaFuncGetAttributes(&attributes_, handle), operation);
+    Kernel(const char* operation, KernelHandle handle) : operation_(operation), handle_(handle) {
+        if (handle.loaded == nullptr) {
+            cuda::detail::check(cudaFuncGetAttributes(&attributes_, handle.compiledIn), operation);
+            return;
+        }
+        const auto read = [&](int& value, CUfunction_attribute which) {
+            cuda::detail::check(cuda::detail::Driver::get().getAttribute(&value, which, handle.loaded), operation);
+        };
+        read(attributes_.maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+        read(attributes_.numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS);
+        read(attributes_.ptxVersion, CU_FUNC_ATTRIBUTE_PTX_VERSION);
     }
 
     const char* operation() const { return operation_; }
@@ -82,18 +93,28 @@ private:
 
     void start(LaunchShape shape, const void* arguments, cudaStream_t stream, bool early) const {
         if (shape.blocks == 0) return;
-        cudaLaunchAttribute overlap{};
-        overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-        overlap.val.programmaticStreamSerializationAllowed = 1;
-        const dim3 grid(static_cast<unsigned>(std::min<std::size_t>(shape.blocks, ~0U)));  // CUDA refuses the excess
-        const cudaLaunchConfig_t config{grid, dim3(shape.threads), 0, stream, &overlap, early ? 1U : 0U};
+        const auto grid = static_cast<unsigned>(std::min<std::size_t>(shape.blocks, ~0U));  // CUDA refuses the excess
+        const unsigned options = early ? 1 : 0;
         void* pointers[] = {const_cast<void*>(arguments)};
-        cuda::detail::check(cudaLaunchKernelExC(&config, handle_, pointers), operation_);
+        if (handle_.loaded == nullptr) {
+            cudaLaunchAttribute overlap{};
+            overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+            overlap.val.programmaticStreamSerializationAllowed = 1;
+            const cudaLaunchConfig_t config{dim3(grid), dim3(shape.threads), 0, stream, &overlap, options};
+            cuda::detail::check(cudaLaunchKernelExC(&config, handle_.compiledIn, pointers), operation_);
+        } else {
+            CUlaunchAttribute overlap{};
+            overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+            overlap.value.programmaticStreamSerializationAllowed = 1;
+            const CUlaunchConfig config{grid, 1, 1, shape.threads, 1, 1, 0, stream, &overlap, options};
+            cuda::detail::check(cuda::detail::Driver::get().launch(&config, handle_.loaded, pointers, nullptr),
+                                operation_);
+        }
     }
 
     const char* operation_;
-    const void* handle_;
-    cudaFuncAttributes attributes_{};
+    KernelHandle handle_;
+    cudaFuncAttributes attributes_{};  // a loaded kernel has only those that the constructor reads
 };
 
 /// Queues the GPU scheduler's kernel. The caller may have queued the zeroing of the counters.
