@@ -24,6 +24,15 @@ template <class Function, class... Parameters> struct WithRival : Function {
     EAGLE_HD RivalWon operator()(Parameters...) { return {}; }
 };
 
+// nvcc 12.4 crashes if these questions are asked in place, where their packs are still to be worked out.
+template <class Function, class... Arguments> EAGLE_HD constexpr bool takes() {
+    return requires(Function& f) { f(stl::declval<Arguments>()...); };
+}
+
+template <class Contest, class... Arguments> EAGLE_HD constexpr bool rivalWins() {
+    return requires(Contest& f, RivalWon won) { won = f(stl::declval<Arguments>()...); };
+}
+
 /// Whether `function(arguments...)` copies argument K, which is an lvalue of type T.
 template <stl::size_t K, class T, class Function, class... Arguments, stl::size_t... I>
 EAGLE_HD constexpr bool copies(stl::index_sequence<I...>) {
@@ -31,13 +40,13 @@ EAGLE_HD constexpr bool copies(stl::index_sequence<I...>) {
         // These can have no rival. A const reference refuses a volatile temporary, but only a scalar is copied from
         // one.
         using Temporary = stl::conditional_t<stl::is_scalar_v<T>, volatile T, T>;
-        return requires(Function& f) { f(stl::declval<stl::conditional_t<I == K, Temporary&&, Arguments>>()...); };
+        return takes<Function, stl::conditional_t<I == K, Temporary&&, Arguments>...>();
     } else {
         // Every reference to T binds better than the rival's does, and a copy does not. Nor does a reference to a base
         // of T, but that takes no temporary.
         using Contest = WithRival<Function, stl::conditional_t<I == K, const volatile T&, Arguments&&>...>;
-        if constexpr (requires(Contest& f, RivalWon won) { won = f(stl::declval<Arguments>()...); }) {
-            return requires(Function& f) { f(stl::declval<stl::conditional_t<I == K, T&&, Arguments>>()...); };
+        if constexpr (rivalWins<Contest, Arguments...>()) {
+            return takes<Function, stl::conditional_t<I == K, T&&, Arguments>...>();
         } else {
             return false;
         }
@@ -55,7 +64,7 @@ template <stl::size_t K, class Argument, class Function, class... Arguments> EAG
 
 template <class Function, class... Arguments, stl::size_t... K>
 EAGLE_HD constexpr bool losesAnyWrites(stl::index_sequence<K...>) {
-    if constexpr (requires(Function& f) { f(stl::declval<Arguments>()...); }) {
+    if constexpr (takes<Function, Arguments...>()) {
         using Class = decltype(detail::asClass(stl::declval<stl::decay_t<Function>>()));
         return (losesWrites<K, Arguments, Class, Arguments...>() || ...);
     } else {
