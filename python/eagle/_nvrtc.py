@@ -24,6 +24,9 @@ class Toolkit(NamedTuple):
 
 
 def _roots() -> Iterator[Path]:
+    if chosen := os.environ.get("EAGLE_CUDA_HOME"):
+        yield Path(chosen)
+        return
     yield from (Path(entry, "nvidia", wheel) for wheel in _WHEELS for entry in sys.path)
     yield from (Path(os.environ[name]) for name in ("CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX") if os.environ.get(name))
     if nvcc := shutil.which("nvcc"):

@@ -14,6 +14,7 @@ from eagle import _nvrtc
 def nvidia(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """An empty folder of wheels, on a machine with no toolkit and a driver for CUDA 13."""
     roots = _nvrtc._roots
+    monkeypatch.delenv("EAGLE_CUDA_HOME", raising=False)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(_nvrtc, "_roots", lambda: (root for root in roots() if root.is_relative_to(tmp_path)))
     monkeypatch.setattr(_nvrtc, "_driver_major", lambda: 13)
@@ -43,6 +44,14 @@ def test_the_newest_wheels_that_the_driver_can_run_are_taken(nvidia: Path, monke
 
     monkeypatch.setattr(_nvrtc, "_driver_major", lambda: 12)
     assert _nvrtc.require() == twelve
+
+
+def test_a_toolkit_that_is_chosen_comes_before_the_wheels(nvidia: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    for folder in (nvidia / "cu13", nvidia.parent / "toolkit"):
+        library = install(folder, "13.0")
+        touch(folder / "include/cuda/std/cstdint")
+    monkeypatch.setenv("EAGLE_CUDA_HOME", str(folder))
+    assert _nvrtc.require() == (library, folder / "include")
 
 
 @pytest.mark.parametrize(

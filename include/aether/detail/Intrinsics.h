@@ -5,9 +5,14 @@
 
 #ifndef __CUDA_ARCH__
 
+// nvcc 12.4 cannot read the AMX part of g++ 13.3's <immintrin.h>.
+#if defined(__AVX512F__) && !(defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ < 13)
+#define EAGLE_WHOLE_IMMINTRIN
+#endif
+
 #if defined(__aarch64__)
 #include <arm_neon.h>
-#elif defined(__SSE2__) && (defined(__clang__) || defined(__AVX512F__) || defined(_IMMINTRIN_H_INCLUDED))
+#elif defined(__SSE2__) && (defined(__clang__) || defined(EAGLE_WHOLE_IMMINTRIN) || defined(_IMMINTRIN_H_INCLUDED))
 #include <immintrin.h>
 #elif defined(__SSE2__)
 // g++'s <immintrin.h> defines every extension, whatever the target, which took a tenth of a small program's build.
@@ -18,7 +23,14 @@
 // The next two need the one above.
 #include <avx2intrin.h>
 #include <fmaintrin.h>
+#ifdef __AVX512F__
+#include <avx512fintrin.h>
+// And so do these.
+#include <avx512dqintrin.h>
+#include <avx512vlintrin.h>
+#endif
 #undef _IMMINTRIN_H_INCLUDED
 #endif
+#undef EAGLE_WHOLE_IMMINTRIN
 
 #endif
