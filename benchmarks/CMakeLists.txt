@@ -1,3 +1,4 @@
+add_subdirectory(busy)
 add_subdirectory(chain)
 add_subdirectory(clusters)
 add_subdirectory(ensemble)

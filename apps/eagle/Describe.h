@@ -18,7 +18,7 @@ inline void perform(const InfoRequest& /*request*/) {
     const int doubles = 2 << (static_cast<int>(widest != "baseline") + static_cast<int>(widest == "avx512"));
     std::cout << "version: " EAGLE_VERSION "\n"
               << "plugin schema: " << plugin::detail::schemaVersion << '\n'
-              << "threads: " << omp_get_max_threads() << '\n'
+              << "threads: " << cpu::detail::defaultThreads() << '\n'
               << "SIMD width: " << doubles << " doubles or " << 2 * doubles << " floats (" << widest << ")\n"
               << "CPU variants: " << joined(variants) << '\n'
               << "MPI: " << (EAGLE_MPI ? "yes" : "no") << '\n'

@@ -59,7 +59,7 @@ inline Sizes sizesFor(const Device& device, const detail::Post& post, const Foot
 
     // Enough to refill each of the device's lanes a few times, and to outweigh moving the tallies.
     const int threads =
-        detail::backendOf(device).threads() > 0 ? detail::backendOf(device).threads() : omp_get_max_threads();
+        detail::backendOf(device).threads() > 0 ? detail::backendOf(device).threads() : cpu::detail::defaultThreads();
     const std::uint64_t least = std::max<std::uint64_t>(device.isCuda() ? 1 << 18 : 256 * threads, takes.tallies / 32);
 
     const std::uint64_t shares = std::max(post.size > 1 ? 4 * post.size : 0, hasCheckpoint ? 16 : 0);

@@ -1,25 +1,75 @@
 // Finds each rank's place on its node.
+#include <eagle/cpu/detail/Threads.h>
 #include <eagle/distributed.h>
 #include <sched.h>
+#include <sys/stat.h>
+
+#include <span>
 
 #include "MpiPost.h"
 
 namespace eagle::distributed {
 namespace {
 
-/// A launcher may bind several ranks to the same cores, where a thread for each core and rank would fight over them.
-int shareOfCores(MPI_Comm node, int ranksOnNode) {
-    cpu_set_t own{};
-    sched_getaffinity(0, sizeof own, &own);
-    std::vector<cpu_set_t> all(ranksOnNode);
-    MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, node);
-    int sharers = 0;
-    for (cpu_set_t& other : all) {
-        CPU_AND(&other, &other, &own);
-        sharers += static_cast<int>(CPU_COUNT(&other) > 0);
+using cpu::detail::OwnPlaces;
+
+/// The places to which OpenMP binds threads, as under OMP_PROC_BIND; none if it does not.
+std::vector<cpu_set_t> boundPlaces() {
+    std::vector<cpu_set_t> places(omp_get_proc_bind() == omp_proc_bind_false ? 0 : omp_get_num_places());
+    for (int k = 0; k < std::ssize(places); ++k) {
+        std::vector<int> cores(omp_get_place_num_procs(k));
+        omp_get_place_proc_ids(k, cores.data());
+        for (const int core : cores) CPU_SET(core, &places[k]);
     }
-    if (sharers < 2 || std::getenv("OMP_NUM_THREADS") != nullptr) return 0;
-    return std::max(omp_get_max_threads() / sharers, 1);
+    return places;
+}
+
+cpu_set_t unionOf(std::span<const cpu_set_t> places) {
+    cpu_set_t all{};
+    for (const cpu_set_t& place : places) CPU_OR(&all, &all, &place);
+    return all;
+}
+
+/// Moves this process to its part of the places. The first choice stands, since threads may be reading it.
+void takePlaces(std::span<const cpu_set_t> places, std::size_t part, std::size_t parts) {
+    const std::size_t first = part * places.size() / parts;
+    const auto mine = places.subspan(first, std::max<std::size_t>((part + 1) * places.size() / parts - first, 1));
+    static const std::vector<cpu_set_t> kept(mine.begin(), mine.end());
+    static const OwnPlaces own{kept.data(), static_cast<int>(kept.size())};
+    OwnPlaces::chosen = &own;
+    const cpu_set_t all = unionOf(kept);
+    sched_setaffinity(0, sizeof all, &all);
+}
+
+/// A launcher may give several ranks the same cores or one CPU quota, and a thread for each core and rank would fight
+/// over them. Returns this rank's threads, or 0 for the default.
+int shareCores(MPI_Comm node, int placeOnNode, int ranksOnNode) {
+    struct Means {
+        cpu_set_t cores;
+        ino_t quota;  // tells apart the groups that set one
+    };
+    // Where OpenMP binds threads, it has already narrowed this thread's own mask to the first place.
+    const std::vector<cpu_set_t> places = boundPlaces();
+    Means own{unionOf(places), 0};
+    if (places.empty()) sched_getaffinity(0, sizeof own.cores, &own.cores);
+    const auto quota = cpu::detail::ControlGroup().cores();
+    if (struct stat folder{}; stat(quota.folder.c_str(), &folder) == 0) own.quota = folder.st_ino;
+    std::vector<Means> all(ranksOnNode);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, node);
+
+    int onCores = 0;
+    int earlier = 0;
+    int onQuota = 0;
+    for (int rank = 0; rank < ranksOnNode; ++rank) {
+        CPU_AND(&all[rank].cores, &all[rank].cores, &own.cores);
+        if (rank == placeOnNode) earlier = onCores;
+        onCores += static_cast<int>(rank == placeOnNode || CPU_COUNT(&all[rank].cores) > 0);
+        onQuota += static_cast<int>(all[rank].quota == own.quota);
+    }
+    if (onCores > 1 && !places.empty()) takePlaces(places, earlier, onCores);
+    if (std::getenv("OMP_NUM_THREADS") != nullptr) return 0;
+    const int threads = cpu::detail::threadsWithin(std::max(omp_get_max_threads() / onCores, 1), quota.value / onQuota);
+    return onCores > 1 || threads < cpu::detail::defaultThreads() ? threads : 0;
 }
 
 }  // namespace
@@ -38,7 +88,7 @@ Ranks join(MPI_Comm communicator) {
     MPI_Comm_split_type(post->communicator(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &post->placeOnNode);
     MPI_Comm_size(node, &post->ranksOnNode);
-    post->threads = shareOfCores(node, post->ranksOnNode);
+    post->threads = shareCores(node, post->placeOnNode, post->ranksOnNode);
     MPI_Comm_free(&node);
 
     char host[MPI_MAX_PROCESSOR_NAME] = {};

@@ -1,6 +1,9 @@
 // What a Plugin and its queued and recorded calls share.
 #pragma once
 
+#include <eagle/cpu/detail/Cost.h>
+
+#include <array>
 #include <optional>
 
 #include "CpuLibrary.h"
@@ -15,6 +18,7 @@ struct Code {
     std::string cpuVariant;
     std::unique_ptr<CpuLibrary> cpu;  // or null
     GpuLibrary gpu;
+    mutable std::array<eagle::cpu::detail::Cost, 2> costs{};  // on a CPU, of the body and of the starting body
 
     /// Code without a CPU library was never stored: this release has just compiled it.
     std::uint32_t abi() const { return cpu ? cpu->entry().abi : std::uint32_t{eagleAbiVersion}; }

@@ -43,6 +43,8 @@ const EagleProgram& programOf(const Invocation& invocation) {
     return invocation.isStart ? *code.cpu->entry().start : *code.cpu->entry().body;
 }
 
+cpu::detail::Cost& costOf(const Invocation& invocation) { return invocation.code->costs[invocation.isStart ? 1 : 0]; }
+
 /// Calls the program on this thread, and throws what it threw. `claim()` gives its next samples.
 template <class Claim>
 void runHere(const Invocation& invocation, const EagleCall& call, EagleWorker worker, Claim claim) {
@@ -108,11 +110,13 @@ void submitOnce(Binder& binder, Invocation invocation, const std::optional<Progr
     } else if (!binder.device().isCuda()) {  // each thread crosses the boundary only once
         operation.onCpu = [invocation = std::move(invocation), progress](Team& team, const Samples& samples) {
             const std::size_t count = samples.count();
-            team.share({0, count}, cpu::detail::chunkForBody(count, programOf(invocation).lanes),
-                       [&](Team::Member& member) {
-                           runHere(invocation, callFor(samples), {},
-                                   [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
-                       });
+            team.share(
+                {0, count}, cpu::detail::chunkForBody(count, programOf(invocation).lanes),
+                [&](Team::Member& member) {
+                    runHere(invocation, callFor(samples), {},
+                            [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
+                },
+                costOf(invocation));
         };
     } else {
 #if EAGLE_CUDA
@@ -137,13 +141,16 @@ Outcome submitUntilDone(Binder& binder, Invocation invocation, const RunOptions&
         operation.threadScratch = programOf(invocation).scratchBytes;
         operation.onCpu = [plan = std::move(plan), invocation = std::move(invocation)](Team& team,
                                                                                        const Samples& samples) {
-            plan.share(team, samples, [&](const Run& run, Team::Member& member, std::size_t fairShare) {
-                EagleWorker worker{};
-                worker.fairShare = fairShare;
-                worker.scratch = member.scratch();
-                worker.abandoned = reinterpret_cast<const std::uint8_t*>(&member.abandonedFlag());
-                runHere(invocation, callFor(run), worker, [&member] { return member.claim(); });
-            });
+            plan.share(
+                team, samples,
+                [&](const Run& run, Team::Member& member, std::size_t fairShare) {
+                    EagleWorker worker{};
+                    worker.fairShare = fairShare;
+                    worker.scratch = member.scratch();
+                    worker.abandoned = reinterpret_cast<const std::uint8_t*>(&member.abandonedFlag());
+                    runHere(invocation, callFor(run), worker, [&member] { return member.claim(); });
+                },
+                costOf(invocation));
         };
     } else {
 #if EAGLE_CUDA

@@ -1,1 +1,1 @@
-eagle_add_test(cpu HOST HostTest.cpp)
+eagle_add_test(cpu HOST HostTest.cpp ControlGroupTest.cpp TeamTest.cpp)

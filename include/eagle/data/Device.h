@@ -53,7 +53,7 @@ struct ThisFile {
 /// devices do if they have the same GPU and stream.
 class Device {
 public:
-    /// With `threads` of 0, OpenMP's own count applies.
+    /// With `threads` of 0, OpenMP's own count applies, within the container's CPU quota.
     static Device cpu(int threads = 0) {
         if (threads < 0 || threads > mostThreads) {
             detail::fail("Device::cpu", "threads is ", threads, "; it must be from 1 to ", mostThreads,

@@ -15,6 +15,7 @@ template <class Body, class... Columns> void forEach(Binder binder, const Body& 
     const Job job = makeJob(binder, body, columns...);
     Operation& operation = binder.operation;
     operation.lanes = Job::cpuWidth();
+    operation.cost = &cpu::detail::costOf<Job>();
     operation.onRange = [job](const Samples& samples, cpu::detail::Range range) { forEachIn(job, samples, range); };
 #if EAGLE_GPU_CODE
     operation.onGpu = [job, name = operation.name](const GpuCall& call) {

@@ -1,6 +1,7 @@
 // Keeps the threads of one parallel region at hand, for a run of short tasks.
 #pragma once
 
+#include <eagle/cpu/detail/Threads.h>
 #include <omp.h>
 
 #include <atomic>
@@ -17,16 +18,20 @@ public:
         open_ = true;
         round_ = 0;
 #pragma omp parallel num_threads(threads)
-        if (const int thread = omp_get_thread_num(); thread > 0) {
-            serve(thread);
-        } else {
-            try {
-                program();
-            } catch (...) {
-                failure = std::current_exception();
+        {
+            const int thread = omp_get_thread_num();
+            OwnPlaces::enter(thread);
+            if (thread > 0) {
+                serve(thread);
+            } else {
+                try {
+                    program();
+                } catch (...) {
+                    failure = std::current_exception();
+                }
+                round_ = dismissed;
+                round_.notify_all();
             }
-            round_ = dismissed;
-            round_.notify_all();
         }
         open_ = false;
         if (failure) std::rethrow_exception(failure);

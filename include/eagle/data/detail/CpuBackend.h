@@ -2,14 +2,12 @@
 #pragma once
 
 #include <eagle/data/detail/Backend.h>
-#include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
 namespace eagle::detail {
 
@@ -21,18 +19,15 @@ public:
     int threads() const override { return threads_; }
 
     [[gnu::noinline]] std::string description() const override {
-        const int threads = threads_ > 0 ? threads_ : omp_get_max_threads();
+        const int threads = threads_ > 0 ? threads_ : cpu::detail::defaultThreads();
         return text("cpu (", threads, threads == 1 ? " thread)" : " threads)");
     }
 
     /// The machine's memory, or its container's.
     [[gnu::noinline]] std::size_t capacity() const override {
         static const std::size_t least = [] {
-            std::size_t bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-            for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-                if (std::size_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
-            }
-            return bytes;
+            const double machine = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+            return static_cast<std::size_t>(std::min(machine, cpu::detail::ControlGroup().bytes().value));
         }();
         return least;
     }
@@ -89,8 +84,9 @@ public:
         cpu::detail::Team team(threads_);
         if (operation.onRange) {
             const std::size_t count = operation.samples.count();
-            team.forEachChunk({0, count}, cpu::detail::chunkForBody(count, operation.lanes),
-                              [&](cpu::detail::Range range) { operation.onRange(operation.samples, range); });
+            team.forEachChunk(
+                {0, count}, cpu::detail::chunkForBody(count, operation.lanes),
+                [&](cpu::detail::Range range) { operation.onRange(operation.samples, range); }, operation.cost);
         } else {
             team.reserve(operation.threadScratch);
             operation.onCpu(team, operation.samples);

@@ -56,7 +56,8 @@ struct Operation {
 
     // Work in which each sample stands alone sets onRange, for some of the covered samples. Other work sets onCpu.
     std::function<void(const Samples&, cpu::detail::Range)> onRange;
-    std::size_t lanes = 1;  // onRange does best with a multiple of this
+    std::size_t lanes = 1;              // onRange does best with a multiple of this
+    cpu::detail::Cost* cost = nullptr;  // of onRange's body, in direct calls
     std::function<void(cpu::detail::Team&, const Samples&)> onCpu;
     std::size_t threadScratch = 0;  // bytes that onCpu needs of each member of the team
 

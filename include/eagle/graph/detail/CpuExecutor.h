@@ -15,7 +15,6 @@ public:
         : team_(backendOf(device).threads()), steps_(plan(nodes)), limit_(limit) {
         eachNode(nodes, [&](const Node& node) {
             team_.reserve(node.operation.threadScratch);
-            alone_.reserve(node.operation.threadScratch);
             if (node.operation.faults) faults_.push_back(node.operation.faults.get());
         });
     }
@@ -44,9 +43,7 @@ private:
         std::string name;
         std::optional<TiledNodes<>> tiled;
         std::array<std::vector<Step>, 2> bodies;
-        bool gathersTeam = true;     // whether the steps from here to the next host function shared work the last time
-        std::size_t smallCount = 0;  // up to this many samples, it runs on one thread
-        int patience = 0;            // runs until it may count as small again
+        bool gathersTeam = true;  // whether the steps from here to the next host function shared work the last time
     };
 
     static std::vector<Step> plan(const std::vector<Node>& nodes) {
@@ -79,25 +76,12 @@ private:
             } else if (node.kind == Node::Kind::HostFunction) {
                 node.hostFunction();
             } else {
-                runWhole(step);
+                node.operation.onCpu(team_, node.samples(limit_));
             }
         }
     }
 
-    // Work that the team finished quickly may be small, or well shared. Only a try on one thread tells.
-    void runWhole(Step& step) {
-        constexpr int runsBetweenTries = 100;
-        const Samples samples = step.node->samples(limit_);
-        const std::size_t count = samples.count();
-        const bool alone = count <= step.smallCount;
-        const bool quick =
-            nanosecondsFor([&] { step.node->operation.onCpu(alone ? alone_ : team_, samples); }) < smallTime;
-        step.patience = alone && !quick ? runsBetweenTries : std::max(step.patience - 1, 0);
-        step.smallCount = quick && step.patience == 0 ? count : 0;
-    }
-
     cpu::detail::Team team_;
-    cpu::detail::Team alone_{1};
     std::vector<Step> steps_;
     const std::size_t* limit_;
     std::vector<const FaultSlot*> faults_;

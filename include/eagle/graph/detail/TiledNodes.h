@@ -3,21 +3,11 @@
 
 #include <eagle/graph/detail/Node.h>
 
-#include <chrono>
-
 namespace eagle::detail {
-
-/// Work of less than this many nanoseconds stays on one thread, since sharing it costs a few microseconds.
-inline constexpr std::int64_t smallTime = 12'000;
-
-template <class Work> std::int64_t nanosecondsFor(const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-}
 
 template <class = void> class TiledNodes {
     using Range = cpu::detail::Range;
+    using Nanoseconds = cpu::detail::Nanoseconds;
 
 public:
     /// Takes an element-wise node, unless the result would then differ from that of running each node in full.
@@ -44,8 +34,23 @@ public:
         Range rest{0, samples.count()};
         if (rest.empty() || std::ranges::none_of(nodes_, &Node::enabled)) return;
 
-        std::atomic<std::int64_t> spent = 0;
-        const auto timed = [&](Range range) { spent += nanosecondsFor([&] { runTiles(samples, range); }); };
+        const Nanoseconds start = cpu::detail::now();
+        const Nanoseconds allowed = cpu::detail::crowding.aloneTime(start);
+        if (sampleTime_ > 0 && sampleTime_ * rest.size() < allowed) {
+            runTiles(samples, rest);
+            // The thread may have lost its core for a while, so only a second late run is believed.
+            const Nanoseconds time = cpu::detail::now() - start;
+            wasLate_ = time > allowed && time < cpu::detail::longestPause && !wasLate_;
+            if (!wasLate_) sampleTime_ = static_cast<double>(time + 1) / rest.size();
+            return;
+        }
+
+        std::atomic<Nanoseconds> spent = 0;
+        const auto timed = [&](Range range) {
+            const Nanoseconds begun = cpu::detail::now();
+            runTiles(samples, range);
+            spent += cpu::detail::now() - begun;
+        };
         const auto learn = [&](std::size_t done) { sampleTime_ = static_cast<double>(spent + 1) / done; };
 
         // The first time, ever larger parts run on this thread until the clock can tell.
@@ -56,14 +61,14 @@ public:
             }
             learn(rest.begin);
         }
-        team.forEachChunk(rest, chunkFor(rest.size(), team.size()), timed);
+        team.forEachChunk(rest, chunkFor(rest.size(), team.size()), timed, nullptr);
         learn(rest.end);
     }
 
 private:
-    // In nanoseconds. Claiming and timing a chunk costs about 100.
-    static constexpr std::int64_t shortestChunk = 4'000;
-    static constexpr std::int64_t longestChunk = 200'000;
+    // Claiming and timing a chunk costs about 100 ns.
+    static constexpr Nanoseconds shortestChunk = 4'000;
+    static constexpr Nanoseconds longestChunk = 200'000;
 
     static constexpr std::size_t tileBytes = 16'384;  // half of a small L1 cache
     static constexpr std::size_t mostNodes = 128;  // bounds the time to plan, and the code that a tile passes through
@@ -89,7 +94,7 @@ private:
     /// About eight chunks a thread, so that they end together.
     std::size_t chunkFor(std::size_t count, int threads) const {
         const double time = sampleTime_ * count;
-        if (time < smallTime) return count;
+        if (time < cpu::detail::smallTime) return count;
         const double each = std::clamp<double>(time / (8 * threads), shortestChunk, longestChunk);
         return std::max(std::bit_floor(static_cast<std::size_t>(each / sampleTime_)), lanes_);
     }
@@ -109,6 +114,7 @@ private:
     std::size_t lanes_ = 1;
     std::size_t sampleBytes_ = 0;
     double sampleTime_ = 0;  // nanoseconds of one thread, as last measured
+    bool wasLate_ = false;
 };
 
 }  // namespace eagle::detail

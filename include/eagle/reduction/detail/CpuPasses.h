@@ -7,11 +7,14 @@
 namespace eagle::detail::inline EAGLE_ABI::tree {
 
 /// Calls `work(tile)` for each. Not a template: all reducers share one copy of the team's code.
-inline void shareTiles(cpu::detail::Team& team, std::size_t tiles, std::size_t chunk,
+inline void shareTiles(cpu::detail::Team& team, std::size_t tiles, std::size_t chunk, cpu::detail::Cost& cost,
                        const std::function<void(std::size_t)>& work) {
-    team.forEachChunk({0, tiles}, chunk, [&](cpu::detail::Range range) {
-        for (std::size_t t = range.begin; t < range.end; ++t) work(t);
-    });
+    team.forEachChunk(
+        {0, tiles}, chunk,
+        [&](cpu::detail::Range range) {
+            for (std::size_t t = range.begin; t < range.end; ++t) work(t);
+        },
+        &cost);
 }
 
 template <class Reducer> class CpuPasses {
@@ -79,7 +82,8 @@ private:
         constexpr std::size_t nodesAtOnce = 32'768;  // some microseconds of work, to be worth waking a thread
         const std::size_t width = level.width(samples_);
         const auto one = [&](std::size_t t) { work(t, std::min(tile, width - t * tile)); };
-        shareTiles(team_, levels_.tilesIn(width), nodesAtOnce / tile, std::ref(one));  // a reference allocates nothing
+        shareTiles(team_, levels_.tilesIn(width), nodesAtOnce / tile, cpu::detail::costOf<decltype(one)>(),
+                   std::ref(one));  // a reference allocates nothing
     }
 
     cpu::detail::Team& team_;

@@ -52,7 +52,9 @@ struct RunPlan {
     }
 
     /// Calls `work(run, member, fairShare)` on each thread.
-    template <class Work> void share(cpu::detail::Team& team, const Samples& samples, const Work& work) const {
+    template <class Work>
+    void share(cpu::detail::Team& team, const Samples& samples, const Work& work,
+               cpu::detail::Cost& cost = cpu::detail::costOf<Work>()) const {
         constexpr std::size_t pieces = 1024;
         constexpr std::size_t largestChunk = 512;
         const std::size_t count = samples.count();
@@ -64,10 +66,10 @@ struct RunPlan {
             std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
         }
         const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
-        team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) {
-            // A small batch is spread over the threads, not packed into the first one's lanes.
-            work(run.over(samples), member, (count - 1) / member.teamSize() + 1);
-        });
+        const auto takePart = [&](cpu::detail::Team::Member& member) {
+            work(run.over(samples), member, member.fairShare());
+        };
+        team.share({0, count}, chunk, takePart, cost);
         if (run.alarm.isSet() && anyAtLimit()) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
     }
 
