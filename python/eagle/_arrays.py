@@ -1,5 +1,6 @@
 """What differs between NumPy, CuPy, PyTorch and JAX. None is imported before the user has passed one of its arrays."""
 
+import contextlib
 import importlib
 import operator
 import re
@@ -104,7 +105,13 @@ class _PyTorch(Library):
                 raise BufferError("it requires a gradient, which a kernel does not carry. Pass its .detach()")
             if tensor.is_neg():
                 raise BufferError("its values are negated lazily. Pass its .resolve_neg()")
-            return to_dlpack(tensor)
+            try:
+                # A view of a tensor without memory has its offset for an address. The extension sees only a null one.
+                if tensor.storage_offset() and not tensor.untyped_storage().data_ptr() and tensor.numel():
+                    raise BufferError("it has no memory")
+                return to_dlpack(tensor)
+            except Exception as error:
+                raise BufferError(self._obstacle(tensor) or str(error)) from error
 
         def write_nothing(tensors: list[Array]) -> None:
             for tensor in tensors:
@@ -117,6 +124,19 @@ class _PyTorch(Library):
         self.stream = getattr(
             torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
         )
+
+    def _obstacle(self, tensor: Array) -> str | None:
+        """Why a tensor could not be exported, where PyTorch's own words would not help."""
+        if tensor.is_nested:
+            return "it is a nested tensor. Pass one of its parts, from .unbind()"
+        if tensor.layout != self._torch.strided:
+            return f"its layout is {tensor.layout}. Pass its .to_dense()"
+        if tensor.is_quantized:
+            return "it is quantized. Pass its .dequantize()"
+        with contextlib.suppress(RuntimeError, ValueError):
+            if tensor.untyped_storage().data_ptr():
+                return None
+        return "it has no memory, as with a meta or fake tensor, or inside torch.vmap. Pass a tensor that holds values"
 
     def copy(self, array: Array) -> Array:
         return array.clone(memory_format=self._torch.contiguous_format)
@@ -136,8 +156,16 @@ class _Jax(Library):
     immutable = True
 
     def __init__(self) -> None:
-        super().__init__()
-        self._jax = importlib.import_module("jax")
+        self._jax = jax = importlib.import_module("jax")
+
+        def export(array: Array) -> object:
+            if isinstance(array, jax.core.Tracer):
+                raise BufferError("JAX is tracing it, so it has no values. Call eagle outside jax.jit, vmap and grad")
+            if array.is_deleted():
+                raise BufferError("it has been deleted, or donated to a jitted function. Pass that function's result")
+            return self._export(array)
+
+        self.export = export
 
     def copy(self, array: Array) -> Array:
         return self._jax.numpy.array(array, copy=True).block_until_ready()

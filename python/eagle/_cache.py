@@ -1,18 +1,26 @@
-"""Keeps compiled code on disk, under a hash of all that it was made from."""
+"""Keeps compiled code on disk, under a hash of all that it was made from, and drops what has long been unused."""
 
 import contextlib
 import fcntl
 import functools
 import hashlib
 import os
+import re
+import time
+import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import _core
+from ._errors import Error
 
 HEADERS = Path(_core.__file__).parent / "include"
 _DIGEST_BYTES = hashlib.sha256().digest_size
+_DEFAULT_MEGABYTES = 256  # some thousands of kernels
+_BLOCK_BYTES = 4096  # the least that a file takes on disk
+_LONGEST_WAIT = 120  # seconds, for another's compiler
+_OWN_FILE = re.compile(r"[0-9a-f]{64}(\.lock|\.[0-9a-f]{32})?")  # an entry, its lock or its draft
 
 
 def folder() -> Path:
@@ -27,11 +35,20 @@ def cached(ingredients: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
     entry = folder() / key
     if (code := _read(entry)) is not None:
         return code
+    most_bytes = _most_bytes()
     with _locked(entry):
         if (code := _read(entry)) is None:
             code = make()
             _write(entry, code)
+    _trim(entry.parent, most_bytes)
     return code
+
+
+def _most_bytes() -> int:
+    chosen = os.environ.get("EAGLE_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+    if not chosen.isdecimal():
+        raise Error(f"EAGLE_CACHE_MB is {chosen!r}; set it to a whole number of megabytes")
+    return int(chosen) * 1_000_000
 
 
 @functools.cache
@@ -49,31 +66,71 @@ def _checksum(entry: Path, code: bytes) -> bytes:
 
 
 def _read(entry: Path) -> bytes | None:
-    """None if the entry is missing, damaged or half written."""
+    """None if the entry is missing or damaged."""
     try:
         stored = entry.read_bytes()
     except OSError:
         return None
+    with contextlib.suppress(OSError):
+        os.utime(entry)  # few file systems keep the time of a read
     code = stored[_DIGEST_BYTES:]
     return code if stored[:_DIGEST_BYTES] == _checksum(entry, code) else None
 
 
 def _write(entry: Path, code: bytes) -> None:
+    draft = entry.with_suffix(f".{uuid.uuid4().hex}")
     try:
-        entry.write_bytes(_checksum(entry, code) + code)
+        draft.write_bytes(_checksum(entry, code) + code)
+        with contextlib.suppress(FileNotFoundError):  # another process has already dropped it
+            draft.replace(entry)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
         warnings.warn(
             f"eagle cannot keep compiled code ({error}); set EAGLE_CACHE_DIR to a writable folder", stacklevel=1
         )
 
 
+def _trim(cache: Path, most_bytes: int) -> None:
+    """Drops the least recently used files. It needs no lock: whoever misses an entry compiles it again."""
+    files = []
+    with contextlib.suppress(OSError):
+        for name in filter(_OWN_FILE.fullmatch, os.listdir(cache)):
+            with contextlib.suppress(OSError):
+                status = os.stat(cache / name)
+                files.append((status.st_mtime_ns, name, max(status.st_size, _BLOCK_BYTES)))
+    for _, name, size in sorted(files, reverse=True):
+        most_bytes -= size
+        if most_bytes < 0:
+            with contextlib.suppress(OSError):
+                os.unlink(cache / name)
+
+
 @contextlib.contextmanager
 def _locked(entry: Path) -> Iterator[None]:
-    """Lets one thread of one process compile while the others wait. Where locks fail, each compiles for itself."""
+    """Lets one thread of one process compile while the others wait.
+
+    Where locks fail or are never released, as on some network file systems, each compiles for itself. The lock is a
+    file apart, since over SMB a locked file cannot be read or written through another descriptor.
+    """
+    path = entry.with_suffix(".lock")
+
+    def remove() -> None:
+        with contextlib.suppress(OSError):
+            path.unlink()
+
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):
             entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = stack.enter_context(entry.open("ab"))
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # closing it is not enough after a fork
+            lock = stack.enter_context(path.open("ab"))  # NFS locks only what is open for writing
+            deadline = time.monotonic() + _LONGEST_WAIT
+            stack.callback(remove)
+            while time.monotonic() < deadline:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    time.sleep(0.02)
+                else:
+                    stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # closing it is not enough after a fork
+                    break
         yield

@@ -33,15 +33,13 @@ _LIBRARY_HEADERS = {
 
 def program(name: str, traced: Traced, gpu: int) -> _core.Program:
     """Compiles it for one device, unless the disk cache has it."""
+    columns = _checked_columns(name, traced, saved=False)
     if gpu == CPU:
         variant = _core.cpu_variants()[-1]
         code = _for_cpu(traced.source, variant)
     else:
         variant = None
         code, _ = _for_gpu(traced.source, _core.architecture(gpu))
-    columns = [
-        (column.name, column.role, column.dtype.name, column.components, column.tally) for column in traced.columns
-    ]
     return _core.Program(name, traced.kind, columns, traced.method, traced.adaptive, traced.stops, code, variant)
 
 
@@ -53,6 +51,7 @@ def library_kernel(expression: str, gpu: int) -> tuple[bytes, str]:
 
 def save(traced: Traced, path: Path) -> None:
     """Writes a plugin for every CPU variant, and for GPUs if NVRTC is here."""
+    _checked_columns("save", traced, saved=True)
     images = {}
     if _nvrtc.find():
         images = {f"gpu-sm{each}.cubin": _for_gpu(traced.source, each)[0] for each in _SAVED_ARCHITECTURES}
@@ -61,6 +60,15 @@ def save(traced: Traced, path: Path) -> None:
         source = Path(scratch, "kernel.cpp")
         source.write_text(traced.source, "utf-8")
         _core.build(HEADERS, _compiler(), source, path, images)
+
+
+def _checked_columns(name: str, traced: Traced, saved: bool) -> list[tuple[str, str, str, int, tuple[int, float, int]]]:
+    """Comes before any compiler, which takes longest over just those kernels that pass a limit."""
+    columns = [
+        (column.name, str(column.role), column.dtype.name, column.components, column.tally) for column in traced.columns
+    ]
+    _core.check_columns(name, traced.kind, columns, saved)
+    return columns
 
 
 def _compiler() -> list[str]:

@@ -3,6 +3,7 @@
 
 #include <eagle/plugin/detail/Build.h>
 #include <eagle/plugin/detail/CpuVariants.h>
+#include <eagle/plugin/detail/Manifest.h>
 #include <nanobind/stl/filesystem.h>
 
 #include "Common.h"
@@ -19,24 +20,39 @@ template <class Enum> Enum enumNamed(std::string_view wanted, Enum last) {
 using ColumnFields = std::tuple<std::string, std::string, std::string, int>;
 using DeclaredFields = std::tuple<std::string, std::string, std::string, int, std::tuple<std::size_t, double, int>>;
 
+inline plugin::Description describe(const std::string& kind, const std::vector<DeclaredFields>& columns) {
+    plugin::Description description{};
+    description.kind = enumNamed(kind, plugin::Kind::Ode);
+    for (const auto& [column, role, type, components, tally] : columns) {
+        const auto [bins, resolution, batches] = tally;
+        description.columns.push_back({column,
+                                       enumNamed(role, plugin::Role::Tally),
+                                       numberTypeNamed(type),
+                                       components,
+                                       {},
+                                       role == "tally" ? bins : 0,
+                                       {resolution, batches}});
+    }
+    return description;
+}
+
 inline void definePrograms(nb::module_& module) {
+    module.def("check_columns", [](const std::string& name, const std::string& kind,
+                                   const std::vector<DeclaredFields>& columns, bool saved) {
+        const plugin::Description description = describe(kind, columns);
+        plugin::detail::checkDescription(description, name);
+        if (saved) plugin::detail::checkHeadings(description, name);
+    });
     nb::class_<Plugin>(module, "Program")
         .def(
             "__init__",
             [](Plugin* self, const std::string& name, const std::string& kind,
                const std::vector<DeclaredFields>& columns, const std::string& method, bool adaptive, bool stops,
                const nb::bytes& code, const std::optional<std::string>& variant) {
-                plugin::Description description{enumNamed(kind, plugin::Kind::Ode), {}, false, method, adaptive, stops};
-                for (const auto& [column, role, type, components, tally] : columns) {
-                    const auto [bins, resolution, batches] = tally;
-                    description.columns.push_back({column,
-                                                   enumNamed(role, plugin::Role::Tally),
-                                                   numberTypeNamed(type),
-                                                   components,
-                                                   {},
-                                                   role == "tally" ? bins : 0,
-                                                   {resolution, batches}});
-                }
+                plugin::Description description = describe(kind, columns);
+                description.method = method;
+                description.adaptive = adaptive;
+                description.stops = stops;
                 new (self) Plugin(variant ? Untyped::load(name, description, toString(code), *variant, {})
                                           : Untyped::load(name, description, {}, {}, {toString(code)}));
             },

@@ -160,6 +160,10 @@ private:
         }
         if (!readType(tensor->dtype)) complain("refuse_dtype", value);
         readDevice(tensor->device);
+        if (tensor->data == nullptr && std::count(tensor->shape, tensor->shape + tensor->ndim, 0) == 0) {
+            refuse(
+                "has a shape but no memory, as a placeholder or a freed array does. Pass an array that holds values");
+        }
         memory = ownedBy(capsule, static_cast<std::byte*>(tensor->data) + tensor->byte_offset);
         readShape(*tensor, mayBeTransposed);
         return true;

@@ -1,4 +1,5 @@
 // The extension eagle._core. python/eagle/_core.pyi says what each name is for.
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include "DefineCalls.h"
@@ -35,6 +36,25 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     }
 }
 
+/// A child would wait for ever for the OpenMP threads that stayed with its parent, so they end before a fork. The
+/// OpenMP that PyTorch brings may be too old to do that, and the child then does without.
+void guardForks() {
+    static int (*pause)(omp_pause_resource_t) = nullptr;
+    static thread_local bool paused = false;
+    // A process may hold several OpenMP libraries, and only the one that runs our threads will do.
+    if (Dl_info ours{}; dladdr(reinterpret_cast<void*>(&omp_get_thread_num), &ours) != 0) {
+        if (void* const library = dlopen(ours.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) {
+            pause = reinterpret_cast<decltype(pause)>(dlsym(library, "omp_pause_resource_all"));
+        }
+    }
+    pthread_atfork([] { paused = !cpu::detail::threadsAreLost && pause != nullptr && pause(omp_pause_soft) == 0; },
+                   nullptr,
+                   [] {
+                       cpu::detail::threadsAreLost = !paused;
+                       forkedAfterGpu = usedGpu;
+                   });
+}
+
 void define(nb::module_& module) {
     nb::set_leak_warnings(false);  // the libraries' readers are kept to the end
     nb::register_exception_translator(translate);
@@ -44,9 +64,7 @@ void define(nb::module_& module) {
     module.attr("version") = EAGLE_VERSION;
     module.def("architecture", [](int gpu) { return detail::architectureOf(deviceOf(gpu)); });
     module.def("shut_down", [] { Keeper::get().stop(); }, Released());
-
-    // A child would wait for ever for the OpenMP threads that stayed with its parent, so they end before a fork.
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { forkedAfterGpu = usedGpu; });
+    guardForks();
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 """The disk cache."""
 
+import errno
+import fcntl
+import os
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -52,6 +56,71 @@ def test_a_cache_that_cannot_be_written_is_only_a_warning(folder: Path) -> None:
     folder.parent.write_text("a file")
     with pytest.warns(UserWarning, match="EAGLE_CACHE_DIR"):
         assert _cache.cached((), lambda: b"code") == b"code"
+
+
+def test_the_least_recently_used_entries_go_and_nothing_else(folder: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    def is_kept(name: str) -> bool:
+        made: list[str] = []
+        _cache.cached((name,), lambda: made.append(name) or bytes(300_000))  # type: ignore[func-returns-value]
+        for entry in folder.iterdir():  # a minute passes
+            os.utime(entry, (0, entry.stat().st_mtime - 60))
+        return not made
+
+    monkeypatch.setenv("EAGLE_CACHE_MB", "1")
+    folder.mkdir(parents=True)
+    (folder / "notes.txt").write_bytes(bytes(2_000_000))
+    assert [name for name in "abcadacdb" if is_kept(name)] == ["a", "a", "c", "d"]
+    assert len(list(folder.iterdir())) == 4 and (folder / "notes.txt").exists()
+    monkeypatch.setenv("EAGLE_CACHE_MB", "1 GB")
+    with pytest.raises(eagle.Error, match="EAGLE_CACHE_MB is '1 GB'"):
+        is_kept("e")
+
+
+def churn(seed: int) -> bool:
+    keys = np.random.default_rng(seed).integers(8, size=50).tolist()
+    codes = [bytes([key]) * 300_000 for key in keys]
+    return all(_cache.cached((key,), partial(bytes, code)) == code for key, code in zip(keys, codes, strict=True))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_processes_may_drop_what_others_use(folder: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("EAGLE_CACHE_MB", "1")
+    with ProcessPoolExecutor(3, get_context("fork")) as pool:
+        assert all(pool.map(churn, range(3)))
+    assert sum(entry.stat().st_size for entry in folder.iterdir()) <= 1_000_000
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EWOULDBLOCK])
+def test_the_cache_works_where_locks_fail_or_never_come(
+    folder: Path, monkeypatch: pytest.MonkeyPatch, code: int
+) -> None:
+    def flock(*_: object) -> None:
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    monkeypatch.setattr(_cache, "_LONGEST_WAIT", 0.05)
+    assert _cache.cached((), lambda: b"first") == _cache.cached((), lambda: b"second") == b"first"
+    assert len(list(folder.iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "words"), [([f"c{k}" for k in range(513)], "513 columns; the limit is 512"), (["c" * 129], "1 to 128")]
+)
+def test_limits_are_checked_before_compiling(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, names: list[str], words: str
+) -> None:
+    @eagle.kernel
+    def wide(s: Any) -> None:
+        for name in names:
+            setattr(s, name, 1.0)
+
+    monkeypatch.delattr(_compile, "_compiler")
+    monkeypatch.delattr(_compile, "_for_gpu")
+    columns = {name: np.zeros(1) for name in names}
+    with pytest.raises(eagle.Error, match=words):
+        eagle.for_each(wide, **columns)
+    with pytest.raises(eagle.Error, match=words):
+        wide.save(tmp_path / "wide.eagle", **columns)
 
 
 def test_the_key_has_the_source_the_variant_the_compiler_and_the_headers(

@@ -4,27 +4,63 @@
 #include <eagle/core/Error.h>
 #include <eagle/plugin/detail/Files.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cfenv>
 #include <cstring>
 
 namespace eagle::plugin::detail {
+namespace {
 
 using eagle::detail::fail;
 
+class MemoryFile {
+public:
+    explicit MemoryFile(const std::string& origin) : number_(memfd_create("eagle-plugin", MFD_CLOEXEC)) {
+        if (number_ < 0) fail(origin, "its code cannot be loaded: ", std::strerror(errno));
+    }
+    MemoryFile(const MemoryFile&) = delete;
+    MemoryFile& operator=(const MemoryFile&) = delete;
+    ~MemoryFile() { close(number_); }
+
+    /// dlopen knows a library by its path, and a descriptor's number is soon used again. So the path also spells out
+    /// the bits of the file's inode, in steps that lead nowhere.
+    std::string uniquePath() const {
+        struct stat status{};
+        fstat(number_, &status);
+        std::string path = "/proc/self/fd/";
+        for (auto bits = status.st_ino; bits != 0; bits /= 2) path += bits % 2 == 0 ? "/" : "./";
+        return path + std::to_string(number_);
+    }
+
+private:
+    int number_;
+};
+
+/// Rewords what dlerror said about the library at `path`.
+std::string explain(std::string words, const std::string& path) {
+    if (words.starts_with(path + ": ")) words.erase(0, path.size() + 2);
+    if (const std::size_t at = words.find(path); at != std::string::npos) words.replace(at, path.size(), "the plugin");
+    const auto says = [&](const char* part) { return words.find(part) != std::string::npos; };
+    if (!says("version `") && !says("undefined symbol") && !says("cannot open shared object")) return words;
+    return words + ". It was built against newer or other system libraries than this process has. Build it again " +
+           "here, or on the oldest system that is to run it";
+}
+
+}  // namespace
+
 CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
-    mapping_.file = memfd_create("eagle-plugin", MFD_CLOEXEC);
-    if (mapping_.file < 0) fail(origin, "its code cannot be loaded: ", std::strerror(errno));
-    mapping_.path = "/proc/self/fd/" + std::to_string(mapping_.file);
-    writeFile(mapping_.path, bytes);
+    const MemoryFile file(origin);
+    const std::string path = file.uniquePath();
+    writeFile(path, bytes);
     std::fenv_t rounding;  // a library that was linked with -ffast-math switches subnormals off as it loads
     std::fegetenv(&rounding);
-    mapping_.handle = dlopen(mapping_.path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    handle_.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
     std::fesetenv(&rounding);
-    if (mapping_.handle == nullptr) fail(origin, "its code cannot be loaded: ", dlerror());
+    if (!handle_) fail(origin, "its code cannot be loaded: ", explain(dlerror(), path));
 
-    const auto entryPoint = reinterpret_cast<const EaglePlugin* (*)()>(dlsym(mapping_.handle, "eagle_plugin"));
+    const auto entryPoint = reinterpret_cast<const EaglePlugin* (*)()>(dlsym(handle_.get(), "eagle_plugin"));
     if (entryPoint == nullptr)
         fail(origin, "it declares no plugin; its source needs an EAGLE_PLUGIN(Body, columns...)");
     entry_ = entryPoint();
@@ -35,17 +71,7 @@ CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
     }
 }
 
-/// dlopen knows a library by its path. If this one stays loaded, no other may get its file's number.
-CpuLibrary::Mapping::~Mapping() {
-    if (handle != nullptr) {
-        dlclose(handle);
-        if (void* const stays = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
-            dlclose(stays);
-            return;
-        }
-    }
-    if (file >= 0) close(file);
-}
+void CpuLibrary::Unload::operator()(void* handle) const { dlclose(handle); }
 
 Description CpuLibrary::description() const {
     Description description{static_cast<Kind>(entry_->kind), {},

@@ -19,7 +19,4 @@ inline bool isPerSample(const Column& column) { return column.role <= Role::Outp
 /// An excerpt with room for the longest name of a column.
 inline std::string inQuotes(std::string_view name) { return eagle::detail::excerpt(name, 160); }
 
-/// Refuses a Vec whose components would take another column's name in a table.
-void checkHeadings(const Description& description, const std::string& origin);
-
 }  // namespace eagle::plugin::detail

@@ -322,6 +322,25 @@ TEST_F(Spoilt, UnknownKeysAndAnEditorsMarksDoNoHarm) {
     EXPECT_TRUE(throwsSaying({"\"sse9\"", "baseline"}, [&] { Plugin::load(plugin, "sse9"); }));
 }
 
+TEST_F(Spoilt, LoadedCodeHoldsNoDescriptorAndIsNeverMistakenForOtherCode) {
+    const auto descriptors = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+    const auto before = descriptors();
+    std::vector<Plugin> loaded;
+    for (int k = 0; k < 20; ++k) {
+        loaded.push_back(Plugin::load(k % 2 == 0 ? plugin : plugins::built("walk.eagle")));
+        EXPECT_EQ(loaded.back().description().kind == Kind::Once, k % 2 == 1);
+    }
+    EXPECT_EQ(descriptors(), before);
+}
+
+TEST_F(Spoilt, CodeForANewerSystemNamesTheVersionAndTheCure) {
+    std::string code = read(plugin / "cpu-baseline.so");
+    code.replace(code.find("CXXABI_1."), 9, "CXXABI_9.");
+    const eagle::plugin::Description description = Plugin::load(plugin).description();
+    EXPECT_TRUE(throwsSaying({"CXXABI_9.", "required by the plugin", "oldest system"},
+                             [&] { format::Untyped::load("fall", description, code, "baseline", {}); }));
+}
+
 TEST_F(Spoilt, CodeStaysLoadedWhileItIsUsedAndNoLonger) {
     const auto mapped = [] { return read("/proc/self/maps").find("eagle-plugin") != std::string::npos; };
     {

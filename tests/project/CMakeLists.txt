@@ -57,6 +57,7 @@ expect_compile_error(REDUCES_A_HUGE_ELEMENT Mistakes.cpp "reduce the parts of th
 expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw or deposit")
 expect_compile_error(PLUGIN_LACKS_A_COLUMN Mistakes.cpp "one parameter for each column")
 expect_compile_error(PLUGIN_LACKS_A_VALUE Mistakes.cpp "give each a default value")
+expect_compile_error(PLUGIN_VEC_IS_TOO_LONG Mistakes.cpp "split it into several columns")
 expect_compile_error(PLUGIN_DEFAULT_IS_CUT Mistakes.cpp "(theDefaultDoesNotFit|not a constant expression)")
 if(EAGLE_CUDA)
     file(CONFIGURE OUTPUT Mistakes.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/Mistakes.cpp\"\n")

@@ -10,7 +10,7 @@
 #elif defined(REDUCES_A_HUGE_ELEMENT)
 #include <eagle/reduction/Reduce.h>
 #elif defined(PLUGIN_LACKS_A_COLUMN) || defined(PLUGIN_LACKS_A_VALUE) || defined(PLUGIN_DEFAULT_IS_CUT) || \
-    defined(PLUGIN_COLUMN_BY_VALUE)
+    defined(PLUGIN_COLUMN_BY_VALUE) || defined(PLUGIN_VEC_IS_TOO_LONG)
 #include <eagle/plugin/Declare.h>
 #endif
 
@@ -101,6 +101,8 @@ int main() try {
     eagle::runUntilDone(x.device(), Body{}, {}, 2.0, x);
 #elif defined(ONCE_TAKES_A_FUNCTION)
     eagle::once(x.device(), onHost, eagle::Scalar<double>(x.device()));
+#elif defined(PLUGIN_VEC_IS_TOO_LONG)
+    eagle::plugin::state<eagle::Vec<float, 1025>>("y");
 #elif defined(OVER_ALIGNED)
     struct alignas(128) Wide {};
     const eagle::Array<Wide> wide(x.device(), 1);

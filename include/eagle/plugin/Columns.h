@@ -1,6 +1,7 @@
 // The kinds of column that a plugin declares. T is a number, or a Vec of them.
 #pragma once
 
+#include <eagle/plugin/detail/Limits.h>
 #include <eagle/plugin/detail/Signature.h>
 #include <eagle/plugin/detail/Slots.h>
 #include <eagle/random/TallyOptions.h>
@@ -18,6 +19,8 @@ template <Role R, class T, class Slot> struct Declared {
     static constexpr Role role = R;
     static constexpr NumberType type = core::numberTypeOf<Component<T>>();
     static constexpr int components = aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0;
+    static_assert(components <= maxComponents,
+                  "a plugin's Vec has at most 1,024 components: split it into several columns");
 
     EAGLE_HD static constexpr void addTo(Signature& signature) { signature.add(role, type, components); }
 

@@ -98,6 +98,8 @@ template <class MainProgram, class... Items> struct Declaration {
 template <class Body, class... Items> EAGLE_HD constexpr auto declare(const Items&... items) {
     static_assert((Declarable<Items> && ...),
                   "after its body, EAGLE_PLUGIN takes columns such as eagle::plugin::state<double>(\"x\")");
+    constexpr unsigned starters = (unsigned{!stl::is_same_v<typename Items::Starters, List<>>} + ... + 0U);
+    static_assert(sizeof...(Items) - starters <= maxColumns, "a plugin has at most 512 columns: gather some in a Vec");
     return Declaration<BodyProgram<Body, SlotsOf<Items...>>, Items...>{{}, {{{items}...}}};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/plugin/Description.h>
+#include <eagle/plugin/detail/Limits.h>
 
 namespace eagle::plugin::detail {
 
@@ -9,8 +10,6 @@ inline constexpr int schemaVersion = 1;
 inline constexpr std::size_t maxManifestBytes = std::size_t{1} << 20;
 inline constexpr std::uint64_t maxFileBytes = std::uint64_t{1} << 30;
 inline constexpr std::size_t maxFiles = 64;
-inline constexpr std::size_t maxColumns = 512;
-inline constexpr int maxComponents = 1024;
 
 struct File {
     std::string path;          // within the folder
@@ -35,5 +34,8 @@ std::string toJson(const Manifest& manifest);
 
 /// Refuses a declaration that no loader would take.
 void checkDescription(const Description& description, const std::string& origin);
+
+/// Refuses a Vec whose components would take another column's name in a table.
+void checkHeadings(const Description& description, const std::string& origin);
 
 }  // namespace eagle::plugin::detail
