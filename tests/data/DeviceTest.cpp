@@ -99,7 +99,8 @@ TEST_F(GpuDevice, AllocatesWithoutAPoolAndGivesTheMemoryBack) {
         array.upload(std::vector(array.size(), -1));
     }
     const std::size_t capacity = eagle::detail::backendOf(gpu).capacity();
-    for (std::size_t round = 0; round < 40; ++round) EXPECT_NE(Array<char>(gpu, capacity / 32 + round).data(), nullptr);
+    const char* const dropped = Array<char>(gpu, std::size_t{257} << 20).data();  // more than it keeps
+    EXPECT_FALSE(eagle::detail::backendOf(gpu).reaches(dropped));
     EXPECT_TRUE(throwsSaying({"do not fit", "cuda:0"}, [&] { return Array<char>(gpu, capacity); }));
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
     EXPECT_EQ(kept.download(), (std::vector{1, 2}));
