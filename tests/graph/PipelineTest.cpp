@@ -252,7 +252,8 @@ TEST_P(Pipeline, CopiesCrossBetweenLayoutsAndScalars) {
 }
 
 TEST_P(Pipeline, ALoopSaysWhatEndedItOnEitherTarget) {
-    for (const auto& [passes, status] : {std::pair{1, Status::Done}, {5, Status::Done}, {6, Status::StepLimit}}) {
+    for (const auto& [passes, status] :
+         vector<std::pair<int, Status>>{{1, Status::Done}, {5, Status::Done}, {6, Status::StepLimit}}) {
         const Scalar<int> left(device);
         const GraphPipeline pipeline(device);
         for (const Target& target : vector<Target>{device, pipeline}) {
@@ -294,7 +295,8 @@ TEST_P(Pipeline, BranchesFollowTheirConditionAndBodiesMayBeEmpty) {
     repeat(pipeline, 0, add(1000));
     repeat(pipeline, 3, [] {});
     ifThen(pipeline, condition, [&] { fill(pipeline, condition, 0.0); }, add(100));  // not both, though it changes
-    for (const auto& [value, sum] : {std::pair{0.5, 1}, {0.0, 110}, {-0.0, 110}, {std::nan(""), 1}}) {
+    for (const auto& [value, sum] :
+         vector<std::pair<double, int>>{{0.5, 1}, {0.0, 110}, {-0.0, 110}, {std::nan(""), 1}}) {
         x.upload({0});
         condition.upload(value);
         pipeline.launch();

@@ -287,7 +287,7 @@ struct Drip {
 TEST_P(Tallies, MatchASerialSumOnAnyNumberOfThreads) {
     constexpr int batches = 7;
     constexpr double unit = 1.0 / 1024;
-    for (const auto& [n, size] : {std::pair{1, 1}, {37, 3}, {20'003, 5}, {50'001, 20'000}}) {
+    for (const auto& [n, size] : std::vector<std::pair<int, int>>{{1, 1}, {37, 3}, {20'003, 5}, {50'001, 20'000}}) {
         std::mt19937_64 random(n);
         std::vector<std::int64_t> bins;
         const std::vector<double> values = support::uniform(n, -100, 300, 1);
@@ -326,7 +326,8 @@ TEST_P(Tallies, MatchASerialSumOnAnyNumberOfThreads) {
 }
 
 TEST_P(Tallies, UnevenBatchesAddNothingToTheStandardError) {
-    for (const std::vector<int>& calls : {std::vector{20}, {33}, {100}, {10'000}, {100, 100, 37, 1000}}) {
+    for (const std::vector<int>& calls :
+         std::vector<std::vector<int>>{{20}, {33}, {100}, {10'000}, {100, 100, 37, 1000}}) {
         const Tally tally(device, 1);
         const Tally replayed(device, 1);
         const eagle::GraphPipeline pipeline(device);
@@ -373,7 +374,8 @@ TEST_P(Tallies, RoundingIsReportedIfItMatters) {
         deposit(device, tally, std::vector<std::int64_t>(values.size(), 1), values);
         return tally;
     };
-    for (const auto& [value, error] : {std::pair{1.44e-9, -0.44e-9}, {-1.6e-9, -0.4e-9}, {1000.4e-9, -0.4e-9}}) {
+    for (const auto& [value, error] :
+         std::vector<std::pair<double, double>>{{1.44e-9, -0.44e-9}, {-1.6e-9, -0.4e-9}, {1000.4e-9, -0.4e-9}}) {
         const Tally tally = filled(std::vector(3200, value), 1e-9);
         EXPECT_TRUE(throwsSaying({"resolution of 1e-09", "bin 1", "finer"}, [&] { tally.download(); }));
         EXPECT_NEAR(tally.downloadUnchecked().roundingError[1] / (3200 * error), 1, 1e-4);
