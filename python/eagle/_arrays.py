@@ -160,7 +160,7 @@ class _Jax(Library):
 
         def export(array: Array) -> object:
             if isinstance(array, jax.core.Tracer):
-                raise BufferError("JAX is tracing it, so it has no values. Call eagle outside jax.jit, vmap and grad")
+                raise BufferError("JAX is tracing it, so it has no values. Call eagle outside jit, vmap and grad")  # noqa: TRY004
             if array.is_deleted():
                 raise BufferError("it has been deleted, or donated to a jitted function. Pass that function's result")
             return self._export(array)

@@ -12,6 +12,7 @@ from kernels import axpy
 import eagle
 from eagle import _compile
 from eagle._trace import Traced
+from eagle._trace.signature import Column
 
 # What a traced kernel never has: a default, an output and a starting body.
 SOURCE = """
@@ -79,7 +80,7 @@ def written_in_cpp(tmp_path_factory: pytest.TempPathFactory) -> eagle.Plugin:
     with pytest.MonkeyPatch.context() as patch:
         if not Path("/dev/nvidiactl").exists():  # which also tries a save without NVRTC
             patch.setattr("eagle._nvrtc.find", lambda: None)
-        _compile.save(Traced(SOURCE, "once", ()), path)
+        _compile.save(Traced(SOURCE, "once", (Column("x", "state", np.dtype(float), 0),)), path)
     return eagle.load(path)
 
 

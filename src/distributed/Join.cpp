@@ -57,13 +57,16 @@ int shareCores(MPI_Comm node, int placeOnNode, int ranksOnNode) {
     std::vector<Means> all(ranksOnNode);
     MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, node);
 
-    int onCores = 0;
+    int onCores = 1;
     int earlier = 0;
-    int onQuota = 0;
+    int onQuota = 1;
     for (int rank = 0; rank < ranksOnNode; ++rank) {
+        if (rank == placeOnNode) {
+            earlier = onCores - 1;
+            continue;
+        }
         CPU_AND(&all[rank].cores, &all[rank].cores, &own.cores);
-        if (rank == placeOnNode) earlier = onCores;
-        onCores += static_cast<int>(rank == placeOnNode || CPU_COUNT(&all[rank].cores) > 0);
+        onCores += static_cast<int>(CPU_COUNT(&all[rank].cores) > 0);
         onQuota += static_cast<int>(all[rank].quota == own.quota);
     }
     if (onCores > 1 && !places.empty()) takePlaces(places, earlier, onCores);

@@ -19,14 +19,14 @@ TEST(Cost, UnknownAndHeavyWorkIsSharedAndQuickWorkIsTriedAlone) {
     EXPECT_FALSE(cost.isSmall(2, smallTime));
     cost.noteShared(100, 50 * microsecond, 16);
     EXPECT_TRUE(cost.isSmall(100, smallTime));
-    cost.noteAlone(100, 100, microsecond, smallTime);
+    cost.noteAlone(100, 100, 1 * microsecond, smallTime);
     EXPECT_TRUE(cost.isSmall(1000, smallTime));
     EXPECT_FALSE(cost.isSmall(2000, smallTime));
 }
 
 TEST(Cost, OnePauseIsExcusedButNotTwoAndTriesThenBecomeRare) {
     Cost cost;
-    cost.noteAlone(100, 100, microsecond, smallTime);
+    cost.noteAlone(100, 100, 1 * microsecond, smallTime);
     cost.noteAlone(100, 100, 5 * millisecond, smallTime);
     EXPECT_TRUE(cost.isSmall(100, smallTime));
     cost.noteAlone(100, 100, 5 * millisecond, smallTime);
