@@ -190,8 +190,8 @@ void freeWhileABodyIsCaptured() {
     const Device device = Device::cuda(0, stream.cuda());
     const Numbers x(device, 1);
     const Scalar<int> yes(device, 1);
-    vector<Numbers> victims;  // too large to be kept as spares
-    for (int k = 0; k < 3; ++k) victims.emplace_back(device, std::size_t{70} << 20);
+    const std::size_t n = std::size_t{70} << 20;  // too large to be kept as a spare
+    vector<Numbers> victims{Numbers(device, n), Numbers(device, n), Numbers(device, n)};
     const auto drop = [&] {
         if (!victims.empty()) victims.pop_back();
     };
