@@ -20,7 +20,7 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 _DEFAULT_MEGABYTES = 256  # some thousands of kernels
 _BLOCK_BYTES = 4096  # the least that a file takes on disk
 _LONGEST_WAIT = 120  # seconds, for another's compiler
-_OWN_FILE = re.compile(r"[0-9a-f]{64}(\.lock|\.[0-9a-f]{32})?")  # an entry, its lock or its draft
+_OWN_FILE = re.compile(r"eagle-[0-9a-f]{64}(\.lock|\.[0-9a-f]{32})?")  # an entry, its lock or its draft
 
 
 def folder() -> Path:
@@ -32,7 +32,7 @@ def folder() -> Path:
 def cached(ingredients: tuple[object, ...], make: Callable[[], bytes]) -> bytes:
     """What `make()` returns, which must depend on EAGLE's headers and `ingredients` alone."""
     key = hashlib.sha256(repr((_core.version, _headers_digest(), ingredients)).encode()).hexdigest()
-    entry = folder() / key
+    entry = folder() / f"eagle-{key}"  # a bare hash could be the name of another program's file
     if (code := _read(entry)) is not None:
         return code
     most_bytes = _most_bytes()

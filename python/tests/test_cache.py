@@ -68,9 +68,11 @@ def test_the_least_recently_used_entries_go_and_nothing_else(folder: Path, monke
 
     monkeypatch.setenv("EAGLE_CACHE_MB", "1")
     folder.mkdir(parents=True)
-    (folder / "notes.txt").write_bytes(bytes(2_000_000))
+    others = [folder / name for name in ("notes.txt", "0" * 64, "0" * 64 + ".lock")]  # as other stores name theirs
+    for other in others:
+        other.write_bytes(bytes(2_000_000))
     assert [name for name in "abcadacdb" if is_kept(name)] == ["a", "a", "c", "d"]
-    assert len(list(folder.iterdir())) == 4 and (folder / "notes.txt").exists()
+    assert len(list(folder.iterdir())) == 6 and all(other.exists() for other in others)
     monkeypatch.setenv("EAGLE_CACHE_MB", "1 GB")
     with pytest.raises(eagle.Error, match="EAGLE_CACHE_MB is '1 GB'"):
         is_kept("e")
