@@ -52,6 +52,9 @@ def test_a_toolkit_that_is_chosen_comes_before_the_wheels(nvidia: Path, monkeypa
         touch(folder / "include/cuda/std/cstdint")
     monkeypatch.setenv("EAGLE_CUDA_HOME", str(folder))
     assert _nvrtc.require() == (library, folder / "include")
+    library.unlink()
+    with pytest.raises(eagle.Error, match=r"NVRTC was not found.*EAGLE_CUDA_HOME is .*toolkit, so nothing else"):
+        _nvrtc.require()
 
 
 @pytest.mark.parametrize(
