@@ -40,19 +40,20 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 /// OpenMP that PyTorch brings may be too old to do that, and the child then does without.
 void guardForks() {
     static int (*pause)(omp_pause_resource_t) = nullptr;
-    static thread_local bool paused = false;
     // A process may hold several OpenMP libraries, and only the one that runs our threads will do.
     if (Dl_info ours{}; dladdr(reinterpret_cast<void*>(&omp_get_thread_num), &ours) != 0) {
         if (void* const library = dlopen(ours.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) {
             pause = reinterpret_cast<decltype(pause)>(dlsym(library, "omp_pause_resource_all"));
         }
     }
-    pthread_atfork([] { paused = !cpu::detail::threadsAreLost && pause != nullptr && pause(omp_pause_soft) == 0; },
-                   nullptr,
-                   [] {
-                       cpu::detail::threadsAreLost = !paused;
-                       forkedAfterGpu = usedGpu;
-                   });
+    const auto before = [] {
+        if (pause != nullptr) pause(omp_pause_soft);  // LLVM's reports a failure when it is already at rest
+    };
+    const auto inChild = [] {
+        cpu::detail::threadsAreLost = pause == nullptr;
+        forkedAfterGpu = usedGpu;
+    };
+    pthread_atfork(before, nullptr, inChild);
 }
 
 void define(nb::module_& module) {

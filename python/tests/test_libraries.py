@@ -1,6 +1,7 @@
 """Living beside other libraries: their OpenMP, and their arrays that hold no values."""
 
 import ctypes
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -43,6 +44,22 @@ if os.fork() == 0:
 assert os.wait()[1] == 0 and works()
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_each_child_of_several_has_threads() -> None:
+    program = """
+import eagle, os, signal, numpy as np
+
+for _ in range(3):
+    if os.fork() == 0:
+        signal.alarm(60)
+        before = len(os.listdir("/proc/self/task"))
+        eagle.reduce("sum", np.ones(5_000_000))
+        os._exit(0 if len(os.listdir("/proc/self/task")) > before else 1)
+    assert os.wait()[1] == 0
+"""
+    environment = {**os.environ, "OMP_NUM_THREADS": "2"}
+    assert subprocess.run([sys.executable, "-c", program], env=environment, check=False).returncode == 0
 
 
 class Hollow:
