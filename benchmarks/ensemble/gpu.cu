@@ -59,7 +59,7 @@ struct Gpu {
     double bytesTakenBy(const auto& run) const {
         const eagle::Array<char> member(device, 1);
         cudaMemPool_t pool = nullptr;
-        const eagle::cuda::detail::Driver::Call<decltype(cuPointerGetAttribute)> find = "cuPointerGetAttribute";
+        const eagle::cuda::detail::DriverCall<decltype(cuPointerGetAttribute)> find = "cuPointerGetAttribute";
         check(find(static_cast<void*>(&pool), CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
                    reinterpret_cast<CUdeviceptr>(member.data())));
 

@@ -47,6 +47,7 @@ _FROM_CPP = {
     "firstStep": "first_step",
     "largestStep": "max_step",
     "saveAt": "t_eval",
+    "to - from is": "the length of t_span is",
     "from is": "t_span[0] is",
     "to is": "t_span[1] is",
 }

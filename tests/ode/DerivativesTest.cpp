@@ -80,7 +80,7 @@ struct Rough {
     EAGLE_HD void operator()(const auto& t, const auto& y, auto& dydt, const auto& p) const {
         if (kind == Timed) dydt = eagle::select(t < p, 1.0, 0.0);
         if (kind == Slight) dydt = eagle::select(t < p, 1.0, 1 + slight) * eagle::cos(t - 1);
-        if (kind == Sudden) dydt = eagle::tanh(1e9 * (t - p));
+        if (kind == Sudden) dydt = eagle::tanh(1e12 * (t - p));
         if (kind == Level) dydt = eagle::select(y < 0.4, p, 2 * p);
         if (kind == Floor) dydt = eagle::floor(t / p);
         if (kind == Fixed) dydt = eagle::select(t < 1, p * p, 0.0);

@@ -51,9 +51,10 @@ private:
             const std::string top = field(line, 3) == "/" ? "" : field(line, 3);
             std::string path = ownPath(unified ? "" : controller) + '/';
             path = path.starts_with(top + '/') && !path.starts_with("/..") ? path.substr(top.size()) : "/";
+            const std::string mountPoint = root_ + field(line, 4);
             while (!path.empty()) {
                 path.resize(path.rfind('/'));
-                const std::string folder = root_ + field(line, 4) + path;
+                const std::string folder = mountPoint + path;
                 if (const double value = limitIn(folder); value > 0 && value < limit.value) limit = {value, folder};
             }
         }

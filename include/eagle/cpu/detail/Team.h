@@ -153,9 +153,12 @@ private:
             }
         }
         divide(range, chunk);
-        if (members_ > 1) return runTogether(range.size(), task, cost);
-        Member member(*this, 0);
-        task.perform(task.work, member);
+        if (members_ > 1) {
+            runTogether(range.size(), task, cost);
+        } else {
+            Member member(*this, 0);
+            task.perform(task.work, member);
+        }
     }
 
     void runTogether(std::size_t count, Task task, Cost* cost) {

@@ -25,9 +25,10 @@ public:
                  ", but the system declares no event or stop rule that could end a sample");
         }
         moment("to", options_.to, samples);
-        if (stops || !sharedSpan()) return;
+        if (!sharedSpan()) return;
         const double length = options_.to.value - options_.from.value;
-        if (!fits(length)) fail("the span's length is ", length, "; it must be finite in the state's type");
+        if (stops ? std::isinf(length) : !fits(length))
+            fail("to - from is ", length, "; it must be finite in the state's type");
     }
 
     void adaptive(const char* method, std::size_t components) const {

@@ -18,17 +18,20 @@ public:
     unsigned given;
     unsigned taken;
 
-    unsigned anyAtLimit;  // the alarm is raised at the end, where it takes no registers from the body
-
     /// The whole block calls this together, first.
     __device__ void start(const Run& run, GpuCounters* counters) {
         if (threadIdx.x == 0) {
-            given = taken = anyAtLimit = finished_ = cancelled_ = 0;
+            given = taken = anyAtLimit_ = finished_ = cancelled_ = 0;
             count = run.samples.count();
             if (run.signals != nullptr && blockIdx.x == 0) run.signals->total = count;
             if (run.signals != nullptr) callHost(run.signals, counters);
         }
         __syncthreads();
+    }
+
+    /// A sample that ends while Running has reached the step limit.
+    __device__ void noteEnd(Status status) {
+        if (status == Status::Running) anyAtLimit_ = 1;
     }
 
     __device__ void countFinished() { atomicAdd(&finished_, 1); }
@@ -42,7 +45,7 @@ public:
     /// Called after the block's last barrier. The last block to get here leaves the exact count.
     __device__ void finish(const Run& run, GpuCounters* counters) const {
         if (threadIdx.x != 0) return;
-        if (anyAtLimit != 0) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
+        if (anyAtLimit_ != 0) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
         if (run.signals == nullptr) return;
         atomicAdd(&counters->finished, finished_);
         __threadfence();
@@ -76,6 +79,7 @@ private:
         nextCall_ = clock64() + cyclesBetweenCalls;
     }
 
+    unsigned anyAtLimit_;  // the alarm is raised at the end, where it takes no registers from the body
     unsigned cancelled_;
     unsigned finished_;  // not yet added to the run's count
     long long nextCall_;

@@ -161,7 +161,7 @@ __device__ __forceinline__ void runOnGrid(const Job& job, const Run& run, GpuCou
         if (!dry) claim.send(counters);
         if (ended) {
             detail::retire(job, run, lane, status);
-            if (status == Status::Running) block.anyAtLimit = 1;
+            block.noteEnd(status);
             if (run.signals != nullptr && !cancelled) block.countFinished();
             live = false;
         }
