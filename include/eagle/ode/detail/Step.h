@@ -60,7 +60,7 @@ template <class Method, class System, class Pace> struct Step {
                 assign(fresh, memory, pace.start(t, ends, y, dydt));
                 if constexpr (Adaptive<Method>) {
                     if (const auto cornered = fresh && counts[0] + counts[1] > 0; aether::any(cornered)) [[unlikely]] {
-                        Time length;
+                        Time length = 0;
                         leaps = cornered && pace.mayLeap(equations, length, t, ends, y, dydt);
                         memory = select(cornered, length, memory);
                         status = select(cornered && !leaps, Status::StepTooSmall, status);
