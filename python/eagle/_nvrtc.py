@@ -102,6 +102,10 @@ def require() -> Toolkit:
 @functools.cache
 def _library() -> ctypes.CDLL:
     path = require().library
+    # CuPy takes any NVRTC that is already loaded, even of another major version than its own. So it chooses first.
+    if cupy := sys.modules.get("cupy"):
+        with contextlib.suppress(Exception):  # it will say what is wrong when it is used
+            cupy.cuda.nvrtc.getVersion()
     for builtins in path.parent.glob("libnvrtc-builtins.so.*.*"):  # NVRTC opens it by name, and a wheel is on no path
         ctypes.CDLL(str(builtins))
     return ctypes.CDLL(str(path))

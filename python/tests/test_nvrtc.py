@@ -1,7 +1,9 @@
 """NVRTC is found wherever NVIDIA's wheels put it, and one that will not do is named."""
 
 import importlib.metadata
+import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from packaging.requirements import Requirement
@@ -81,3 +83,12 @@ def test_the_extras_accept_whichever_minor_version_another_package_pins() -> Non
     for wheel in wheels:
         versions = ["12.4.127", "12.9.86"] if wheel.name.endswith("cu12") else ["13.0.48", "13.9.1"]
         assert all(version in wheel.specifier for version in versions)
+
+
+def test_cupy_chooses_its_nvrtc_before_ours_is_loaded(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    order = mock.Mock()
+    monkeypatch.setitem(sys.modules, "cupy", order.cupy)
+    monkeypatch.setattr(_nvrtc, "require", lambda: mock.Mock(library=tmp_path / "libnvrtc.so.12"))
+    monkeypatch.setattr(_nvrtc.ctypes, "CDLL", order.load)
+    _nvrtc._library.__wrapped__()
+    assert [name for name, _, _ in order.mock_calls] == ["cupy.cuda.nvrtc.getVersion", "load"]
