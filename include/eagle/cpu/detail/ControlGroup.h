@@ -50,7 +50,8 @@ private:
             // A container may see only its own part of the tree, at the mount point.
             const std::string top = field(line, 3) == "/" ? "" : field(line, 3);
             std::string path = ownPath(unified ? "" : controller) + '/';
-            path = path.starts_with(top + '/') && !path.starts_with("/..") ? path.substr(top.size()) : "/";
+            const bool isInside = path.starts_with(top + '/') && !path.starts_with("/..");
+            path = isInside ? path.substr(top.size()) : "/";
             const std::string mountPoint = root_ + field(line, 4);
             while (!path.empty()) {
                 path.resize(path.rfind('/'));
