@@ -356,9 +356,13 @@ TEST(TallyCensus, CountsWhatALoopOverTheSamplesCounts) {
         const std::uint64_t base = round % 2 == 0 ? 0 : UINT64_MAX - 199;
         const std::size_t batches = 1 + random() % 40;
         eagle::detail::TallyCensus census;
-        std::vector<std::uint64_t> whole(200), partly(200), expected(batches);
+        std::vector<std::uint64_t> whole(200);
+        std::vector<std::uint64_t> partly(200);
+        std::vector<std::uint64_t> expected(batches);
         for (int call = 0; call < round % 7; ++call) {
-            const std::size_t first = random() % 200, length = random() % (201 - first), times = 1 + random() % 3;
+            const std::size_t first = random() % 200;
+            const std::size_t length = random() % (201 - first);
+            const std::size_t times = 1 + random() % 3;
             const bool only = random() % 3 == 0;
             census.add(base + first, length, times, only);
             for (std::size_t i = first; i < first + length; ++i) only ? partly[i] = 1 : whole[i] += times;
