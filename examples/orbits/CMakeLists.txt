@@ -4,7 +4,8 @@ endif()
 find_package(CLI11 REQUIRED)
 
 # What never meets the GPU is a library of its own, which nvcc is spared and the tests share.
-add_library(orbits_catalogue STATIC Catalogue.cpp Elements.cpp Results.cpp)
+add_library(orbits_catalogue STATIC
+    Calendar.cpp Catalogue.cpp Columns.cpp DateReader.cpp Elements.cpp OrbitReader.cpp Results.cpp)
 target_include_directories(orbits_catalogue PUBLIC .)
 target_link_libraries(orbits_catalogue PUBLIC eagle::io)
 

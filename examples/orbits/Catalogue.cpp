@@ -1,71 +1,55 @@
 #include "Catalogue.h"
 
-#include <eagle/io.h>
-
-#include <algorithm>
-#include <cmath>
+#include <map>
 #include <random>
+
+#include "OrbitReader.h"
 
 namespace orbits {
 namespace {
 
-using eagle::io::TableReader;
-
-struct ElementColumns {
-    std::size_t e, a, i, om, w, ma;
-};
-
-double finiteNumber(const TableReader& table, std::size_t column) {
-    const double value = table.number(column);
-    if (!std::isfinite(value)) table.reject(column, "is not finite");
-    return value;
-}
-
-State readState(const TableReader& table, const ElementColumns& at) {
-    const auto read = [&](std::size_t column) { return finiteNumber(table, column); };
-    const Elements elements{read(at.e), read(at.a), read(at.i), read(at.om), read(at.w), read(at.ma)};
-    if (elements.e < 0) table.reject(at.e, "is negative");
-    if (elements.e == 1) table.reject(at.e, "is a parabola, which a and ma cannot describe");
-    if (elements.e < 1 && elements.a <= 0) table.reject(at.a, "must be positive, since e is below 1");
-    if (elements.e > 1 && elements.a >= 0) table.reject(at.a, "must be negative, since e is above 1");
-
-    const State state = stateFrom(elements);
-    if (!std::ranges::all_of(state, [](double value) { return std::isfinite(value); })) {
-        table.reject(at.a, "with this e and ma gives a position or a speed that overflows");
+// Best first. The Minor Planet Center leaves Name empty until an object has one.
+std::vector<std::size_t> nameColumns(const TableReader& table) {
+    std::vector<std::size_t> columns;
+    for (const char* name : {"full_name", "designation_and_name", "object", "name", "principal_desig", "pdes"}) {
+        for (std::size_t k = 0; k < table.header().size(); ++k) {
+            if (plainName(table.header()[k]) == name) columns.push_back(k);
+        }
     }
-    return state;
+    return columns;
 }
 
 }  // namespace
 
 std::vector<Object> readCatalogue(const std::string& path, std::ostream& log) {
-    TableReader table(path, {"e", "a", "i", "om", "w", "ma"});
-    const ElementColumns columns{table.column("e"),  table.column("a"), table.column("i"),
-                                 table.column("om"), table.column("w"), table.column("ma")};
-    const auto epoch = table.find("epoch");
-    const auto name = table.find("full_name");
+    TableReader table(path, {"e"});  // the only heading that all catalogues share
+    OrbitReader orbit(table);
+    const std::vector<std::size_t> names = nameColumns(table);
 
     std::vector<Object> objects;
-    std::size_t undated = 0;
+    std::map<Note, std::vector<std::size_t>> notedRows;
     while (table.next()) {
         Object& object = objects.emplace_back();
-        if (name) object.name = table.text(*name);
+        for (const std::size_t column : names) {
+            if (object.name.empty() && isGiven(table, column)) object.name = table.text(column);
+        }
         try {
-            object.state = readState(table, columns);
-            if (epoch && !table.text(*epoch).empty()) {
-                object.epoch = finiteNumber(table, *epoch);
-            } else {
-                ++undated;
-            }
+            const Start start = orbit.read();
+            object.state = start.state;
+            object.epoch = start.epoch;
             object.valid = true;
+            for (const Note& note : start.notes) notedRows[note].push_back(objects.size());
         } catch (const eagle::Error& error) {
             log << "orbits: " + std::string(error.what()) + " (row " + std::to_string(objects.size()) +
                        " is invalid)\n";
         }
     }
+    orbit.finish();
+
     for (const std::string& note : table.notes()) log << "orbits: " << note << '\n';
-    if (undated > 0) {
-        log << "orbits: no epoch in " << undated << " of " << objects.size() << " rows; using Julian date 2451545.0\n";
+    for (const auto& [note, rows] : notedRows) {
+        log << "orbits: " << note.first << " in " << rows.size() << " of " << objects.size() << " rows, first in row "
+            << rows.front() << "; " << note.second << '\n';
     }
     return objects;
 }

@@ -22,7 +22,7 @@ struct Object {
     std::uint32_t steps = 0;
 };
 
-/// Gives an object for every row of a JPL Small-Body Database export, and logs why a row is invalid.
+/// Gives an object for every row of a catalogue from JPL or the Minor Planet Center, and logs why a row is invalid.
 std::vector<Object> readCatalogue(const std::string& path, std::ostream& log);
 
 /// Asteroids, with a comet in every fifty; the same ones on every call.

@@ -55,6 +55,14 @@ void turn(State& state, int from, int to, double degrees) {
     }
 }
 
+// From the plane of the orbit, with perihelion on the first axis, to the ecliptic.
+State oriented(State state, double i, double om, double w) {
+    turn(state, 0, 1, w);
+    turn(state, 1, 2, i);
+    turn(state, 0, 1, om);
+    return state;
+}
+
 }  // namespace
 
 State stateFrom(const Elements& elements) {
@@ -74,11 +82,23 @@ State stateFrom(const Elements& elements) {
     state[1] = a * aspect * conic.sine(x);
     state[3] = -speed * conic.sine(x);
     state[4] = speed * aspect * conic.cosine(x);
+    return oriented(state, elements.i, elements.om, elements.w);
+}
 
-    turn(state, 0, 1, elements.w);
-    turn(state, 1, 2, elements.i);
-    turn(state, 0, 1, elements.om);
-    return state;
+State stateAfterPerihelion(const PerihelionElements& elements) {
+    const auto [e, q, i, om, w, days] = elements;
+    if (e != 1) {
+        // Near e = 1, a is huge and the mean anomaly tiny, but 1 - e is exact and neither loses a digit.
+        const double a = q / (1 - e);
+        const double meanMotion = std::sqrt(sunGm / std::abs(a)) / std::abs(a);
+        return stateFrom({e, a, i, om, w, meanMotion * days / degree});
+    }
+
+    // Barker's equation, d + d³/3 = rate days, has this root; d is the tangent of half the true anomaly.
+    const double rate = std::sqrt(sunGm / (2 * q)) / q;
+    const double d = 2 * std::sinh(std::asinh(1.5 * rate * days) / 3);
+    const double speed = 2 * q * rate / (1 + d * d);
+    return oriented({q * (1 - d * d), 2 * q * d, 0, -speed * d, speed, 0}, i, om, w);
 }
 
 }  // namespace orbits

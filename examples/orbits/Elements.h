@@ -15,10 +15,23 @@ struct Elements {
     double ma;  ///< mean anomaly
 };
 
+/// The same orbit as comets have it, in a form that also describes a parabola.
+struct PerihelionElements {
+    double e;
+    double q;  ///< perihelion distance
+    double i;
+    double om;
+    double w;
+    double days;  ///< since perihelion
+};
+
 /// x, y, z in au, then vx, vy, vz in au a day.
 using State = std::array<double, 6>;
 
 /// Needs an ellipse (0 <= e < 1, a > 0) or a hyperbola (e > 1, a < 0). It keeps its digits as e nears 1.
 State stateFrom(const Elements& elements);
+
+/// Needs e >= 0 and q > 0. It keeps its digits on either side of e = 1, and is continuous there.
+State stateAfterPerihelion(const PerihelionElements& elements);
 
 }  // namespace orbits

@@ -27,10 +27,9 @@ Options parseOptions(int argc, char** argv) {
     const auto addText = [&](const std::string& name, std::optional<std::string>& text, const std::string& help) {
         app.add_option_function<std::string>(name, [&text](const std::string& given) { text = given; }, help);
     };
-    addText(
-        "catalogue", options.catalogue,
-        "A JPL Small-Body Database export (CSV or .npy) with the columns e, a, i, om, w, ma, and optionally epoch and "
-        "full_name; - is standard input. Without one, a population is generated");
+    addText("catalogue", options.catalogue,
+            "A table (CSV or .npy) from JPL or the Minor Planet Center, with the columns e, i, om or node, w or peri, "
+            "and either a and ma (or M) or q and tp; - is standard input. Without one, a population is generated");
     addText("--output", options.output, "Where to write each row's final state (CSV, or .npy); - is standard output");
     app.add_option("--years", options.years, "Years of 365.25 days from each row's epoch; negative runs backwards")
         ->capture_default_str()

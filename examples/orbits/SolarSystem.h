@@ -9,7 +9,8 @@ namespace orbits {
 
 constexpr double degree = std::numbers::pi / 180;
 constexpr double year = 365.25;
-constexpr double j2000 = 2451545.0;  ///< a Julian date
+constexpr double j2000 = 2451545.0;      ///< a Julian date
+constexpr double mjdOrigin = 2400000.5;  ///< the Julian date from which a modified one, an MJD, counts
 
 constexpr double sunGm = 0.01720209895 * 0.01720209895;
 constexpr double sunRadius = 0.00465;

@@ -63,4 +63,41 @@ TEST(Elements, ApproachesTheParabolaFromBothSides) {
     }
 }
 
+TEST(Elements, SolvesBarkersEquationAtAndBesideTheParabola) {
+    for (const double e : {1.0, std::nextafter(1.0, 0), std::nextafter(1.0, 2)}) {
+        for (const double q : {0.005, 1.0, 12.0}) {
+            for (const double d : {-8.0, -1.0, 0.0, 1e-9, 0.3, 5.0}) {
+                SCOPED_TRACE(testing::Message() << "e " << e << ", q " << q << ", d " << d);
+                const double days = std::sqrt(2 * q * q * q / sunGm) * (d + d * d * d / 3);
+                const double speed = std::sqrt(2 * sunGm / q) / (1 + d * d);
+                expectNear(stateAfterPerihelion({e, q, 90, 90, 0, days}),
+                           {0, q * (1 - d * d), 2 * q * d, 0, -speed * d, speed}, 1e-14);
+            }
+        }
+    }
+}
+
+// In the universal variable s, the time and the state are explicit, with one formula for every conic.
+TEST(Elements, AgreesWithUniversalVariables) {
+    constexpr long double q = 0.75;
+    for (const double e : {0.0, 0.5, 0.99, 1 - 1e-6, 1 - 1e-12, 1.0, 1 + 1e-12, 1 + 1e-6, 1.01, 3.0}) {
+        for (const long double s : {-300, -40, 0, 1, 100, 500}) {
+            SCOPED_TRACE(testing::Message() << "e " << e << ", s " << s);
+            const auto stumpff = [&](int n) {  // s^n times Stumpff's function c_n
+                long double sum = 1;
+                for (int k = n + 120; k > n; k -= 2) sum = 1 - sum * sunGm * (1.0L - e) / q * s * s / (k * (k - 1));
+                return sum * std::pow(s, n) / std::tgamma(n + 1.0L);
+            };
+            const double days = q * stumpff(1) + sunGm * stumpff(3);
+            const double r = q * stumpff(0) + sunGm * stumpff(2);
+            const double momentum = std::sqrt(sunGm * q * (1 + e));
+            const double x = q - sunGm * stumpff(2);
+            const double sine = stumpff(1);
+            const double cosine = stumpff(0);
+            expectNear(stateAfterPerihelion({e, q, 0, 0, 0, days}),
+                       {x, momentum * sine, 0, -sunGm * sine / r, momentum * cosine / r, 0}, 1e-14);
+        }
+    }
+}
+
 }  // namespace

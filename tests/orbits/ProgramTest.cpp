@@ -127,6 +127,20 @@ TEST_P(OrbitsOn, AgreesWithAnotherMethodInBothDirections) {
     }
 }
 
+// A parabola with perihelion 1 is at (0, 2) when Barker's d is 1, which takes 4/3 sqrt(2 / GM) days.
+TEST_P(OrbitsOn, FollowsCometsFromTheirEpochOrElseFromPerihelion) {
+    const auto results = follow(
+        "Object,Epoch,TP,e,i,w,Node,q,Q\n"
+        "dated,60000,2459890.88441828262,1,0,0,0,1,\n"
+        "undated,,2460000.5,1,0,0,0,1,\n",
+        flags(2));
+    ASSERT_EQ(results.size(), 2);
+    const double speed = 0.01720209895 * std::numbers::sqrt2;
+    expectAt(results[0], reference({0, 2, 0, -speed / 2, speed / 2, 0}, 2460000.5, 730.5), 730.5);
+    expectAt(results[1], reference({1, 0, 0, 0, speed, 0}, 2460000.5, 730.5), 730.5);
+    EXPECT_TRUE(says("err", "tp but no epoch in 1 of 2 rows, first in row 2; starting at perihelion"));
+}
+
 // Far out, the chief force is the Sun's own swing around Jupiter, and long steps would stride over it.
 TEST_P(OrbitsOn, FollowsADistantObjectForCenturies) {
     const Result result = follow("e,a,i,om,w,ma\n0.1,800,10,20,30,40\n", flags(200)).at(0);
@@ -226,7 +240,7 @@ TEST_F(Orbits, NamesWhatStopsARunAndKeepsTheOldOutput) {
     save("e,a,i,w\n0,1,0,0\n");
     save("old", "end.csv");
     const std::tuple<const char*, int, const char*> cases[] = {
-        {"table.csv --output end.csv", 1, R"(missing columns "om", "ma")"},
+        {"table.csv --output end.csv", 1, R"(needs a column "om" or "node"; it needs the columns "a" and "ma")"},
         {"absent.csv --output end.csv", 1, "absent.csv"},
         {"table.csv --output absent/end.csv", 1, "absent/end.csv"},
         {"table.csv --output ./table.csv", 2, "the catalogue itself"},
