@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(eagle_python LANGUAGES CXX)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 include(CudaRuntime.cmake)
 
@@ -11,7 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle src/Module.cpp src/Reduce.cpp)
+# From Python 3.12 on, one build serves every later version. Before that, nanobind ignores STABLE_ABI.
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle src/Module.cpp src/Reduce.cpp)
 target_link_libraries(_core PRIVATE eagle::plugin)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)
 # No sample passes through this file, so it need only be quick to build.
