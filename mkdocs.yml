@@ -52,6 +52,7 @@ nav:
       - clusters.md
       - python.md
       - python-kernels.md
+      - python-results.md
       - host.md
       - cuda-graphs.md
       - muda.md

@@ -15,6 +15,9 @@ _Kind: TypeAlias = Literal["array", "scalar", "table", "random", "tally"]
 #: (times, components, samples) in rising order of time; and whether save_at falls.
 Solved: TypeAlias = tuple[Outcome, Values, Values, Values, Values, Values, bool]
 
+#: A tally's exact sums and the census of its samples, in a form that is the same on every device.
+Deposits: TypeAlias = tuple[bytes, bytes]
+
 version: str
 
 @final
@@ -33,6 +36,9 @@ class Values:
     @property
     def awaits_compact(self) -> bool: ...
     def announce_read(self, operation: str, /) -> None: ...
+    @staticmethod
+    def from_host(array: npt.NDArray[Any], dtype: str, /) -> Values:
+        """A copy, on the CPU."""
     def to_host(self) -> npt.NDArray[Any]:
         """Flat. It shares a CPU's memory, and waits for a GPU."""
     def upload(self, value: bytes, /) -> None: ...
@@ -44,17 +50,27 @@ class Vectors:
 @final
 class Table:
     def __init__(self, array: object, /) -> None: ...
+    @property
+    def array(self) -> object: ...
 
 @final
 class Random:
     def __init__(self, gpu: int, size: int, seed: int, stream: int, first_sample: int, /) -> None: ...
+    @property
+    def draws(self) -> Values:
+        """How many numbers each sample has drawn."""
     def reseed(self, seed: int, stream: int, /) -> None: ...
 
-@final
 class Tally:
-    def __init__(self, gpu: int, bins: int, resolution: float, batches: int, /) -> None: ...
     def reset(self) -> None: ...
     def download(self) -> tuple[list[float], list[float]]: ...
+
+@final
+class PortableTally(Tally):
+    """It starts as the sum of `parts`."""
+
+    def __init__(self, gpu: int, bins: int, resolution: float, batches: int, parts: list[Deposits], /) -> None: ...
+    def deposits(self, operation: str, /) -> Deposits: ...
 
 @final
 class Scanner:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,10 @@ def _unread(traced: Traced, arguments: Mapping[str, Argument]) -> list[str]:
     return [name for name in traced.unread if name not in needed]
 
 
+def _named(module: str, name: str) -> object:
+    return functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module))
+
+
 class Kernel:
     """What `@eagle.kernel` makes. Pass it to `for_each` or `run_until_done`."""
 
@@ -111,9 +116,20 @@ class Kernel:
         _compile.save(self._trace(*example), Path(path))
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        """By name where the decorator has replaced the function, so that other processes can be sent it."""
-        module = sys.modules.get(self.__module__)
-        return self.__name__ if getattr(module, self.__name__, None) is self else (Kernel, (self._function,))
+        """A kernel travels as its function does: by name under pickle, and where need be whole under cloudpickle."""
+        name = getattr(self, "__qualname__", self.__name__)
+        if _named(self.__module__, name) is not self:
+            return Kernel, (self._function,)
+        if not isinstance(self._function, FunctionType):
+            return name
+        self._function.__qualname__ = f"{name}.__wrapped__"  # where pickle finds it, now that the kernel has its name
+        return Kernel._arrive, (self._function, name)
+
+    @classmethod
+    def _arrive(cls, function: FunctionType, name: str) -> "Kernel":
+        """This process's own kernel of the function, if it has one, with all that it has compiled."""
+        known = _named(function.__module__, name)
+        return known if isinstance(known, cls) and known._function is function else cls(function)
 
     def __repr__(self) -> str:
         return f"<eagle.Kernel {self.__name__}>"

@@ -2,15 +2,19 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Array, Library, device_name
 from ._at_once import announce_read
+from ._errors import ColumnError
 from ._objects import Scalar
 from ._status import Status
+from ._tables import Host, Labels, Table, beside, components, on_host
+from ._tabular import Tabular
 
 
 def html_table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -21,16 +25,44 @@ def html_table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[ob
     return f"<table><caption>{html.escape(caption)}</caption>{line('th', headings)}{body}</table>"
 
 
-class Outcome:
-    """How each sample ended. A pipeline's shows its latest replay, and gives new arrays each time it is read."""
+def values_of(array: Host) -> _core.Values:
+    return _core.Values.from_host(array, array.dtype.name)
 
-    def __init__(self, raw: _core.Outcome, library: Library | None, recorded: bool, columns: dict[str, Array]) -> None:
+
+class Ending(NamedTuple):
+    """What stands for the extension's outcome once that has been unpickled."""
+
+    status: _core.Values
+    steps: _core.Values
+
+
+class Columns(dict[str, Array], Tabular):
+    """With in_place=False, the new arrays of the columns that were written, by name."""
+
+    def _on_host(self) -> dict[str, Host]:
+        return {name: on_host(array) for name, array in self.items()}
+
+    def _table(self) -> Table:
+        return {part: row for each in self._on_host().items() for part, row in components(*each).items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Columns, (self._on_host(),)
+
+
+class Outcome(Tabular):
+    """How each sample ended. A pipeline's shows its latest replay, and gives new arrays each time it is read.
+
+    Once it has been pickled, it is on the CPU, and its arrays are NumPy's.
+    """
+
+    def __init__(
+        self, raw: _core.Outcome | Ending, library: Library | None, recorded: bool, columns: dict[str, Array]
+    ) -> None:
         self._raw = raw
         self._library = library or NUMPY
         self._recorded = recorded
         self._taken: dict[str, Array] = {}
-        #: With in_place=False, the new arrays of the columns that were written.
-        self.columns = columns
+        self._columns = columns
 
     def _take(self, name: str, values: _core.Values, shape: tuple[int, ...] | None = None) -> Array:
         if self._recorded:
@@ -38,6 +70,17 @@ class Outcome:
         if self._recorded or name not in self._taken:
             self._taken[name] = self._library.take(values, shape or (values.length,), shared=not self._recorded)
         return self._taken[name]
+
+    def _on_host(self, operation: str) -> tuple[Host, Host]:
+        """The status and the steps."""
+        if self._recorded:
+            announce_read(operation, self._raw.status)
+        return self._raw.status.to_host(), self._raw.steps.to_host()
+
+    @cached_property
+    def columns(self) -> Columns:
+        """With in_place=False, the new arrays of the columns that were written."""
+        return Columns(self._columns)
 
     @property
     def status(self) -> Array:
@@ -60,6 +103,19 @@ class Outcome:
 
     def __len__(self) -> int:
         return self._raw.steps.length
+
+    def _table(self) -> Table:
+        status, steps = self._on_host("reading an Outcome")
+        found = list(self._counts())
+        labels = Labels(np.searchsorted(found, status), [each.name.lower() for each in found])
+        own: Table = {"steps": steps.astype(np.int64), "status": labels}  # a difference of unsigned ones would wrap
+        return own | beside(own, "columns", self.columns._table())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"ending": self._on_host("pickling an Outcome"), "columns": self.columns._on_host()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Outcome.__init__(self, Ending(*map(values_of, state["ending"])), None, False, state["columns"])
 
     def _title(self) -> str:
         return f"{type(self).__name__} of {len(self):,} samples on {device_name(self._raw.steps.gpu)}"
@@ -98,6 +154,12 @@ class Active:
     def __len__(self) -> int:
         announce_read("Active", self._scanner.count)
         return int(self.count._peek())
+
+    def __reduce__(self) -> NoReturn:
+        raise ColumnError(
+            "what compact returns cannot be pickled, since it belongs to its device. Send its indices, or send the "
+            "flags and call eagle.compact where they arrive"
+        )
 
     def __repr__(self) -> str:
         indices = self._scanner.indices

@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _plots
 from ._arrays import Array, Library, namespace_of
-from ._results import Outcome
+from ._results import Ending, Outcome, values_of
 from ._status import Status
+from ._tables import Grid, Host, Table, components, frame_of, on_host, points_of, repeated
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
 
 _OF_SCIPY = {
     "t_events": "Where status is Status.STOPPED, t_final is the time of a terminal event",
@@ -99,6 +104,63 @@ class Solution(Outcome):
         if Status.STEP_LIMIT in counts and self.method not in _NEVER_TOO_STIFF:
             return f'{message}. If the system is stiff, use method="Rodas4"; if not, raise max_steps'
         return message
+
+    def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
+        """A DataFrame of `y` and `t`, and of how each sample ended. With `t_eval` it has a row for each sample and time.
+
+        With `over`, the grid that was swept, its axes are columns too.
+        """
+        if self._times is None:
+            return super().to_pandas(over=over)
+        count, table = len(self._times), {"sample": np.arange(len(self))} | self._table()
+        long = {name: repeated(each, count) for name, each in (points_of(over, table) | table).items()}
+        long["t"] = np.tile(self._times, len(self))
+        return frame_of(long | {name: paths.ravel() for name, paths in self._paths().items()}, None)
+
+    def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draws `y`, or a component such as "y[0]", against `t_eval`, on `ax` or in a new figure. Returns the axes.
+
+        Many samples are drawn as their median and a band. Another column, or any without `t_eval`, is drawn as a
+        histogram. With `over`, the grid that was swept, it is a curve or a map, for the last time of `t_eval`.
+        """
+        if self._times is not None and len(self._times) > 1 and over is None:
+            paths = {name: each for name, each in self._paths().items() if column in (None, "y", name)}
+            if paths:
+                return _plots.trajectories(np.array(self._times), paths, ax)
+        column = ("y[0]" if self._y.ndim > 1 else "y") if column is None else column
+        ax = super().plot(column, over=over, ax=ax)
+        if self._times is not None and column.startswith("y"):
+            ax.set_title(f"t = {self._times[-1]:g}")
+        return ax
+
+    def _paths(self) -> dict[str, Host]:
+        """Each component, with a row for each sample and a column for each time."""
+        return components("y", on_host(self.y).reshape(*self._y.shape, len(self._times or ())), 2)
+
+    def _table(self) -> Table:
+        """With `t_eval`, for its last time."""
+        ended = self._time.to_host()
+        states: Table
+        if self._times is None:
+            states = {"t": ended, **components("y", on_host(self.y).reshape(self._y.shape))}
+        else:
+            last = {name: paths[:, -1] for name, paths in self._paths().items()}
+            states = {"t": np.full(len(self), self._times[-1]), **last, "t_final": ended}
+        trials = {"accepted": self._accepted, "rejected": self._rejected}
+        return states | super()._table() | {name: each.to_host().astype(np.int64) for name, each in trials.items()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        parts = (self._time, self._accepted, self._rejected, self._valid, self._saved)
+        return {
+            "ending": self._on_host("pickling a Solution"),
+            "parts": [part.to_host() for part in parts],
+            "falling": self._falling,
+            "arguments": (self.method, on_host(self._y), self._times, self._sample == 0),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        solved: Any = (Ending(*map(values_of, state["ending"])), *map(values_of, state["parts"]), state["falling"])
+        Solution.__init__(self, solved, None, *state["arguments"])
 
     if not TYPE_CHECKING:  # which would let any name pass
 

@@ -1,6 +1,7 @@
 """Why a sample ended."""
 
 import enum
+from typing import Any
 
 _FIRST_USER = 128
 
@@ -32,3 +33,7 @@ class Status(enum.IntEnum):
         member._name_, member._value_ = f"USER_{value - _FIRST_USER}", value
         cls._value2member_map_[value] = member
         return member
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        """By its number, since a user's status has no name in a process that has not seen it."""
+        return Status, (int(self),)

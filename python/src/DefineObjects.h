@@ -4,6 +4,7 @@
 #include <eagle/filtering/Scanner.h>
 
 #include "Given.h"
+#include "PortableTally.h"
 #include "Watch.h"
 
 namespace eagle::python {
@@ -35,6 +36,18 @@ inline void upload(const Values& values, const nb::bytes& bytes) {
         .upload("Scalar", values.buffer.memory.get(), bytes.c_str(), bytes.size());
 }
 
+/// A result on the CPU, with a copy of a NumPy array's elements.
+inline Values fromHost(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array, const char* type) {
+    const Buffer buffer = Buffer::allocate("unpickling", deviceOf(theCpu), array.size(), array.itemsize(), false);
+    if (buffer.bytes > 0) std::memcpy(buffer.memory.get(), array.data(), buffer.bytes);
+    return {buffer, numberTypeNamed(type), 0, false};
+}
+
+/// How many numbers each sample has drawn. Python never packs a Random, so this is all of its state that changes.
+inline Values drawsOf(const Random& random) {
+    return {random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)), NumberType::UInt64, 0, true};
+}
+
 inline void defineObjects(nb::module_& module) {
     nb::class_<Values>(module, "Values")
         .def("__init__",
@@ -50,23 +63,23 @@ inline void defineObjects(nb::module_& module) {
         .def_ro("components", &Values::components)
         .def_prop_ro("awaits_compact", [](const Values& self) { return self.buffer.awaitsScanner(); })
         .def("announce_read", [](const Values& self, const char* operation) { self.buffer.announceRead(operation); })
+        .def_static("from_host", fromHost)
         .def("to_host", toHost)
         .def("upload", upload);
 
-    nb::class_<Table>(module, "Table").def(nb::init<nb::object>());
+    nb::class_<Table>(module, "Table").def(nb::init<nb::object>()).def_ro("array", &Table::array);
     nb::class_<Vectors>(module, "Vectors").def(nb::init<nb::object>());
 
     nb::class_<Random>(module, "Random")
         .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,
                             std::uint64_t first) { new (self) Random(deviceOf(gpu), size, seed, stream, first); })
+        .def_prop_ro("draws", drawsOf)
         .def("reseed", [](const Random& self, std::uint64_t seed, std::uint64_t stream) {
             self.as<double>().counters.announceWrite("Random.reseed");
             self.reseed(seed, stream);
         });
 
     nb::class_<Tally>(module, "Tally")
-        .def("__init__", [](Tally* self, int gpu, std::size_t bins, double resolution,
-                            int batches) { new (self) Tally(deviceOf(gpu), bins, {resolution, batches}); })
         .def("reset",
              [](const Tally& self) {
                  detail::columnOf(self).buffer.announceWrite("Tally.reset");
@@ -80,6 +93,14 @@ inline void defineObjects(nb::module_& module) {
                 return std::tuple(std::move(result.total), std::move(result.standardError));
             },
             Released());
+
+    nb::class_<PortableTally, Tally>(module, "PortableTally")
+        .def("__init__",
+             [](PortableTally* self, int gpu, std::size_t bins, double resolution, int batches,
+                const std::vector<PortableTally::Deposits>& parts) {
+                 new (self) PortableTally({deviceOf(gpu), bins, {resolution, batches}}, parts);
+             })
+        .def("deposits", &PortableTally::deposits);
 
     nb::class_<filtering::Scanner>(module, "Scanner")
         .def_prop_ro("indices", [](const filtering::Scanner& self) { return Values::of(self.indices(), false); })

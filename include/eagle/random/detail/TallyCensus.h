@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace eagle::detail {
@@ -18,10 +19,39 @@ __extension__ using WideSum = __int128;
 /// so it counts only those that no other call has. The order of the calls and their division into parts do not matter.
 class TallyCensus {
 public:
+    /// Modulo 2^64, so that a fall is a large rise.
+    struct Calls {
+        std::uint64_t whole = 0;
+        std::uint64_t only = 0;
+    };
+
+    /// From this index on, so many more calls cover each sample.
+    struct Change {
+        WideSum index = 0;
+        Calls by;
+    };
+
     void add(std::uint64_t first, std::uint64_t length, std::uint64_t times = 1, bool only = false) {
         const std::lock_guard lock(mutex_);
         change(first, times, only);
         change(WideSum{first} + length, 0 - times, only);
+    }
+
+    /// Counts the calls of another census too, from its `changes`.
+    void add(std::span<const Change> others) {
+        const std::lock_guard lock(mutex_);
+        for (const auto& [index, by] : others) {
+            change(index, by.whole, false);
+            change(index, by.only, true);
+        }
+    }
+
+    template <class = void> std::vector<Change> changes() const {
+        const std::lock_guard lock(mutex_);
+        std::vector<Change> list;
+        list.reserve(changes_.size());
+        for (const auto& [index, by] : changes_) list.push_back({index, by});
+        return list;
     }
 
     void clear() {
@@ -50,12 +80,6 @@ public:
     }
 
 private:
-    /// Modulo 2^64, so that a fall is a large rise.
-    struct Calls {
-        std::uint64_t whole = 0;
-        std::uint64_t only = 0;
-    };
-
     void change(WideSum index, std::uint64_t by, bool only) {
         Calls& calls = changes_[index];
         (only ? calls.only : calls.whole) += by;
