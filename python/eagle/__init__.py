@@ -4,6 +4,7 @@ import atexit as _atexit
 
 from . import _core
 from ._errors import ColumnError, Error, StepLimitError
+from ._grid import Grid, grid
 from ._kernel import Kernel, kernel
 from ._objects import Random, Scalar, Tally, TallyResult, table
 from ._ode import solve_ode
@@ -14,12 +15,14 @@ from ._run import compact, for_each, reduce, run_until_done
 from ._solution import Solution
 from ._status import Status
 from ._trace import TraceError, repeat_until
+from ._vectors import vectors
 
 __version__: str = _core.version
 __all__ = [
     "Active",
     "ColumnError",
     "Error",
+    "Grid",
     "Kernel",
     "Loop",
     "Outcome",
@@ -35,6 +38,7 @@ __all__ = [
     "TraceError",
     "compact",
     "for_each",
+    "grid",
     "kernel",
     "load",
     "reduce",
@@ -42,6 +46,7 @@ __all__ = [
     "run_until_done",
     "solve_ode",
     "table",
+    "vectors",
 ]
 
 # Tracebacks and pickles then hold no name of a private module.

@@ -5,7 +5,8 @@ import importlib
 import operator
 import re
 import sys
-from collections.abc import Callable
+import types
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ._errors import ColumnError
 Array = Any
 CPU = -1
 _DLPACK = (1, 0)
+_ON_GPU = (2, 13)  # as DLPack numbers CUDA's own memory, and managed memory
 _LEGACY_STREAM = 1  # as DLPack numbers it; the package's GPU work goes there
 
 
@@ -30,14 +32,15 @@ class Library:
     note_writes: Callable[[list[Array]], object] | None = None
     immutable = False
     by_value = False
+    #: Whether it has `assign`, without which a strided view on the CPU is handled as NumPy's.
+    assigns = False
 
     def __init__(self) -> None:
         self.export = self._export
 
     @staticmethod
     def _export(array: Array) -> object:
-        on_gpu = array.__dlpack_device__()[0] in (2, 13)  # CUDA's own memory, or managed
-        stream = _LEGACY_STREAM if on_gpu else None
+        stream = None if gpu_of(array) == CPU else _LEGACY_STREAM
         try:
             return array.__dlpack__(stream=stream, max_version=_DLPACK)
         except TypeError:  # from before DLPack 1.0
@@ -46,6 +49,14 @@ class Library:
     def copy(self, array: Array) -> Array:
         """A contiguous array of its own."""
         return array.__array_namespace__().asarray(array, copy=True)
+
+    def assign(self, to: Array, values: Array) -> None:
+        """Returns once the values are there, since the host may be able to read them."""
+        raise NotImplementedError
+
+    def footprint(self, array: Array) -> np.ndarray:
+        """A NumPy array at the same addresses. It raises if they are unknown."""
+        return np.from_dlpack(array)
 
     def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
         """A result as an array of this library. Only if `shared` may it be the result's own memory."""
@@ -62,13 +73,29 @@ class Library:
         return None
 
 
+def _at(address: int, shape: Sequence[int], strides: Sequence[int], itemsize: int) -> np.ndarray:
+    """It is only for working out overlaps, since the address may be a GPU's."""
+    if 0 in shape:
+        return np.empty(shape, f"u{itemsize}")
+    interface = {"data": (address, False), "shape": tuple(shape), "strides": tuple(strides), "typestr": f"=u{itemsize}"}
+    return np.asarray(types.SimpleNamespace(__array_interface__=interface))
+
+
 class _NumPy(Library):
+    assigns = True
+
     def __init__(self) -> None:
         self.export = operator.methodcaller("__dlpack__", max_version=_DLPACK)
         self.stream = lambda gpu: _LEGACY_STREAM
 
     def copy(self, array: Array) -> Array:
-        return array.copy(order="C")
+        return array.astype(array.dtype.newbyteorder("=") if not array.dtype.isnative else array.dtype, order="C")
+
+    def assign(self, to: Array, values: Array) -> None:
+        to[...] = values
+
+    def footprint(self, array: Array) -> np.ndarray:
+        return np.asarray(array)
 
 
 class _NumPyNumbers(Library):
@@ -79,6 +106,8 @@ class _NumPyNumbers(Library):
 
 
 class _CuPy(Library):
+    assigns = True
+
     def __init__(self) -> None:
         self._cupy = importlib.import_module("cupy")
         current = self._cupy.cuda.get_current_stream
@@ -89,12 +118,22 @@ class _CuPy(Library):
         with array.device:
             return array.copy(order="C")
 
+    def assign(self, to: Array, values: Array) -> None:
+        with to.device:
+            to[...] = values
+            self._cupy.cuda.get_current_stream().synchronize()
+
+    def footprint(self, array: Array) -> np.ndarray:
+        return _at(array.data.ptr, array.shape, array.strides, array.itemsize)
+
     def _empty_on_gpu(self, shape: tuple[int, ...], dtype: str, gpu: int) -> Array:
         with self._cupy.cuda.Device(gpu):
             return self._cupy.empty(shape, dtype)
 
 
 class _PyTorch(Library):
+    assigns = True
+
     def __init__(self) -> None:
         self._torch = torch = importlib.import_module("torch")
         to_dlpack = torch.utils.dlpack.to_dlpack
@@ -141,6 +180,17 @@ class _PyTorch(Library):
     def copy(self, array: Array) -> Array:
         return array.clone(memory_format=self._torch.contiguous_format)
 
+    def assign(self, to: Array, values: Array) -> None:
+        with self._torch.inference_mode(to.is_inference()):
+            to.copy_(values)
+        if to.is_cuda:
+            self._torch.cuda.current_stream(to.device).synchronize()
+
+    def footprint(self, array: Array) -> np.ndarray:
+        self.export(array)
+        size = array.element_size()
+        return _at(array.data_ptr(), array.shape, [size * stride for stride in array.stride()], size)
+
     def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
         tensor = super().take(values, shape, shared=shared)
         return tensor.long() if values.dtype == "uint32" else tensor  # PyTorch can do little with uint32
@@ -185,13 +235,20 @@ class _Jax(Library):
 
 NUMPY = _NumPy()
 _BY_PACKAGE = {"cupy": _CuPy, "torch": _PyTorch, "jax": _Jax, "jaxlib": _Jax}
+_by_type: dict[type, Library | None] = {}
 
 
 def library_of(kind: type) -> Library | None:
-    """None for a type that is no array."""
+    """None for a type that is no array, or one that is more than its memory shows: it may have missing values."""
+    if kind not in _by_type:
+        _by_type[kind] = _find_library(kind)
+    return _by_type[kind]
+
+
+def _find_library(kind: type) -> Library | None:
     if issubclass(kind, (np.number, np.bool_)):
         return _NumPyNumbers()
-    if not hasattr(kind, "__dlpack__"):
+    if not hasattr(kind, "__dlpack__") or hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__"):
         return None
     if issubclass(kind, np.ndarray):
         return None if hasattr(kind, "mask") else NUMPY
@@ -205,6 +262,11 @@ def namespace_of(array: Array) -> Any:
         return array.__array_namespace__()
     packages = (base.__module__.partition(".")[0] for base in type(array).__mro__)
     return sys.modules[next(package for package in packages if package in ("torch", "cupy"))]
+
+
+def gpu_of(array: Array) -> int:
+    kind, number = array.__dlpack_device__()
+    return int(number) if kind in _ON_GPU else CPU
 
 
 def gpu_named(device: object) -> int | None:

@@ -1,6 +1,9 @@
 """The package's exceptions, and the library's errors in Python's words."""
 
+import re
 from typing import TYPE_CHECKING, Any
+
+from ._place import here
 
 if TYPE_CHECKING:
     from . import _core
@@ -8,7 +11,19 @@ if TYPE_CHECKING:
 
 
 class Error(RuntimeError):
-    """Its text names the operation, the values and the cause."""
+    """Its text names the operation, the values and the cause, and then the line of the program that it is about."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self._locate()
+
+    def _locate(self) -> None:
+        """Blames the line that this thread is running."""
+        place = here()
+        self._line = f"{place}: {place.text}" if place.text else str(place)
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\n    {self._line}"
 
 
 class ColumnError(Error, TypeError, ValueError):
@@ -23,8 +38,7 @@ class StepLimitError(Error):
     _raw: "_core.Outcome | None" = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An outcome lives on its device, so only the text goes to another process."""
-        return type(self), self.args
+        return type(self), self.args, {"_line": self._line, "outcome": self.outcome}
 
 
 _IN_PYTHON = {
@@ -43,12 +57,25 @@ _IN_PYTHON = {
     "was firstSample negative?": "pass a smaller first_sample",
     "set the Part's firstSample instead": "pass first_sample instead",
 }
+# These are everyday words, so they count only in the solver's own errors.
+_IN_SOLVE_ODE = {
+    "ode::solve": "solve_ode",
+    "relTol": "rtol",
+    "absTol": "atol",
+    "firstStep": "first_step",
+    "largestStep": "max_step",
+    "saveAt": "t_eval",
+    "to - from is": "the length of t_span is",
+    "from is": "t_span[0] is",
+    "to is": "t_span[1] is",
+}
 
 
 def from_library(kind: str, text: str, raw: "_core.Outcome | None") -> Error:
     """The extension raises what this returns. `kind` names one of the classes above."""
-    for phrase, ours in _IN_PYTHON.items():
-        text = text.replace(phrase, ours)
+    words = _IN_PYTHON | (_IN_SOLVE_ODE if text.startswith(("ode::solve", "solve_ode")) else {})
+    phrases = (rf"\b{re.escape(phrase)}\b" if phrase in _IN_SOLVE_ODE else re.escape(phrase) for phrase in words)
+    text = re.sub("|".join(phrases), lambda found: words[found[0]], text)
     error: Error = globals()[kind](text)
     if isinstance(error, StepLimitError):
         error._raw = raw

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -10,9 +9,11 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, library_of
-from ._errors import ColumnError, Error
+from ._data import Data
+from ._errors import ColumnError
+from ._foreign import names_of
 from ._kernel import Programs, arguments_of
-from ._ode_start import is_per_sample, refuse_ambiguity, start
+from ._ode_start import Start, refuse_ambiguity, start
 from ._plugin import Plugin
 from ._refusals import refuse_keyword, whole
 from ._run import MAX_STEPS, MOST_STEPS, new_call
@@ -20,6 +21,7 @@ from ._solution import Solution
 from ._status import Status
 from ._trace import Argument, Traced
 from ._trace.ode import STATE, Event, System, trace_ode
+from ._view import View
 from ._watch import watched
 
 Function = Callable[..., Any]
@@ -40,17 +42,6 @@ _NOT_OPTIONS = {
 # The default of max_step, as a share of the span, where a function reads t. It then sees a dose that lasts so long.
 _SHARE_IF_TIMED = 0.01
 _SPAN = ("t_span[0]", "t_span[1]")
-_FROM_CPP = {
-    "ode::solve": "solve_ode",
-    "relTol": "rtol",
-    "absTol": "atol",
-    "firstStep": "first_step",
-    "largestStep": "max_step",
-    "saveAt": "t_eval",
-    "to - from is": "the length of t_span is",
-    "from is": "t_span[0] is",
-    "to is": "t_span[1] is",
-}
 
 
 def solve_ode(
@@ -62,7 +53,7 @@ def solve_ode(
     *,
     events: Function | Sequence[Function] | None = None,
     stop: Function | None = None,
-    args: Sequence[Any] | None = None,
+    args: Any = None,
     rtol: float | None = None,
     atol: float | Sequence[float] | None = None,
     first_step: float | None = None,
@@ -76,6 +67,7 @@ def solve_ode(
 
     `y0` has the shape (n,), or (k, n) for k components, or is a list of k arrays and numbers. It is not changed. Each
     end of `t_span`, and each of `args` and `columns`, is a number for all samples or an array with one for each.
+    `args` may also be a mapping or a DataFrame, which supplies the parameters that `fun` names.
 
     `method` is "Tsit5" (the default, also for "RK45"), "DOP853", "RKF78", "Rodas4" for stiff systems, or "RK4" with a
     fixed `step`. `rtol` and `atol` default to 1e-6 and 1e-9. An event is a function like `fun` that passes through
@@ -83,9 +75,8 @@ def solve_ode(
 
     A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`.
     """
-    args = () if args is None else args
-    if not isinstance(args, tuple | list):
-        raise ColumnError("solve_ode: args must be a tuple, as in args=(k,)")
+    data, args = (None, args or ()) if args is None or isinstance(args, tuple | list) else (args, ())
+    t_span = _readable("t_span", t_span)
     if not hasattr(t_span, "__len__") or len(t_span) != 2:
         raise ColumnError("solve_ode: t_span is (start, end). Output times go in t_eval")
     named = {f"arg{k}": value for k, value in enumerate(args)}
@@ -93,10 +84,9 @@ def solve_ode(
     for name in columns:
         if name in (state, *named, *_NOT_OPTIONS):
             raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
-    others = named | columns | dict(zip(_SPAN, t_span, strict=True))
-    y, lone = start(y0, others)
-    listed = isinstance(y0, list | tuple)
-    call = new_call("solve_ode", {state: _core.Vectors(y) if listed else y, **others}, fresh=True)
+    parameters = columns if data is None else _parameters(fun, data, columns, state)
+    begin = start(y0, named | parameters | dict(zip(_SPAN, t_span, strict=True)))
+    call = new_call("solve_ode", {state: begin.column, **begin.others}, fresh=True)
     given: dict[str, Any] = {}
 
     if isinstance(fun, Plugin):
@@ -107,11 +97,9 @@ def solve_ode(
         system = System(
             _function("fun", fun), _events(events), stop and _function("stop", stop), _method(method), len(args)
         )
-        if listed and 1 < len(y) == y.shape[1] and not any(map(is_per_sample, [*y0, *t_span])):
-            refuse_ambiguity(system, _without_span(arguments_of(call)), len(y))
         if not system.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
             raise ColumnError(f"solve_ode: t_span[1] is {t_span[1]}, but no terminal event or stop could end a sample")
-        program, traced = _program(system, call)
+        program, traced = _program(system, call, frozenset(parameters.keys() - columns), begin)
         given |= {"share": _SHARE_IF_TIMED} if traced.reads_time and traced.adaptive else {}
 
     times = None if t_eval is None else _times(t_eval, t_span)
@@ -119,19 +107,41 @@ def solve_ode(
     given |= {name: _numbers(name, x, 0)[0] for name, x in settings.items() if x is not None}
     given |= {"max_steps": whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS), "save_at": times or []}
     given |= {} if atol is None else {"atol": _numbers("atol", atol, 1)}
-    try:
-        solved = watched(call.solve, (program, *_SPAN, given), progress)
-    except Error as error:
-        error.args = (re.sub(rf"\b({'|'.join(_FROM_CPP)})\b", lambda word: _FROM_CPP[word[0]], str(error)),)
-        raise
-    return Solution(solved, library_of(type(y)), program.method, y, times, lone)
+    solved = watched(call.solve, (program, *_SPAN, given), progress)
+    return Solution(solved, library_of(type(begin.y)), program.method, begin.y, times, begin.lone)
 
 
 def _state_of(plugin: Plugin) -> str:
     return next((name for name, (role, _, _) in plugin.columns.items() if role == "state"), STATE)
 
 
+def _parameters(fun: Function | Plugin, args: Any, columns: dict[str, Any], state: str) -> dict[str, Any]:
+    """The keywords, and the columns of the mapping `args` that `fun` takes."""
+    if not any(isinstance(name, str) for name in names_of(args) or ()):
+        raise ColumnError("solve_ode: args must be a tuple, as in args=(k,), or a mapping or DataFrame of parameters")
+    data = Data("solve_ode", args, columns)
+    if isinstance(fun, Plugin):
+        names = fun._names
+    else:
+        own, takes_any = _keywords(_function("fun", fun))
+        names = own[2:] + ([name for name, _ in data.readable() if name not in own] if takes_any else [])
+    parameters = data.pick(name for name in names if name not in (state, "y0"))
+    if data.names and not parameters.keys() & set(names_of(args) or ()):
+        raise ColumnError(
+            f"solve_ode: args has {', '.join(data.names)}, but the function takes none of them. Give its parameters "
+            "the names of the columns"
+        )
+    return parameters
+
+
+def _readable(name: str, value: Any) -> Any:
+    """An array of NumPy's for a Series or the like, and anything else as it is."""
+    view = None if isinstance(value, tuple | list) else View.of("solve_ode", name, value)
+    return value if view is None else view.array
+
+
 def _numbers(name: str, value: Any, dimensions: int) -> list[float]:
+    value = _readable(name, value)
     numbers = np.asarray(value.tolist() if hasattr(value, "tolist") else value)
     if numbers.dtype.kind not in "iuf" or numbers.ndim > dimensions or numbers.size == 0:
         raise ColumnError(f"solve_ode: {name} must be {'one or more numbers' if dimensions else 'a number'}")
@@ -148,6 +158,11 @@ def _times(t_eval: Any, t_span: Sequence[Any]) -> list[float]:
 
 
 def _method(method: str | None) -> str:
+    if not isinstance(method, str | None):
+        raise ColumnError(
+            f"solve_ode: its fourth argument is a method's name, not a {type(method).__name__}. Pass parameters as "
+            "args=..., and times as t_eval=..."
+        )
     for name, others in _METHODS.items():
         if method in (None, name, *others):
             return name
@@ -193,13 +208,13 @@ def _keywords(function: Function) -> tuple[list[str], bool]:
     return [each.name for each in parameters], any(each.kind == each.VAR_KEYWORD for each in parameters)
 
 
-def _trace(system: System, arguments: Mapping[str, Argument]) -> Traced:
-    """A keyword is refused if the slope cannot take it, or if no function names it or reads it."""
+def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[str]) -> Traced:
+    """A keyword is refused if the slope cannot take it, or if no function names or reads it, unless it is `spare`."""
     keywords = list(arguments)[1 + system.positional :]
     if not keywords:
         return trace_ode(system, arguments)
     names, takes_any = _keywords(system.slope)
-    stray = [name for name in keywords if name not in names]
+    stray = [name for name in keywords if name not in names and name not in spare]
     if takes_any or not stray:
         traced = trace_ode(system, arguments)
         named = {name for function in system.functions if function for name in _keywords(function)[0]}
@@ -207,21 +222,32 @@ def _trace(system: System, arguments: Mapping[str, Argument]) -> Traced:
         if not stray:
             return traced
     columns = [name for name in keywords if name not in stray] if takes_any else names[2 + system.positional :]
-    raise ColumnError(f"solve_ode: {refuse_keyword(stray[0], columns, 'ode')}")
+    lacking = [name for name in columns if name not in keywords]
+    raise ColumnError(f"solve_ode: {refuse_keyword(stray[0], columns, 'ode', lacking)}")
 
 
-@functools.lru_cache(maxsize=128)
-def _programs(system: System) -> Programs:
-    return Programs(getattr(system.slope, "__name__", "fun"), lambda given: _trace(system, _without_span(given)))
+class _Programs(Programs):
+    def __init__(self, system: System, spare: frozenset[str]) -> None:
+        name = getattr(system.slope, "__name__", "fun")
+        super().__init__(name, lambda given: _trace(system, _without_span(given), spare))
+        #: For each signature that `refuse_ambiguity` has let pass, whether the functions are still as they were.
+        self.unambiguous: dict[bytes, Callable[[], bool]] = {}
 
 
-def _program(system: System, call: _core.Call) -> tuple[_core.Program, Traced]:
+_programs = functools.lru_cache(maxsize=128)(_Programs)
+
+
+def _program(system: System, call: _core.Call, spare: frozenset[str], begin: Start) -> tuple[_core.Program, Traced]:
     for name, kind, *_ in call.arguments:
         if kind in ("random", "tally"):
             raise ColumnError(
                 f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
             )
     hashable = all(isinstance(function, Hashable) for function in system.functions)
-    programs = (_programs if hashable else _programs.__wrapped__)(system)
+    programs = (_programs if hashable else _Programs)(system, spare)
+    if begin.doubtful and not programs.unambiguous.get(call.signature, lambda: False)():
+        refuse_ambiguity(system, _without_span(arguments_of(call)), len(begin.y))
     program = programs.of(call)
+    if begin.doubtful:
+        programs.unambiguous[call.signature] = programs.traces[program].is_current
     return program, programs.traces[program]

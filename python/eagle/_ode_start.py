@@ -4,42 +4,58 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._arrays import Array, library_of, namespace_of
 from ._errors import ColumnError
+from ._inputs import Inputs
 from ._trace import Argument
 from ._trace.ode import STATE, System, trace_ode
 
 
-def is_per_sample(value: Any) -> bool:
-    return library_of(type(value)) is not None and len(value.shape) > 0
+class Start(NamedTuple):
+    y: Array  # new, for the solver to work in
+    column: object  # the same, as the extension takes it
+    others: dict[str, Any]  # and so the other columns
+    lone: bool = False  # whether the call is about one sample, without any array
+    doubtful: bool = False  # whether y0 is k numbers, and the parameters alone make k samples of it
 
 
-def start(y0: Any, others: Mapping[str, Any]) -> tuple[Array, bool]:
-    """A new array of starting states, and whether the call is about one lone sample."""
-    if is_per_sample(y0):
-        library = library_of(type(y0))
-        assert library
-        if re.search("int|bool", str(y0.dtype)):
-            y0 = _zeros_like(y0) + y0
-        return library.copy(y0), False
-    parts = list(y0) if isinstance(y0, list | tuple) else [y0]
-    arrays = [part for part in parts if is_per_sample(part)]
-    numbers = all(isinstance(part, int | float) or library_of(type(part)) for part in parts)
-    numbers &= not any("complex" in str(getattr(part, "dtype", "")) for part in parts)
-    if not parts or not numbers or any(array.shape != (len(arrays[0]),) for array in arrays):
+def start(y0: Any, others: Mapping[str, Any]) -> Start:
+    listed = isinstance(y0, list | tuple)
+    given = {f"y0[{k}]": part for k, part in enumerate(y0)} if listed else {"y0": y0}
+    inputs = Inputs("solve_ode", {**given, **others})
+    arrays = {name: view.contiguous for name, view in inputs.views.items() if view.is_per_sample}
+    columns = inputs.columns()
+    parts = {name: columns.pop(name) for name in given}
+
+    if "y0" in arrays:
+        y, view = arrays["y0"], inputs.views["y0"]
+        y = view.library.copy(_zeros_like(y) + y if re.search("int|bool", str(y.dtype)) else y)
+        return Start(y, view.mark(y) if view.mark else y, columns)
+
+    own = [arrays[name] for name in parts if name in arrays]
+    numbers = all(isinstance(part, int | float) or library_of(type(part)) for part in parts.values())
+    numbers &= not any("complex" in str(getattr(part, "dtype", "")) for part in parts.values())
+    if not parts or not numbers or any(array.shape != (len(own[0]),) for array in own):
         raise ColumnError(
             "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k real numbers and (n,) arrays"
         )
-    model = next(filter(is_per_sample, [*arrays, *others.values()]), None)
+    model = next(iter(arrays.values()), None)
+    if model is not None and len(model.shape) > 1:
+        _core.Call("solve_ode", columns).require_one_length()  # since y is about to take its sample axis for granted
     zeros = _zeros_like(np.zeros(1) if model is None else model[0] if len(model.shape) > 1 else model)
-    if arrays and all("float32" in str(array.dtype) for array in arrays):
+    if own and all("float32" in str(array.dtype) for array in own):
         zeros = namespace_of(model).zeros_like(model)
-    rows = [zeros + (part if is_per_sample(part) else float(part)) for part in parts]
-    return namespace_of(zeros).stack(rows) if isinstance(y0, list | tuple) else rows[0], model is None
+    rows = [zeros + (part if name in arrays else float(part)) for name, part in parts.items()]
+    if not listed:
+        return Start(rows[0], rows[0], columns, model is None)
+    y = namespace_of(zeros).stack(rows)
+    doubtful = 1 < len(rows) == len(zeros) and not own and not any(name.startswith("t_span[") for name in arrays)
+    return Start(y, _core.Vectors(y), columns, model is None, doubtful)
 
 
 def _zeros_like(array: Array) -> Array:

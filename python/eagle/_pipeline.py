@@ -1,16 +1,18 @@
 """Records calls once and replays them: as one CUDA graph on a GPU, or on one team of CPU threads."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import _core, _run
 from ._arrays import CPU, Array, device_name, gpu_named
 from ._at_once import announce_read, require_no_block, this_thread
+from ._data import Data
 from ._errors import ColumnError, StepLimitError
-from ._kernel import Kernel
+from ._inputs import write_back, written_by
+from ._kernel import Kernel, Programs
 from ._objects import Scalar
-from ._plugin import Plugin
+from ._plugin import Checked, Plugin
 from ._recording import Recording
 from ._refusals import whole
 from ._results import Active, Outcome, html_table
@@ -65,20 +67,23 @@ class Pipeline:
         return device_name(self._recording.raw.gpu)
 
     def for_each(
-        self, kernel: Kernel | Plugin, /, *, only: Active | None = None, first_sample: int = 0, **columns: Any
+        self,
+        kernel: Kernel | Plugin,
+        data: Any = None,
+        /,
+        *,
+        only: Active | None = None,
+        first_sample: int = 0,
+        **columns: Any,
     ) -> None:
         _run.require_kernel("for_each", kernel)
-        self._recording.require_current("for_each")
-
-        def step(recording: Recording) -> _core.Program:
-            call = _run.new_call("for_each", columns, recording.raw, only, first_sample)
-            return recording.run(kernel._once, call, 1)[0]
-
-        self._note_kernel(f"for_each {kernel.__name__}", self._recording.add(step))
+        record = self._recorder("for_each", kernel, kernel._once, data, columns, only, first_sample)
+        self._note_kernel(f"for_each {kernel.__name__}", self._recording.add(lambda recording: record(recording, 1))[1])
 
     def run_until_done(
         self,
         kernel: Kernel | Plugin,
+        data: Any = None,
         /,
         *,
         max_steps: int = MAX_STEPS,
@@ -88,13 +93,12 @@ class Pipeline:
     ) -> Outcome:
         _run.require_kernel("run_until_done", kernel)
         limit = _run.step_limit("run_until_done", max_steps)
-        self._recording.require_current("run_until_done")
+        record = self._recorder("run_until_done", kernel, kernel._until_done, data, columns, only, first_sample)
         outcome: Outcome | None = None
 
         def step(recording: Recording) -> tuple[_core.Program, Outcome]:
             nonlocal outcome
-            call = _run.new_call("run_until_done", columns, recording.raw, only, first_sample)
-            program, raw = recording.run(kernel._until_done, call, limit)
+            call, program, raw = record(recording, limit)
             if outcome is None:
                 outcome = Outcome(raw, call.library, True, {})
             outcome._raw = raw
@@ -108,14 +112,14 @@ class Pipeline:
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
         """The result is a Scalar, which later calls and conditions can use."""
-        values = _run.reduce_on(self._recording.raw, op, array, only, ddof)
-        self._recording.steps.append(lambda recording: _run.reduce_on(recording.raw, op, array, only, ddof, values))
+        values = _run.reduce_on(self._recording, op, array, only, ddof)
+        self._recording.steps.append(lambda recording: _run.reduce_on(recording, op, array, only, ddof, values))
         self._note(f"reduce {op}")
         return Scalar._of(values)
 
     def compact(self, flags: Array, /, *, out: Active | None = None) -> Active:
-        active = _run.compact_on(self._recording.raw, flags, out)
-        self._recording.steps.append(lambda recording: _run.compact_on(recording.raw, flags, active))
+        active = _run.compact_on(self._recording, flags, out)
+        self._recording.steps.append(lambda recording: _run.compact_on(recording, flags, active))
         self._note("compact")
         return active
 
@@ -155,7 +159,21 @@ class Pipeline:
             require_no_block("Pipeline.replay", "Record its calls on the pipeline of that block instead")
         if not self._recording.is_current() and not self._depth:
             self._recording = self._recording.again()
-        raw = self._recording.raw
+        raw, copied = self._recording.raw, self._recording.copied
+        if not copied:
+            return self._launch(raw, progress)
+        for view in copied:
+            view.library.assign(view.copy, view.array)
+        try:
+            self._launch(raw, progress)
+        finally:
+            write_back(copied)
+
+    def dot(self) -> str:
+        """The calls and what each waits for, in Graphviz's language."""
+        return self._recording.raw.dot()
+
+    def _launch(self, raw: _core.Pipeline, progress: bool) -> None:
         if raw.waits or progress:
             try:
                 watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
@@ -167,9 +185,29 @@ class Pipeline:
         else:
             raw.replay(raw.current_streams(), None, False)
 
-    def dot(self) -> str:
-        """The calls and what each waits for, in Graphviz's language."""
-        return self._recording.raw.dot()
+    def _recorder(
+        self,
+        operation: str,
+        kernel: Kernel | Plugin,
+        programs: Programs | Checked,
+        data: Any,
+        columns: dict[str, Any],
+        only: Active | None,
+        first_sample: int,
+    ) -> Callable[[Recording, int | None], tuple[_core.Call, _core.Program, _core.Outcome]]:
+        """Returns what records a kernel's call with a step limit: now, and whenever it must be recorded again."""
+        self._recording.require_current(operation)
+        given = Data(operation, data, columns)
+
+        def record(recording: Recording, limit: int | None) -> tuple[_core.Call, _core.Program, _core.Outcome]:
+            call, program, inputs = _run.bind(operation, kernel, programs, given, recording, only, first_sample)
+            inputs.write_in_place(written_by(program))
+            outcome = call.run(program, limit, None, False)
+            recording.keep(inputs, given)
+            recording.watch(programs, call, program)
+            return call, program, outcome
+
+        return record
 
     def _condition(self, what: str, condition: object) -> _core.Values:
         if not isinstance(condition, Scalar) or condition._traits[2]:
@@ -186,7 +224,7 @@ class Pipeline:
     def _block(self, name: str, details: str) -> Iterator[None]:
         """If it raises, its calls are dropped."""
         recording, start = self._recording, len(self._lines)
-        before = recording.steps.copy(), recording.watches.copy()
+        undo = recording.undo_from_here()
         recording.add(lambda recording: recording.raw.open())
         self._note(name, details)
         self._depth += 1
@@ -195,7 +233,7 @@ class Pipeline:
             yield
         except BaseException:
             recording.raw.abandon()
-            recording.steps, recording.watches = before
+            undo()
             del self._lines[start:]
             raise
         finally:

@@ -9,7 +9,9 @@ import numpy as np
 from . import _core
 from ._arrays import CPU
 from ._at_once import require_no_block
+from ._data import Data
 from ._errors import ColumnError
+from ._inputs import Inputs, write_back
 from ._objects import Random, Tally
 from ._refusals import refuse_keyword, whole
 
@@ -20,7 +22,7 @@ class Checked:
     """Gives a plugin's one program to the calls that suit it."""
 
     def __init__(self, plugin: "Plugin", kind: str | None) -> None:
-        self._program, self._name, self._kind = plugin._program, plugin.__name__, kind
+        self._program, self._name, self._names, self._kind = plugin._program, plugin.__name__, plugin._names, kind
         self._passed: set[bytes] = set()
 
     def of(self, call: _core.Call, *others: str) -> _core.Program:
@@ -30,10 +32,9 @@ class Checked:
             return program
         if self._kind not in (None, program.kind):
             raise ColumnError(f"{_CALLS[self._kind or '']}: the plugin {self._name} is for {_CALLS[program.kind]}")
-        names = [name for name, role, _, _ in program.columns if role != "index"]
         for name, *_ in call.arguments:
-            if name not in names and name not in others:
-                raise ColumnError(f"{self._name}: {refuse_keyword(name, names, program.kind)}")
+            if name not in self._names and name not in others:
+                raise ColumnError(f"{self._name}: {refuse_keyword(name, self._names, program.kind)}")
         if call.gpu != CPU and not program.has_gpu_code:
             raise ColumnError(f"{self._name}: the arrays are on a GPU, but the plugin was built without GPU code")
         self._passed.add(call.signature)
@@ -47,6 +48,7 @@ class Plugin:
         self._path = Path(path).absolute()
         self._program = _core.Program.load(Path(path))
         self.__name__ = self._path.name
+        self._names = [name for name, role, _, _ in self._program.columns if role != "index"]
         self._once, self._until_done, self._ode, self._any = (Checked(self, kind) for kind in (*_CALLS, None))
 
     @property
@@ -66,15 +68,21 @@ class Plugin:
         bins, resolution, batches = self._program.tallies[name]
         return Tally(bins, resolution=resolution, batches=batches)
 
-    def start(self, random: Random, /, *, first_sample: int = 0, **columns: Any) -> None:
+    def start(self, random: Random, data: Any = None, /, *, first_sample: int = 0, **columns: Any) -> None:
         """Fills the state and input columns by the plugin's starting body, which draws from `random`."""
         require_no_block("start")
         own = "start's Random"
         if not isinstance(random, Random):
             raise ColumnError(f"start: its first argument is an eagle.Random, not {random!r}")
         first_sample = whole("start: first_sample", first_sample, 0, 2**64 - 1)
-        call = _core.Call("start", {**columns, own: random}, first_sample=first_sample)
-        call.start(self._any.of(call, own), own)
+        inputs = Inputs("start", Data("start", data, columns).pick(self._names))
+        call = _core.Call("start", {**inputs.columns(), own: random}, first_sample=first_sample)
+        program = self._any.of(call, own)
+        inputs.write_in_place([name for name, role, _, _ in program.columns if role in ("state", "input", "output")])
+        try:
+            call.start(program, own)
+        finally:
+            write_back(inputs.views.values())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Plugin, (self._path,)

@@ -1,12 +1,15 @@
-"""What a pipeline has recorded, in a form that can be recorded again once a kernel's constants have changed."""
+"""What a pipeline has recorded, in a form that can be recorded again once its constants or its data have changed."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 from . import _core
+from ._data import Data
 from ._errors import Error
+from ._inputs import Inputs
 from ._kernel import Programs
 from ._plugin import Checked
+from ._view import View
 
 T = TypeVar("T")
 
@@ -17,6 +20,11 @@ class Recording:
         self.steps: list[Callable[[Recording], object]] = []
         #: For each traced program and signature, whether its kernel would still give that program.
         self.watches: dict[tuple[_core.Program, bytes], Callable[[], bool]] = {}
+        #: The same for each call's Series and the like: whether their values still lie where the call reads them.
+        self.sources: list[Callable[[], bool]] = []
+        self.views: list[View] = []
+        #: The views that the calls work on copies of, which each replay must renew.
+        self.copied: list[View] = []
 
     def add(self, step: Callable[["Recording"], T]) -> T:
         """Takes a step now, and keeps it for `again`."""
@@ -24,24 +32,35 @@ class Recording:
         self.steps.append(step)
         return result
 
-    def run(
-        self, programs: Programs | Checked, call: _core.Call, max_steps: int | None
-    ) -> tuple[_core.Program, _core.Outcome]:
-        program = programs.of(call)
-        outcome = call.run(program, max_steps, None, False)
+    def keep(self, inputs: Inputs, data: Data) -> None:
+        """Follows a call that has been recorded."""
+        self.views += inputs.views.values()
+        self.copied += (view for view in inputs.views.values() if view.copy is not None)
+        if watch := inputs.watch(data.pick):
+            self.sources.append(watch)
+
+    def watch(self, programs: Programs | Checked, call: _core.Call, program: _core.Program) -> None:
         if isinstance(programs, Programs) and (key := (program, call.signature)) not in self.watches:
             self.watches[key] = programs.watch(call, program)
-        return program, outcome
+
+    def undo_from_here(self) -> Callable[[], None]:
+        """Returns what forgets the calls that are recorded from now on."""
+        before = self.steps.copy(), self.watches.copy(), self.sources.copy(), self.views.copy(), self.copied.copy()
+
+        def undo() -> None:
+            self.steps, self.watches, self.sources, self.views, self.copied = before
+
+        return undo
 
     def is_current(self) -> bool:
         for is_current in self.watches.values():
             if not is_current():
                 return False
-        return True
+        return not self.sources or all(is_current() for is_current in self.sources)
 
     def require_current(self, operation: str) -> None:
         """A replay has one value for each constant, so calls that were recorded with different ones cannot be right."""
-        if not self.is_current():
+        if not all(is_current() for is_current in self.watches.values()):
             raise Error(
                 f"{operation}: a value that a kernel of this pipeline captures has changed since that kernel was "
                 "recorded, but a replay gives every call the latest value. Pass what differs between the calls as a "
@@ -49,8 +68,8 @@ class Recording:
             )
 
     def again(self) -> "Recording":
-        """The same calls with today's constants. Their results move to the new recording, so this one is spent."""
-        self.watches = dict.fromkeys(self.watches, lambda: False)
+        """The same calls with today's constants and data. Their results move to it, so this recording is spent."""
+        self.watches, self.sources = dict.fromkeys(self.watches, lambda: False), [lambda: False]
         fresh = Recording(self.raw.gpu)
         for step in self.steps:
             fresh.add(step)

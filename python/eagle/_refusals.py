@@ -2,7 +2,8 @@
 
 import difflib
 import operator
-from collections.abc import Collection
+import random
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def names_an_option(name: str) -> bool:
     return name in _OPTIONS or name in _OPTIONS["only"]
 
 
-def refuse_keyword(name: str, columns: Collection[str], kind: str) -> str:
+def refuse_keyword(name: str, columns: Collection[str], kind: str, lacking: Sequence[str] = ()) -> str:
     """For a keyword that is neither an option of the call nor one of the columns that a program of this kind reads."""
     options = _ODE_OPTIONS if kind == "ode" else _OPTIONS
     option_for = {word: option for option, words in options.items() for word in (option, *words)}
@@ -62,8 +63,10 @@ def refuse_keyword(name: str, columns: Collection[str], kind: str) -> str:
         cure = f"Did you mean the column {near}?"
     elif option == name or (option in ("max_steps", "progress") and kind == "once"):
         cure = f"The option {option} is for {_OWNERS.get(option or '', 'for_each and run_until_done')}"
+    elif option or lacking:
+        cure = f"Did you mean the option {option}?" if option else f"Did you mean the column {lacking[0]}?"
     else:
-        cure = f"Did you mean the option {option}?" if option else "Leave it out"
+        cure = "Leave it out"
     read = ", ".join(columns) or ("t and y" if kind == "ode" else "its index")
     return f"it reads no column '{name}', but only {read}. {cure}"
 
@@ -85,8 +88,6 @@ def whole(name: str, value: Any, least: int, most: int) -> int:
 
 
 def refuse_value(value: object) -> str:
-    if isinstance(value, np.ma.MaskedArray):
-        return "is a masked array, whose mask a kernel would not see. Pass its .filled(), or its .data"
     if isinstance(value, (list, range)):
         return (
             f"is a {type(value).__name__}, which a kernel cannot use in place. Pass np.array(...) of it for a value "
@@ -94,27 +95,24 @@ def refuse_value(value: object) -> str:
         )
     if isinstance(value, tuple):
         return "is a tuple of more than numbers. For a vector for each sample, pass a (k, n) array, as np.stack makes"
-    if hasattr(value, "to_numpy"):
-        return f"is a {type(value).__name__}. Pass its .to_numpy(copy=True), and read any results from that"
+    if isinstance(value, np.random.Generator | np.random.RandomState | random.Random):
+        return f"is a {type(value).__name__}, which cannot draw inside a kernel. Pass eagle.Random(seed)"
+    if isinstance(value, Mapping):
+        return f"is a {type(value).__name__}, which holds several columns. Pass one of them, or all with **"
     return f"is a {type(value).__name__}, but a column is an array, a real number, or a Scalar, table, Random or Tally"
 
 
 def refuse_table(value: object) -> str:
-    return f"is a table of a {type(value).__name__}, but it takes an array of the shape (m,) or (k, m)"
+    return (
+        f"is a table of a {type(value).__name__}, but it takes an array of the shape (m,) or (k, m), as np.array makes"
+    )
 
 
 def refuse_dtype(array: Array) -> str:
-    return f"has the dtype {array.dtype}, but a column holds {_DTYPES}. Pass a converted copy"
+    return f"has the dtype {array.dtype}, but a column holds {_DTYPES}. Convert it, as with .astype(float)"
 
 
 def refuse_export(array: Array, error: Exception) -> str:
-    if isinstance(array, np.ndarray):
-        if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
-            return refuse_dtype(array)
-        if not array.dtype.isnative:
-            return (
-                f'is byte-swapped (dtype {array.dtype.str}). Pass a copy in native order: .astype("{array.dtype.name}")'
-            )
-        if not array.flags.c_contiguous:
-            return "is a strided view. Pass a contiguous copy, as .copy() makes, and read any results from that"
+    if isinstance(array, np.ndarray) and (array.dtype.kind not in "biuf" or array.dtype.itemsize > 8):
+        return refuse_dtype(array)
     return f"cannot be shared through DLPack: {error}"

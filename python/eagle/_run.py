@@ -1,16 +1,23 @@
 """The calls that run at once. A Pipeline records the same ones through the helpers here."""
 
-from typing import Any, Literal, get_args, overload
+from collections.abc import Callable, Collection
+from typing import Any, Literal, TypeVar, get_args, overload
 
 from . import _core
-from ._arrays import CPU, Array, library_of
+from ._arrays import CPU, Array
 from ._at_once import require_made, require_no_block, this_thread
+from ._data import Data
 from ._errors import ColumnError, StepLimitError
-from ._kernel import Kernel
-from ._plugin import Plugin
+from ._inputs import Inputs, write_back, written_by
+from ._kernel import Kernel, Programs
+from ._plugin import Checked, Plugin
+from ._recording import Recording
 from ._refusals import whole
-from ._results import Active, Outcome
+from ._results import Active, Columns, Outcome
+from ._view import View
 from ._watch import watched, watched_here
+
+T = TypeVar("T")
 
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
 _OPERATORS = get_args(Operator)
@@ -22,6 +29,7 @@ class _ByDefault(int):
 
 MAX_STEPS = _ByDefault(1_000_000)
 MOST_STEPS = 2**32 - 1
+_KERNELS = (Kernel, Plugin)
 
 
 def new_call(
@@ -49,28 +57,72 @@ def step_limit(operation: str, max_steps: int) -> int | None:
 
 
 def require_kernel(operation: str, kernel: object) -> None:
-    if not isinstance(kernel, (Kernel, Plugin)):
+    if not isinstance(kernel, _KERNELS):
         raise ColumnError(f"{operation}: {kernel!r} is not a kernel; put @eagle.kernel above the function")
 
 
-def copies_of_written(program: _core.Program, columns: dict[str, Any]) -> dict[str, Array]:
-    written = (name for name, role, _, _ in program.columns if role in ("state", "output") and name in columns)
-    return {name: library.copy(columns[name]) for name in written if (library := library_of(type(columns[name])))}
+def bind(
+    operation: str,
+    kernel: Kernel | Plugin,
+    programs: Programs | Checked,
+    data: Data,
+    recording: Recording | None,
+    only: Active | None,
+    first_sample: int,
+) -> tuple[_core.Call, _core.Program, Inputs]:
+    """Makes a call of whatever the caller has, and finds its program."""
+
+    def attempt(values: dict[str, Any]) -> tuple[_core.Call, _core.Program, Inputs]:
+        inputs = Inputs(operation, values, recording.views if recording else ())
+        call = new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample)
+        return call, programs.of(call), inputs
+
+    return data.offer(kernel, attempt) if isinstance(kernel, Kernel) else attempt(data.pick(kernel._names))
+
+
+def _prepare(
+    operation: str,
+    kernel: Kernel | Plugin,
+    data: Any,
+    columns: dict[str, Any],
+    in_place: bool,
+    only: Active | None,
+    first_sample: int,
+) -> tuple[_core.Call, _core.Program, Collection[View], dict[str, Array]]:
+    """Returns the call and its program, the views to write back afterwards, and the new arrays if not `in_place`."""
+    if not isinstance(kernel, _KERNELS):
+        require_kernel(operation, kernel)
+    programs = kernel._once if operation == "for_each" else kernel._until_done
+    if data is None and in_place:
+        try:
+            call = new_call(operation, columns, None, only, first_sample)
+        except ColumnError:
+            pass  # the extension takes only contiguous arrays, and the rest is worth the longer way
+        else:
+            return call, programs.of(call), (), {}
+    call, program, inputs = bind(operation, kernel, programs, Data(operation, data, columns), None, only, first_sample)
+    if in_place:
+        inputs.write_in_place(written_by(program))
+        return call, program, inputs.views.values(), {}
+    copies = inputs.write_copies(written_by(program))
+    return new_call(operation, inputs.columns(), None, only, first_sample, True), program, (), copies
 
 
 @overload
 def for_each(
     kernel: Kernel | Plugin,
+    data: Any = ...,
     /,
     *,
     in_place: Literal[False],
     only: Active | None = ...,
     first_sample: int = ...,
     **columns: Any,
-) -> dict[str, Array]: ...
+) -> Columns: ...
 @overload
 def for_each(
     kernel: Kernel | Plugin,
+    data: Any = ...,
     /,
     *,
     in_place: Literal[True] = ...,
@@ -80,34 +132,35 @@ def for_each(
 ) -> None: ...
 def for_each(
     kernel: Kernel | Plugin,
+    data: Any = None,
     /,
     *,
     in_place: bool = True,
     only: Active | None = None,
     first_sample: int = 0,
     **columns: Any,
-) -> dict[str, Array] | None:
+) -> Columns | None:
     """Calls the kernel once for each sample, on the device where the arrays are. On a GPU the work is queued.
 
+    `data` is a mapping or a DataFrame, which supplies the columns that the kernel needs and no keyword gives.
     With `in_place=False` the arrays stay as they are, and it returns new ones for the columns that the kernel writes.
     `only` restricts it to some samples. `first_sample` is the index of the arrays' first one in a larger ensemble.
     """
-    require_kernel("for_each", kernel)
-    call = new_call("for_each", columns, None, only, first_sample)
-    program = kernel._once.of(call)
-    copies = None
-    if not in_place:
-        copies = copies_of_written(program, columns)
-        call = new_call("for_each", columns | copies, None, only, first_sample, True)
-    if call.gpu == CPU:
-        watched_here(call.run, (program, 1))
-    else:
-        call.run(program, 1, None, False)
-    return copies
+    call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
+    try:
+        if call.gpu == CPU:
+            watched_here(call.run, (program, 1))
+        else:
+            call.run(program, 1, None, False)
+    finally:
+        if views:
+            write_back(views)
+    return None if in_place else Columns(copies)
 
 
 def run_until_done(
     kernel: Kernel | Plugin,
+    data: Any = None,
     /,
     *,
     max_steps: int = MAX_STEPS,
@@ -123,24 +176,43 @@ def run_until_done(
     Ctrl-C stops it after a whole step. `progress` shows a bar. With `in_place=False` the outcome's `columns` are the
     new arrays. The rest is as for `for_each`.
     """
-    require_kernel("run_until_done", kernel)
     limit = step_limit("run_until_done", max_steps)
-    call = new_call("run_until_done", columns, None, only, first_sample)
-    program = kernel._until_done.of(call)
-    copies = {}
-    if not in_place:
-        copies = copies_of_written(program, columns)
-        call = new_call("run_until_done", columns | copies, None, only, first_sample, True)
+    call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
     try:
         return Outcome(watched(call.run, (program, limit), progress), call.library, False, copies)
     except StepLimitError as error:
         if error._raw is not None:
             error.outcome = Outcome(error._raw, call.library, False, copies)
         raise
+    finally:
+        if views:
+            write_back(views)
+
+
+def _on_one_array(
+    operation: str,
+    columns: dict[str, Any],
+    recording: Recording | None,
+    only: Active | None,
+    work: Callable[[_core.Call], T],
+) -> T:
+    if recording is None:
+        try:
+            call = new_call(operation, columns, None, only)
+        except ColumnError:
+            pass
+        else:
+            return work(call)
+    inputs = Inputs(operation, columns, recording.views if recording else ())
+    inputs.write_in_place(())
+    result = work(new_call(operation, inputs.columns(), recording.raw if recording else None, only))
+    if recording:
+        recording.keep(inputs, Data(operation, None, columns))
+    return result
 
 
 def reduce_on(
-    pipeline: _core.Pipeline | None,
+    recording: Recording | None,
     op: Operator,
     array: Array,
     only: Active | None,
@@ -152,7 +224,7 @@ def reduce_on(
     ddof = whole("reduce: ddof", ddof, 0, MOST_STEPS)
     if ddof and op != "var":
         raise ColumnError(f"reduce: ddof is for 'var', not for {op!r}")
-    return new_call("reduce", {"array": array}, pipeline, only).reduce(op, ddof, into)
+    return _on_one_array("reduce", {"array": array}, recording, only, lambda call: call.reduce(op, ddof, into))
 
 
 def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Any:
@@ -164,12 +236,15 @@ def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: i
     return values.to_host() if values.components else values.to_host()[0]
 
 
-def compact_on(pipeline: _core.Pipeline | None, flags: Array, out: Active | None) -> Active:
+def compact_on(recording: Recording | None, flags: Array, out: Active | None) -> Active:
     if out is not None and not isinstance(out, Active):
         raise ColumnError(f"compact: 'out' is a {type(out).__name__}, not what an earlier compact returned")
-    call = new_call("compact", {"flags": flags}, pipeline)
-    scanner = call.compact(None if out is None else out._scanner)
-    return Active(scanner, call.library) if out is None else out
+
+    def compact(call: _core.Call) -> Active:
+        scanner = call.compact(None if out is None else out._scanner)
+        return Active(scanner, call.library) if out is None else out
+
+    return _on_one_array("compact", {"flags": flags}, recording, None, compact)
 
 
 def compact(flags: Array, /, *, out: Active | None = None) -> Active:

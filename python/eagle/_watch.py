@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from . import _core
+from ._errors import Error
 
 T = TypeVar("T")
 
@@ -64,4 +65,6 @@ def _on_another_thread(work: Callable[..., T], arguments: tuple[object, ...], pr
         finally:
             if bar is not None:
                 bar.close()
+    if isinstance(error := future.exception(), Error):
+        error._locate()
     return future.result()

@@ -29,6 +29,7 @@ public:
         if (active != nullptr) {
             columns.requireDevice(gpuOf(active->device()), "only", "'");
             part_.only = only(*active);
+            columns.onlyLength = part_.only->indices.length;
         }
         // Asked for now, since another thread may do the work.
         Launch all;
@@ -75,6 +76,7 @@ public:
     }
 
     Values reduce(const std::string& op, unsigned ddof, const Values* into) {
+        columns.requireSampleAxis(columns.given.at(0));
         const Values column = soleArray(false);
         return submit({},
                       [&](const Target& target) { return python::reduce(target, part_.only, op, ddof, column, into); });
@@ -109,9 +111,9 @@ private:
     }
 
     void checkOnly(std::size_t length) const {
-        if (!part_.only || part_.only->indices.length == length) return;
-        refuse(operation_, "'only' was made from flags of the length ", part_.only->indices.length,
-               ", but the columns have ", length);
+        if (columns.onlyLength.value_or(length) == length) return;
+        refuse(operation_, "'only' was made from flags of the length ", columns.onlyLength.value_or(0),
+               ", but the columns have ", length, ". Make it from a flag for each sample");
     }
 
     plugin::Bindings bind(const plugin::Plugin& program, bool writesInputs = false) {

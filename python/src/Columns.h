@@ -18,6 +18,7 @@ public:
 
     std::vector<Given> given;
     Launch launch;
+    std::optional<std::size_t> onlyLength;  // of the flags that `only` was made from
 
     int gpu() const { return gpu_.value_or(theCpu); }
 
@@ -31,7 +32,7 @@ public:
         }
     }
 
-    /// Equal for calls that the same code serves.
+    /// Equal for calls that the same code serves. A call that `requireSampleAxis` refuses has one that no other has.
     std::string signature() const {
         std::string key = std::to_string(gpu());
         for (const Given& each : given) {
@@ -39,8 +40,15 @@ public:
                 {'\0', static_cast<char>(each.kind), static_cast<char>(each.type), static_cast<char>(each.weak)});
             key.append(reinterpret_cast<const char*>(&each.components), sizeof each.components);
             key += each.name;
+            if (isAmbiguous(each)) key.append({'\0', '?'});
         }
         return key;
+    }
+
+    /// A plugin's declaration settles the axis, so only calls without one need this.
+    void requireSampleAxis(const Given& each) const {
+        if (!isAmbiguous(each)) return;
+        each.refuseShape(each.components, each.length.value_or(0), "; if its columns are, with sample_axis=1");
     }
 
     const Given* find(std::string_view name) const {
@@ -78,11 +86,6 @@ public:
             return nb::cast<Values>(placed);
         }
         if (!each.constant.empty() && (!each.memory || gpu() != theCpu)) return each.constant;
-        if (each.badLayout != nullptr) {
-            each.refuse(each.badLayout, ". Pass a contiguous copy, such as ", each.name,
-                        ".copy() or a tensor's .contiguous(), and read any results from that",
-                        each.components > 0 ? ". " + Given::transposing(each.name) : "");
-        }
         launch.add(each.library);
         if (writes && !fresh_) launch.addWritten(each.library, each.array);
         const Device& device = deviceOf(gpu());
@@ -103,10 +106,19 @@ public:
         each.refuse(
             "has the length ", each.length.value_or(0), ", but '", first_->name, "' has ", length().value_or(0),
             ". Every column needs one value for each sample; wrap an array to look values up in as eagle.table(...)",
-            vectors.components > 0 ? ". " + Given::transposing(vectors.name) : "");
+            vectors.components > 0 && !vectors.marked ? ". " + vectors.transposing() : "");
     }
 
 private:
+    /// Whether it has more rows than columns, and nothing else shows that its columns are the samples.
+    bool isAmbiguous(const Given& each) const {
+        if (!each.looksTransposed() || onlyLength == each.length) return false;
+        return std::ranges::none_of(given, [&](const Given& other) {
+            const bool counts = other.kind == Kind::Array || other.kind == Kind::Random;
+            return counts && other.length == each.length && (other.marked || other.components != each.components);
+        });
+    }
+
     static void requireType(const Given& each, const plugin::Column& column) {
         if (column.role == plugin::Role::Parameter)
             each.refuse("is one value for all samples: pass a number, a tuple or an eagle.Scalar");
@@ -118,7 +130,7 @@ private:
         if (each.components != column.components) {
             const auto shape = [](int components) { return components > 0 ? text('(', components, ", n)") : "(n,)"; };
             each.refuse("has the shape ", shape(each.components), ", but the kernel takes ", shape(column.components),
-                        column.components > 0 ? ". " + Given::transposing(each.name) : "");
+                        column.components > 0 && each.components > 0 ? ". " + each.transposing() : "");
         }
     }
 
@@ -133,7 +145,6 @@ private:
     void requireApart(const Given& a, bool writesA, const Given& b, bool writesB) const {
         if (!a.memory || !b.memory) return;
         if (!detail::conflict({a.memory.get(), a.bytes(), writesA}, {b.memory.get(), b.bytes(), writesB})) return;
-        if (a.badLayout != nullptr || b.badLayout != nullptr) return;  // which is refused next
         refuse(operation_, '\'', a.name, "' and '", b.name, "' overlap in memory, and the kernel writes '",
                writesA ? a.name : b.name, "'. Pass a copy for one of them");
     }

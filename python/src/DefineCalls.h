@@ -91,6 +91,7 @@ inline void defineCalls(nb::module_& module) {
                  for (const Given& each : self.columns.given) {
                      if (each.kind == Kind::Array) self.columns.requireLength(each);
                  }
+                 for (const Given& each : self.columns.given) self.columns.requireSampleAxis(each);
              })
         .def(
             "run",

@@ -1,9 +1,12 @@
 // Reads what the caller gave for one column: a number, an array through DLPack, or one of the package's own objects.
+// It takes only what a kernel can use in place. eagle._inputs makes that of the rest, and tries again.
 #pragma once
 
 #include <eagle/core/detail/Narrow.h>
 #include <eagle/plugin/detail/Manifest.h>
 #include <nanobind/ndarray.h>
+
+#include <utility>
 
 #include "Devices.h"
 #include "Library.h"
@@ -15,7 +18,7 @@ struct Table {
     nb::object array;
 };
 
-/// An array that is known to have a row for each component, however many.
+/// An array that is known to have a row for each component, however few samples it has.
 struct Vectors {
     nb::object array;
 };
@@ -32,9 +35,14 @@ public:
         } else if (nb::isinstance<Table>(value)) {
             const nb::object& entries = nb::inst_ptr<Table>(value)->array;
             if (!readArray(entries) || kind != Kind::Array) complain("refuse_table", entries);
+            if (constexpr int manyComponents = 64; looksTransposed() && components > manyComponents) {
+                refuseShape(components, length.value_or(0));
+            }
             kind = Kind::Table;
         } else if (nb::isinstance<Vectors>(value)) {
-            readArray(nb::inst_ptr<Vectors>(value)->array, /*mayBeTransposed=*/false);
+            marked = true;
+            const nb::object& vectors = nb::inst_ptr<Vectors>(value)->array;
+            if (!readArray(vectors)) complain("refuse_value", vectors);
         } else if (PyTuple_Check(value.ptr()) && nb::len(value) > 0) {
             readVector(value);
         } else if (!readArray(value) && !readNumber(value)) {
@@ -58,7 +66,7 @@ public:
     nb::object array;  // only if its library counts writes
     std::shared_ptr<void> memory;
     bool readOnly = false;
-    const char* badLayout = nullptr;
+    bool marked = false;  // as Vectors
 
     std::size_t elementBytes() const { return detail::sizeOf(type); }
     std::size_t bytes() const { return length.value_or(1) * std::max(components, 1) * elementBytes(); }
@@ -67,11 +75,18 @@ public:
         python::refuse(operation_, '\'', name, "' ", cause...);
     }
 
-    static std::string transposing(const std::string& name) {
-        return text(
-            "Vectors are stored component by component, as (k, n): for an (n, k) array, pass a contiguous copy of its "
-            "transpose, such as ",
-            name, ".T.copy(), and read the results from that");
+    /// Whether its shape suggests a row for each sample.
+    bool looksTransposed() const {
+        return kind == Kind::Array && !marked && std::cmp_greater(components, length.value_or(0)) && length > 0;
+    }
+
+    std::string transposing() const {
+        return text("If its rows are the samples, pass eagle.vectors(", name, ", sample_axis=0)");
+    }
+
+    [[noreturn]] void refuseShape(std::size_t rows, std::size_t samples, const std::string& more = "") const {
+        refuse("has the shape (", rows, ", ", samples, "), which would be ", samples, " vectors of ", rows,
+               " components. ", transposing(), more);
     }
 
 private:
@@ -133,7 +148,7 @@ private:
     }
 
     // The capsule is held and never consumed, so its own destructor ends the export.
-    bool readArray(nb::handle value, bool mayBeTransposed = true) {
+    bool readArray(nb::handle value) {
         library = Library::of(value.type());
         if (library == nullptr) return false;
         nb::object capsule;
@@ -165,7 +180,7 @@ private:
                 "has a shape but no memory, as a placeholder or a freed array does. Pass an array that holds values");
         }
         memory = ownedBy(capsule, static_cast<std::byte*>(tensor->data) + tensor->byte_offset);
-        readShape(*tensor, mayBeTransposed);
+        readShape(*tensor);
         return true;
     }
 
@@ -189,13 +204,15 @@ private:
         }
     }
 
-    void readShape(const nb::dlpack::dltensor& tensor, bool mayBeTransposed) {
+    void readShape(const nb::dlpack::dltensor& tensor) {
         if (tensor.ndim > 2) {
             refuse("has ", tensor.ndim, " dimensions, but a column has the shape (n,), or (k, n) for vectors. Pass ",
                    name, ".reshape(-1), which shares a contiguous array's memory");
         }
-        if (reinterpret_cast<std::uintptr_t>(memory.get()) % elementBytes() != 0)
-            badLayout = "is not aligned for its type";
+        const bool empty = std::count(tensor.shape, tensor.shape + tensor.ndim, 0) > 0;
+        if (!empty && reinterpret_cast<std::uintptr_t>(memory.get()) % elementBytes() != 0) {
+            refuse("is not aligned for its type. Pass a copy");
+        }
         if (tensor.ndim == 0) {
             readValue();
             return;
@@ -204,18 +221,15 @@ private:
         kind = Kind::Array;
         const std::int64_t samples = tensor.shape[tensor.ndim - 1];
         const std::int64_t rows = tensor.ndim == 2 ? tensor.shape[0] : 1;
-        constexpr std::int64_t manyComponents = 64;
         constexpr int most = plugin::detail::maxComponents;
-        if (!mayBeTransposed && rows > most) refuse("has ", rows, " components, but the limit is ", most);
-        if (rows == 0 || rows > most || (mayBeTransposed && rows > manyComponents && rows > samples)) {
-            refuse("has the shape (", rows, ", ", samples, "), which would be ", samples, " vectors of ", rows,
-                   " components. ", transposing(name));
-        }
+        if (marked && rows > most) refuse("has ", rows, " components, but the limit is ", most);
+        if (marked && rows == 0) refuse("has vectors without any component");
+        if (rows == 0 || rows > most) refuseShape(rows, samples);
         length = samples;
         components = tensor.ndim == 2 ? static_cast<int>(rows) : 0;
-        if (tensor.strides == nullptr || samples == 0) return;
+        if (tensor.strides == nullptr || empty) return;
         if ((samples > 1 && tensor.strides[tensor.ndim - 1] != 1) || (rows > 1 && tensor.strides[0] != samples)) {
-            badLayout = "is a strided view, not contiguous in C order";
+            refuse("is a strided view, which its library cannot copy for a kernel. Pass a contiguous copy");
         }
     }
 
@@ -224,7 +238,7 @@ private:
         if (gpu != theCpu) return;
         constant = {detail::widen(type, memory.get())};
         gpu.reset();
-        if (library->byValue || badLayout != nullptr) memory.reset();
+        if (library->byValue) memory.reset();
     }
 
     const char* operation_;

@@ -47,3 +47,7 @@ def crawl(s: Any) -> None:
         return v.x > 1e9
 
     s.x = eagle.repeat_until(20_000, grow, x=s.x)[0].x
+
+
+def decay(t: Any, y: Any, k: Any) -> Any:
+    return -k * y

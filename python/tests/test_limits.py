@@ -75,7 +75,7 @@ def test_a_standard_error_is_the_same_in_parts_and_in_a_loop(xp: Any) -> None:
 
 
 @pytest.mark.parametrize(
-    ("x", "index", "words"), [(1.44e-9, 0, "finer resolution"), (1.0, 1, "where="), (np.nan, 0, "NaN or infinite$")]
+    ("x", "index", "words"), [(1.44e-9, 0, "finer resolution"), (1.0, 1, "where="), (np.nan, 0, "NaN or infinite\n")]
 )
 def test_a_tally_complains_in_python(xp: Any, x: float, index: int, words: str) -> None:
     tally = eagle.Tally(1)
@@ -90,7 +90,7 @@ def test_a_call_complains_in_python(xp: Any) -> None:
     def look_up(s: Any) -> None:
         s.x = s.values[s.x.astype(int)]
 
-    with pytest.raises(eagle.Error, match=r"np\.where$"):
+    with pytest.raises(eagle.Error, match=r"np\.where\n"):
         eagle.for_each(look_up, x=xp.put(np.full(1, 3.0)), values=eagle.table(xp.put(np.zeros(2))))
-    with pytest.raises(eagle.Error, match="first_sample$"):
+    with pytest.raises(eagle.Error, match="first_sample\n"):
         eagle.for_each(score, x=xp.put(np.ones(3)), bin=0, tally=eagle.Tally(1), first_sample=2**64 - 1)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+from kernels import decay
 
 import eagle
 from eagle import Status, solve_ode
@@ -58,9 +59,6 @@ def test_a_failure_is_nan_in_every_library(any_xp: Any) -> None:
 
 
 def test_an_array_as_long_as_the_state_is_refused_only_if_it_could_be_either() -> None:
-    def decay(t: Any, y: Any, k: Any) -> Any:
-        return -k * y
-
     rates = np.array([1.0, 2.0])
     with pytest.raises(eagle.ColumnError, match=r"pass tuple\(k\)"):
         solve_ode(decay, (0, 1), [1, 1], k=rates)

@@ -49,6 +49,12 @@ def test_a_saved_kernel_loads_and_runs(xp: Any, saved: Path) -> None:
     assert "x: input float64" in repr(plugin)
 
 
+def test_a_plugin_takes_what_it_declares_from_a_mapping(saved: Path) -> None:
+    rows = np.array([[1.0, 10.0], [2.0, 20.0]])
+    eagle.for_each(eagle.load(saved), {"y": rows[:, 0], "x": rows[:, 1], "name": ["a", "b"]}, a=2)
+    assert rows.tolist() == [[21, 10], [42, 20]]
+
+
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
@@ -85,8 +91,8 @@ def written_in_cpp(tmp_path_factory: pytest.TempPathFactory) -> eagle.Plugin:
 
 
 def test_a_plugin_starts_its_samples_and_fills_its_tally(xp: Any, written_in_cpp: eagle.Plugin) -> None:
-    x, y, bins = xp.put(np.zeros(4)), xp.put(np.zeros(4)), written_in_cpp.tally("bins")
-    written_in_cpp.start(eagle.Random(1), first_sample=1, x=x)
+    x, y, bins = xp.put(np.zeros(8))[::2], xp.put(np.zeros(4)), written_in_cpp.tally("bins")
+    written_in_cpp.start(eagle.Random(1), {"x": x, "name": "unused"}, first_sample=1)
     eagle.for_each(written_in_cpp, x=x, y=y, bins=bins)
     assert np.floor(xp.get(x)).tolist() == [1, 2, 3, 4]
     assert y.tolist() == (3 * x).tolist()
@@ -94,7 +100,7 @@ def test_a_plugin_starts_its_samples_and_fills_its_tally(xp: Any, written_in_cpp
 
 
 def test_the_package_has_one_version_and_its_types(saved: Path) -> None:
-    assert eagle.__version__ == metadata.version("eagle")
+    assert eagle.__version__ == metadata.version("eagle-ensemble")
     assert eagle.__version__ in (saved / "manifest.json").read_text()
     assert all(resources.files(eagle).joinpath(name).is_file() for name in ("py.typed", "_core.pyi"))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from kernels import axpy, halve, rotate
+from kernels import axpy, halve
 
 import eagle
 
@@ -18,19 +18,13 @@ def read_only() -> Any:
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (np.ones(8)[::2], r"is a strided view.*y\.copy\(\)"),
-        (np.ones(4)[::-1], "is a strided view"),
-        (np.ones(4, [("a", "f8"), ("b", "u1")])["a"], "is a strided view"),
         (np.ones(5), "has the length 5|has 5"),
         (read_only(), "is read-only.*in_place=False"),
-        (np.ones(33, np.uint8)[1:].view(np.float64), "is not aligned"),
-        (np.ones(4, ">f8"), r'is byte-swapped.*astype\("float64"\)'),
         (np.ones(4, complex), "has the dtype complex128"),
         (np.ones(4, np.float16), "has the dtype float16"),
         (np.array(["a"] * 4), "has the dtype <U1"),
-        (np.ma.ones(4), "is a masked array"),
         (np.ones((1, 2, 2)), r"has 3 dimensions.*reshape\(-1\)"),
-        (np.ones((1000, 3)), r"has the shape \(1000, 3\).*y\.T\.copy\(\)"),
+        (np.ones((2000, 3)), r"has the shape \(2000, 3\).*sample_axis=0"),
         ([1.0] * 4, r"is a list.*np\.array"),
         (None, "is a NoneType"),
         (2**64, "does not fit in 64 bits"),
@@ -55,13 +49,6 @@ def test_only_written_arrays_must_be_apart_and_writable(xp: Any) -> None:
     y = np.ones(4)
     eagle.for_each(axpy, y=y, x=read_only(), a=1.0)
     assert y.tolist() == [2] * 4
-
-
-def test_vectors_by_rows_get_the_cure() -> None:
-    with pytest.raises(eagle.ColumnError, match=r"'v' is a strided view.*\(n, k\) array"):
-        eagle.for_each(rotate, v=np.ones((5, 2)).T, shift=(0.0, 0.0))
-    with pytest.raises(eagle.ColumnError, match=r"'x' has the length 5, but 'v' has 2.*v\.T\.copy"):
-        eagle.for_each(rotate, v=np.ones((5, 2)), x=np.ones(5), shift=(0.0, 0.0))
 
 
 def test_devices_do_not_mix(xp: Any) -> None:

@@ -2,8 +2,8 @@
 
 from . import interp, objects, operators  # noqa: F401 (they register themselves)
 from .errors import TraceError
-from .kernel import trace
+from .kernel import explore, trace
 from .loop import repeat_until
 from .signature import Argument, Column, Traced
 
-__all__ = ["Argument", "Column", "TraceError", "Traced", "repeat_until", "trace"]
+__all__ = ["Argument", "Column", "TraceError", "Traced", "explore", "repeat_until", "trace"]

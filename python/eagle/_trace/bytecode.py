@@ -5,7 +5,7 @@ import functools
 from types import CodeType
 from typing import NamedTuple
 
-from .errors import Place
+from .._place import Place
 
 
 class Path(NamedTuple):

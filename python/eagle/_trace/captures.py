@@ -19,8 +19,9 @@ from typing import Any
 import numpy as np
 
 from .._objects import Scalar
+from .._place import Place
 from .bytecode import named_by
-from .errors import Place, refuse
+from .errors import refuse
 from .purity import is_foreign, is_inert, is_pure_module, package_of
 
 Found = tuple[Any, Place | None]  # a value, and where the code names it

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._place import Place
 from . import graph
-from .errors import Place, refuse
+from .errors import refuse
 from .graph import DOUBLE, INT, UINT, Node
 from .handles import RandomStream, Table, TallyBins
 from .signature import Argument, Column, DType, Role

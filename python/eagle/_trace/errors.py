@@ -1,29 +1,24 @@
 """The tracer's error, which points at the user's line and says what to write there."""
 
 import difflib
-import linecache
 import re
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from .._errors import Error
+from .._place import UNTRACEABLE, Place, here, is_library
 
 
 class TraceError(Error, TypeError):
     """A function does something that cannot become a kernel."""
 
-
-class Place(NamedTuple):
-    file: str
-    line: int
-
-    @property
-    def text(self) -> str:
-        return linecache.getline(self.file, self.line).strip()
+    def __str__(self) -> str:
+        """The text starts with its line."""
+        return RuntimeError.__str__(self)
 
 
 # NumPy replaces some errors with its own, so the latest is kept.
@@ -32,36 +27,23 @@ _latest: ContextVar[TraceError | None] = ContextVar("latest", default=None)
 # What is to be undone once the user's function that is running has returned.
 after_call: ContextVar[ExitStack | None] = ContextVar("after_call", default=None)
 
-_UNTRACEABLE = ("scipy", "numba", "pandas", "torch", "jax", "cupy")
-
-
-def is_library(module: str) -> bool:
-    return module.partition(".")[0] in ("numpy", "eagle", "contextlib", "functools", *_UNTRACEABLE)
-
 
 def asked_by_user() -> bool:
     """Whether the caller's caller is the user's code."""
     return not is_library(sys._getframe(2).f_globals.get("__name__", ""))
 
 
-def here() -> Place:
-    """The innermost line of the user's that is running."""
-    frame: FrameType = sys._getframe()
-    while frame.f_back and is_library(frame.f_globals.get("__name__", "")):
-        frame = frame.f_back
-    return Place(frame.f_code.co_filename, frame.f_lineno)
-
-
 def refuse(message: str, place: Place | None = None) -> NoReturn:
     place = place or here()
-    error = TraceError(f"{place.file}:{place.line}: {message}" + (f"\n    {place.text}" if place.text else ""))
+    error = TraceError(f"{place}: {message}" + (f"\n    {place.text}" if place.text else ""))
     _latest.set(error)
     raise error
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    near = difflib.get_close_matches(name, list(known), 1)
-    return f" Did you mean {near[0]}?" if near else ""
+    by_lower = {each.lower(): each for each in known}
+    near = difflib.get_close_matches(name.lower(), by_lower, 1)
+    return f" Did you mean {by_lower[near[0]]}?" if near else ""
 
 
 ONE_NUMBER = (
@@ -103,7 +85,7 @@ _FOR_A_NUMBER = {
 def _refuse_as(what: str, advice: dict[str, str]) -> NoReturn:
     frame: FrameType | None = sys._getframe()
     while frame and is_library(module := frame.f_globals.get("__name__", "")):
-        if (package := module.partition(".")[0]) in _UNTRACEABLE:
+        if (package := module.partition(".")[0]) in UNTRACEABLE:
             refuse(f"this function of {package} cannot be traced. Write its formula with NumPy, or use np.interp.")
         frame = frame.f_back
     place = here()
@@ -120,30 +102,37 @@ def refuse_number() -> NoReturn:
     _refuse_as("a number", _FOR_A_NUMBER)
 
 
-def call(function: Callable[..., Any], *args: Any, **keywords: Any) -> tuple[Any, Place]:
-    """The result of a user's function, and the place to blame for it."""
+def call(function: Callable[..., Any], usage: str, /, *args: Any, **keywords: Any) -> tuple[Any, Place]:
+    """The result of a user's function, and the place to blame for it. `usage` says what arguments it gets."""
     _latest.set(None)
     try:
         with ExitStack() as undo:
             undo.callback(after_call.reset, after_call.set(undo))
             return function(*args, **keywords), _last_return(function)
-    except TraceError:
+    except Error:
         raise
     except (TypeError, ValueError, IndexError) as error:
         if refusal := _latest.get():
             raise refusal.with_traceback(error.__traceback__) from None
+        if re.search(r"\(\) (missing|takes|got) ", str(error)) and raised_at(error) == here():
+            refuse(f"{str(error).rpartition('<locals>.')[2]}. {usage}")
+        if "'Sample'" in str(error):
+            refuse(f"this is a whole sample, not one of its values. {usage}", raised_at(error))
         if re.search(r"'?(Number|Weak|Parameter)'? (object|has no len)", str(error)):
-            refuse(ONE_NUMBER, _raised_at(error))
+            lookup = " To look values up in an array, pass it as eagle.table(array)." * ("subscript" in str(error))
+            refuse(f"{ONE_NUMBER} {usage}" if len(args) > 1 else ONE_NUMBER + lookup, raised_at(error))
+        if "values to unpack" in str(error):
+            refuse(f"{error}. Give one name to each component: each row of an array, or entry of y0.", raised_at(error))
         if re.search(r"ufunc|dtype\('O'\)", str(error)):
-            refuse(f"NumPy cannot do this with traced values ({error}). {STACK}", _raised_at(error))
+            refuse(f"NumPy cannot do this with traced values ({error}). {STACK}", raised_at(error))
         raise
     except Exception as error:
         if type(error).__module__.startswith("numba.") and "eagle._trace" in str(error):
-            refuse("Numba cannot take a traced value. Call the function's py_func.", _raised_at(error))
+            refuse("Numba cannot take a traced value. Call the function's py_func.", raised_at(error))
         raise
 
 
-def _raised_at(error: Exception) -> Place:
+def raised_at(error: Exception) -> Place:
     place, entry = here(), error.__traceback__
     while entry:
         if not is_library(entry.tb_frame.f_globals.get("__name__", "")):

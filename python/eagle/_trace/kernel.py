@@ -1,39 +1,46 @@
 """Traces a function of one sample into a plugin's body."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
+from .._place import Place
+from .._status import Status
 from . import graph, source
 from .captures import Captures
 from .columns import INDEX, Columns, Slot
-from .errors import Place, call, refuse
+from .errors import refuse
 from .graph import BOOL, Node
 from .loop import leave
 from .sample import Fields
 from .signature import Argument, Traced
 from .values import Value, cells, lift
 
-STATUS_CODES = {*range(7), *range(128, 256)}  # those of eagle/core/Status.h
+STATUS_CODES = {*map(int, Status), *range(Status.user(0), Status.user(127) + 1)}
 
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
     """With `until_done` None, the function runs until done if it returns anything."""
     if all(argument.kind not in ("array", "random") for argument in arguments.values()):
-        refuse("a call needs an array, or a Random with a size, to say how many samples there are.")
+        refuse(
+            "a call needs an array, or a Random with a size, to say how many samples there are. For one sample, pass np.array([x])."
+        )
     captures = Captures(function)
     with graph.scope():
         columns = Columns(arguments)
         with graph.scope(columns.model) as body:
             fields = Fields({*arguments, INDEX}, lambda name: columns[name].value(), "column")
             fields.fixed = _fixed(arguments)
-            returned, place = call(function, fields.view())
+            returned, place = fields.pass_to(function)
             for name, value in fields.values.items():
                 if isinstance(value, Value) and name not in fields.fixed:
                     store(columns[name], value, name in fields.assigned)
             if until_done and returned is None:
-                refuse("run_until_done needs a kernel that returns whether it is done, such as s.x < 0.", place)
+                refuse(
+                    "run_until_done needs a kernel that returns whether it is done, such as s.x < 0. Add that return, or call for_each for one step.",
+                    place,
+                )
             ending = () if returned is None else verdict(returned, place)
             once = not ending or until_done is False
             leave(*() if once else ending)
@@ -50,6 +57,23 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
     struct = source.Writer(slots, declared, columns.model).struct("Body", body, parameters)
     text = source.plugin(["eagle/plugin.h"], [struct], "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
     return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch(), unread=unread)
+
+
+def explore(function: Callable[[Any], Any], names: Collection[str], argument_of: Callable[[str], Argument]) -> None:
+    """Calls the function only to ask `argument_of` about each of `names` that it uses, once."""
+    arguments: dict[str, Argument] = {}
+
+    def load(name: str) -> Any:
+        if name in names:
+            arguments[name] = argument_of(name)
+            fields.fixed = _fixed(arguments)
+        return columns[name].value()
+
+    with graph.scope():
+        columns = Columns(arguments)
+        with graph.scope(columns.model):
+            fields = Fields({*names, INDEX}, load, "column")
+            fields.pass_to(function)
 
 
 def _fixed(arguments: Mapping[str, Argument]) -> dict[str, str]:

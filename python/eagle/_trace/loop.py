@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import graph
-from .errors import call, refuse
+from .errors import refuse
 from .functions import strong
 from .graph import BOOL
 from .lookups import guard_lookups
@@ -37,7 +37,7 @@ def repeat_until(max_passes: int, function: Callable[[Any], Any], /, **variables
         fields = Fields(state, read, "loop variable")
         for name in state:
             fields.get(name)
-        returned, place = call(function, fields.view())
+        returned, place = fields.pass_to(function)
         if returned is None or lift(returned).dtype != BOOL or lift(returned).shape:
             refuse(f"a loop's pass returns whether it is done, such as v.x < 1, and not {returned!r}.", place)
         for name, value in fields.values.items():

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .._place import Place
 from . import graph, source
 from .captures import Captures
 from .columns import Columns
-from .errors import Place, call, refuse
+from .errors import call, refuse
 from .graph import Scope
 from .kernel import verdict
 from .loop import leave
@@ -18,6 +19,7 @@ Function = Callable[..., Any]
 
 STATE = "y"
 _TIME, _SLOPE = " t", " dydt"  # no keyword that the plugin declares
+_USAGE = "solve_ode passes t, then y, then each of args, and then its other keywords by name."
 
 
 @dataclass(frozen=True)
@@ -107,14 +109,18 @@ class _Tracer:
         t, state, *rest = values
         count = self.system.positional
         named = {slot.name: value for slot, value in zip(self.others[count:], rest[count:], strict=True)}
-        result, self.place = call(function, t, state if y is None else y, *rest[:count], **named)
+        result, self.place = call(function, _USAGE, t, state if y is None else y, *rest[:count], **named)
         return result
 
     def _store(self, target: Any, value: Any, what: str) -> None:
         components = self.state.components
         x = lift(value)
         if x.ndim > 1 or x.size != max(components, 1):
-            refuse(f"{what} has shape {x.shape}, but y has {max(components, 1)} for each sample.", self.place)
+            refuse(
+                f"{what} has shape {x.shape}, but y has {max(components, 1)} for each sample. Return one value for each "
+                "component of y0, which is a list of them or a (k, n) array.",
+                self.place,
+            )
         for k, node in enumerate(assigned(x, self.state.dtype, (x.size,), STATE)):
             graph.statement(f"{{}}[{k}] = {{}}" if components else "{} = {}", target.handle, node)
 

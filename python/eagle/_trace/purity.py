@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._place import is_library
 from .._status import Status
-from .errors import is_library
 from .loop import repeat_until
 
 _IMMUTABLE = {bool, int, float, complex, str, bytes, range, type(None), type(...), type(NotImplemented), object, Status}

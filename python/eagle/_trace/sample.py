@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
+from .._place import Place, here
 from . import graph
-from .errors import refuse, suggestion
+from .errors import call, raised_at, refuse, suggestion
 from .values import Value, Vector, assigned, wrap
 
 
@@ -16,6 +17,7 @@ class Fields:
         self.load = load
         self.what = what
         self.scope = graph.current()
+        self.caller = here()
         self.values: dict[str, Any] = {}
         self.assigned: set[str] = set()
         self.fixed: dict[str, str] = {}  # why a name cannot be assigned
@@ -23,7 +25,10 @@ class Fields:
     def get(self, name: str) -> Any:
         if name not in self.names:
             known = ", ".join(sorted(self.names))
-            refuse(f"there is no {self.what} {name}.{suggestion(name, self.names)} There are: {known}.")
+            refuse(
+                f"there is no {self.what} {name}.{suggestion(name, self.names)} There are: {known}. Each one that is "
+                f"read or assigned must be given, as in {name}=..., in the call at {self.caller}."
+            )
         if name not in self.values:
             value = self.values[name] = self.load(name)
             if isinstance(value, Vector):
@@ -40,7 +45,17 @@ class Fields:
         if value is not old:
             self.values[name] = wrap(assigned(value, old.dtype, old.shape, name))
 
-    def view(self) -> Any:
+    def pass_to(self, function: Callable[[Any], Any]) -> tuple[Any, Place]:
+        """Calls a function of one sample, as `call` does."""
+        usage = f"The function gets one argument, whose attributes are the {self.what}s: write def f(s), and s.name."
+        try:
+            return call(function, usage, self._view())
+        except NameError as error:
+            if error.name in self.names:
+                refuse(f"{error}, but there is a {self.what} of that name. Write s.{error.name}.", raised_at(error))
+            raise
+
+    def _view(self) -> Any:
         """An object with these attributes and no others, so that any name can be a column's."""
         fields = self
 

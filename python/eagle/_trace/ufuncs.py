@@ -48,6 +48,7 @@ def _loop(ufunc: np.ufunc, values: list[Any]) -> list[DType]:
         types = ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))
     except TypeError as error:
         cure = "Parenthesise comparisons, as in (a < b) & (c < d), or convert with astype."
+        cure = f"Write a power as a ** b. {cure}" if ufunc is np.bitwise_xor else cure
         names = " and ".join(str(x.dtype) for x in values)
         refuse(str(error) if "boolean" in str(error) else f"NumPy has no {ufunc.__name__} of {names}. {cure}")
     return [SINGLE if dtype == np.float16 else graph.supported(dtype) for dtype in types]

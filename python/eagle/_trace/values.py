@@ -18,6 +18,10 @@ HANDLERS: dict[Any, Callable[..., Any]] = {}
 _METHODS = (
     "all any argmax argmin clip copy cumsum dot max mean min prod ravel reshape round std sum trace transpose var"
 )
+_SHAPES = (
+    "A column of the shape (k, n) is a vector of k, and so is an array that the function captures. Pass values for each "
+    "sample as a keyword, and rows as eagle.vectors(array, sample_axis=0)."
+)
 
 
 class Value:
@@ -209,7 +213,7 @@ def each(function: Callable[..., Any], *arrays: Any) -> Any:
     try:
         arrays = tuple(np.broadcast_arrays(*arrays))
     except ValueError:
-        refuse(f"shapes {' and '.join(str(np.shape(array)) for array in arrays)} do not go together.")
+        refuse(f"shapes {' and '.join(str(np.shape(array)) for array in arrays)} do not go together. {_SHAPES}")
     result = np.empty(arrays[0].shape, object)
     for index in np.ndindex(result.shape):
         result[index] = function(*(array[index] for array in arrays))
@@ -278,7 +282,7 @@ def assigned(value: Any, dtype: DType, shape: tuple[int, ...], target: str) -> A
     try:
         return np.broadcast_to(nodes, shape).copy()
     except ValueError:
-        refuse(f"{target} has shape {shape} for each sample, and this value has shape {x.shape}.")
+        refuse(f"{target} has shape {shape} for each sample, and this value has shape {x.shape}. {_SHAPES}")
 
 
 def _define(name: str, ufunc: np.ufunc) -> None:

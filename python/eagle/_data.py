@@ -1,0 +1,86 @@
+"""Picks the columns that a kernel needs from a mapping or a DataFrame, and leaves the others unread."""
+
+import contextlib
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from . import _core
+from ._errors import ColumnError, Error
+from ._foreign import is_frame, names_of
+from ._grid import GridColumn
+from ._inputs import Inputs
+from ._kernel import Kernel, arguments_of
+from ._trace import Argument, explore
+
+T = TypeVar("T")
+
+# For each kernel, and each set of names that it was offered, those that it last needed.
+_needed: "weakref.WeakKeyDictionary[Kernel, dict[tuple[str, ...], list[str]]]" = weakref.WeakKeyDictionary()
+
+
+class Data:
+    """A call's keywords, and behind them the columns of its `data`."""
+
+    def __init__(self, operation: str, data: Any, keywords: Mapping[str, Any]) -> None:
+        names = [] if data is None else names_of(data)
+        if names is None:
+            raise ColumnError(
+                f"{operation}: the {type(data).__name__} after the kernel has no name. Pass each column as a keyword, as "
+                "in x=x, or all of them in a dictionary or a DataFrame"
+            )
+        self._operation, self._keywords = operation, keywords
+        self._data, self._entries = data, dict[str, Any]()
+        self.names = tuple(name for name in names if isinstance(name, str) and name not in keywords)
+
+    def pick(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those of the columns that it has, and all the keywords."""
+        picked, renews = {}, is_frame(self._data)  # a frame's column is a snapshot, but a mapping's entry is the thing
+        for name in names:
+            if (count := self.names.count(name)) > 1:
+                raise ColumnError(f"{self._operation}: {count} columns are called '{name}'. Rename or drop the others")
+            if count:
+                if renews or name not in self._entries:
+                    self._entries[name] = self._data[name]
+                picked[name] = self._entries[name]
+        return {**picked, **self._keywords}
+
+    def argument(self, name: str) -> Argument:
+        value = self.pick([name])[name]
+        return arguments_of(self._call({name: value.axis if isinstance(value, GridColumn) else value}))[name]
+
+    def readable(self) -> Iterable[tuple[str, Argument]]:
+        """The columns that a kernel could take."""
+        for name in self.names:
+            with contextlib.suppress(ColumnError):
+                yield name, self.argument(name)
+
+    def offer(self, kernel: Kernel, attempt: Callable[[dict[str, Any]], T]) -> T:
+        """Returns `attempt` of the columns that the kernel needs, which must raise an Error for any others."""
+        if not self.names:
+            return attempt(self.pick(()))
+        known, offered = _needed.setdefault(kernel, {}), (*self.names, "", *self._keywords)
+        if offered in known:
+            with contextlib.suppress(Error):  # its constants or the columns' types may have changed what it reads
+                return attempt(self.pick(known[offered]))
+        known[offered] = self._needed_by(kernel)
+        return attempt(self.pick(known[offered]))
+
+    def _needed_by(self, kernel: Kernel) -> list[str]:
+        used: dict[str, Argument] = {}
+        try:
+            explore(
+                kernel._function,
+                [*self.names, *self._keywords],
+                lambda name: used.setdefault(name, self.argument(name)),
+            )
+        except (TypeError, ValueError, IndexError):
+            self._call(self.pick(used)).require_one_length()  # an array that lies the wrong way round baffles a kernel
+            raise
+        if all(argument.kind != "array" for argument in [*used.values(), *map(self.argument, self._keywords)]):
+            counting = next((name for name, argument in self.readable() if argument.kind == "array"), "")
+            return [*used, counting]
+        return list(used)
+
+    def _call(self, values: Mapping[str, Any]) -> _core.Call:
+        return _core.Call(self._operation, Inputs(self._operation, values).columns())

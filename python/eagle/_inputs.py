@@ -1,0 +1,113 @@
+"""Makes the values that a call was given into columns that the extension takes, and brings the results back."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from . import _core
+from ._arrays import CPU, Array, gpu_of, library_of
+from ._errors import ColumnError
+from ._grid import GridColumn
+from ._vectors import Vectors
+from ._view import View
+
+
+class Inputs:
+    """One call's values. `earlier` are the views of the calls that a pipeline has recorded before it."""
+
+    def __init__(self, operation: str, values: Mapping[str, Any], earlier: Sequence[View] = ()) -> None:
+        self._operation, self._earlier = operation, earlier
+        self._given, self._values = values, _with_grids_placed(values)
+        self.views = {name: view for name, value in self._values.items() if (view := View.of(operation, name, value))}
+        _require_paired(self.views.values())
+        for view in self.views.values():
+            if not view.is_plain:
+                shared = next((other.copy for other in earlier if view.is_same(other)), None)
+                view.copy = view.library.copy(view.array) if shared is None else shared
+
+    def columns(self) -> dict[str, Any]:
+        return self._values | {name: view.column() for name, view in self.views.items()}
+
+    def write_in_place(self, names: Collection[str]) -> None:
+        """Refuses unless a kernel that writes these columns would act on the copies as on the caller's memory."""
+        for view in self._among(names):
+            view.require_writable()
+            view.written = True
+        for a, b in itertools.combinations(self.views.values(), 2):
+            if (a.copy is not None or b.copy is not None) and a.clashes_with(b):
+                raise ColumnError(
+                    f"{self._operation}: '{a.name}' and '{b.name}' overlap in memory, and the kernel writes "
+                    f"'{a.name if a.written else b.name}'. Pass a copy for one of them"
+                )
+        for view, other in itertools.product(self.views.values(), self._earlier):
+            if view.copy is not other.copy and view.clashes_with(other):
+                view.refuse(
+                    f"overlaps '{other.name}' of an earlier call, and one is written. A replay works on a copy of a "
+                    "strided view, so the other would be stale. Pass the same view to both calls, or contiguous arrays"
+                )
+
+    def write_copies(self, names: Collection[str]) -> dict[str, Array]:
+        """Gives these columns arrays of their own, and returns those."""
+        for view in self._among(names):
+            if view.copy is None:
+                view.copy = view.library.copy(view.array)
+        return {view.name: view.result() for view in self._among(names)}
+
+    def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]]) -> Callable[[], bool] | None:
+        """Says at any later time whether the values that `fetch` then gives would be read from the same memory.
+
+        It is None where they always would, as arrays are.
+        """
+        axes = {
+            name: (each.axis, each.axis.tobytes()) for name, each in self._given.items() if isinstance(each, GridColumn)
+        }
+        lent = {name: view for name, view in self.views.items() if view.owner is not None and name not in axes}
+
+        def is_current() -> bool:
+            values = fetch(lent)
+            return all(axis.tobytes() == before for axis, before in axes.values()) and all(
+                (now := View.of(self._operation, name, values[name])) and now.is_same(view)
+                for name, view in lent.items()
+            )
+
+        return is_current if axes or lent else None
+
+    def _among(self, names: Collection[str]) -> list[View]:
+        return [self.views[name] for name in names if name in self.views]
+
+
+def written_by(program: _core.Program) -> list[str]:
+    return [name for name, role, _, _ in program.columns if role in ("state", "output")]
+
+
+def write_back(views: Iterable[View]) -> None:
+    """Follows a kernel, also one that has raised."""
+    for view in views:
+        if view.written and view.copy is not None:
+            view.library.assign(view.array, view.copy)
+
+
+def _with_grids_placed(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A grid's columns go to the GPU of the other arrays, if they have one."""
+    grids = {name: value for name, value in values.items() if isinstance(value, GridColumn) and value.size}
+    for value in values.values() if grids else ():
+        array = value.array if isinstance(value, Vectors | _core.Table) else value
+        if (library := library_of(type(array))) and not library.by_value and (gpu := gpu_of(array)) != CPU:
+            return {**values, **{name: column.on_gpu(library, gpu) for name, column in grids.items()}}
+    return dict(values)
+
+
+def _require_paired(views: Collection[View]) -> None:
+    """Samples are paired by position, so labels that would pair them otherwise are refused."""
+    for first, view in itertools.pairwise(view for view in views if view.dimension is not None):
+        if view.dimension != first.dimension:
+            view.refuse(
+                f"lies along '{view.dimension}', but '{first.name}' along '{first.dimension}'. Use eagle.grid for all "
+                "their combinations, or pass its .to_numpy() to pair them by position"
+            )
+    for first, view in itertools.pairwise(view for view in views if view.index is not None):
+        if not view.index.equals(first.index):
+            view.refuse(
+                f"has another index than '{first.name}', but samples are paired by position. Put the columns in one "
+                "DataFrame to align them, or pass its .to_numpy() to ignore its index"
+            )

@@ -1,0 +1,127 @@
+"""One array that a call was given, whatever its library and layout."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+import numpy.typing as npt
+
+from . import _core
+from ._arrays import NUMPY, Array, Library, library_of
+from ._errors import ColumnError
+from ._foreign import is_foreign, is_frame, labels_of, shows_writes, to_numpy
+from ._vectors import Vectors
+
+
+class View:
+    """The caller's memory, with the samples along the last axis.
+
+    A kernel takes only contiguous, aligned numbers in native byte order. It works on a copy of any other view.
+    """
+
+    copy: Array | None = None
+    written = False
+    #: The labels of the samples' axis in xarray or pandas, if any.
+    dimension: Any = None
+    index: Any = None
+    #: The Series or the like that the array came from, which may move its values at any time.
+    owner: Any = None
+
+    def __init__(
+        self, operation: str, name: str, array: Any, sample_axis: int | None, mark: Callable[[Array], object] | None
+    ) -> None:
+        self._operation, self.name, self.mark, self._rows = operation, name, mark, sample_axis == 0
+        library = library_of(type(array))
+        if library is None:
+            self.owner = array
+            try:
+                array = to_numpy(array)
+            except (TypeError, ValueError) as error:
+                self.refuse(f"cannot be read: {error}")
+        if sample_axis is not None and len(shape := np.shape(array)) != 2:
+            self.refuse(f"has the shape {tuple(shape)}, but eagle.vectors takes a 2-D array. Pass numbers without it")
+        if library is None and array.ndim and mark is not _core.Table:
+            self.dimension, self.index = labels_of(self.owner, 0 if self._rows else -1)
+        self.array = array.T if self._rows else array
+        self.library: Library = library or NUMPY
+
+        #: A NumPy array at the same addresses, or None where they are unknown. On a GPU it must not be read.
+        self.footprint: npt.NDArray[Any] | None = None
+        with contextlib.suppress(Exception):  # the extension says what is wrong with such an array
+            self.footprint = self.library.footprint(self.array)
+        self.is_plain = (at := self.footprint) is None or (
+            at.flags.c_contiguous and at.flags.aligned and at.dtype.isnative
+        )
+        if not self.is_plain and not self.library.assigns:
+            self.array, self.library = self.footprint, NUMPY
+
+    @classmethod
+    def of(cls, operation: str, name: str, value: Any) -> "View | None":
+        """None for a value that is no array."""
+        if isinstance(value, float | int):
+            return None
+        sample_axis, mark = None, None
+        if is_table := isinstance(value, _core.Table):
+            value = value.array
+        if isinstance(value, Vectors):
+            value, sample_axis, mark = value.array, value.sample_axis, _core.Vectors
+        elif is_frame(value) and not is_table:
+            sample_axis, mark = 0, _core.Vectors
+        library = library_of(type(value))
+        if sample_axis is None and (library.by_value if library else not is_foreign(value)):
+            return None
+        return cls(operation, name, value, sample_axis, _core.Table if is_table else mark)
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise ColumnError(f"{self._operation}: '{self.name}' {cause}") from None
+
+    @property
+    def is_per_sample(self) -> bool:
+        return self.mark is not _core.Table and len(self.array.shape) > 0
+
+    @property
+    def contiguous(self) -> Array:
+        return self.array if self.copy is None else self.copy
+
+    def column(self) -> object:
+        """What the extension takes."""
+        return self.mark(self.contiguous) if self.mark else self.contiguous
+
+    def result(self) -> Array:
+        """The copy, the way round that the caller's array is."""
+        assert self.copy is not None
+        return self.copy.T if self._rows else self.copy
+
+    def is_same(self, other: "View") -> bool:
+        """Whether both show the same numbers at the same addresses."""
+        a, b = self.footprint, other.footprint
+        if a is None or b is None:
+            return False
+        same_type = str(self.array.dtype) == str(other.array.dtype)
+        return same_type and (a.ctypes.data, a.shape, a.strides) == (b.ctypes.data, b.shape, b.strides)
+
+    def clashes_with(self, other: "View") -> bool:
+        """Whether they share a byte that is written. Two interleaved views of one array share none."""
+        if not (self.written or other.written) or self.footprint is None or other.footprint is None:
+            return False
+        return bool(np.shares_memory(self.footprint, other.footprint))
+
+    def require_writable(self) -> None:
+        """The extension checks the arrays that it is handed, but cannot see what they stand for."""
+        if self.owner is not None and not shows_writes(self.owner, self.array):
+            self.refuse(
+                f"is read-only, since this {type(self.owner).__name__} cannot be changed through NumPy, but the kernel "
+                "writes it. Pass in_place=False to get new arrays, or pass np.array(...) of it"
+            )
+        if self.copy is None or self.footprint is None:
+            return
+        if not self.footprint.flags.writeable:
+            self.refuse("is read-only, but the kernel writes it. Pass in_place=False to get new arrays, or pass a copy")
+        reach = self.footprint.itemsize
+        for stride, length in sorted(zip(map(abs, self.footprint.strides), self.footprint.shape, strict=True)):
+            if length > 1 and stride < reach:
+                self.refuse(
+                    "has samples that share memory, as after broadcasting, but the kernel writes it. Pass a copy"
+                )
+            reach += stride * (length - 1)
