@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -115,12 +115,12 @@ class Kernel:
             )
         _compile.save(self._trace(*example), Path(path))
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """A kernel travels as its function does: by name under pickle, and where need be whole under cloudpickle."""
         name = getattr(self, "__qualname__", self.__name__)
         if _named(self.__module__, name) is not self:
             return Kernel, (self._function,)
-        if not isinstance(self._function, FunctionType):
+        if not isinstance(self._function, FunctionType) or int(protocol) < 4:  # the first protocol with dotted names
             return name
         self._function.__qualname__ = f"{name}.__wrapped__"  # where pickle finds it, now that the kernel has its name
         return Kernel._arrive, (self._function, name)

@@ -5,7 +5,7 @@ A pickled one holds its state on the host, and its copy goes to the device of it
 
 import contextlib
 import copyreg
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -25,7 +25,14 @@ def table(array: Array) -> _core.Table:
     return _core.Table(array)
 
 
+def _refuse_pipeline(_: object) -> NoReturn:
+    raise ColumnError(
+        "a Pipeline cannot be pickled, since it is recorded on this process's memory. Send a function that records it"
+    )
+
+
 copyreg.pickle(_core.Table, lambda marked: (table, (marked.array,)))
+copyreg.pickle(_core.Pipeline, _refuse_pipeline)
 
 
 class Placed:

@@ -1,7 +1,7 @@
 """What calls return. Their arrays belong to the library, and lie on the device, of the call's own."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
@@ -37,16 +37,26 @@ class Ending(NamedTuple):
 
 
 class Columns(dict[str, Array], Tabular):
-    """With in_place=False, the new arrays of the columns that were written, by name."""
+    """With in_place=False, the new arrays of the columns that were written, by name.
 
-    def _on_host(self) -> dict[str, Host]:
-        return {name: on_host(array) for name, array in self.items()}
+    Those named in `by_rows` have a row for each sample. Other vectors have one for each component.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array], by_rows: Iterable[str] = ()) -> None:
+        super().__init__(arrays)
+        self._by_rows = tuple(by_rows)
 
     def _table(self) -> Table:
-        return {part: row for each in self._on_host().items() for part, row in components(*each).items()}
+        table: Table = {}
+        for name, array in self.items():
+            table |= components(name, on_host(array).T if name in self._by_rows else on_host(array))
+        return table
+
+    def _portable(self) -> tuple[dict[str, Host], tuple[str, ...]]:
+        return {name: on_host(array) for name, array in self.items()}, self._by_rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Columns, (self._on_host(),)
+        return Columns, self._portable()
 
 
 class Outcome(Tabular):
@@ -80,7 +90,7 @@ class Outcome(Tabular):
     @cached_property
     def columns(self) -> Columns:
         """With in_place=False, the new arrays of the columns that were written."""
-        return Columns(self._columns)
+        return self._columns if isinstance(self._columns, Columns) else Columns(self._columns)
 
     @property
     def status(self) -> Array:
@@ -112,10 +122,10 @@ class Outcome(Tabular):
         return own | beside(own, "columns", self.columns._table())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"ending": self._on_host("pickling an Outcome"), "columns": self.columns._on_host()}
+        return {"ending": self._on_host("pickling an Outcome"), "columns": self.columns._portable()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Outcome.__init__(self, Ending(*map(values_of, state["ending"])), None, False, state["columns"])
+        Outcome.__init__(self, Ending(*map(values_of, state["ending"])), None, False, Columns(*state["columns"]))
 
     def _title(self) -> str:
         return f"{type(self).__name__} of {len(self):,} samples on {device_name(self._raw.steps.gpu)}"

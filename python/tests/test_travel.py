@@ -107,6 +107,8 @@ def test_small_things(xp: Any) -> None:
     assert xp.get(y) == 4
     with pytest.raises(eagle.Error, match="cannot be pickled.*Send its indices"):
         pickle.dumps(eagle.compact(xp.put([True])))
+    with pytest.raises(eagle.Error, match="cannot be pickled.*Send a function"):
+        pickle.dumps(eagle.Pipeline())
 
 
 def test_what_was_on_any_device_loads_without_a_gpu(xp: Any) -> None:
@@ -186,7 +188,7 @@ import cloudpickle, eagle, pickle
 @eagle.kernel
 def grow(s):
     s.x *= 2
-assert pickle.loads(pickle.dumps(grow)) is grow
+assert all(pickle.loads(pickle.dumps(grow, protocol)) is grow for protocol in (5, 2))
 print(cloudpickle.dumps(grow).hex())
 """
     grow = pickle.loads(bytes.fromhex(python("-c", script)))
