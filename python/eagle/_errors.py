@@ -1,6 +1,5 @@
 """The package's exceptions, and the library's errors in Python's words."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from ._place import here
@@ -56,26 +55,22 @@ _IN_PYTHON = {
     "flags for a Scanner of": "flags, but 'out' was made for",
     "was firstSample negative?": "pass a smaller first_sample",
     "set the Part's firstSample instead": "pass first_sample instead",
-}
-# These are everyday words, so they count only in the solver's own errors.
-_IN_SOLVE_ODE = {
     "ode::solve": "solve_ode",
-    "relTol": "rtol",
-    "absTol": "atol",
-    "firstStep": "first_step",
-    "largestStep": "max_step",
-    "saveAt": "t_eval",
-    "to - from is": "the length of t_span is",
-    "from is": "t_span[0] is",
-    "to is": "t_span[1] is",
+    " relTol": " rtol",
+    " absTol": " atol",
+    " firstStep": " first_step",
+    " largestStep": " max_step",
+    " saveAt": " t_eval",
+    ": to - from is": ": the length of t_span is",
+    ": from is": ": t_span[0] is",
+    ": to is": ": t_span[1] is",
 }
 
 
 def from_library(kind: str, text: str, raw: "_core.Outcome | None") -> Error:
     """The extension raises what this returns. `kind` names one of the classes above."""
-    words = _IN_PYTHON | (_IN_SOLVE_ODE if text.startswith(("ode::solve", "solve_ode")) else {})
-    phrases = (rf"\b{re.escape(phrase)}\b" if phrase in _IN_SOLVE_ODE else re.escape(phrase) for phrase in words)
-    text = re.sub("|".join(phrases), lambda found: words[found[0]], text)
+    for phrase, ours in _IN_PYTHON.items():
+        text = text.replace(phrase, ours)
     error: Error = globals()[kind](text)
     if isinstance(error, StepLimitError):
         error._raw = raw

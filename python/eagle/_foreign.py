@@ -65,7 +65,7 @@ def shows_writes(value: Any, array: npt.NDArray[Any]) -> bool:
     try:
         if hasattr(value, "__setitem__"):
             value[:1] = value[:1]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, IndexError):
         return False
     return True
 
@@ -74,4 +74,4 @@ def labels_of(value: Any, axis: int) -> tuple[Any, Any]:
     """The dimension's name and the index by which the value's own library would pair it along an axis, or None."""
     if hasattr(type(value), "dims") and hasattr(type(value), "indexes"):
         return value.dims[axis], value.indexes.get(value.dims[axis])
-    return None, value.axes[axis] if hasattr(type(value), "axes") else None
+    return None, value.axes[axis] if hasattr(type(value), "axes") and hasattr(type(value), "equals") else None

@@ -17,9 +17,11 @@ class Inputs:
 
     def __init__(self, operation: str, values: Mapping[str, Any], earlier: Sequence[View] = ()) -> None:
         self._operation, self._earlier = operation, earlier
-        self._given, self._values = values, _with_grids_placed(values)
+        self._given = values
+        self._values = _with_grids_placed(values) if GridColumn in map(type, values.values()) else dict(values)
         self.views = {name: view for name, value in self._values.items() if (view := View.of(operation, name, value))}
-        _require_paired(self.views.values())
+        if lent := [view for view in self.views.values() if view.owner is not None]:
+            _require_paired(lent)
         for view in self.views.values():
             if not view.is_plain:
                 shared = next((other.copy for other in earlier if view.is_same(other)), None)
@@ -53,8 +55,8 @@ class Inputs:
                 view.copy = view.library.copy(view.array)
         return {view.name: view.result() for view in self._among(names)}
 
-    def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]]) -> Callable[[], bool] | None:
-        """Says at any later time whether the values that `fetch` then gives would be read from the same memory.
+    def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
+        """Says at any later time whether the values, which `fetch` may give anew, would be read from the same memory.
 
         It is None where they always would, as arrays are.
         """
@@ -64,7 +66,7 @@ class Inputs:
         lent = {name: view for name, view in self.views.items() if view.owner is not None and name not in axes}
 
         def is_current() -> bool:
-            values = fetch(lent)
+            values = fetch(lent) if fetch else self._given
             return all(axis.tobytes() == before for axis, before in axes.values()) and all(
                 (now := View.of(self._operation, name, values[name])) and now.is_same(view)
                 for name, view in lent.items()
@@ -90,7 +92,7 @@ def write_back(views: Iterable[View]) -> None:
 def _with_grids_placed(values: Mapping[str, Any]) -> dict[str, Any]:
     """A grid's columns go to the GPU of the other arrays, if they have one."""
     grids = {name: value for name, value in values.items() if isinstance(value, GridColumn) and value.size}
-    for value in values.values() if grids else ():
+    for value in values.values():
         array = value.array if isinstance(value, Vectors | _core.Table) else value
         if (library := library_of(type(array))) and not library.by_value and (gpu := gpu_of(array)) != CPU:
             return {**values, **{name: column.on_gpu(library, gpu) for name, column in grids.items()}}

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,10 +82,10 @@ def solve_ode(
     named = {f"arg{k}": value for k, value in enumerate(args)}
     state = _state_of(fun) if isinstance(fun, Plugin) else STATE
     for name in columns:
-        if name in (state, *named, *_NOT_OPTIONS):
+        if name == state or name in named or name in _NOT_OPTIONS:
             raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
     parameters = columns if data is None else _parameters(fun, data, columns, state)
-    begin = start(y0, named | parameters | dict(zip(_SPAN, t_span, strict=True)))
+    begin = start(y0, named | parameters | {_SPAN[0]: t_span[0], _SPAN[1]: t_span[1]})
     call = new_call("solve_ode", {state: begin.column, **begin.others}, fresh=True)
     given: dict[str, Any] = {}
 
@@ -210,6 +210,11 @@ def _keywords(function: Function) -> tuple[list[str], bool]:
 
 def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[str]) -> Traced:
     """A keyword is refused if the slope cannot take it, or if no function names or reads it, unless it is `spare`."""
+    for name, argument in arguments.items():
+        if argument.kind in ("random", "tally"):
+            raise ColumnError(
+                f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
+            )
     keywords = list(arguments)[1 + system.positional :]
     if not keywords:
         return trace_ode(system, arguments)
@@ -238,16 +243,11 @@ _programs = functools.lru_cache(maxsize=128)(_Programs)
 
 
 def _program(system: System, call: _core.Call, spare: frozenset[str], begin: Start) -> tuple[_core.Program, Traced]:
-    for name, kind, *_ in call.arguments:
-        if kind in ("random", "tally"):
-            raise ColumnError(
-                f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
-            )
-    hashable = all(isinstance(function, Hashable) for function in system.functions)
+    hashable = all(type(function).__hash__ is not None for function in system.functions)
     programs = (_programs if hashable else _Programs)(system, spare)
     if begin.doubtful and not programs.unambiguous.get(call.signature, lambda: False)():
         refuse_ambiguity(system, _without_span(arguments_of(call)), len(begin.y))
-    program = programs.of(call)
+    traced = programs.traces[program := programs.of(call)]
     if begin.doubtful:
-        programs.unambiguous[call.signature] = programs.traces[program].is_current
-    return program, programs.traces[program]
+        programs.unambiguous[call.signature] = traced.is_current
+    return program, traced

@@ -38,8 +38,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
         return Start(y, view.mark(y) if view.mark else y, columns)
 
     own = [arrays[name] for name in parts if name in arrays]
-    numbers = all(isinstance(part, int | float) or library_of(type(part)) for part in parts.values())
-    numbers &= not any("complex" in str(getattr(part, "dtype", "")) for part in parts.values())
+    numbers = all(isinstance(part, (int, float)) or _is_real(part) for part in parts.values())
     if not parts or not numbers or any(array.shape != (len(own[0]),) for array in own):
         raise ColumnError(
             "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k real numbers and (n,) arrays"
@@ -58,7 +57,13 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     return Start(y, _core.Vectors(y), columns, model is None, doubtful)
 
 
+def _is_real(part: Any) -> bool:
+    return library_of(type(part)) is not None and "complex" not in str(part.dtype)
+
+
 def _zeros_like(array: Array) -> Array:
+    if type(array) is np.ndarray:
+        return np.zeros(array.shape)
     xp = namespace_of(array)
     return xp.zeros_like(array, dtype=xp.float64 if xp.__name__ == "torch" else float)
 

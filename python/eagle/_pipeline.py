@@ -200,10 +200,9 @@ class Pipeline:
         given = Data(operation, data, columns)
 
         def record(recording: Recording, limit: int | None) -> tuple[_core.Call, _core.Program, _core.Outcome]:
-            call, program, inputs = _run.bind(operation, kernel, programs, given, recording, only, first_sample)
-            inputs.write_in_place(written_by(program))
-            outcome = call.run(program, limit, None, False)
-            recording.keep(inputs, given)
+            call, inputs, program, _ = _run.bind(operation, kernel, programs, given, recording, only, first_sample)
+            with recording.adding(inputs, written_by(program), given):
+                outcome = call.run(program, limit, None, False)
             recording.watch(programs, call, program)
             return call, program, outcome
 

@@ -1,6 +1,7 @@
 """What a pipeline has recorded, in a form that can be recorded again once its constants or its data have changed."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 from . import _core
@@ -32,11 +33,15 @@ class Recording:
         self.steps.append(step)
         return result
 
-    def keep(self, inputs: Inputs, data: Data) -> None:
-        """Follows a call that has been recorded."""
+    @contextlib.contextmanager
+    def adding(self, inputs: Inputs | None, written: Collection[str], data: Data | None = None) -> Iterator[None]:
+        """Its block records a call. Replays then look after that call's inputs."""
+        assert inputs is not None
+        inputs.write_in_place(written)
+        yield
         self.views += inputs.views.values()
         self.copied += (view for view in inputs.views.values() if view.copy is not None)
-        if watch := inputs.watch(data.pick):
+        if watch := inputs.watch(data.pick if data else None):
             self.sources.append(watch)
 
     def watch(self, programs: Programs | Checked, call: _core.Call, program: _core.Program) -> None:

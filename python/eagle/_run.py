@@ -1,10 +1,11 @@
 """The calls that run at once. A Pipeline records the same ones through the helpers here."""
 
-from collections.abc import Callable, Collection
-from typing import Any, Literal, TypeVar, get_args, overload
+import contextlib
+from collections.abc import Collection
+from typing import Any, Literal, get_args, overload
 
 from . import _core
-from ._arrays import CPU, Array
+from ._arrays import CPU, Array, library_of
 from ._at_once import require_made, require_no_block, this_thread
 from ._data import Data
 from ._errors import ColumnError, StepLimitError
@@ -17,8 +18,6 @@ from ._results import Active, Columns, Outcome
 from ._view import View
 from ._watch import watched, watched_here
 
-T = TypeVar("T")
-
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
 _OPERATORS = get_args(Operator)
 
@@ -29,7 +28,6 @@ class _ByDefault(int):
 
 MAX_STEPS = _ByDefault(1_000_000)
 MOST_STEPS = 2**32 - 1
-_KERNELS = (Kernel, Plugin)
 
 
 def new_call(
@@ -57,8 +55,21 @@ def step_limit(operation: str, max_steps: int) -> int | None:
 
 
 def require_kernel(operation: str, kernel: object) -> None:
-    if not isinstance(kernel, _KERNELS):
+    if not isinstance(kernel, (Kernel, Plugin)):
         raise ColumnError(f"{operation}: {kernel!r} is not a kernel; put @eagle.kernel above the function")
+
+
+def open_call(
+    operation: str, values: dict[str, Any], recording: Recording | None, only: Active | None, first_sample: int
+) -> tuple[_core.Call, Inputs | None]:
+    """Makes a call of whatever the caller has. There are no Inputs if it runs at once, on contiguous arrays."""
+    if recording is None:
+        try:
+            return new_call(operation, values, None, only, first_sample), None
+        except ColumnError:
+            pass
+    inputs = Inputs(operation, values, recording.views if recording else ())
+    return new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample), inputs
 
 
 def bind(
@@ -69,13 +80,12 @@ def bind(
     recording: Recording | None,
     only: Active | None,
     first_sample: int,
-) -> tuple[_core.Call, _core.Program, Inputs]:
-    """Makes a call of whatever the caller has, and finds its program."""
+) -> tuple[_core.Call, Inputs | None, _core.Program, dict[str, Any]]:
+    """The same for the columns of `data` that the kernel needs. It also returns the program, and those columns."""
 
-    def attempt(values: dict[str, Any]) -> tuple[_core.Call, _core.Program, Inputs]:
-        inputs = Inputs(operation, values, recording.views if recording else ())
-        call = new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample)
-        return call, programs.of(call), inputs
+    def attempt(values: dict[str, Any]) -> tuple[_core.Call, Inputs | None, _core.Program, dict[str, Any]]:
+        call, inputs = open_call(operation, values, recording, only, first_sample)
+        return call, inputs, programs.of(call), values
 
     return data.offer(kernel, attempt) if isinstance(kernel, Kernel) else attempt(data.pick(kernel._names))
 
@@ -90,22 +100,29 @@ def _prepare(
     first_sample: int,
 ) -> tuple[_core.Call, _core.Program, Collection[View], dict[str, Array]]:
     """Returns the call and its program, the views to write back afterwards, and the new arrays if not `in_place`."""
-    if not isinstance(kernel, _KERNELS):
+    if type(kernel) is not Kernel:
         require_kernel(operation, kernel)
     programs = kernel._once if operation == "for_each" else kernel._until_done
-    if data is None and in_place:
-        try:
-            call = new_call(operation, columns, None, only, first_sample)
-        except ColumnError:
-            pass  # the extension takes only contiguous arrays, and the rest is worth the longer way
-        else:
-            return call, programs.of(call), (), {}
-    call, program, inputs = bind(operation, kernel, programs, Data(operation, data, columns), None, only, first_sample)
-    if in_place:
-        inputs.write_in_place(written_by(program))
+    if data is None:
+        call, inputs = open_call(operation, columns, None, only, first_sample)
+        program = programs.of(call)
+    else:
+        given = Data(operation, data, columns)
+        call, inputs, program, columns = bind(operation, kernel, programs, given, None, only, first_sample)
+    if in_place and inputs is None:
+        return call, program, (), {}
+    written = written_by(program)
+    if inputs is None:
+        copies = {
+            name: library.copy(columns[name]) for name in written if (library := library_of(type(columns.get(name))))
+        }
+        columns = columns | copies
+    elif in_place:
+        inputs.write_in_place(written)
         return call, program, inputs.views.values(), {}
-    copies = inputs.write_copies(written_by(program))
-    return new_call(operation, inputs.columns(), None, only, first_sample, True), program, (), copies
+    else:
+        copies, columns = inputs.write_copies(written), inputs.columns()
+    return new_call(operation, columns, None, only, first_sample, True), program, (), copies
 
 
 @overload
@@ -189,28 +206,6 @@ def run_until_done(
             write_back(views)
 
 
-def _on_one_array(
-    operation: str,
-    columns: dict[str, Any],
-    recording: Recording | None,
-    only: Active | None,
-    work: Callable[[_core.Call], T],
-) -> T:
-    if recording is None:
-        try:
-            call = new_call(operation, columns, None, only)
-        except ColumnError:
-            pass
-        else:
-            return work(call)
-    inputs = Inputs(operation, columns, recording.views if recording else ())
-    inputs.write_in_place(())
-    result = work(new_call(operation, inputs.columns(), recording.raw if recording else None, only))
-    if recording:
-        recording.keep(inputs, Data(operation, None, columns))
-    return result
-
-
 def reduce_on(
     recording: Recording | None,
     op: Operator,
@@ -221,10 +216,15 @@ def reduce_on(
 ) -> _core.Values:
     if not isinstance(op, str) or op not in _OPERATORS:
         raise ColumnError(f"reduce: its first argument is one of {', '.join(_OPERATORS)}, not {op!r}")
-    ddof = whole("reduce: ddof", ddof, 0, MOST_STEPS)
+    if type(ddof) is not int or ddof:
+        ddof = whole("reduce: ddof", ddof, 0, MOST_STEPS)
     if ddof and op != "var":
         raise ColumnError(f"reduce: ddof is for 'var', not for {op!r}")
-    return _on_one_array("reduce", {"array": array}, recording, only, lambda call: call.reduce(op, ddof, into))
+    call, inputs = open_call("reduce", {"array": array}, recording, only, 0)
+    if recording is None:
+        return call.reduce(op, ddof, into)
+    with recording.adding(inputs, ()):
+        return call.reduce(op, ddof, into)
 
 
 def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Any:
@@ -239,12 +239,10 @@ def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: i
 def compact_on(recording: Recording | None, flags: Array, out: Active | None) -> Active:
     if out is not None and not isinstance(out, Active):
         raise ColumnError(f"compact: 'out' is a {type(out).__name__}, not what an earlier compact returned")
-
-    def compact(call: _core.Call) -> Active:
+    call, inputs = open_call("compact", {"flags": flags}, recording, None, 0)
+    with recording.adding(inputs, ()) if recording else contextlib.nullcontext():
         scanner = call.compact(None if out is None else out._scanner)
-        return Active(scanner, call.library) if out is None else out
-
-    return _on_one_array("compact", {"flags": flags}, recording, None, compact)
+    return Active(scanner, call.library) if out is None else out
 
 
 def compact(flags: Array, /, *, out: Active | None = None) -> Active:

@@ -1,6 +1,5 @@
 """One array that a call was given, whatever its library and layout."""
 
-import contextlib
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -47,30 +46,32 @@ class View:
         self.library: Library = library or NUMPY
 
         #: A NumPy array at the same addresses, or None where they are unknown. On a GPU it must not be read.
-        self.footprint: npt.NDArray[Any] | None = None
-        with contextlib.suppress(Exception):  # the extension says what is wrong with such an array
-            self.footprint = self.library.footprint(self.array)
-        self.is_plain = (at := self.footprint) is None or (
-            at.flags.c_contiguous and at.flags.aligned and at.dtype.isnative
-        )
+        self.footprint: npt.NDArray[Any] | None
+        try:
+            at = self.footprint = self.library.footprint(self.array)
+            self.is_plain = at.flags.c_contiguous and at.flags.aligned and at.dtype.isnative
+        except Exception:  # noqa: BLE001 (the extension takes such an array as it is, or says what is wrong with it)
+            self.footprint, self.is_plain = None, True
         if not self.is_plain and not self.library.assigns:
             self.array, self.library = self.footprint, NUMPY
 
     @classmethod
     def of(cls, operation: str, name: str, value: Any) -> "View | None":
         """None for a value that is no array."""
-        if isinstance(value, float | int):
+        if type(value) in (float, int):
             return None
         sample_axis, mark = None, None
         if is_table := isinstance(value, _core.Table):
             value = value.array
-        if isinstance(value, Vectors):
+        if library := library_of(type(value)):
+            if library.by_value:
+                return None
+        elif isinstance(value, Vectors):
             value, sample_axis, mark = value.array, value.sample_axis, _core.Vectors
+        elif not is_foreign(value):
+            return None
         elif is_frame(value) and not is_table:
             sample_axis, mark = 0, _core.Vectors
-        library = library_of(type(value))
-        if sample_axis is None and (library.by_value if library else not is_foreign(value)):
-            return None
         return cls(operation, name, value, sample_axis, _core.Table if is_table else mark)
 
     def refuse(self, cause: str) -> NoReturn:

@@ -2,9 +2,10 @@
 
 import _signal  # type: ignore[import-not-found]  # signal.getsignal takes microseconds to wrap its answer
 import functools
+import os
 import signal
-import threading
 from collections.abc import Callable
+from threading import get_ident, main_thread
 from typing import TypeVar
 
 from . import _core
@@ -17,27 +18,27 @@ _DEFAULT = signal.default_int_handler
 _MAIN_THREADS = _core.Watch()
 _SECONDS_BETWEEN_LOOKS = 0.05
 
+# The thread that hears signals. To ask `threading` for it would be a twentieth of a small call.
+_main = main_thread().ident
+os.register_at_fork(after_in_child=lambda: globals().update(_main=get_ident()))
+
 
 def watched(
     work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch | None = None
 ) -> T:
     """Returns `work(*arguments, watch, interruptible)`. A pipeline brings the watch that it has recorded."""
-    if progress or (_handler() is not _DEFAULT and callable(_handler()) and _is_main_thread()):
+    if progress or (_handler() is not _DEFAULT and callable(_handler()) and get_ident() == _main):
         return _on_another_thread(work, arguments, progress, watch or _core.Watch())
     return watched_here(work, arguments, watch)
 
 
 def watched_here(work: Callable[..., T], arguments: tuple[object, ...], watch: _core.Watch | None = None) -> T:
     """The same for work that is mostly too short to be worth a thread. Only Python's default handler stops it."""
-    if _handler() is _DEFAULT and _is_main_thread():
+    if _handler() is _DEFAULT and get_ident() == _main:
         return work(*arguments, watch or _MAIN_THREADS, True)
     if watch:
         watch.reset()
     return work(*arguments, watch, False)
-
-
-def _is_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
 
 
 def _on_another_thread(work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch) -> T:
