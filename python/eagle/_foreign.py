@@ -36,6 +36,8 @@ def names_of(data: Any) -> list[Any] | None:
 
 def to_numpy(value: Any) -> npt.NDArray[Any]:
     """It shares the value's memory where it can. Missing values raise, since NumPy would make numbers of them."""
+    if hasattr(type(value), "__dask_graph__"):  # whose __array__ would drop a mask
+        value = value.compute()
     array = np.asanyarray(value)
     if missing := np.count_nonzero(np.ma.getmask(array)) or _count_missing(value):
         raise ValueError(

@@ -6,6 +6,7 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
+import dask.array
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -103,6 +104,8 @@ def test_a_view_is_written_in_place(make: Make) -> None:
 @each_of(READ_ONLY | {"coordinate": lambda x: xr.Dataset(coords={"x": x}).x})
 def test_a_write_is_never_lost(make: Make) -> None:
     y = make(X.copy())
+    if isinstance(y, pd.Series) and pd.__version__ < "3":
+        pytest.skip("an older Series lends its memory")
     for call in (eagle.for_each, eagle.Pipeline().for_each):
         with pytest.raises(eagle.ColumnError, match="'y' is read-only.*in_place=False"):
             call(axpy, y=y, x=X, a=1.0)
@@ -132,6 +135,7 @@ def test_contiguous_values_are_not_copied() -> None:
     "x",
     [
         np.ma.array(X, mask=[0, 1, 0, 0]),
+        dask.array.ma.masked_array(X, [0, 1, 0, 0]),
         pd.Series([1, None, 2, 3], dtype="Int64"),
         pd.Series([1, None, 2, 3], dtype="float64[pyarrow]"),
         pd.Series([1, None, 2, 3], dtype="category"),

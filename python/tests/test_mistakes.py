@@ -57,6 +57,7 @@ MISTAKES: dict[str, tuple[Any, ...]] = {
     "a returned result": (lambda: once(lambda s: 2 * s.x), "may return a condition", "Assign results to columns"),
     "no return": (lambda: run_until_done(eagle.kernel(lambda s: None), x=X), "whether it is done", "Add that return"),
     "a captured column": (lambda: once(lambda s: set_x(s, X)), r"has shape \(3,\)", "as a keyword", "s.x = value"),
+    "a masked constant": (lambda: once(lambda s: s.x * np.ma.masked), "masked values", "filled"),
     "integers": (lambda: once(lambda s: setattr(s, "n", s.x), n=np.arange(3)), "n holds int64", "astype"),
     "no table": (lambda: once(lambda s: s.x[s.index]), "not a vector", r"eagle\.table"),
     "past a table": (lambda: for_each(look_up, y=X.copy(), values=eagle.table(X), i=3), "out of range", r"np\.where"),

@@ -19,6 +19,15 @@ def spring(t: Any, y: Any, omega: Any) -> Any:
 OMEGA = np.linspace(0.5, 3, 11)
 
 
+def test_an_array_as_long_as_y0_is_examined_once(monkeypatch: pytest.MonkeyPatch) -> None:
+    def solve() -> Any:
+        return solve_ode(spring, (0, 1), [1, 0], args=(np.array([1.0, 2.0]),)).y[0]
+
+    solve()
+    monkeypatch.delattr("eagle._ode.refuse_ambiguity")
+    assert solve() == pytest.approx(np.cos([1, 2]), abs=1e-5)
+
+
 def test_output_times_in_every_library(any_xp: Any) -> None:
     start = np.stack([np.ones(11), np.zeros(11)])
     y0, times = any_xp.put(start), np.array([0, 1, 2.5])

@@ -147,3 +147,13 @@ def test_a_bad_index_is_reported_by_its_replay(xp: Any) -> None:
     pipeline.for_each(look_up, y=xp.put([0.0]), i=xp.put([1]), values=eagle.table(xp.put([1.0])))
     with pytest.raises(eagle.Error, match="index 1 is out of range"):
         pipeline.replay()
+
+
+def test_a_kernel_may_return_every_status() -> None:
+    endings = [*(each for each in eagle.Status if each != eagle.Status.RUNNING), eagle.Status.user(127)]
+
+    @eagle.kernel
+    def end(s: Any) -> Any:
+        return np.select([s.k == k for k in range(len(endings))], endings, eagle.Status.DONE)
+
+    assert eagle.run_until_done(end, k=np.arange(len(endings))).status.tolist() == endings

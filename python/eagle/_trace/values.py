@@ -233,6 +233,8 @@ def lift(x: Any) -> Any:
         return x
     if isinstance(x, int | float) and not isinstance(x, np.generic):
         return Literal(int(x) if isinstance(x, int) and not isinstance(x, bool) else x)
+    if isinstance(x, np.ma.MaskedArray) and np.ma.is_masked(x):
+        refuse("this constant has masked values, and a kernel would not see the mask. Use its .filled(x).")
     if isinstance(x, np.ndarray) and x.dtype == object:
         return lift(x.tolist())
     if isinstance(x, np.ndarray | np.generic):
