@@ -26,8 +26,8 @@ class Data:
         names = [] if data is None else names_of(data)
         if names is None:
             raise ColumnError(
-                f"{operation}: the {type(data).__name__} after the kernel has no name. Pass each column as a keyword, as "
-                "in x=x, or all of them in a dictionary or a DataFrame"
+                f"{operation}: the {type(data).__name__} after the kernel has no name. Pass each column as a keyword, "
+                "as in x=x, or all of them in a dictionary or a DataFrame"
             )
         self._operation, self._keywords = operation, keywords
         self._data, self._entries = data, dict[str, Any]()

@@ -13,11 +13,10 @@ from ._view import View
 
 
 class Inputs:
-    """One call's values. `earlier` are the views of the calls that a pipeline has recorded before it."""
+    """One call's values. It shares the copies of the `earlier` views of a pipeline, where it has the same ones."""
 
     def __init__(self, operation: str, values: Mapping[str, Any], earlier: Sequence[View] = ()) -> None:
-        self._operation, self._earlier = operation, earlier
-        self._given = values
+        self._operation, self._given = operation, values
         self._values = _with_grids_placed(values) if GridColumn in map(type, values.values()) else dict(values)
         self.views = {name: view for name, value in self._values.items() if (view := View.of(operation, name, value))}
         if lent := [view for view in self.views.values() if view.owner is not None]:
@@ -40,12 +39,6 @@ class Inputs:
                 raise ColumnError(
                     f"{self._operation}: '{a.name}' and '{b.name}' overlap in memory, and the kernel writes "
                     f"'{a.name if a.written else b.name}'. Pass a copy for one of them"
-                )
-        for view, other in itertools.product(self.views.values(), self._earlier):
-            if view.copy is not other.copy and view.clashes_with(other):
-                view.refuse(
-                    f"overlaps '{other.name}' of an earlier call, and one is written. A replay works on a copy of a "
-                    "strided view, so the other would be stale. Pass the same view to both calls, or contiguous arrays"
                 )
 
     def write_copies(self, names: Collection[str]) -> dict[str, Array]:

@@ -38,6 +38,13 @@ class Recording:
         """Its block records a call. Replays then look after that call's inputs."""
         assert inputs is not None
         inputs.write_in_place(written)
+        for view in inputs.views.values():
+            for other in self.copied if view.copy is None else self.views:
+                if view.copy is not other.copy and view.clashes_with(other):
+                    view.refuse(
+                        f"overlaps '{other.name}' of an earlier call, and one is written. A replay works on a copy of "
+                        "a strided view, so the other would be stale. Pass the same view to both, or contiguous arrays"
+                    )
         yield
         self.views += inputs.views.values()
         self.copied += (view for view in inputs.views.values() if view.copy is not None)

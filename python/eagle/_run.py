@@ -68,7 +68,7 @@ def open_call(
             return new_call(operation, values, None, only, first_sample), None
         except ColumnError:
             pass
-    inputs = Inputs(operation, values, recording.views if recording else ())
+    inputs = Inputs(operation, values, recording.copied if recording else ())
     return new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample), inputs
 
 
