@@ -68,7 +68,7 @@ class GridColumn(np.lib.mixins.NDArrayOperatorsMixin):
         return f"<a grid's column of {self.size:,} points, over {np.array2string(self.axis, threshold=6)}>"
 
 
-class Grid(Mapping[str, GridColumn]):
+class Grid(Mapping[str, Any]):  # so that a type checker lets **grid stand beside options
     """What `eagle.grid` returns: each parameter's column, in which the last parameter changes fastest."""
 
     def __init__(self, axes: Mapping[str, npt.ArrayLike]) -> None:

@@ -41,12 +41,13 @@ class Inputs:
                     f"'{a.name if a.written else b.name}'. Pass a copy for one of them"
                 )
 
-    def write_copies(self, names: Collection[str]) -> dict[str, Array]:
-        """Gives these columns arrays of their own, and returns those."""
-        for view in self._among(names):
+    def write_copies(self, names: Collection[str]) -> Callable[[], dict[str, Array]]:
+        """Gives these columns arrays of their own. What it returns gives those, once the kernel has run."""
+        views = self._among(names)
+        for view in views:
             if view.copy is None:
                 view.copy = view.library.copy(view.array)
-        return {view.name: view.result() for view in self._among(names)}
+        return lambda: {view.name: view.result() for view in views}
 
     def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
         """Says at any later time whether the values, which `fetch` may give anew, would be read from the same memory.

@@ -1,7 +1,7 @@
 """The calls that run at once. A Pipeline records the same ones through the helpers here."""
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, Literal, get_args, overload
 
 from . import _core
@@ -98,8 +98,8 @@ def _prepare(
     in_place: bool,
     only: Active | None,
     first_sample: int,
-) -> tuple[_core.Call, _core.Program, Collection[View], dict[str, Array]]:
-    """Returns the call and its program, the views to write back afterwards, and the new arrays if not `in_place`."""
+) -> tuple[_core.Call, _core.Program, Collection[View], Callable[[], dict[str, Array]]]:
+    """Returns the call and its program, the views to write back after it, and what then gives any new arrays."""
     if type(kernel) is not Kernel:
         require_kernel(operation, kernel)
     programs = kernel._once if operation == "for_each" else kernel._until_done
@@ -110,16 +110,16 @@ def _prepare(
         given = Data(operation, data, columns)
         call, inputs, program, columns = bind(operation, kernel, programs, given, None, only, first_sample)
     if in_place and inputs is None:
-        return call, program, (), {}
+        return call, program, (), dict
     written = written_by(program)
     if inputs is None:
-        copies = {
+        new = {
             name: library.copy(columns[name]) for name in written if (library := library_of(type(columns.get(name))))
         }
-        columns = columns | copies
+        copies, columns = new.copy, columns | new
     elif in_place:
         inputs.write_in_place(written)
-        return call, program, inputs.views.values(), {}
+        return call, program, inputs.views.values(), dict
     else:
         copies, columns = inputs.write_copies(written), inputs.columns()
     return new_call(operation, columns, None, only, first_sample, True), program, (), copies
@@ -172,7 +172,7 @@ def for_each(
     finally:
         if views:
             write_back(views)
-    return None if in_place else Columns(copies)
+    return None if in_place else Columns(copies())
 
 
 def run_until_done(
@@ -196,10 +196,10 @@ def run_until_done(
     limit = step_limit("run_until_done", max_steps)
     call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
     try:
-        return Outcome(watched(call.run, (program, limit), progress), call.library, False, copies)
+        return Outcome(watched(call.run, (program, limit), progress), call.library, False, copies())
     except StepLimitError as error:
         if error._raw is not None:
-            error.outcome = Outcome(error._raw, call.library, False, copies)
+            error.outcome = Outcome(error._raw, call.library, False, copies())
         raise
     finally:
         if views:

@@ -90,7 +90,7 @@ class View:
         return self.mark(self.contiguous) if self.mark else self.contiguous
 
     def result(self) -> Array:
-        """The copy, the way round that the caller's array is."""
+        """The copy, the way round that the caller's array is. JAX transposes into new memory."""
         assert self.copy is not None
         return self.copy.T if self._rows else self.copy
 

@@ -78,7 +78,9 @@ def test_one_that_will_not_do_is_named_with_the_cure(nvidia: Path, wheel: str, v
 
 
 def test_the_extras_accept_whichever_minor_version_another_package_pins() -> None:
-    wheels = [each for each in map(Requirement, importlib.metadata.requires("eagle") or []) if "nvidia" in each.name]
+    wheels = [
+        each for each in map(Requirement, importlib.metadata.requires("eagle-ensemble") or []) if "nvidia" in each.name
+    ]
     assert len(wheels) == 4
     for wheel in wheels:
         versions = ["12.4.127", "12.9.86"] if wheel.name.endswith("cu12") else ["13.0.48", "13.9.1"]
