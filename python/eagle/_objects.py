@@ -27,12 +27,14 @@ def table(array: Array) -> _core.Table:
 
 def _refuse_pipeline(_: object) -> NoReturn:
     raise ColumnError(
-        "a Pipeline cannot be pickled, since it is recorded on this process's memory. Send a function that records it"
+        "a Pipeline and its loops cannot be pickled, since they are recorded on this process's memory. Send a function "
+        "that records them"
     )
 
 
 copyreg.pickle(_core.Table, lambda marked: (table, (marked.array,)))
 copyreg.pickle(_core.Pipeline, _refuse_pipeline)
+copyreg.pickle(_core.Values, _refuse_pipeline)  # every other holder of them sends their numbers
 
 
 class Placed:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._errors import ColumnError
-from ._tables import Grid, Host, Labels, Table, axes_of, numbers_of, require
+from ._grid import Grid
+from ._tables import Host, Labels, Table, numbers_of, require, require_swept
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,13 +19,6 @@ _MOST_BARS = 50
 _BAND = (5, 95)  # percentiles
 
 
-class Rows:
-    """A grid whose one axis counts the rows."""
-
-    def __init__(self, name: str, count: int) -> None:
-        self.axes = {name: np.arange(count)}
-
-
 def column(table: Table, name: str | None, over: Grid | None, ax: "Axes | None", errors: Host | None = None) -> "Axes":
     """Draws the column of that name, or the first."""
     name = next(iter(table), "") if name is None else name
@@ -34,15 +28,15 @@ def column(table: Table, name: str | None, over: Grid | None, ax: "Axes | None",
         raise ColumnError(f"plot: there is no column {name!r}. The result has {', '.join(table) or 'none'}")
     if over is None:
         return _histogram(_axes(ax), name, table[name], table.get("status"))
-    axes = axes_of("plot", over, table)
-    varied = {key: axis for key, axis in axes.items() if len(axis) != 1} or dict([*axes.items()][:1])
+    require_swept("plot", over, table)
+    varied = {key: axis for key, axis in over.axes.items() if len(axis) != 1} or dict([*over.axes.items()][:1])
     if len(varied) > 2:
         raise ColumnError(
             f"plot: a map has two axes, but the grid varies {', '.join(varied)}. Take a slice of grid.reshape(values), "
             "and draw that with Matplotlib"
         )
     ax = _axes(ax)
-    if not all(map(len, varied.values())):
+    if not over.size:
         return ax
     for (key, axis), side in zip(varied.items(), (ax.xaxis, ax.yaxis), strict=False):
         side.set_label_text(key, **_PLAIN)

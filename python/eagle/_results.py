@@ -44,7 +44,7 @@ class Columns(dict[str, Array], Tabular):
 
     def __init__(self, arrays: Mapping[str, Array], by_rows: Iterable[str] = ()) -> None:
         super().__init__(arrays)
-        self._by_rows = tuple(by_rows)
+        self._by_rows: tuple[str, ...] = arrays._by_rows if isinstance(arrays, Columns) else tuple(by_rows)
 
     def _table(self) -> Table:
         table: Table = {}
@@ -90,7 +90,7 @@ class Outcome(Tabular):
     @cached_property
     def columns(self) -> Columns:
         """With in_place=False, the new arrays of the columns that were written."""
-        return self._columns if isinstance(self._columns, Columns) else Columns(self._columns)
+        return Columns(self._columns)
 
     @property
     def status(self) -> Array:

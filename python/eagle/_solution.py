@@ -7,9 +7,10 @@ import numpy as np
 
 from . import _core, _plots
 from ._arrays import Array, Library, namespace_of
+from ._grid import Grid
 from ._results import Ending, Outcome, values_of
 from ._status import Status
-from ._tables import Grid, Host, Table, components, frame_of, on_host, points_of, repeated
+from ._tables import Host, Table, components, frame_of, on_host, points_of, repeated
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

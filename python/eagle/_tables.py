@@ -2,13 +2,14 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from ._arrays import Array
 from ._errors import ColumnError, Error
+from ._grid import Grid
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,13 +25,6 @@ class Labels(NamedTuple):
 
 
 Table = dict[str, Host | Labels]
-
-
-class Grid(Protocol):
-    """All combinations of the axes' values, of which the last varies fastest."""
-
-    @property
-    def axes(self) -> Mapping[str, Array]: ...
 
 
 class MissingExtra(Error, ImportError):
@@ -76,25 +70,24 @@ def repeated(column: Host | Labels, times: int) -> Host | Labels:
     return Labels(numbers, column.names) if isinstance(column, Labels) else numbers
 
 
-def axes_of(operation: str, over: Grid, table: Table) -> dict[str, Host]:
-    """The axes of a grid that has a point for each row of the table."""
-    if not isinstance(getattr(over, "axes", None), Mapping):
+def require_swept(operation: str, over: Grid, table: Table) -> None:
+    """Refuses all but a grid that has a point for each row of the table."""
+    if not isinstance(over, Grid):
         raise ColumnError(f"{operation}: 'over' is a {type(over).__name__}; pass the eagle.grid that was swept")
-    axes = {name: on_host(axis) for name, axis in over.axes.items()}
-    shape = [len(axis) for axis in axes.values()]
-    for rows in {len(numbers_of(column)) for column in table.values()} - {np.prod(shape)}:
-        raise ColumnError(
-            f"{operation}: the grid has {' by '.join(map(str, shape))} points, but the result has {rows:,} rows. Pass "
-            "the grid that was swept"
-        )
-    return axes
+    for column in table.values():
+        if (rows := len(numbers_of(column))) != over.size:
+            raise ColumnError(
+                f"{operation}: the grid has {' by '.join(map(str, over.shape))} points, but the result has {rows:,} "
+                "rows. Pass the grid that was swept"
+            )
 
 
 def points_of(over: Grid | None, table: Table) -> Table:
     """A column for each axis of the grid, to stand beside the table."""
-    axes = {} if over is None else axes_of("to_pandas", over, table)
-    points = (each.ravel() for each in np.meshgrid(*axes.values(), indexing="ij"))
-    return beside(table, "grid", dict(zip(axes, points, strict=True)))
+    if over is None:
+        return {}
+    require_swept("to_pandas", over, table)
+    return beside(table, "grid", {name: np.asarray(column) for name, column in over.items()})
 
 
 def frame_of(table: Table, index: str | None) -> "DataFrame":

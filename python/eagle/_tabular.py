@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from . import _plots
-from ._tables import Grid, Table, frame_of, points_of
+from ._grid import Grid
+from ._tables import Table, frame_of, points_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,8 @@ import numpy.typing as npt
 
 from . import _plots
 from ._errors import ColumnError
-from ._tables import Grid, Table
+from ._grid import Grid
+from ._tables import Table
 from ._tabular import Tabular
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class TallyResult(_Bins, Tabular):
         `over` is a grid with a point for each bin. One of two axes gives a map.
         """
         errors = self.standard_error if column in (None, "total") else None
-        over = _plots.Rows(self._ROW, len(self.total)) if over is None else over
+        over = Grid({self._ROW: np.arange(len(self.total))}) if over is None else over
         return _plots.column(self._table(), column, over, ax, errors)
 
     def __add__(self, other: object) -> NoReturn:

@@ -1,7 +1,6 @@
 """Results as DataFrames and as pictures."""
 
 import sys
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import pytest
 from kernels import halve, rotate
 
 import eagle
+from eagle import grid
 
 RATES = np.array([0.5, 1.0, 2.0])
 TIMES = np.array([0.0, 0.5, 1.0, 2.0])
@@ -16,10 +16,6 @@ TIMES = np.array([0.0, 0.5, 1.0, 2.0])
 
 def decay(t: Any, y: Any, k: Any) -> Any:
     return -k * y
-
-
-def grid(**axes: Any) -> Any:
-    return SimpleNamespace(axes={name: np.array(axis) for name, axis in axes.items()})
 
 
 def tally_result() -> eagle.TallyResult:
@@ -100,9 +96,9 @@ def test_many_are_a_median_and_a_band(xp: Any, ax: Any) -> None:
 
 def test_a_map_has_the_first_axis_across_in_rising_order(xp: Any, ax: Any) -> None:
     rates, starts = np.array([1.0, 0.01, 0.1]), np.array([1.0, 2.0])
-    y0 = xp.put([np.tile(starts, 3)] * 2)
-    solution = eagle.solve_ode(decay, (0, 2), y0, t_eval=[0.5, 1.0], k=xp.put(rates.repeat(2)))
-    solution.plot(over=grid(**{r"$\k$": rates, "fixed": [1], "start": starts}), ax=ax)
+    swept = grid(**{r"$\k$": rates, "fixed": [1], "start": starts})
+    solution = eagle.solve_ode(decay, (0, 2), xp.put([swept["start"]] * 2), t_eval=[0.5, 1.0], k=swept[r"$\k$"])
+    solution.plot(over=swept, ax=ax)
     mesh = ax.collections[0]
     assert mesh.get_array().data == pytest.approx(np.outer(starts, np.exp(-np.sort(rates))), 1e-4)
     assert mesh.get_coordinates()[0, :, 0].data == pytest.approx(10 ** np.array([-2.5, -1.5, -0.5, 0.5]))

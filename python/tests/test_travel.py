@@ -107,8 +107,12 @@ def test_small_things(xp: Any) -> None:
     assert xp.get(y) == 4
     with pytest.raises(eagle.Error, match="cannot be pickled.*Send its indices"):
         pickle.dumps(eagle.compact(xp.put([True])))
-    with pytest.raises(eagle.Error, match="cannot be pickled.*Send a function"):
-        pickle.dumps(eagle.Pipeline())
+    pipeline = eagle.Pipeline("cpu")
+    with pipeline.do_while() as loop:
+        loop.condition = eagle.Scalar(False)
+    for recorded in (pipeline, loop):
+        with pytest.raises(eagle.Error, match="cannot be pickled.*Send a function"):
+            pickle.dumps(recorded)
 
 
 def test_what_was_on_any_device_loads_without_a_gpu(xp: Any) -> None:
