@@ -16,7 +16,7 @@ from ._recording import Recording
 from ._refusals import whole
 from ._results import Active, Columns, Outcome
 from ._view import View
-from ._watch import watched, watched_here
+from ._watch import main_threads_watch, watched
 
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
 _OPERATORS = get_args(Operator)
@@ -165,10 +165,8 @@ def for_each(
     """
     call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
     try:
-        if call.gpu == CPU:
-            watched_here(call.run, (program, 1))
-        else:
-            call.run(program, 1, None, False)
+        watch = main_threads_watch() if call.gpu == CPU else None
+        call.run(program, 1, watch, watch is not None)
     finally:
         if views:
             write_back(views)

@@ -27,18 +27,25 @@ def watched(
     work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch | None = None
 ) -> T:
     """Returns `work(*arguments, watch, interruptible)`. A pipeline brings the watch that it has recorded."""
-    if progress or (_handler() is not _DEFAULT and callable(_handler()) and get_ident() == _main):
+    if not progress and (own := main_threads_watch()):
+        return work(*arguments, watch or own, True)
+    if progress or (callable(_handler()) and get_ident() == _main):
         return _on_another_thread(work, arguments, progress, watch or _core.Watch())
     return watched_here(work, arguments, watch)
 
 
 def watched_here(work: Callable[..., T], arguments: tuple[object, ...], watch: _core.Watch | None = None) -> T:
     """The same for work that is mostly too short to be worth a thread. Only Python's default handler stops it."""
-    if _handler() is _DEFAULT and get_ident() == _main:
-        return work(*arguments, watch or _MAIN_THREADS, True)
+    if own := main_threads_watch():
+        return work(*arguments, watch or own, True)
     if watch:
         watch.reset()
     return work(*arguments, watch, False)
+
+
+def main_threads_watch() -> _core.Watch | None:
+    """The watch that Ctrl-C cancels, unless this is another thread, or the program has a handler of its own."""
+    return _MAIN_THREADS if _handler() is _DEFAULT and get_ident() == _main else None
 
 
 def _on_another_thread(work: Callable[..., T], arguments: tuple[object, ...], progress: bool, watch: _core.Watch) -> T:
