@@ -4,7 +4,7 @@ project(eagle VERSION ${eagle_version} LANGUAGES CXX)
 
 find_package(CUDAToolkit 12.4 QUIET)
 option(EAGLE_CUDA "Build the CUDA back end" ${CUDAToolkit_FOUND})
-option(EAGLE_IO "Build eagle::io, which needs libcsv" ${PROJECT_IS_TOP_LEVEL})
+option(EAGLE_IO "Build eagle::io, which needs nlohmann/json and zlib" ${PROJECT_IS_TOP_LEVEL})
 option(EAGLE_PLUGINS "Build eagle::plugin, which needs nlohmann/json and zlib" ${PROJECT_IS_TOP_LEVEL})
 if(EAGLE_MPI OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED EAGLE_MPI))
     set(MPI_CXX_SKIP_MPICXX ON)  # the C interface is all that is used
@@ -20,6 +20,12 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 # What is installed. It has no -march, so that it runs on any machine of its architecture.
+if(EAGLE_IO OR EAGLE_PLUGINS)
+    include(FetchContent)
+    FetchContent_Declare(nlohmann_json GIT_REPOSITORY https://github.com/nlohmann/json GIT_TAG v3.11.3 GIT_SHALLOW ON
+                         SYSTEM FIND_PACKAGE_ARGS 3.9)
+    FetchContent_MakeAvailable(nlohmann_json)
+endif()
 if(EAGLE_IO)
     add_subdirectory(src/io)
 endif()

@@ -24,7 +24,7 @@ if(EAGLE_CUDA)
 endif()
 configure_file(cmake/eagleConfig.cmake.in package/eagleConfig.cmake @ONLY)
 write_basic_package_version_file(package/eagleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/Backend.cmake cmake/Libcsv.cmake cmake/Plugins.cmake ${PROJECT_BINARY_DIR}/package/eagleConfig.cmake
+install(FILES cmake/Backend.cmake cmake/Plugins.cmake ${PROJECT_BINARY_DIR}/package/eagleConfig.cmake
               ${PROJECT_BINARY_DIR}/package/eagleConfigVersion.cmake DESTINATION ${package})
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples schema DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS

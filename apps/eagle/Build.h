@@ -50,7 +50,7 @@ inline std::string buildUnlessInterrupted(const plugin::detail::Recipe& recipe) 
     }
 }
 
-inline void perform(const BuildRequest& request) {
+inline int perform(const BuildRequest& request) {
     plugin::detail::Recipe recipe{request.source, request.output, {}};
     recipe.depfile = request.depfile.value_or("");
     for (const std::string& architecture : request.gpuArchitectures) {
@@ -71,6 +71,7 @@ inline void perform(const BuildRequest& request) {
     tools.includes.assign(request.includes.begin(), request.includes.end());
     tools.definitions = request.defines;
     std::cerr << buildUnlessInterrupted(recipe);
+    return 0;
 }
 
 }  // namespace eagle::command

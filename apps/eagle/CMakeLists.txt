@@ -1,14 +1,12 @@
 # build/bin/eagle. The name `eagle` is the library's target.
 find_package(CLI11 REQUIRED)
-add_executable(eagle_command CommandLine.cpp main.cpp)
+add_executable(eagle_command main.cpp)
 add_executable(eagle::command ALIAS eagle_command)
 # An MPI outside the system's folders is still found once the command is installed.
 set_target_properties(eagle_command PROPERTIES OUTPUT_NAME eagle INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_libraries(eagle_command PRIVATE eagle::eagle eagle::io eagle::plugin CLI11::CLI11)
+target_link_libraries(eagle_command PRIVATE eagle::eagle eagle::io eagle::plugin)
 target_compile_definitions(eagle_command PRIVATE EAGLE_SOURCE_HEADERS="${PROJECT_SOURCE_DIR}/include"
                                                  EAGLE_TOOLKIT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
-# CLI11 runs once, and takes three times as long to compile with optimisation.
-set_source_files_properties(CommandLine.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 target_compile_definitions(eagle_command PRIVATE EAGLE_MPI=$<BOOL:${EAGLE_MPI}>)
 if(EAGLE_MPI)
@@ -28,3 +26,10 @@ if(EAGLE_CUDA)
 else()
     set_source_files_properties(Columns.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 endif()
+
+# CLI11 runs once, and takes three times as long to compile with optimisation. It is linked last, since the linker keeps
+# its first copy of each of std::string's functions.
+add_library(eagle_command_line STATIC CommandLine.cpp)
+target_link_libraries(eagle_command_line PRIVATE eagle::eagle CLI11::CLI11)
+target_compile_options(eagle_command_line PRIVATE -O0)
+target_link_libraries(eagle_command PRIVATE eagle_command_line)

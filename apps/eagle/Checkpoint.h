@@ -48,8 +48,10 @@ public:
     }
 
     /// The folder must exist.
-    Checkpoint(const std::filesystem::path& folder, const detail::Identity& identity)
-        : folder_(folder), run_(plugin::detail::checksumOf(identity.lines())) {
+    Checkpoint(const std::filesystem::path& folder, detail::Identity identity) : folder_(folder) {
+        // A manifest may also name the whole input, but each chunk's own checksum is what tells whether it still holds.
+        if (auto earlier = identityIn(folder)) identity.values.insert(earlier->values.extract("the input"));
+        run_ = plugin::detail::checksumOf(identity.lines());
         for (const auto& entry : std::filesystem::directory_iterator(folder)) {
             const std::string name = entry.path().filename();
             const std::uint64_t first = std::strtoull(name.c_str() + name.find('-') + 1, nullptr, 10);
@@ -63,8 +65,6 @@ public:
             identity.differences("now", identityIn(folder).value_or(identity), "in the checkpoint");
         if (!differences.empty()) refuse(differences);
     }
-
-    static std::string nameOf(std::uint64_t first) { return text("chunk-", std::setfill('0'), std::setw(20), first); }
 
     /// How many samples lie between this one and the next chunk that is stored.
     std::uint64_t roomAt(std::uint64_t position) const {
@@ -93,11 +93,6 @@ public:
         io::detail::replaceFile(folder_ / nameOf(samples.first), parts);
     }
 
-    template <class... Parts> [[noreturn]] void refuse(const Parts&... difference) const {
-        detail::fail("--checkpoint", folder_, " is from another run: ", difference...,
-                     ". Repeat that run, or name another folder");
-    }
-
 private:
     static_assert(std::endian::native == std::endian::little);
     static constexpr int format = 1;
@@ -106,6 +101,11 @@ private:
     static constexpr std::size_t mostManifestBytes = std::size_t{64} << 20;
     static constexpr std::uint64_t magic = 0x314B43454C474145;  // "EAGLECK1"
     static constexpr std::size_t word = sizeof(std::uint64_t);
+
+    template <class... Parts> [[noreturn]] void refuse(const Parts&... difference) const {
+        detail::fail("--checkpoint", folder_, " is from another run: ", difference...,
+                     ". Repeat that run, or name another folder");
+    }
 
     /// Of several runs that start together on a new folder, the first to link its manifest has it.
     void claim(const detail::Identity& identity) const {
@@ -116,6 +116,8 @@ private:
         if (error && error != std::errc::file_exists) rename(draft, folder_ / manifestName);  // no links here
         remove(draft);
     }
+
+    static std::string nameOf(std::uint64_t first) { return text("chunk-", std::setfill('0'), std::setw(20), first); }
 
     static std::string manifestOf(const detail::Identity& identity) {
         const std::string lines = identity.lines();
@@ -148,7 +150,7 @@ private:
     }
 
     std::filesystem::path folder_;
-    std::uint32_t run_;
+    std::uint32_t run_ = 0;
     std::set<std::uint64_t> stored_;  // the first sample of each chunk that was there at the start
 };
 

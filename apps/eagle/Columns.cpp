@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail::tree;
 
-/// Variance, Min and Max in one pass, which leaves out what is not finite.
+/// Variance, Min and Max in one pass, which leaves out what is not finite, and the rows that missed the goal.
 template <class T> struct Summarising {
     using Spread = Spreading<T, double>;
     using Value = T;
@@ -24,10 +24,13 @@ template <class T> struct Summarising {
     using Result = State;
 
     State neutral{{}, worst<T, true>(), worst<T, false>()};
+    const Status* statuses = nullptr;
+    Goal goal{};
 
     EAGLE_INLINE State lift(T value, std::size_t sample) const {
         const auto spread = Spread{}.lift(value, sample);
-        return std::is_integral_v<T> || spread.squares == 0 ? State{{1, spread.mean, 0}, value, value} : neutral;
+        const bool isFinite = std::is_integral_v<T> || spread.squares == 0;
+        return isFinite && goal.isMetBy(statuses[sample]) ? State{{1, spread.mean, 0}, value, value} : neutral;
     }
 
     EAGLE_INLINE State combine(const State& a, const State& b) const {
@@ -38,20 +41,25 @@ template <class T> struct Summarising {
     EAGLE_INLINE State finish(const State& all, std::size_t) const { return all; }
 };
 
-/// On a CPU the three vectorise apart, and give the same bits if all is finite.
+/// On a CPU the three vectorise apart, and give the same bits if nothing is left out.
 template <class T> auto totalOfAdjacent(const Leaves<Summarising<T>>& leaves, std::size_t first, std::size_t count) {
     const auto by = [&]<class Reducer>(const Reducer& reducer) {
         return detail::tree::totalOfAdjacent(Leaves<Reducer>{reducer, leaves.column, {}}, first, count);
     };
     const auto spread = by(Spreading<T, double>{});
-    if (!std::isfinite(spread.squares)) return totalOf(leaves.reducer, leaves, first, count);
+    unsigned misses = 0;
+    for (std::size_t k = first; k < first + count; ++k)
+        misses += leaves.reducer.goal.isMetBy(leaves.reducer.statuses[k]) ? 0 : 1;
+    if (misses > 0 || !std::isfinite(spread.squares)) return totalOf(leaves.reducer, leaves, first, count);
     return typename Summarising<T>::State{spread, by(reducerFor<T>(Min{})), by(reducerFor<T>(Max{}))};
 }
 
 template <class T> class StatisticsOf final : public Statistics {
 public:
-    void reduce(detail::Shipment& shipment, std::size_t block, const detail::Buffer& column) const override {
-        top_.reduce(shipment, block, detail::Handles::wrap<Array<T>>(column));
+    void reduce(detail::Shipment& shipment, std::size_t block, const detail::Buffer& column,
+                const detail::Buffer& statuses, Goal goal) const override {
+        const Summarising<T> reducer{.statuses = static_cast<const Status*>(statuses.memory.get()), .goal = goal};
+        Top({reducer}).reduce(shipment, block, detail::Handles::wrap<Array<T>>(column));
     }
 
     void add(detail::Stretch samples, const detail::Block& block) override { top_.add(samples, block); }
@@ -66,7 +74,9 @@ public:
     }
 
 private:
-    TreeTop<Reducing<Summarising<T>>, T> top_;
+    using Top = TreeTop<Reducing<Summarising<T>>, T>;
+
+    Top top_;
 };
 
 /// Calls `add(status, count)` for each run of equal statuses among every `stride`-th, since most are equal.

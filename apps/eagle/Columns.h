@@ -4,7 +4,7 @@
 #include <eagle/core/NumberType.h>
 #include <eagle/ensemble/detail/Shipment.h>
 
-#include <array>
+#include "Statuses.h"
 
 namespace eagle::command {
 
@@ -13,12 +13,10 @@ using Bits = std::uint64_t;
 
 void fillWith(const detail::Buffer& column, Bits value);
 
-using StatusCounts = std::array<std::uint64_t, 256>;
-
 /// Gives StatusCounts on the device.
 detail::Buffer countStatuses(const detail::Buffer& statuses);
 
-/// Those of a column's finite values, if there are any.
+/// Those of a column's finite values in the rows that met the goal, if there are any.
 struct Figures {
     std::uint64_t count;
     double mean;
@@ -37,7 +35,13 @@ public:
     Statistics& operator=(const Statistics&) = delete;
     virtual ~Statistics() = default;
 
-    virtual void reduce(detail::Shipment& shipment, std::size_t block, const detail::Buffer& column) const = 0;
+    virtual void reduce(detail::Shipment& shipment, std::size_t block, const detail::Buffer& column,
+                        const detail::Buffer& statuses, Goal goal) const = 0;
+
+    /// How many values a chunk's block covers.
+    static std::uint64_t countIn(const detail::Block& block) {
+        return static_cast<std::uint64_t>(block.as<double>()[0]);
+    }
 
     /// Takes the chunks' blocks in order.
     virtual void add(detail::Stretch samples, const detail::Block& block) = 0;

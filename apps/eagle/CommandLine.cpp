@@ -11,14 +11,17 @@ namespace eagle::command {
 namespace {
 
 constexpr const char* exitStatuses = R"(Exit status:
-  0        it worked, whatever the rows' statuses
+  0        it worked
   1        a file, plugin, compiler or device failed
   2        the command line is wrong
+  3        the output is complete, but some rows did not finish
   128 + N  signal N ended it, as Ctrl-C (130) or a closed pipe (141) does)";
 
-constexpr const char* runNotes = R"(Tables are CSV or NumPy .npy; - is standard input or output. The output has every
-input column, updated, then the plugin's outputs, steps and status. It appears
-whole or not at all. `eagle inspect PLUGIN` lists the columns and parameters.
+constexpr const char* runNotes = R"(An input is text, with commas, semicolons, tabs or blanks, or NumPy .npy, and may
+be packed with gzip; - is standard input or output. The output is CSV or .npy. It
+has every input column, updated, then the plugin's outputs, steps and status, and
+appears whole or not at all. Run on it again, eagle goes on with the rows that did
+not finish. `eagle inspect PLUGIN` lists the columns and parameters.
 
 --samples prints each column's mean, deviation and range, and needs no output.
 Under mpirun or srun, the ranks share the samples and write one output.
@@ -68,6 +71,9 @@ CLI::App* addRun(CLI::App& app, RunRequest& to) {
     CLI::App* run = app.add_subcommand("run", "Run a plugin on each row of a table");
     run->add_option("plugin", to.plugin, "A folder from eagle build")->type_name("NAME.eagle")->required();
     CLI::Option* input = add(run, "-i,--input", "FILE", to.input, "A table with a row for each sample");
+    add(run, "--columns", "A,B,C", to.columns, "The names of an input that has no header")->needs(input);
+    add(run, "--decimal", ".|,", to.decimal, "The tables' decimal mark; the other groups thousands");
+    run->add_flag("--restart", to.restart, "Run the finished rows of an earlier output too")->needs(input);
     add(run, "--samples", "N", to.samples, "Instead, have the plugin make N samples")->excludes(input);
     add(run, "-o,--output", "FILE", to.output, "The table to write; it may be the input");
     add(run, "--format", "csv|npy", to.format, "The output's format, if its name does not tell");
@@ -75,7 +81,7 @@ CLI::App* addRun(CLI::App& app, RunRequest& to) {
     add(run, "--table", "NAME=FILE", to.tables, "Where to read a lookup table");
     add(run, "--tally", "NAME=FILE", to.tallies, "Where to write a tally");
     add(run, "--statistics", "FILE", to.statistics, "With --samples, also write the statistics as CSV");
-    add(run, "--max-steps", "N", to.maxSteps, "The limit for each sample; without it, 1000000 is an error");
+    add(run, "--max-steps", "N", to.maxSteps, "The limit for each sample; by default 1000000");
     add(run, "--seed", "S", to.seed, "The seed of the random numbers; by default 0");
     add(run, "--device", "cpu|cuda[:N]", to.device, "By default $EAGLE_DEVICE, or a GPU if usable");
     add(run, "--threads", "N", to.threads, "CPU threads; by default all");

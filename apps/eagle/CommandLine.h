@@ -43,6 +43,8 @@ struct BuildRequest {
 struct RunRequest {
     std::string plugin;
     Given input;
+    Given decimal;
+    Given columns;
     Given samples;
     Given output;
     Given format;
@@ -57,6 +59,7 @@ struct RunRequest {
     Given cpuVariant;
     Given chunk;
     Given checkpoint;
+    bool restart = false;
     bool noMpi = false;
 };
 

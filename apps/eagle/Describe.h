@@ -11,7 +11,7 @@
 
 namespace eagle::command {
 
-inline void perform(const InfoRequest& /*request*/) {
+inline int perform(const InfoRequest& /*request*/) {
     const std::vector<std::string> variants = plugin::detail::runnableCpuVariants();
     const int gpus = detail::ThisFile::gpuCount();
     const std::string& widest = variants.back();
@@ -33,6 +33,7 @@ inline void perform(const InfoRequest& /*request*/) {
         }
     }
     if (gpus == 0) std::cout << (EAGLE_CUDA ? "  no GPU was found\n" : "  no GPU: built without CUDA\n");
+    return 0;
 }
 
 /// What a user must know to supply a column.
@@ -48,7 +49,7 @@ inline std::string remarkOn(const plugin::Column& column) {
     return "default " + joined(values, ",");
 }
 
-inline void perform(const InspectRequest& request) {
+inline int perform(const InspectRequest& request) {
     const plugin::detail::Manifest manifest = plugin::detail::readFolder(request.plugin).manifest;
     const plugin::Description& description = manifest.description;
     const auto shown = [](std::string words) {  // as they come from a file
@@ -78,6 +79,7 @@ inline void perform(const InspectRequest& request) {
                   << shown(file.target == "cpu" ? text("cpu, ", file.architecture, ' ', file.variant) : file.target)
                   << ", " << file.size << " bytes\n";
     }
+    return 0;
 }
 
 }  // namespace eagle::command

@@ -6,7 +6,7 @@
 #include "Checkpoint.h"
 #include "Formats.h"
 #include "Lookup.h"
-#include "Rows.h"
+#include "RowReader.h"
 #include "Sizes.h"
 #include "Summary.h"
 #include "TallyFile.h"
@@ -22,13 +22,17 @@ public:
           request_(job.request),
           watch_(watch),
           input_(openInput()),
-          layout_(job.description, job.settings, input_.get()) {
+          layout_(job.description, job.settings, input_.get(), request_.restart) {
+        if (input_) reader_.emplace(job, layout_, *input_);
         for (const Column& column : job.description.columns) {
-            if (plugin::detail::isLookup(column)) lookups.push_back(readLookup(column, job.tables.at(column.name)));
+            if (!plugin::detail::isLookup(column)) continue;
+            lookups.push_back(readLookup(column, job.tables.at(column.name), decimalMarkOf(request_)));
         }
         if (request_.checkpoint) Checkpoint::makeFolder(*request_.checkpoint);  // the outputs may be meant for it
-        if (request_.output)
-            output_.emplace(*request_.output, layout_.fields, formatFor(request_, *request_.output, input_.get()));
+        if (request_.output) {
+            format_ = formatFor(request_, *request_.output, input_.get());
+            output_.emplace(*request_.output, layout_.fields, format_);
+        }
         if (request_.statistics) statistics_.emplace(*request_.statistics, statisticsHeader());
         if (isLaunched() && printsTable(request_)) {
             note("mpirun carries standard output: it hides a failed write, and keeps in memory what is not yet read. ",
@@ -45,14 +49,13 @@ public:
     Summary summary;
 
     /// `identity` is that on which the ranks have agreed.
-    void begin(Runner& runner, const detail::Post& post, detail::Identity identity) {
+    void begin(Runner& runner, const detail::Post& post, const detail::Identity& identity) {
         runner_ = &runner;
         takes_ = {runner.sampleBytes(), Rows::bytesEach(job_, layout_), 0};
         for (const detail::TallySum& each : runner.tallies)
             takes_.tallies += request_.checkpoint ? each.mostBytes() : 0;
         sizes_ = sizesFor(runner.device, post, takes_, job_.chunk, request_.checkpoint.has_value());
         if (!request_.checkpoint) return;
-        if (request_.input) identity.set("the input", fingerprintOfFile(*request_.input));
         checkpoint_.emplace(*request_.checkpoint, identity);
         watch_.setLastWords("eagle: interrupted; the same command goes on from the checkpoint\n");
     }
@@ -63,20 +66,23 @@ public:
         const auto rows = std::make_shared<const Rows>(stored ? read(stored->result.samples.count, SIZE_MAX)
                                                               : read(nextSize(), sizes_.mostText));
         const std::uint32_t checksum = checkpoint_ ? rows->checksum() : 0;
-        if (checkpoint_) checkSameInput(*checkpoint_, stored, rows->count(), checksum);
-        if (rows->count() == 0) return std::nullopt;
-        seen_.read += rows->count();
+        if (rows->count == 0) return std::nullopt;
+        if (stored && !stillHolds(*stored, rows->count, checksum)) {
+            summary.rowsRunAgain += rows->count;
+            stored.reset();
+        }
+        seen_.read += rows->count;
         seen_.total = expectedRows();
 
-        detail::Deal deal{{detail::Parcel::Kind::Chunk, {first, rows->count()}, rows->task()},
-                          rows->count() * takes_.onHost + rows->textBytes() + takes_.tallies,
+        detail::Deal deal{{detail::Parcel::Kind::Chunk, {first, rows->count}, rows->task(job_)},
+                          rows->count * takes_.onHost + rows->carried.capacity() + takes_.tallies,
                           [this, rows](const detail::Parcel& result) { collect(*rows, result); },
                           [this, checksum](const detail::Parcel& result) { keep(result, checksum); }};
         if (stored) {
             deal.parcel = std::move(stored->result);
             deal.isFinished = true;
-            seen_.finished += rows->count();
-            summary.rowsFromCheckpoint += rows->count();
+            seen_.finished += rows->count;
+            summary.rowsFromCheckpoint += rows->count;
         }
         watch_.count(seen_);
         return deal;
@@ -91,12 +97,17 @@ public:
             writeTally(file, column, runner_->tallies[k].tally);
             files.push_back(&file);
         }
-        summary.statistics = statisticsOf(job_, *runner_);
+        summary.statistics = statisticsOf(job_, *runner_, summary.rows - summary.unfinished);
         if (statistics_) {
             writeStatistics(*statistics_, summary.statistics);
             files.push_back(&*statistics_);
         }
         if (output_) files.push_back(&*output_);
+        for (io::TableWriter* file : files) file->finish();
+        if (input_) {
+            input_->checkUnchanged();
+            summary.dialect = input_->dialect();
+        }
         watch_.commit(files);
     }
 
@@ -105,18 +116,19 @@ private:
         refuseClashes(request_, job_.tables, job_.tallies);
         refuseOtherFormats(request_, job_.tallies);
         if (!request_.input) return nullptr;
-        return std::make_unique<io::TableReader>(*request_.input, Layout::required(job_.description, job_.settings));
+        return std::make_unique<io::TableReader>(*request_.input, Layout::required(job_.description, job_.settings),
+                                                 inputOptionsOf(request_));
     }
 
-    void checkSameInput(const Checkpoint& checkpoint, const std::optional<Checkpoint::Chunk>& stored, std::size_t count,
-                        std::uint32_t checksum) const {
-        const bool isShorter = count == 0 && checkpoint.roomAt(seen_.read) != UINT64_MAX;
-        if (isShorter || (stored && (stored->result.samples.count != count || stored->inputChecksum != checksum))) {
-            const bool isLast = stored && checkpoint.roomAt(seen_.read) == UINT64_MAX;
-            checkpoint.refuse(
-                "the input differs, at or after row ", seen_.read + 1,
-                isLast ? ". If that run's input was cut short, delete " + Checkpoint::nameOf(seen_.read) : "");
-        }
+    static StatusCounts countsIn(const detail::Parcel& result) { return result.blocks.at(0).as<StatusCounts>()[0]; }
+
+    /// Whether a stored chunk is from these rows, and has statistics of just those that meet this run's goal. The last
+    /// statistics are those of the steps, which are always finite.
+    bool stillHolds(const Checkpoint::Chunk& stored, std::size_t count, std::uint32_t checksum) const {
+        if (stored.result.samples.count != count || stored.inputChecksum != checksum) return false;
+        return job_.summarised() == 0 ||
+               Statistics::countIn(stored.result.blocks.at(job_.statisticsBlock(job_.summarised() - 1))) ==
+                   count - job_.goal.missesIn(countsIn(stored.result));
     }
 
     std::uint64_t nextSize() const {
@@ -124,10 +136,8 @@ private:
     }
 
     Rows read(std::uint64_t most, std::size_t mostText) {
-        if (!input_) return {layout_, std::min(most, job_.samples.value_or(0) - seen_.read)};
-        Rows rows(layout_, *input_, most, mostText);
-        while (noted_ < input_->notes().size()) note(input_->notes()[noted_++]);
-        return rows;
+        if (reader_) return reader_->read(most, mostText);
+        return {layout_, std::min(most, job_.samples.value_or(0) - seen_.read)};
     }
 
     std::optional<double> expectedRows() const {
@@ -142,28 +152,17 @@ private:
         watch_.count(seen_);
     }
 
-    /// The chunks run with a limit that counts as chosen, so that those from a checkpoint are judged as the others are.
-    void refuseUnfinished() const {
-        if (request_.maxSteps || summary.counts[static_cast<std::size_t>(Status::StepLimit)] == 0) return;
-        const Description& description = job_.description;
-        const bool isExplicit = description.adaptive && !plugin::detail::isStiff(description);
-        detail::fail("run", "a sample had not finished at the default limit of ", MaxSteps::byDefault, " steps. ",
-                     "Give --max-steps to allow more, or to get the status step-limit in place of this error",
-                     isExplicit ? ". If the system is stiff, build the plugin with Rosenbrock43" : "");
-    }
-
     void collect(const Rows& rows, const detail::Parcel& result) {
         const detail::Blocks& blocks = result.blocks;
-        summary.rows += rows.count();
-        std::ranges::transform(summary.counts, blocks.at(0).as<const std::uint64_t>(), summary.counts.begin(),
-                               std::plus());
-        refuseUnfinished();
+        StatusCounts counts = countsIn(result);
+        rows.recount(counts, runner_->statusOfIdle());
+        summary.add(counts, job_.goal, rows.idle.size());
         for (std::size_t k = 0; k < tallies_.size() && checkpoint_; ++k)
             runner_->tallies[k].add(blocks.at(job_.tallyBlock(k)));
         for (std::size_t k = 0; k < job_.summarised(); ++k) {
             runner_->statistics[k]->add(result.samples, blocks.at(job_.statisticsBlock(k)));
         }
-        if (output_) rows.write(*output_, job_, blocks);
+        if (output_) rows.write(*output_, format_, job_, blocks);
     }
 
     const Job& job_;
@@ -171,6 +170,8 @@ private:
     Watch& watch_;
     std::unique_ptr<io::TableReader> input_;
     Layout layout_;
+    std::optional<RowReader> reader_;
+    io::Format format_ = io::Format::Csv;
     std::optional<io::TableWriter> output_;
     std::vector<std::pair<Column, io::TableWriter>> tallies_;
     std::optional<io::TableWriter> statistics_;
@@ -180,7 +181,6 @@ private:
     Footprint takes_{};
     Sizes sizes_{};
     Watch::Rows seen_;
-    std::size_t noted_ = 0;  // of the input's notes
 };
 
 }  // namespace eagle::command

@@ -1,4 +1,4 @@
-// Chooses the output's format, and refuses names that promise another.
+// Says how the tables are read, chooses the output's format, and refuses names that promise another.
 #pragma once
 
 #include <eagle/io.h>
@@ -10,6 +10,17 @@
 #include "Paths.h"
 
 namespace eagle::command {
+
+inline std::optional<char> decimalMarkOf(const RunRequest& request) {
+    if (!request.decimal) return std::nullopt;
+    if (request.decimal != "." && request.decimal != ",")
+        misuse("--decimal", excerpt(*request.decimal), " is neither . nor ,");
+    return request.decimal->front();
+}
+
+inline io::ReadOptions inputOptionsOf(const RunRequest& request) {
+    return {decimalMarkOf(request), request.columns ? split(*request.columns, ',') : std::vector<std::string>()};
+}
 
 /// Refuses to write CSV under the name of another format.
 inline void refuseOtherFormat(const std::string& option, const std::filesystem::path& path, std::string_view advice) {

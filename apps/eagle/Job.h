@@ -7,8 +7,17 @@
 #include "Fingerprint.h"
 #include "Layout.h"
 #include "Paths.h"
+#include "Statuses.h"
 
 namespace eagle::command {
+
+/// The blocks of a chunk on its way to a Runner. Any may be empty.
+struct Task {
+    static constexpr std::size_t from = 0, to = 1;  ///< an ODE's times
+    static constexpr std::size_t listed = 2;        ///< unless all rows run: how many do, then which, then padding
+    static constexpr std::size_t draws = 3;         ///< for rows that go on, where their random streams start
+    static constexpr std::size_t firstLane = 4;     ///< then one for each of the plugin's own lanes
+};
 
 class Job {
 public:
@@ -22,6 +31,7 @@ public:
           chunk(countIn("--chunk", request.chunk, 1, INT32_MAX)),
           seed(countIn("--seed", request.seed).value_or(0)),
           options(settings.odeOptions()),
+          goal{request.maxSteps.has_value()},
           starts(samples && description.hasStart) {
         options.maxSteps = countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(MaxSteps::byDefault);
         if (description.kind == plugin::Kind::Ode) checkOdeOptions(description, settings);
@@ -54,7 +64,8 @@ public:
     std::optional<std::uint64_t> samples;
     std::optional<std::uint64_t> chunk;
     std::uint64_t seed;
-    ode::Options options;       ///< maxSteps serves every kind of plugin
+    ode::Options options;  ///< maxSteps serves every kind of plugin
+    Goal goal;
     bool starts;                ///< whether the starting body makes the samples
     std::vector<Lane> written;  ///< by the run; the last is the status
     detail::Identity identity;

@@ -12,15 +12,23 @@ struct Lane {
     std::string heading;
     NumberType type;
     std::optional<std::size_t> source = std::nullopt;  ///< the input's column
+    bool isResult = false;                             ///< whether the run makes it, though an earlier one may have too
+    bool isCount = false;                              ///< of steps, which add up over runs
 };
+
+/// Text as it was before a TableWriter guarded it against spreadsheets.
+inline std::string_view unguarded(std::string_view cell) {
+    return cell.starts_with('\'') && io::detail::looksLikeFormula(cell.substr(1)) ? cell.substr(1) : cell;
+}
 
 /// What a run adds to the plugin's own columns. The last is the status.
 inline std::vector<Lane> resultsOf(const Description& description) {
+    const auto count = [](const char* name) { return Lane{name, NumberType::UInt32, std::nullopt, true, true}; };
     std::vector<Lane> results;
     if (description.kind == plugin::Kind::Ode) {
-        results = {{"time", description.timeType}, {"accepted", NumberType::UInt32}, {"rejected", NumberType::UInt32}};
+        results = {{"time", description.timeType, std::nullopt, true}, count("accepted"), count("rejected")};
     }
-    results.insert(results.end(), {{"steps", NumberType::UInt32}, {"status", NumberType::UInt8}});
+    results.insert(results.end(), {count("steps"), {"status", NumberType::UInt8, std::nullopt, true}});
     return results;
 }
 
@@ -36,8 +44,10 @@ public:
         return headings;
     }
 
-    /// Without an input, the samples are generated.
-    Layout(const Description& description, const Settings& settings, const io::TableReader* input) : input_(input) {
+    /// Without an input, the samples are generated. With `restarts`, an earlier output is an input like any other.
+    Layout(const Description& description, const Settings& settings, const io::TableReader* input,
+           bool restarts = false)
+        : input_(input) {
         for (const Column& column : description.columns) {
             for (const std::string& heading : column.headings()) addHeading(description, settings, column, heading);
         }
@@ -49,8 +59,8 @@ public:
                 misuse("--set", "the ODE needs an end; add --set to=TIME, or a column to");
         }
         addResults(description);
-        if (input_ != nullptr) addInputFields();
-        for (const std::size_t lane : appended_) addField({lanes[lane].heading, lanes[lane].type}, lane);
+        if (input_ != nullptr) addInputFields(restarts);
+        for (const std::size_t lane : appended_) addField({lanes[lane].heading, lanes[lane].type}, {lane, false});
         fields.back() = {"status", std::nullopt, name(Status::StepTooSmall).size()};  // the longest
     }
 
@@ -58,12 +68,23 @@ public:
     std::size_t ownLanes = 0;  ///< the plugin's, which come first
     std::optional<std::size_t> from;
     std::optional<std::size_t> to;
+    std::optional<std::size_t> time;  ///< an ODE's result
     std::size_t statusLane = 0;
+    std::size_t stepsLane() const { return statusLane - 1; }
 
-    std::vector<io::Field> fields;                   ///< the output's; the last is the status
-    std::vector<std::optional<std::size_t>> laneOf;  ///< each field's; without one, it is the next that is carried
-    std::vector<std::size_t> replaced;               ///< the input's that hold earlier results; the last is the status
-    std::vector<std::size_t> carried;                ///< the input's columns that pass through
+    bool continues = false;  ///< whether the input is this plugin's output, whose results are then read too
+    bool isGuarded = false;  ///< whether it is any plugin's output in CSV
+
+    /// Where a field of the output comes from. A column that is read may still pass through as it was stored.
+    struct Origin {
+        std::optional<std::size_t> lane;
+        bool isCarried;
+    };
+
+    std::vector<io::Field> fields;      ///< the output's; the last is the status
+    std::vector<Origin> origins;        ///< each field's
+    std::vector<std::size_t> replaced;  ///< the input's that hold earlier results; the last is the status
+    std::vector<std::size_t> carried;   ///< the input's columns that pass through
 
 private:
     struct Use {
@@ -80,7 +101,8 @@ private:
         const std::optional<long double> fill = settings.find(heading);
         if (column.role == Role::Parameter) parameters_.emplace_back(heading, fill.has_value());
         if (column.role == Role::Output) outputs_.push_back(lanes.size());
-        if (column.role == Role::Output || isRead(column)) lanes.push_back({heading, column.type});
+        if (column.role == Role::Output || isRead(column))
+            lanes.push_back({heading, column.type, std::nullopt, column.role == Role::Output});
         if (!isRead(column)) return;
 
         const std::optional<std::size_t> source = find(heading);
@@ -124,6 +146,7 @@ private:
         const std::size_t firstResult = lanes.size();
         std::ranges::copy(resultsOf(description), std::back_inserter(lanes));
         statusLane = lanes.size() - 1;
+        if (description.kind == plugin::Kind::Ode) time = firstResult;
         for (std::size_t lane = firstResult; lane < lanes.size(); ++lane) {
             outputs_.push_back(lane);
             if (std::ranges::count(lanes, lanes[lane].heading, &Lane::heading) == 1) continue;
@@ -134,7 +157,7 @@ private:
     }
 
     /// The results of an earlier run make way for this one's. The user's own columns never do.
-    void findReplaced() {
+    void findReplaced(bool restarts) {
         const std::vector<std::string>& header = input_->header();
         const std::optional<std::size_t> steps = find("steps");
         const bool isEarlierOutput = steps && find("status");
@@ -146,10 +169,13 @@ private:
         };
         // Every plugin writes steps and status, but only one like this writes all the other results.
         const bool isOwnOutput = isEarlierOutput && std::ranges::all_of(outputs_, isThere);
+        continues = isOwnOutput && appended_.size() == outputs_.size() && !restarts;
+        isGuarded = isEarlierOutput && input_->format() == io::Format::Csv;
         for (const std::size_t lane : outputs_) {
             const std::string& heading = lanes[lane].heading;
             if (isOwnOutput || (isEarlierOutput && lane + 1 >= statusLane)) {
                 replaced.push_back(input_->column(heading));
+                if (continues && lane != statusLane) lanes[lane].source = replaced.back();
             } else if (std::ranges::count(header, heading) > 0) {
                 detail::fail("the input", "its column ", heading, " would be lost, as the run adds one of that name; ",
                              "rename or remove it");
@@ -157,14 +183,14 @@ private:
         }
     }
 
-    void addInputFields() {
+    void addInputFields(bool restarts) {
         for (const auto& [heading, isSet] : parameters_) {
             if (const auto column = find(heading); !column || uses_.contains(*column)) continue;
             const std::string clash = heading + " is a parameter, with one value for every row; the input's column ";
             if (!isSet) misuse("--set", clash, "would be ignored. Remove it, or add --set ", heading, "=VALUE");
             note(clash, "is only copied");
         }
-        findReplaced();
+        findReplaced(restarts);
         for (std::size_t column = 0; column < input_->header().size(); ++column) {
             if (uses_.contains(column)) {
                 addUsedField(column, uses_.at(column));
@@ -179,7 +205,7 @@ private:
         io::Field field = input_->field(column);
         field.name = lanes[used.lane].heading;
         if (!used.isUpdated && input_->format() == io::Format::Npy) {
-            carry(field, column);
+            carry(field, column, used.lane);
             return;
         }
         if (!used.isUpdated &&
@@ -188,17 +214,18 @@ private:
             lanes.push_back({field.name, NumberType::Float64, column});
         }
         field.type = lanes[used.lane].type;
-        addField(field, used.lane);
+        addField(field, {used.lane, false});
     }
 
-    void carry(const io::Field& field, std::size_t column) {
+    void carry(io::Field field, std::size_t column, std::optional<std::size_t> lane = std::nullopt) {
+        if (isGuarded) field.name = std::string(unguarded(field.name));
         carried.push_back(column);
-        addField(field, std::nullopt);
+        addField(field, {lane, true});
     }
 
-    void addField(const io::Field& field, std::optional<std::size_t> lane) {
+    void addField(const io::Field& field, Origin origin) {
         fields.push_back(field);
-        laneOf.push_back(lane);
+        origins.push_back(origin);
     }
 
     const io::TableReader* input_;

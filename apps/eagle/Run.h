@@ -47,8 +47,14 @@ public:
     Run(const RunRequest& request, const Ranks& ranks, Watch& watch)
         : request_(request), ranks_(ranks), post_(detail::postOf(ranks)), watch_(watch) {}
 
-    /// Returns the statistics and the summary, on the first rank.
-    std::pair<std::string, std::string> complete() {
+    /// Only the first rank's has anything to tell.
+    struct Report {
+        std::string statistics;
+        std::string summary;
+        bool hasUnfinished = false;
+    };
+
+    Report complete() {
         const std::string variant = agreeOnVariant();
         const detail::Blocks lookups = detail::together(post_, [&] {
             job_ = std::make_unique<Job>(request_, plugin::detail::readFolder(request_.plugin).manifest);
@@ -58,8 +64,8 @@ public:
         detail::agree("run", post_, [&] { return prepare(variant, lookups); });
         runChunks();
         if (!desk_) return {};
-        return {aligned(desk_->summary.statistics),
-                desk_->summary.lines(*job_, *runner_, post_.size, watch_.seconds())};
+        return {aligned(desk_->summary.statistics), desk_->summary.lines(*job_, *runner_, post_.size, watch_.seconds()),
+                desk_->summary.unfinished > 0};
     }
 
 private:
@@ -137,8 +143,9 @@ private:
     std::unique_ptr<Desk> desk_;  // on the first rank
 };
 
-inline void perform(const RunRequest& request) {
-    const auto [statistics, summary] = [&] {
+/// Returns the exit status.
+inline int perform(const RunRequest& request) {
+    const auto [statistics, summary, hasUnfinished] = [&] {
         Watch watch;
         const Ranks ranks = request.noMpi ? Ranks() : joinRanks();
         if (ranks.rank() != 0) {
@@ -149,6 +156,7 @@ inline void perform(const RunRequest& request) {
     }();
     (printsTable(request) ? std::cerr : std::cout) << statistics << std::flush;
     std::cerr << summary;
+    return hasUnfinished ? 3 : 0;
 }
 
 }  // namespace eagle::command

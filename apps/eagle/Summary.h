@@ -1,6 +1,8 @@
 // What a run prints when it has finished.
 #pragma once
 
+#include <numeric>
+
 #include "Runner.h"
 
 namespace eagle::command {
@@ -12,7 +14,7 @@ inline std::vector<std::string> statisticsHeader() {
 }
 
 /// A line for each column, with every digit, so that two runs can be compared as text.
-inline Cells statisticsOf(const Job& job, const Runner& runner) {
+inline Cells statisticsOf(const Job& job, const Runner& runner, std::uint64_t finishedRows) {
     Cells cells;
     for (std::size_t k = 0; k < runner.statistics.size(); ++k) {
         const auto [count, mean, deviation, least, most] = runner.statistics[k]->finish();
@@ -21,7 +23,7 @@ inline Cells statisticsOf(const Job& job, const Runner& runner) {
         };
         const Lane& lane = job.written[k];
         cells.push_back({lane.heading, shown(NumberType::Float64, &mean), shown(NumberType::Float64, &deviation),
-                         shown(lane.type, &least), shown(lane.type, &most), text(job.samples.value_or(0) - count)});
+                         shown(lane.type, &least), shown(lane.type, &most), text(finishedRows - count)});
     }
     return cells;
 }
@@ -54,9 +56,21 @@ inline std::string aligned(Cells cells) {
 
 struct Summary {
     std::uint64_t rows = 0;
+    std::uint64_t unfinished = 0;
+    std::uint64_t rowsLeftAlone = 0;
     std::uint64_t rowsFromCheckpoint = 0;
+    std::uint64_t rowsRunAgain = 0;  ///< though the checkpoint had their chunks
     StatusCounts counts{};
     Cells statistics;
+    std::string dialect;  ///< the input's
+
+    /// Takes a chunk's counts, and how many of its rows did not run.
+    void add(const StatusCounts& chunk, Goal goal, std::uint64_t idle) {
+        std::ranges::transform(counts, chunk, counts.begin(), std::plus());
+        rows = std::reduce(chunk.begin(), chunk.end(), rows);
+        unfinished += goal.missesIn(chunk);
+        rowsLeftAlone += idle - chunk[static_cast<std::size_t>(invalid)];
+    }
 
     std::string lines(const Job& job, const Runner& runner, int ranks, double seconds) const {
         const Device& device = runner.device;
@@ -67,10 +81,25 @@ struct Summary {
         for (std::size_t code = 0; code < counts.size(); ++code) {
             if (counts[code] == 0) continue;
             const auto status = static_cast<Status>(code);
-            all += text("  ", status, ": ", counts[code],
-                        status == Status::StepLimit ? text(" (--max-steps is ", job.options.maxSteps, ")\n") : "\n");
+            all +=
+                text("  ", nameOf(status), ": ", counts[code], status == Status::StepLimit ? limitOf(job) : "", '\n');
         }
-        return rowsFromCheckpoint == 0 ? all : all + text(rowsFromCheckpoint, " of them came from the checkpoint\n");
+        const auto tell = [&](std::uint64_t count, const auto&... words) {
+            if (count > 0) all += text(count, " of them ", words..., '\n');
+        };
+        tell(unfinished, "did not finish", statistics.empty() ? "" : ", and are left out of the statistics");
+        tell(rowsLeftAlone, "had finished in an earlier run, and were left alone; --restart runs every row");
+        tell(rowsFromCheckpoint, "came from the checkpoint");
+        tell(rowsRunAgain, "were run anew, since their chunks differ from those in the checkpoint");
+        return dialect.empty() ? all : all + text("input: ", dialect, '\n');
+    }
+
+private:
+    static std::string limitOf(const Job& job) {
+        if (job.request.maxSteps) return text(" (--max-steps is ", job.options.maxSteps, ')');
+        const bool isExplicit = job.description.adaptive && !plugin::detail::isStiff(job.description);
+        return text(" (the default limit of ", job.options.maxSteps, " steps; give --max-steps to allow more",
+                    isExplicit ? ". If the system is stiff, build the plugin with Rosenbrock43)" : ")");
     }
 };
 

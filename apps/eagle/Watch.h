@@ -88,11 +88,11 @@ public:
         rows_ = rows;
     }
 
+    /// The files are finished.
     void commit(const std::vector<io::TableWriter*>& files) {
-        for (io::TableWriter* file : files) file->finish();
         const std::lock_guard lock(mutex_);
         dieIfStopped();  // the same Ctrl-C may have ended the program that feeds this one, and so cut the input short
-        for (io::TableWriter* file : files) file->commit();
+        io::TableWriter::commitTogether(files);
         lastWords_.clear();
     }
 

@@ -8,9 +8,10 @@ namespace {
 int exitStatusOf(int argc, char** argv) {
     using namespace eagle::command;
     try {
-        std::visit([](const auto& request) { perform(request); }, parseCommandLine(argc, argv));
+        const int status =
+            std::visit([](const auto& request) { return perform(request); }, parseCommandLine(argc, argv));
         if (!std::cout.flush()) throw eagle::Error("writing standard output", std::strerror(errno));
-        return 0;
+        return status;
     } catch (const std::bad_alloc&) {
         std::cerr << "eagle: out of memory\n";
     } catch (const UsageError& error) {

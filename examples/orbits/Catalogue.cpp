@@ -1,5 +1,7 @@
 #include "Catalogue.h"
 
+#include <eagle/io/Totals.h>
+
 #include <map>
 #include <random>
 
@@ -19,16 +21,27 @@ std::vector<std::size_t> nameColumns(const TableReader& table) {
     return columns;
 }
 
+Column totalsLabel(const TableReader& table, const std::vector<std::size_t>& names) {
+    for (const std::size_t column : names) {
+        if (eagle::io::labelsTotal(table.text(column))) return column;
+    }
+    return eagle::io::labelsTotal(table.text(0)) ? Column(0) : std::nullopt;
+}
+
 }  // namespace
 
-std::vector<Object> readCatalogue(const std::string& path, std::ostream& log) {
-    TableReader table(path, {"e"});  // the only heading that all catalogues share
+std::vector<Object> readCatalogue(const std::string& path, std::ostream& log, const eagle::io::ReadOptions& options) {
+    TableReader table(path, {"e"}, options);  // the only heading that all catalogues share
     OrbitReader orbit(table);
     const std::vector<std::size_t> names = nameColumns(table);
 
     std::vector<Object> objects;
     std::map<Note, std::vector<std::size_t>> notedRows;
     while (table.next()) {
+        if (const Column label = totalsLabel(table, names)) {
+            log << "orbits: " + table.describe(*label) + " labels a total, which is left out\n";
+            continue;
+        }
         Object& object = objects.emplace_back();
         for (const std::size_t column : names) {
             if (object.name.empty() && isGiven(table, column)) object.name = table.text(column);

@@ -1,6 +1,8 @@
 // The asteroids and comets to follow, read from a file or made up.
 #pragma once
 
+#include <eagle/io/TableReader.h>
+
 #include <cstdint>
 #include <ostream>
 #include <string>
@@ -23,7 +25,8 @@ struct Object {
 };
 
 /// Gives an object for every row of a catalogue from JPL or the Minor Planet Center, and logs why a row is invalid.
-std::vector<Object> readCatalogue(const std::string& path, std::ostream& log);
+std::vector<Object> readCatalogue(const std::string& path, std::ostream& log,
+                                  const eagle::io::ReadOptions& options = {});
 
 /// Asteroids, with a comet in every fifty; the same ones on every call.
 std::vector<Object> generatePopulation(std::size_t count);

@@ -30,6 +30,12 @@ Options parseOptions(int argc, char** argv) {
     addText("catalogue", options.catalogue,
             "A table (CSV or .npy) from JPL or the Minor Planet Center, with the columns e, i, om or node, w or peri, "
             "and either a and ma (or M) or q and tp; - is standard input. Without one, a population is generated");
+    app.add_option("--columns", options.reading.columns, "The names of a catalogue that has no header, as e,a,i")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    const auto setDecimal = [&](const std::string& mark) { options.reading.decimal = mark.front(); };
+    app.add_option_function<std::string>("--decimal", setDecimal, "The decimal mark; the other groups thousands")
+        ->check(CLI::IsMember({".", ","}));
     addText("--output", options.output, "Where to write each row's final state (CSV, or .npy); - is standard output");
     app.add_option("--years", options.years, "Years of 365.25 days from each row's epoch; negative runs backwards")
         ->capture_default_str()

@@ -1,8 +1,7 @@
 // The command line.
 #pragma once
 
-#include <optional>
-#include <string>
+#include <eagle/io/TableReader.h>
 
 namespace orbits {
 
@@ -10,6 +9,7 @@ struct Options {
     std::optional<std::string> catalogue;
     std::optional<std::string> output;
     std::optional<std::string> device;
+    eagle::io::ReadOptions reading;
     double years = 10;
     double tolerance = 1e-12;
 };

@@ -68,8 +68,8 @@ void run(const Options& options) {
 
     std::ostream& out = options.output == "-" || options.output == "/dev/stdout" ? std::cerr : std::cout;
     if (!options.catalogue) out << "No catalogue given: generating a population of asteroids and comets.\n";
-    auto objects =
-        options.catalogue ? readCatalogue(*options.catalogue, std::cerr) : generatePopulation(generatedCount);
+    auto objects = options.catalogue ? readCatalogue(*options.catalogue, std::cerr, options.reading)
+                                     : generatePopulation(generatedCount);
     out << "device: " << device.description() << '\n'
         << "rows: " << objects.size() << ", for " << options.years << " years\n"
         << std::flush;

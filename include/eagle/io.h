@@ -3,3 +3,4 @@
 
 #include <eagle/io/TableReader.h>
 #include <eagle/io/TableWriter.h>
+#include <eagle/io/Totals.h>

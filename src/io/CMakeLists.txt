@@ -1,7 +1,7 @@
 # The compiled target eagle::io.
-include(${PROJECT_SOURCE_DIR}/cmake/Libcsv.cmake)
-if(NOT TARGET eagle::_libcsv)
-    message(FATAL_ERROR "eagle::io needs libcsv (libcsv-dev on Debian and Ubuntu). Install it, or set EAGLE_IO=OFF.")
+find_package(ZLIB QUIET)
+if(NOT ZLIB_FOUND)
+    message(FATAL_ERROR "eagle::io needs zlib (zlib1g-dev on Debian and Ubuntu). Install it, or set EAGLE_IO=OFF.")
 endif()
 
 add_library(eagle_io STATIC Header.cpp Input.cpp NpyHeader.cpp Numbers.cpp Output.cpp Row.cpp TableReader.cpp
@@ -10,4 +10,4 @@ add_library(eagle::io ALIAS eagle_io)
 set_target_properties(eagle_io PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(eagle_io PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(eagle_io PUBLIC cxx_std_20)
-target_link_libraries(eagle_io PRIVATE eagle::_libcsv)
+target_link_libraries(eagle_io PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

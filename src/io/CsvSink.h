@@ -1,11 +1,6 @@
 // Writes comma-separated rows, in which text stays text.
 #pragma once
 
-#include <csv.h>
-
-#include <algorithm>
-
-#include "Numbers.h"
 #include "Sink.h"
 
 namespace eagle::io::detail {
@@ -26,16 +21,16 @@ public:
     }
 
     void text(std::size_t column, std::string_view value) override {
-        if (looksLikeFormula(value)) {
-            text(column, std::string("'").append(value));
-            return;
-        }
-        const std::size_t most = 2 * value.size() + 2;
-        char* const start = block_.room(most + 1);
-        // An empty cell alone would be a blank line.
-        const bool quoted = value.empty() ? fields.size() == 1 : needsQuotes(value);
-        endCell(start, quoted ? csv_write(start, most, value.empty() ? "" : value.data(), value.size())
-                              : value.copy(start, value.size()));
+        // An empty cell alone would be a blank line, and a # at the start a comment.
+        const bool isQuoted =
+            value.empty() ? fields.size() == 1 : needsQuotes(value) || (column == 0 && value[0] == '#');
+        char* const start = block_.room(2 * value.size() + 4);
+        char* end = start;
+        if (isQuoted) *end++ = '"';
+        if (looksLikeFormula(value)) *end++ = '\'';
+        for (const char c : isQuoted ? value : "") end = std::fill_n(end, c == '"' ? 2 : 1, c);
+        end = std::ranges::copy(isQuoted ? "\"" : value, end).out;
+        endCell(start, end - start);
     }
 
     void number(std::size_t /*column*/, NumberType type, const void* value) override {
@@ -54,14 +49,6 @@ private:
     void endCell(char* start, std::size_t length) {
         start[length] = ',';
         block_.grow(length + 1);
-    }
-
-    // A signed number is no formula, and must stay a number when a column is copied through as text.
-    static bool looksLikeFormula(std::string_view value) {
-        const auto* const first =
-            std::ranges::find_if(value, [](char c) { return c != ' ' && c != '\t' && c != '\r' && c != '\n'; });
-        if (first == value.end() || (*first != '=' && *first != '+' && *first != '-' && *first != '@')) return false;
-        return !parseNumber(value) || value.ends_with(')');  // -nan(A1) parses too
     }
 
     // Semicolons and tabs count, because some spreadsheets split at them too.

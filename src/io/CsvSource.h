@@ -1,119 +1,134 @@
-// The rows of a CSV file.
+// The rows of a text table.
 #pragma once
 
-#include <algorithm>
-#include <map>
+#include <set>
 
-#include "DecimalMark.h"
-#include "Row.h"
 #include "Source.h"
+#include "Survey.h"
 
 namespace eagle::io::detail {
 
 class CsvSource final : public Source {
 public:
-    CsvSource(Input opened, const std::vector<std::string>& required) : Source(std::move(opened), Format::Csv) {
-        header = readHeader(input, row_, required);
-        line = header.line;
-        width_ = header.names.size();
-        if (header.titleLines > 0) {
-            notes.push_back(input.remark("left out ", header.titleLines, header.titleLines > 1 ? " lines" : " line",
-                                         " above the header on line ", line, " as a title"));
-        }
-        survey(required);
+    CsvSource(Input opened, const Names& required, const ReadOptions& options)
+        : Source(std::move(opened), Format::Csv), decimal_(readTop(required, options.columns), options.decimal) {
+        for (const std::string& name : required) decimal_.learn(surveyed_[header.matches(name).front()]);
     }
 
     Field field(std::size_t column) const override { return {header.names.at(column)}; }
 
+    std::string dialect() const override {
+        const std::string separators[] = {"commas", "semicolons", "tabs", "blanks"};
+        std::string words = separators[std::string_view(",;\t ").find(header.separator)] + " between its cells";
+        if (decimal_.mark != 0) words += decimal_.mark == '.' ? ", a decimal point" : ", a decimal comma";
+        return words + (header.isComment ? ", a header behind #" : "") + (hasRowNames_ ? ", row names" : "");
+    }
+
     bool next() override {
-        forgetRow();
-        if (!guesses_.empty()) checkGuesses();
-        for (blankLines = 0;; ++blankLines) {
+        if (doubtedMark_ != 0 && doubtedMark_ != decimal_.mark)
+            input.fail(doubtful_, " is ambiguous, since line ", line, " has the other mark", advice);
+        for (blankLines = 0; !input.ahead().empty();) {
             line = input.line();
             row_.peek(input, header.separator);
-            if (row_.bytes() == 0) return false;
+            if (isComment(input.ahead(), header.separator)) {
+                skipComment();
+                continue;
+            }
             // An empty cell in quotes is how a table of one column tells it from a blank line.
-            const bool isRow =
-                row_.filled() > 0 || row_.hasOpenQuote() || (width_ == 1 && input.ahead().starts_with('"'));
-            if (row_.lines() > 1 && !hasNotedQuote_) noteSwallowedRow();
+            const bool isRow = !row_.isBlank() || (width_ == 1 && input.ahead().starts_with('"'));
+            if (row_.lines() > 1) noteSwallowedRow();
             input.advance(row_.bytes(), row_.lines());
-            if (isRow) break;
+            linesUp_ = linesUp();
+            if (isRow) return true;
+            ++blankLines;
         }
-
-        // Separators at the end of a line are harmless. With any other difference, no cell is sure to be in its column.
-        linesUp_ = !row_.hasOpenQuote() &&
-                   (row_.size() == width_ ? row_.filled() <= header.names.size()
-                                          : row_.size() >= header.named && row_.filled() <= header.named);
-        return true;
+        row_.split("", header.separator);
+        return false;
     }
 
-    std::optional<double> fractionRead() const override {
-        const auto size = input.size();
-        return size ? std::optional(std::min(1.0, static_cast<double>(input.offset()) / *size)) : std::nullopt;
-    }
-
+    std::optional<double> fractionRead() const override { return input.fractionRead(); }
     std::string_view text(std::size_t column) override { return row_[column]; }
+    std::string_view cell(std::size_t column) override { return checkRow(), row_[column]; }
 
     void checkRow() const override {
         if (!linesUp_) failForRow();
     }
 
-    void number(std::size_t column, NumberType type, void* value) override {
-        checkRow();
-        if (type != NumberType::Float64 || !parseShortDouble(row_[column], value)) parseCell(column, type, value);
-    }
-
-    /// The text as it was typed, save that a number gets the decimal point and minus sign of a clean file.
-    std::string_view cell(std::size_t column) override {
-        checkRow();
-        const std::string_view typed = row_[column];
-        const char mark = markIn(typed);
-        if (mark != 0) {
-            mark_.observe(column, typed, mark);
-            if (!hasNotedPoint_ && mayGroupThousands(typed, '.') && !mark_.isDecimal('.')) noteCopiedPoint(column);
-        }
-        if (mark == ',' ? !mark_.hasDecimalComma(typed) : !typed.starts_with('\xE2')) return typed;
-        std::string plain = plainSpelling(typed);
-        return parseNumber(plain) ? keep(std::move(plain)) : typed;
+    bool number(std::size_t column, NumberType type, void* value) override {
+        const std::string_view digits = cell(column);
+        const char mark = markIn(digits);
+        const bool isPlain =
+            mark == 0 || (mark == decimal_.mark && (doubtedMark_ != 0 || !mayGroupThousands(digits, mark)));
+        return (isPlain && parse(digits, type, value)) || unusualNumber(column, type, value);
     }
 
 private:
-    static constexpr std::string_view ambiguous =
-        "is ambiguous; use one decimal mark throughout the file, and no thousands separators";
+    static constexpr const char* advice = "; give the decimal mark, as --decimal . or --decimal ,";
 
-    [[gnu::noinline]] void parseCell(std::size_t column, NumberType type, void* value) {
-        const std::string_view digits = row_[column];
-        if (!parse(digits, type, value)) {
-            if (markIn(digits) != 0 && parseWithEitherMark(digits)) weigh(column, markIn(digits));
-            reject(column, whyNot(digits, type));
+    /// Settles the columns from the header and the first rows, and returns the separator.
+    char readTop(const Names& required, const Names& given) {
+        header = readHeader(input, row_, required, given);
+        line = header.line;
+        if (header.titleLines > 0) {
+            note("title", "left out ", header.titleLines, header.titleLines > 1 ? " lines" : " line",
+                 " above the header on line ", line, " as a title");
         }
-        if (const char mark = markIn(digits); mark != 0 && !mark_.isSettled(column, mark)) weigh(column, mark);
+        Survey survey(input, row_, header);
+        row_.split("", header.separator);
+        hasRowNames_ = survey.findsRowNames(input, header, required);
+        if (hasRowNames_) {
+            header.names.emplace(header.names.begin());
+            survey.used = header.named = header.names.size();
+        }
+        width_ = header.names.size();
+        header.names.resize(survey.used);
+        surveyed_ = std::move(survey.marks);
+        return header.separator;
     }
 
-    // Learns from a number's mark, and refuses the number if it may be grouped.
-    [[gnu::noinline]] void weigh(std::size_t column, char mark) {
-        mark_.setRead(column);
-        mark_.observe(column, row_[column], mark);
-        if (mayGroupThousands(row_[column], mark)) {
-            if (!mark_.isDecimal(mark)) reject(column, ambiguous);
-            if (!mark_.isProven(mark) && !guesses_.contains(mark)) guesses_[mark] = describe(column);
+    // Separators or a comment may end a line. With any other difference, no cell is sure to be in its column.
+    bool linesUp() const {
+        if (row_.hasOpenQuote()) return false;
+        if (row_.size() == width_) return row_.filled() <= header.names.size();
+        if (row_.size() < header.named) return false;
+        return row_.filled() <= header.named || row_[width_].starts_with('#') ||
+               (digitsIn(width_ - 1) != row_[width_ - 1] && parseAnyWay(digitsIn(width_ - 1)));
+    }
+
+    /// The cell without a comment that ends the line.
+    std::string_view digitsIn(std::size_t column) const {
+        const std::string_view typed = row_[column];
+        const std::size_t hash = column + 1 == width_ ? typed.find('#', 1) : std::string_view::npos;
+        return hash < typed.size() ? typed.substr(0, typed.find_last_not_of(" \t", hash - 1) + 1) : typed;
+    }
+
+    [[gnu::noinline]] bool unusualNumber(std::size_t column, NumberType type, void* value) {
+        std::string digits(digitsIn(column));
+        if (isMissing(digits)) return false;
+        if (decimal_.isBinding && !ungroup(digits, decimal_.mark == '.' ? ',' : '.')) {
+            reject(column, eagle::detail::text("is not a number with the decimal mark \"", decimal_.mark, '"'));
+        }
+        if (const char mark = markIn(digits); mark != 0 && !decimal_.isBinding) weigh(column, digits, mark);
+        if (!parse(digits, type, value)) reject(column, whyNot(digits, type));
+        return true;
+    }
+
+    // Learns from a number's mark, and refuses the number if it could be read two ways.
+    void weigh(std::size_t column, std::string digits, char mark) {
+        decimal_.learn(surveyed_.at(column) | markShownBy(digits));
+        if (mayGroupThousands(digits, mark)) {
+            if (mark != decimal_.mark) reject(column, std::string("is ambiguous") + advice);
+            if (doubtedMark_ == 0) std::tie(doubtful_, doubtedMark_) = std::pair{describe(column), mark};
+        } else if (!parseAnyWay(digits) && ungroup(digits, mark) && parseAnyWay(digits)) {
+            reject(column, std::string("is not a number, unless it groups thousands") + advice);
         }
     }
 
-    // A later row can show that an earlier one was misread. That is a fault of the whole file.
-    [[gnu::noinline]] void checkGuesses() {
-        for (const auto& [mark, cell] : guesses_) {
-            if (mark_.isDecimal(mark)) continue;
-            input.fail(cell, ' ', ambiguous, " (line ", line, " has the other mark)");
+    [[gnu::noinline]] void skipComment() {
+        if (row_.size() == width_ && parseAnyWay(row_[width_ - 1]) && !row_[0].starts_with("# ")) {
+            note("comment", "line ", line, " looks like a row, but like any line that starts with # it is a comment");
         }
-        std::erase_if(guesses_, [this](const auto& guess) { return mark_.isProven(guess.first); });
-    }
-
-    [[gnu::noinline]] void noteCopiedPoint(std::size_t column) {
-        if (!parseWithEitherMark(row_[column])) return;
-        notes.push_back(
-            input.remark(describe(column), " is copied as it stands, though its point may group thousands"));
-        hasNotedPoint_ = true;
+        input.advance(wholeLineLength(input.ahead()), 1);
     }
 
     // Two ditto marks, one below the other, make a well-formed cell of the row between them.
@@ -121,29 +136,7 @@ private:
         const std::string_view rest = input.ahead().substr(wholeLineLength(input.ahead()));
         const std::size_t cells = 1 + std::ranges::count(rest.substr(0, lineLength(rest)), header.separator);
         if (width_ == 1 || cells != width_) return;
-        notes.push_back(input.remark("line ", line + 1,
-                                     " looks like a row, but is part of a cell whose quote opens on line ", line));
-        hasNotedQuote_ = true;
-    }
-
-    // The first rows tell the decimal mark, even for the rows before them, and whether separators at the end of the
-    // header stand for columns.
-    void survey(const std::vector<std::string>& required) {
-        constexpr int surveyedRows = 100;
-        mark_ = DecimalMark(header.separator, width_);
-        for (const std::string& name : required) mark_.setRead(header.matches(name).front());
-        std::size_t used = header.named;
-        std::string_view ahead = input.ahead();
-        for (int k = 0; k < surveyedRows && !ahead.empty(); k += row_.filled() > 0) {
-            row_.split(ahead, header.separator);
-            for (std::size_t column = 0; column < std::min(row_.filled(), width_); ++column) {
-                if (const char mark = markIn(row_[column]); mark != 0) mark_.observe(column, row_[column], mark);
-            }
-            if (row_.size() == width_) used = std::max(used, row_.filled());
-            ahead.remove_prefix(row_.bytes());
-        }
-        header.names.resize(used);
-        row_.split("", header.separator);
+        note("quote", "line ", line + 1, " looks like a row, but is part of a cell whose quote opens on line ", line);
     }
 
     [[noreturn]] void failForRow() const {
@@ -158,13 +151,19 @@ private:
                    size == 1 ? " cell" : " cells", ", but the header has ", width_);
     }
 
+    template <class... Parts> void note(std::string_view kind, const Parts&... words) {
+        if (noted_.insert(kind).second) notes.push_back(input.remark(words...));
+    }
+
     Row row_;
-    DecimalMark mark_;
-    std::map<char, std::string> guesses_;  // for each mark, the first cell that was read as a decimal without proof
-    std::size_t width_ = 0;                // of the header's line
+    std::set<std::string_view> noted_;
+    std::vector<unsigned> surveyed_;  // each column's Marks, which count once it is read as a number
+    std::size_t width_ = 0;           // of the header's line
+    bool hasRowNames_ = false;
+    DecimalMark decimal_;
+    std::string doubtful_;  // the first cell that the other mark would have made thousands
+    char doubtedMark_ = 0;
     bool linesUp_ = true;
-    bool hasNotedPoint_ = false;
-    bool hasNotedQuote_ = false;
 };
 
 }  // namespace eagle::io::detail

@@ -3,27 +3,45 @@
 
 #include <eagle/io/Field.h>
 
-#include <algorithm>
 #include <bit>
-#include <cstring>
+#include <filesystem>
 #include <vector>
 
 #include "Numbers.h"
-#include "Unicode.h"
 
 namespace eagle::io::detail {
 
 inline constexpr char nativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 
+// A path is the standard library's one way between UTF-8 and code points that is not deprecated.
+inline std::optional<std::string> toUtf8(std::u32string_view points) try {
+    return std::filesystem::path(points).string();
+} catch (const std::system_error&) {
+    return std::nullopt;
+}
+
+/// Reuses the memory of `points`, and returns whether the text is valid.
+inline bool fromUtf8(std::string_view text, std::u32string& points) try {
+    points.resize(text.size());
+    std::ranges::copy(text, points.begin());
+    if (std::ranges::any_of(text, [](unsigned char c) { return c > 0x7F; }))
+        points = std::filesystem::path(text).u32string();
+    return true;
+} catch (const std::system_error&) {
+    return false;
+}
+
 inline void swapBytes(std::u32string& points) {
     for (char32_t& point : points) point = __builtin_bswap32(point);
 }
+
+using Shape = std::vector<std::uint64_t>;
 
 struct Dtype {
     std::string descr;  ///< as NumPy spells it, such as "<f8"
     std::size_t bytes = 0;
     std::optional<NumberType> type = std::nullopt;
-    std::vector<std::uint64_t> shape{};  ///< of the sub-array that starts with this column
+    Shape shape{};  ///< of the sub-array that starts with this column
 
     static Dtype of(NumberType type) {
         const std::size_t bytes = eagle::detail::sizeOf(type);
@@ -42,14 +60,11 @@ struct Dtype {
 
     /// For a column that has a type: the cell as this machine stores it.
     void load(std::string_view cell, void* value) const {
-        if (type == NumberType::Bool) {
-            *static_cast<char*>(value) = static_cast<char>(cell.front() != 0);
-            return;
-        }
         eagle::detail::withType(type.value_or(NumberType::UInt8), [&](auto number) {
             std::array<char, sizeof number> native{};
             std::copy_n(cell.begin(), native.size(), native.begin());
-            if (isSwapped()) std::ranges::reverse(native);
+            if (sizeof number > 1 && isSwapped()) std::ranges::reverse(native);
+            if (std::is_same_v<decltype(number), bool>) native[0] = static_cast<char>(native[0] != 0);
             std::memcpy(value, native.data(), sizeof number);
         });
     }

@@ -4,71 +4,164 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "Numbers.h"
 
 namespace eagle::io::detail {
 namespace {
 
-constexpr char separators[] = {',', ';', '\t'};
+constexpr char separators[] = {',', ';', '\t', blanks};
 
 char fold(char c) {
     if (c == ' ') return '_';
     return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
-bool isSpellingOf(std::string_view name, std::string_view heading) {
-    if (!name.starts_with('#') && heading.starts_with('#')) {  // as NumPy's savetxt opens its header
-        heading.remove_prefix(std::min(heading.size(), heading.find_first_not_of(' ', 1)));
-    }
-    return std::ranges::equal(name, heading, {}, fold, fold);
-}
-
-std::string listOf(const std::vector<std::string>& names) {
+std::string listOf(const Names& names) {
     constexpr std::size_t most = 24;
-    std::vector<std::string> shown(std::min(names.size(), most));
+    Names shown(std::min(names.size(), most));
     for (std::size_t k = 0; k < shown.size(); ++k) shown[k] = excerpt(names[k]);
     return eagle::detail::joined(shown) + (names.size() > most ? ", ..." : "");
 }
 
-// Leaves the row split, so that it tells its length.
-bool isBlank(const Input& input, Row& row) {
-    return std::ranges::any_of(separators, [&](char separator) {
-        row.peek(input, separator);
-        return row.filled() == 0 && !row.hasOpenQuote();
-    });
+std::size_t numbersIn(const Row& row) {
+    std::size_t numbers = 0;
+    for (std::size_t column = 0; column < row.filled(); ++column) numbers += parseAnyWay(row[column]).has_value();
+    return numbers;
 }
 
-// The input's next row as a header, under the separator that yields most of the required names, then most cells.
-Header bestReading(const Input& input, Row& row, const std::vector<std::string>& required) {
-    Header best;
-    std::pair<std::size_t, std::size_t> bestScore;
-    for (const char separator : separators) {
-        row.peek(input, separator);
-        if (row.hasOpenQuote()) continue;
-        Header header{.names = {}, .named = row.filled(), .line = input.line(), .separator = separator};
-        for (std::size_t k = 0; k < row.size(); ++k) header.names.emplace_back(row[k]);
-        const std::pair score{required.size() - header.missing(required).size(), row.size()};
-        if (score > bestScore) {
+class Search {
+public:
+    Search(Input& input, Row& row, const Names& required) : input_(input), row_(row), required_(required) {}
+
+    Header find(const Names& given) {
+        for (skipComments(); title_.size() <= TableReader::maxTitleLines; skipComments()) {
+            const std::string_view text = input_.ahead();
+            if (!given.empty() && !text.empty()) return fitted({.names = given, .named = given.size()});
+            Header header = bestReading(text, text.substr(wholeLineLength(text)), input_.line());
+            const bool isComplete = header.named > 0 && header.missing(required_).empty();
+            if (const auto commented = commentedHeader(); commented && (required_.empty() || !isComplete))
+                return fitted(*commented);
+            if (isComplete) {
+                row_.peek(input_, header.separator);
+                input_.advance(row_.bytes(), row_.lines());
+                return fitted(std::move(header));
+            }
+            if (text.empty()) break;
+            title_.emplace(input_.line(), text.substr(0, std::min(lineLength(text), keptBytes)));
+            input_.advance(wholeLineLength(text), 1);
+        }
+        if (title_.empty()) input_.fail("the file is empty, or has only comments");
+        if (nearest_.named > 0) nearest_.failForLackOf(required_, input_);
+        input_.fail("missing header", required_.empty() ? "" : " with the columns " + listOf(required_),
+                    " in lines 1 to ", input_.line() - 1, "; if the table has none, name its columns with --columns. ",
+                    "A table is UTF-8 text with commas, semicolons, tabs or blanks between its cells");
+    }
+
+private:
+    static constexpr std::size_t keptBytes = std::size_t{1} << 16;  // of a title's line, to bound the memory
+
+    /// Skips blank lines too, and keeps the last comments that name every required column.
+    void skipComments() {
+        const auto isBlank = [&](char separator) { return row_.peek(input_, separator), row_.isBlank(); };
+        for (comments_.clear(); !input_.ahead().empty(); input_.advance(wholeLineLength(input_.ahead()), 1)) {
+            std::string_view line = input_.ahead().substr(0, lineLength(input_.ahead()));
+            if (isBlank(',') || isBlank(';')) continue;
+            if (!isComment(line, ',')) return;
+            const bool isName = line.starts_with("#,") || line.starts_with("#;");  // of a column that counts the rows
+            if (!isName) line.remove_prefix(std::min(line.size(), line.find_first_not_of("# \t")));
+            if (bestReading(line, "", input_.line()).missing(required_).empty()) comments_.emplace(input_.line(), line);
+            if (comments_.size() > TableReader::maxTitleLines) comments_.erase(comments_.begin());
+        }
+    }
+
+    /// The last of those comments that has a name for each cell of the row below. If the caller requires columns, one
+    /// that names them is the header even where that row is amiss.
+    std::optional<Header> commentedHeader() {
+        std::optional<Header> choice;
+        for (const auto& [line, text] : comments_) {
+            const Header header = bestReading(text, input_.ahead(), line);
+            if (separatorFor(input_.ahead(), header.names.size()) || (!choice && !required_.empty())) choice = header;
+        }
+        return choice;
+    }
+
+    /// The text's first row as a header, under the separator that yields most of the required names. A tie goes to one
+    /// that suits the row below, then to any but blanks, and then to most cells.
+    Header bestReading(std::string_view text, std::string_view below, std::size_t line) {
+        Header best;
+        std::tuple<std::size_t, bool, bool, std::size_t> bestScore;
+        for (const char separator : separators) {
+            row_.split(text, separator);
+            if (row_.hasOpenQuote()) continue;
+            Header header{.names = {}, .named = row_.filled(), .line = line, .separator = separator};
+            for (std::size_t k = 0; k < row_.size(); ++k) header.names.emplace_back(row_[k]);
+            const std::size_t width = header.names.size();
+            const std::tuple score{required_.size() - header.missing(required_).size(),
+                                   width > 1 && numbersUnder(below, separator, width) > 0, separator != blanks, width};
+            if (score <= bestScore) continue;
             best = std::move(header);
             bestScore = score;
         }
+        if (best.missing(required_).size() < nearest_.missing(required_).size()) nearest_ = best;
+        return best;
     }
-    return best;
-}
 
-// Whether a line above the header could be one of its rows. A lone year above several columns is a title.
-bool looksLikeData(const Row& row, const Header& header, const std::vector<std::string>& required) {
-    const auto isNumber = [&](std::size_t column) { return parseWithEitherMark(row[column]).has_value(); };
-    std::size_t numbers = 0;
-    for (std::size_t column = 0; column < row.filled(); ++column) numbers += isNumber(column);
-    if (numbers == 0 || numbers < required.size()) return false;
-    if (row.filled() == 1) return header.named == 1 || row[0].size() != 4 || row[0].find_first_of(".,-") < 4;
-    const auto isGiven = [&](const std::string& name) { return isNumber(header.matches(name).front()); };
-    return numbers == row.filled() || row.size() == header.names.size() ||
-           (required.size() > 1 && std::ranges::all_of(required, isGiven));
-}
+    /// How many numbers the text's first row has, if this separator splits it into so many columns.
+    std::size_t numbersUnder(std::string_view text, char separator, std::size_t width) {
+        while (isComment(text, separator) || (!text.empty() && lineLength(text) == 0)) {
+            text.remove_prefix(wholeLineLength(text));
+        }
+        row_.split(text, separator);
+        return !row_.hasOpenQuote() && row_.filled() <= width && width <= row_.size() ? numbersIn(row_) : 0;
+    }
+
+    std::optional<char> separatorFor(std::string_view text, std::size_t width) {
+        const auto numbers = [&](char separator) { return numbersUnder(text, separator, width); };
+        const char best = std::ranges::max(separators, {}, numbers);
+        return numbers(best) > 0 ? std::optional(best) : std::nullopt;
+    }
+
+    /// Only the rows tell the separator if the names are given or a comment, or if there is one name and R's row names.
+    Header fitted(Header header) {
+        const std::string_view rows = input_.ahead();
+        const std::size_t width = header.names.size() + (header.named == 1 && rows.starts_with('"') ? 1 : 0);
+        const std::optional<char> separator = separatorFor(rows, width);
+        header.isComment = comments_.contains(header.line);
+        if (separator && width > 1 && (header.line == 0 || header.isComment || header.named == 1))
+            header.separator = *separator;
+        if (header.line == 0 && !separator) {
+            input_.fail("line ", input_.line(), ' ', excerpt(rows.substr(0, lineLength(rows))), " is no row of the ",
+                        header.named, " columns that --columns names; it is for a table without a header");
+        }
+        if (!header.missing(required_).empty()) header.failForLackOf(required_, input_);
+        // Sorting a sheet can carry its header down among the rows, and those above must not pass for a title.
+        for (const auto& [line, text] : title_) {
+            row_.split(text, header.separator);
+            if (looksLikeData(header))
+                input_.fail("line ", line, " looks like data, but is above the header on line ", header.line);
+        }
+        header.titleLines = title_.size();
+        return header;
+    }
+
+    /// A lone year above several columns is a title.
+    bool looksLikeData(const Header& header) const {
+        const std::size_t numbers = numbersIn(row_);
+        if (numbers == 0 || numbers < required_.size()) return false;
+        if (row_.filled() == 1) return header.named == 1 || row_[0].size() != 4 || row_[0].find_first_of(".,-") < 4;
+        const auto isGiven = [&](auto& name) { return parseAnyWay(row_[header.matches(name)[0]]).has_value(); };
+        return numbers == row_.filled() || row_.size() == header.names.size() ||
+               (required_.size() > 1 && std::ranges::all_of(required_, isGiven));
+    }
+
+    Input& input_;
+    Row& row_;
+    const Names& required_;
+    std::map<std::size_t, std::string> title_;     // by line
+    std::map<std::size_t, std::string> comments_;  // by line, without their #
+    Header nearest_;                               // the line that lacks the fewest required names
+};
 
 }  // namespace
 
@@ -76,57 +169,27 @@ std::vector<std::size_t> Header::matches(std::string_view name) const {
     std::vector<std::size_t> exact;
     std::vector<std::size_t> loose;
     for (std::size_t k = 0; k < names.size(); ++k) {
-        if (names[k] == name) exact.push_back(k);
-        if (isSpellingOf(name, names[k])) loose.push_back(k);
+        const std::string_view heading = names[k];
+        if (heading == name) exact.push_back(k);
+        if (std::ranges::equal(name, heading.substr(0, heading.find(" # ")), {}, fold, fold)) loose.push_back(k);
     }
     return exact.empty() ? loose : exact;
 }
 
-std::vector<std::string> Header::missing(const std::vector<std::string>& wanted) const {
-    std::vector<std::string> absent = wanted;
+Names Header::missing(const Names& wanted) const {
+    Names absent = wanted;
     std::erase_if(absent, [this](const std::string& name) { return !matches(name).empty(); });
     return absent;
 }
 
-void Header::failForLackOf(const std::vector<std::string>& wanted, const Input& input) const {
-    const std::vector<std::string> absent = missing(wanted);
+void Header::failForLackOf(const Names& wanted, const Input& input) const {
+    const Names absent = missing(wanted);
     input.fail(absent.size() > 1 ? "missing columns " : "missing column ", listOf(absent),
-               line > 0 ? eagle::detail::text("; the header on line ", line) : "; the array", " has ", listOf(names));
+               line > 0 ? eagle::detail::text("; the header on line ", line) : "; the table", " has ", listOf(names));
 }
 
-Header readHeader(Input& input, Row& row, const std::vector<std::string>& required) {
-    Header nearest;
-    constexpr std::size_t keptBytes = std::size_t{1} << 16;  // of a title's line, to bound the memory
-    std::map<std::size_t, std::string> title;                // by line
-    while (!input.ahead().empty() && title.size() <= TableReader::maxTitleLines) {
-        if (isBlank(input, row)) {
-            input.advance(row.bytes(), row.lines());
-            continue;
-        }
-
-        Header header = bestReading(input, row, required);
-        if (header.named > 0 && header.missing(required).empty()) {
-            // Sorting a sheet can carry its header down among the rows, and those above must not pass for a title.
-            for (const auto& [line, text] : title) {
-                row.split(text, header.separator);
-                if (!looksLikeData(row, header, required)) continue;
-                input.fail("line ", line, " looks like data, but is above the header on line ", header.line);
-            }
-            header.titleLines = title.size();
-            row.peek(input, header.separator);
-            input.advance(row.bytes(), row.lines());
-            return header;
-        }
-
-        title.emplace(input.line(), input.ahead().substr(0, std::min(lineLength(input.ahead()), keptBytes)));
-        if (header.missing(required).size() < nearest.missing(required).size()) nearest = std::move(header);
-        input.advance(wholeLineLength(input.ahead()), 1);
-    }
-
-    if (title.empty()) input.fail("the file is empty");
-    if (nearest.named > 0) nearest.failForLackOf(required, input);
-    input.fail("missing header", required.empty() ? "" : " with the columns " + listOf(required), " in lines 1 to ",
-               input.line() - 1, "; a table is UTF-8 text with commas, semicolons or tabs between its cells");
+Header readHeader(Input& input, Row& row, const Names& required, const Names& given) {
+    return Search(input, row, required).find(given);
 }
 
 }  // namespace eagle::io::detail

@@ -1,25 +1,18 @@
-// A window that slides over a file or a pipe, and knows its line number.
+// A window that slides over a file or a pipe, unpacks gzip, and knows its line number.
 #pragma once
 
 #include <eagle/core/Error.h>
 #include <eagle/core/detail/Excerpt.h>
+#include <sys/stat.h>
+#include <zlib.h>
 
 #include <filesystem>
+#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
-
-#include "File.h"
 
 namespace eagle::io::detail {
 
 using eagle::detail::excerpt;
-
-/// The length of the first line, without its end.
-std::size_t lineLength(std::string_view text);
-
-/// The length of the first line, with its LF, CRLF or CR.
-std::size_t wholeLineLength(std::string_view text);
 
 class Input {
 public:
@@ -31,11 +24,16 @@ public:
     /// The line on which ahead() starts, from 1.
     std::size_t line() const { return line_; }
 
-    /// How many bytes came before ahead(), and how many there are in all. A pipe does not tell before its end.
-    std::uint64_t offset() const { return fetched_ - (end_ - begin_); }
-    std::optional<std::uint64_t> size() const { return exhausted_ ? fetched_ : size_; }
+    bool isPacked() const { return gzdirect(stream_.get()) == 0; }
+
+    /// How many bytes are still to come. A pipe or a packed file does not tell before its end.
+    std::optional<std::uint64_t> bytesLeft() const;
+    std::optional<double> fractionRead() const;
 
     void advance(std::size_t bytes, std::size_t lines);
+
+    /// Throws if the file has been written to, or with `byName` also if another has taken its path.
+    void checkUnchanged(bool byName) const;
 
     /// Words a remark as fail() does an error.
     template <class... Parts> std::string remark(const Parts&... parts) const {
@@ -50,14 +48,15 @@ private:
     void refill();
 
     std::string operation_;
-    File file_;
+    std::filesystem::path path_;
+    int descriptor_;
+    std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;  // zlib passes any other file through as it is
+    struct stat opened_{};
     std::unique_ptr<char[]> buffer_;
     std::size_t begin_ = 0;
     std::size_t end_ = 0;
     std::size_t line_ = 1;
-    std::uint64_t fetched_ = 0;
-    std::optional<std::uint64_t> size_;
-    bool exhausted_ = false;
+    bool isExhausted_ = false;
 };
 
 }  // namespace eagle::io::detail

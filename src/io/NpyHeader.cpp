@@ -2,14 +2,14 @@
 
 #include <eagle/io/TableReader.h>
 
+#include <nlohmann/json.hpp>
 #include <span>
-
-#include "Literal.h"
 
 namespace eagle::io::detail {
 namespace {
 
 using eagle::detail::text;
+using Json = nlohmann::json;
 
 constexpr std::size_t maxBytes = TableReader::maxLineBytes;
 
@@ -34,119 +34,75 @@ std::string takeText(Input& input) {
     return header;
 }
 
-class Interpreter {
-public:
-    explicit Interpreter(const Input& input) : input_(input) {}
-
-    NpyHeader read(const Literal& dictionary) {
-        const Literal& descr = entry(dictionary, "descr");
-        std::vector<std::uint64_t> shape = shapeOf(entry(dictionary, "shape"));
-        const std::string& byColumn = entry(dictionary, "fortran_order").text;
-        expect(byColumn == "True" || byColumn == "False", "fortran_order is neither True nor False");
-        if (shape.empty()) shape.push_back(1);
-        header_.rows = shape.front();
-        header_.isPlain = descr.kind != '[';
-        shape.erase(shape.begin());
-
-        if (shape.size() > (header_.isPlain ? 1 : 0)) {
-            input_.fail("the array has ", shape.size() + 1, " dimensions, too many for a table; reshape it");
-        }
-        if (header_.isPlain) {
-            if (shape.empty()) shape.push_back(1);
-            add("", descr, shape);
-            if (byColumn == "True" && shape[0] > 1 && header_.rows > 1) {
-                input_.fail("the array is in Fortran order; save numpy.ascontiguousarray of it");
-            }
-        } else {
-            for (const Literal& field : descr.items) addField(field);
-        }
-        if (header_.columns.empty() || header_.recordBytes == 0) input_.fail("the array has no columns");
-        return std::move(header_);
-    }
-
-private:
-    const Literal& entry(const Literal& dictionary, const std::string& key) const {
-        for (std::size_t k = 0; dictionary.kind == '{' && k + 1 < dictionary.items.size(); k += 2) {
-            if (dictionary.items[k].text == key) return dictionary.items[k + 1];
-        }
-        input_.fail("the .npy header is malformed: it has no ", key);
-    }
-
-    std::vector<std::uint64_t> shapeOf(const Literal& tuple) const {
-        expect(tuple.kind == '(', "a shape is no tuple");
-        std::vector<std::uint64_t> shape;
-        shape.reserve(tuple.items.size());
-        for (const Literal& length : tuple.items) shape.push_back(count(length.text, "L"));  // Python 2 wrote 3L
-        return shape;
-    }
-
-    /// The number that starts a text, whose rest is empty or starts with `suffix`.
-    std::uint64_t count(const std::string& digits, std::string_view suffix) const {
-        std::uint64_t value = 0;
-        const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-        expect(error == std::errc() && (end == digits.data() + digits.size() || *end == suffix.front()),
-               excerpt(digits) + " is no size that a file could have");
-        return value;
-    }
-
-    void addField(const Literal& field) {
-        const std::vector<Literal>& parts = field.items;
-        expect(field.kind == '(' && (parts.size() == 2 || parts.size() == 3), "a field is not (name, type, shape)");
-        const Literal& name = parts[0].items.size() == 2 ? parts[0].items[1] : parts[0];  // the other is a title
-        expect(name.kind == '"', "a field's name is no string");
-        if (parts[1].kind == '[') input_.fail("the field ", excerpt(name.text), " has fields of its own; flatten it");
-        add(name.text, parts[1], parts.size() == 3 ? shapeOf(parts[2]) : std::vector<std::uint64_t>());
-    }
-
-    void add(const std::string& name, const Literal& descr, const std::vector<std::uint64_t>& shape) {
-        Dtype dtype = dtypeOf(descr.text);
-        std::size_t elements = 1;
-        for (const std::uint64_t length : shape) elements = capped(elements * capped(length));
-        std::size_t offset = header_.recordBytes;
-        header_.recordBytes += elements * dtype.bytes;
-        if (header_.recordBytes > maxBytes) input_.fail("a record is longer than the limit of ", maxBytes, " bytes");
-        if (name.empty() && dtype.kind() == 'V') return;  // padding
-        if (header_.columns.size() + elements > TableReader::maxColumns) {
-            input_.fail("the array has more columns than the limit of ", TableReader::maxColumns);
-        }
-        constexpr std::size_t longestName = 1024;  // as each element repeats it
-        if (elements > 1 && name.size() > longestName) input_.fail("the name ", excerpt(name), " is too long");
-
-        const auto rest = std::make_shared<const Dtype>(dtype);
-        dtype.shape = shape;
-        for (std::size_t k = 0; k < elements; ++k, offset += dtype.bytes) {
-            header_.columns.push_back({shape.empty() ? name : name + std::to_string(k),
-                                       k == 0 ? std::make_shared<const Dtype>(dtype) : rest, offset});
+// The header is a Python literal, which differs from JSON in its quotes, escapes, tuples, last commas and capitals.
+Json parseLiteral(std::string_view literal) {
+    std::string json;
+    char quote = 0;
+    for (std::size_t k = 0; k < literal.size(); ++k) {
+        const char c = literal[k];
+        if (quote != 0 && c == '\\' && ++k < literal.size()) {
+            json += literal[k] == '\'' ? "\\u0027" : std::string{c, literal[k]};
+            if (literal[k] == 'x') json.replace(json.size() - 1, 1, "u00");
+        } else if (quote != 0 ? c == quote : c == '\'' || c == '"') {
+            quote ^= c;
+            json += '"';
+        } else if (quote != 0) {
+            json += c == '"' ? "\\\"" : std::string{c};
+        } else if (c == ')' || c == ']' || c == '}') {
+            json.erase(json.find_last_not_of(", ") + 1) += c == ')' ? ']' : c;
+        } else if (c != 'L') {  // Python 2 wrote 3L
+            json += static_cast<char>(c == '(' ? '[' : std::tolower(static_cast<unsigned char>(c)));
         }
     }
+    return Json::parse(json);
+}
 
-    Dtype dtypeOf(const std::string& descr) const {
-        const auto isAmong = [&](std::size_t k, std::string_view set) { return set.find(descr[k]) < set.size(); };
-        const bool hasOrder = descr.size() >= 2 && isAmong(0, "<>|=");
-        if (hasOrder && descr[1] == 'O') {
-            input_.fail(
-                "the array holds pickled Python objects, which are never loaded; save numbers, and text of a "
-                "fixed length such as 'U20'");
-        }
-        expect(hasOrder && isAmong(1, "biufcmMSUV"), excerpt(descr) + " is no NumPy type");
-        Dtype dtype{descr, capped(count(descr.substr(2), "[")) * (descr[1] == 'U' ? 4 : 1)};
-        for (std::size_t k = 0; k < eagle::detail::numberTypeNames.size(); ++k) {
-            const Dtype known = Dtype::of(static_cast<NumberType>(k));
-            if (known.descr.substr(1) == descr.substr(1)) dtype.type = known.type;
-        }
-        return dtype;
+// Keeps products from overflowing, while what is beyond the limits stays so.
+std::size_t capped(std::uint64_t size) { return std::min<std::uint64_t>(size, maxBytes + 1); }
+
+Shape shapeOf(const Json& tuple, const Input& input) {
+    if (tuple.is_array() && std::ranges::all_of(tuple, &Json::is_number_unsigned)) return tuple.get<Shape>();
+    input.fail("the .npy header is malformed: a shape has no size that a file could have");
+}
+
+Dtype dtypeOf(const std::string& descr, const Input& input) {
+    if (descr.starts_with("|O")) {
+        input.fail("the array holds pickled Python objects, which are never loaded; save numbers, and text as 'U20'");
     }
-
-    /// Keeps products from overflowing, while what is beyond the limits stays so.
-    static std::size_t capped(std::uint64_t size) { return std::min<std::uint64_t>(size, maxBytes + 1); }
-
-    void expect(bool holds, std::string_view fault) const {
-        if (!holds) input_.fail("the .npy header is malformed: ", fault);
+    const auto isAmong = [&](std::size_t k, std::string_view set) { return set.find(descr[k]) < set.size(); };
+    if (!isAmong(0, "<>|=") || !isAmong(1, "biufcmMSUV") || !isAmong(2, "0123456789")) {
+        input.fail("the .npy header is malformed: ", excerpt(descr), " is no NumPy type");
     }
+    Dtype dtype{descr, capped(std::strtoull(&descr[2], nullptr, 10)) * (descr[1] == 'U' ? 4 : 1)};
+    for (std::size_t k = 0; k < eagle::detail::numberTypeNames.size(); ++k) {
+        const Dtype known = Dtype::of(static_cast<NumberType>(k));
+        if (known.descr.substr(1) == descr.substr(1)) dtype.type = known.type;
+    }
+    return dtype;
+}
 
-    const Input& input_;
-    NpyHeader header_;
-};
+void addField(NpyHeader& header, const std::string& name, const Json& descr, const Shape& shape, const Input& input) {
+    if (descr.is_array()) input.fail("the field ", excerpt(name), " has fields of its own; flatten it");
+    Dtype dtype = dtypeOf(descr.get<std::string>(), input);
+    std::size_t elements = 1;
+    for (const std::uint64_t length : shape) elements = capped(elements * capped(length));
+    std::size_t offset = header.recordBytes;
+    header.recordBytes += elements * dtype.bytes;
+    if (header.recordBytes > maxBytes) input.fail("a record is longer than the limit of ", maxBytes, " bytes");
+    if (name.empty() && dtype.kind() == 'V') return;  // padding
+    if (header.columns.size() + elements > TableReader::maxColumns) {
+        input.fail("the array has more columns than the limit of ", TableReader::maxColumns);
+    }
+    constexpr std::size_t longestName = 1024;  // as each element repeats it
+    if (elements > 1 && name.size() > longestName) input.fail("the name ", excerpt(name), " is too long");
+
+    const auto rest = std::make_shared<const Dtype>(dtype);
+    dtype.shape = shape;
+    for (std::size_t k = 0; k < elements; ++k, offset += dtype.bytes) {
+        header.columns.push_back({shape.empty() ? name : name + std::to_string(k),
+                                  k == 0 ? std::make_shared<const Dtype>(dtype) : rest, offset});
+    }
+}
 
 std::string stringLiteral(std::string_view name) {
     constexpr std::string_view hex = "0123456789abcdef";
@@ -173,9 +129,26 @@ std::size_t subArrayLength(std::span<const NpyColumn> columns) {
 
 }  // namespace
 
-NpyHeader readNpyHeader(Input& input) {
-    const std::string source = takeText(input);
-    return Interpreter(input).read(LiteralParser(source, input).whole());
+NpyHeader readNpyHeader(Input& input) try {
+    const Json dictionary = parseLiteral(takeText(input));
+    const Json& descr = dictionary.at("descr");
+    const Shape shape = shapeOf(dictionary.at("shape"), input);
+    NpyHeader header{.rows = shape.empty() ? 1 : shape[0], .isPlain = !descr.is_array()};
+    header.isByColumn = dictionary.at("fortran_order").get<bool>() && shape.size() > 1;
+    if (shape.size() > (header.isPlain ? 2 : 1)) {
+        input.fail("the array has ", shape.size(), " dimensions, too many for a table; reshape it");
+    }
+    if (header.isPlain) addField(header, "", descr, {shape.size() > 1 ? shape[1] : 1}, input);
+    for (std::size_t k = 0; !header.isPlain && k < descr.size(); ++k) {
+        const Json& field = descr[k];
+        const Json& name = field.at(0).is_array() ? field[0].at(1) : field[0];  // the other is a title
+        const Shape lengths = field.size() > 2 ? shapeOf(field[2], input) : Shape();
+        addField(header, name.get<std::string>(), field.at(1), lengths, input);
+    }
+    if (header.columns.empty() || header.recordBytes == 0) input.fail("the array has no columns");
+    return header;
+} catch (const Json::exception& error) {
+    input.fail("the .npy header is malformed: ", excerpt(std::strchr(error.what(), ' ') + 1, 160));
 }
 
 std::string writeNpyHeader(const std::vector<NpyColumn>& columns, std::uint64_t rows) {

@@ -16,10 +16,11 @@ struct NpyColumn {
 };
 
 struct NpyHeader {
-    std::vector<NpyColumn> columns;
+    std::vector<NpyColumn> columns{};
     std::size_t recordBytes = 0;
     std::uint64_t rows = 0;
-    bool isPlain = false;  ///< an array without fields, whose columns are named 0, 1 and so on
+    bool isPlain = false;     ///< an array without fields, whose columns are named 0, 1 and so on
+    bool isByColumn = false;  ///< in Fortran order
 };
 
 /// Advances the input past the header. Whatever that claims, the result is within TableReader's limits.

@@ -1,8 +1,6 @@
 // Writes a NumPy structured array.
 #pragma once
 
-#include <eagle/io/TableReader.h>
-
 #include <set>
 
 #include "NpyHeader.h"
@@ -26,19 +24,15 @@ public:
             columns_.push_back({name, dtypeFor(field)});
             isOpen = isOpen || !columns_.back().dtype;
         }
-        if (isOpen || !output.isDraft()) {
-            scratch_ = output.openScratch();
-        } else {
-            output.write(writeNpyHeader(columns_, 0));
-        }
+        if (isOpen || !output.isDraft()) scratch_ = output.openScratch();
+        if (!scratch_) output.write(writeNpyHeader(columns_, 0));
     }
 
     void text(std::size_t column, std::string_view value) override {
         const Dtype* const dtype = columns_[column].dtype.get();
         if (dtype == nullptr) {
             guesses_[column].observe(value);
-            const std::size_t length = value.size();
-            block_.append({reinterpret_cast<const char*>(&length), sizeof length});
+            block_.append(bytesOf(std::array{value.size()}));
             block_.append(value);
             return;
         }
@@ -64,11 +58,7 @@ public:
     }
 
     void copy(std::size_t column, std::string_view cell) override {
-        if (columns_[column].dtype == fields[column].origin) {
-            block_.append(cell);
-        } else {
-            Sink::copy(column, cell);
-        }
+        columns_[column].dtype == fields[column].origin ? block_.append(cell) : Sink::copy(column, cell);
     }
 
     void endRow() override {
@@ -77,11 +67,7 @@ public:
 
     void finish() override {
         flush();
-        if (scratch_) {
-            emptyScratch();
-        } else {
-            output.rewriteStart(writeNpyHeader(columns_, rows));
-        }
+        scratch_ ? emptyScratch() : output.rewriteStart(writeNpyHeader(columns_, rows));
     }
 
 private:
@@ -95,12 +81,10 @@ private:
 
     void storeText(std::size_t column, std::string_view value, char* cell) {
         const Dtype& dtype = *columns_[column].dtype;
-        std::string_view bytes = value;
-        if (dtype.kind() == 'U') {
-            if (!fromUtf8(value, points_)) reject(column, "it is not valid UTF-8");
-            if (dtype.isSwapped()) swapBytes(points_);
-            bytes = {reinterpret_cast<const char*>(points_.data()), 4 * points_.size()};
-        }
+        const bool isWide = dtype.kind() == 'U';
+        if (isWide && !fromUtf8(value, points_)) reject(column, "it is not valid UTF-8");
+        if (isWide && dtype.isSwapped()) swapBytes(points_);
+        const std::string_view bytes = isWide ? bytesOf(points_) : value;
         if (bytes.size() > dtype.bytes || !dtype.isUnderstood())
             reject(column, excerpt(value), " does not fit ", dtype.descr);
         std::fill(cell + bytes.copy(cell, bytes.size()), cell + dtype.bytes, '\0');
@@ -108,19 +92,20 @@ private:
 
     void flush() {
         const std::string_view bytes = block_.take();
-        if (scratch_) {
-            output.check(std::fwrite(bytes.data(), 1, bytes.size(), scratch_.get()) == bytes.size());
-        } else {
+        if (!scratch_) {
             output.write(bytes);
+            return;
         }
+        waiting_.push_back(bytes.size());
+        output.check(std::fwrite(bytes.data(), 1, bytes.size(), scratch_.get()) == bytes.size());
     }
 
     void emptyScratch() {
-        std::vector<bool> wasOpen;
+        std::vector<std::size_t> settledBytes;  // or SIZE_MAX
         std::size_t recordBytes = 0;
         for (std::size_t column = 0; column < columns_.size(); ++column) {
             std::shared_ptr<const Dtype>& dtype = columns_[column].dtype;
-            wasOpen.push_back(!dtype);
+            settledBytes.push_back(dtype ? dtype->bytes : SIZE_MAX);
             if (!dtype) dtype = std::make_shared<const Dtype>(guesses_[column].choice());
             recordBytes += dtype->bytes;
         }
@@ -129,28 +114,32 @@ private:
         }
         output.write(writeNpyHeader(columns_, rows));
 
-        const File waiting = std::move(scratch_);
-        output.check(std::fseek(waiting.get(), 0, SEEK_SET) == 0);
-        const auto read = [&](void* to, std::size_t bytes) {
-            output.check(fread_unlocked(to, 1, bytes, waiting.get()) == bytes);
-        };
-        std::string cell;
-        for (std::uint64_t row = 0; row < rows; ++row) {
-            for (std::size_t column = 0; column < columns_.size(); ++column) {
-                std::size_t length = columns_[column].dtype->bytes;
-                if (wasOpen[column]) read(&length, sizeof length);
-                cell.resize(length);
-                read(cell.data(), length);
-                wasOpen[column] ? text(column, cell) : block_.append(cell);
+        const File scratch = std::move(scratch_);
+        output.check(std::fseek(scratch.get(), 0, SEEK_SET) == 0);
+        for (std::string block; const std::size_t size : waiting_) {
+            block.resize(size);
+            output.check(std::fread(block.data(), 1, size, scratch.get()) == size);
+            for (const char* cell = block.data(); cell < block.data() + size; endRow()) {
+                for (std::size_t column = 0; column < columns_.size(); ++column) {
+                    std::size_t length = settledBytes[column];
+                    const bool wasOpen = length == SIZE_MAX;
+                    if (wasOpen) std::memcpy(&length, std::exchange(cell, cell + sizeof length), sizeof length);
+                    wasOpen ? text(column, {cell, length}) : block_.append({cell, length});
+                    cell += length;
+                }
             }
-            endRow();
         }
         flush();
+    }
+
+    template <class Values> static std::string_view bytesOf(const Values& values) {
+        return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]};
     }
 
     std::vector<NpyColumn> columns_;
     std::vector<TypeGuess> guesses_;
     File scratch_;
+    std::vector<std::size_t> waiting_;  // the sizes of its blocks
     Block block_;
     std::u32string points_;
 };

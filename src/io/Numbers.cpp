@@ -1,17 +1,15 @@
 #include "Numbers.h"
 
-#include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <cmath>
-#include <cstring>
-#include <limits>
+
+#include "Decimal.h"
 
 namespace eagle::io::detail {
 namespace {
 
 using eagle::detail::withType;
 
+constexpr const char* digits = "0123456789";
 constexpr std::string_view typesetMinus = "\xE2\x88\x92";  // U+2212, as in tables copied from papers
 
 // Reads all of the text, or says why not.
@@ -21,43 +19,47 @@ template <class T> std::errc fromChars(std::string_view text, T& value) {
     return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
-// The value of a text such as 3.0 or -1.2e5, if it is whole. It works on the digits, so nothing is rounded, save that
-// all beyond 64 bits is infinite.
+// The text as C spells a number. Fortran writes 1.5D3, and drops the letter from an exponent of three digits.
+std::string plainSpelling(std::string_view text) {
+    std::string plain(text);
+    if (text.starts_with(typesetMinus)) plain.erase(0, typesetMinus.size() - 1).front() = '-';
+    std::ranges::replace(plain, ',', '.');
+    const Decimal number(plain);
+    const std::string_view ending = number.ending();
+    if (ending.starts_with('d') || ending.starts_with('D')) plain[number.end] = 'e';
+    const bool isBare = ending.size() == 4 && (ending[0] == '+' || ending[0] == '-') && ending[1] != '0';
+    if (isBare && number.point <= number.start + 1 && number.end > number.point + 3) plain.insert(number.end, 1, 'e');
+    return plain;
+}
+
+// The value of a text such as 3.0 or -1.2e5, if it is whole. Nothing is rounded, but all beyond 64 bits is infinite.
 std::optional<long double> wholeValue(std::string_view text) {
-    const std::optional<double> rough = parseNumber(text);
-    if (!rough || !std::isfinite(*rough)) return std::nullopt;
-    const std::string_view mantissa = text.substr(0, text.find_first_of("eE"));
-    std::string digits(mantissa);
-    std::erase_if(digits, [](char c) { return c < '0'; });
-    digits.erase(0, digits.find_first_not_of('0'));
-    if (digits.empty()) return 0;
-
-    std::int64_t exponent = 0;
-    if (mantissa != text && fromChars(text.substr(mantissa.size() + 1), exponent) != std::errc()) return std::nullopt;
-    if (const std::size_t point = mantissa.find('.'); point < mantissa.size()) exponent -= mantissa.size() - point - 1;
-    for (; digits.ends_with('0'); ++exponent) digits.pop_back();
-    if (exponent < 0) return std::nullopt;
+    const Decimal number(text);
+    if (!number.isValid || number.power < 0) return std::nullopt;
     std::uint64_t size = 0;
-    const bool fits = fromChars(digits.append(exponent, '0'), size) == std::errc();
-    return std::copysign(fits ? static_cast<long double>(size) : HUGE_VALL, *rough);
+    const bool fits =
+        number.digits == 0 || fromChars(number.significantDigits().append(number.power, '0'), size) == std::errc();
+    return (text[0] == '-' ? -1 : 1) * (fits ? static_cast<long double>(size) : HUGE_VALL);
 }
 
-std::optional<bool> truthOf(std::string_view text) {
-    const auto is = [&](std::string_view word) {
-        return std::ranges::equal(text, word, {}, [](unsigned char c) { return std::tolower(c); });
-    };
-    if (is("true") || is("t") || is("yes") || is("y") || is("on")) return true;
-    if (is("false") || is("f") || is("no") || is("n") || is("off")) return false;
-    return std::nullopt;
-}
-
-template <class T> bool parsePlain(std::string_view text, T& value) {
-    if constexpr (std::is_same_v<T, bool>) {
-        value = text == "1";
-        return value || text == "0";
-    } else {
-        return fromChars(text, value) == std::errc();
+// Takes only up to 15 digits, perhaps with a point. A double holds them and their scale, so dividing rounds once.
+bool parseShortDouble(std::string_view text, double& value) {
+    if (text.empty() || text.size() > 15 || text == ".") return false;
+    std::int64_t whole = 0;
+    std::int64_t scale = 0;
+    for (const char c : text) {
+        if (c == '.' ? scale > 0 : c < '0' || c > '9') return false;
+        scale = c == '.' ? 1 : 10 * scale;
+        whole = c == '.' ? whole : 10 * whole + (c - '0');
     }
+    value = static_cast<double>(whole) / static_cast<double>(std::max<std::int64_t>(scale, 1));
+    return true;
+}
+
+bool isAmong(std::string_view text, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) {
+        return std::ranges::equal(text, word, {}, [](unsigned char c) { return std::tolower(c); });
+    });
 }
 
 template <class T> bool parseUnusual(std::string_view text, T& value) {
@@ -69,7 +71,8 @@ template <class T> bool parseUnusual(std::string_view text, T& value) {
         return std::abs(tiny) < 1;
     } else {
         std::optional<long double> whole = wholeValue(plain);
-        if (const auto truth = truthOf(text); truth && std::is_same_v<T, bool>) whole = *truth;
+        if (std::is_same_v<T, bool> && isAmong(text, {"true", "t", ".true.", "yes", "y", "on"})) whole = 1;
+        if (std::is_same_v<T, bool> && isAmong(text, {"false", "f", ".false.", "no", "n", "off"})) whole = 0;
         return whole && narrow(*whole, eagle::detail::numberTypeOf<T>(), &value);
     }
 }
@@ -81,18 +84,18 @@ std::optional<double> parseNumber(std::string_view text) {
     return fromChars(text, value) == std::errc() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<double> parseWithEitherMark(std::string_view text) { return parseNumber(plainSpelling(text)); }
+std::optional<double> parseAnyWay(std::string_view text) { return parseNumber(plainSpelling(text)); }
 
-std::string plainSpelling(std::string_view text) {
-    std::string plain(text);
-    if (text.starts_with(typesetMinus)) plain.erase(0, typesetMinus.size() - 1).front() = '-';
-    std::ranges::replace(plain, ',', '.');
-    return plain;
+bool isMissing(std::string_view text) {
+    return isAmong(text, {"", "na", "n/a", "n.a.", "#n/a", "<na>", "null", "none", "nil", "missing"});
 }
 
 bool parse(std::string_view text, NumberType type, void* value) {
-    return withType(type, [&](auto number) {
-        const bool parsed = parsePlain(text, number) || parseUnusual(text, number);
+    return withType(type, [&]<class T>(T number) {
+        bool parsed = false;
+        if constexpr (std::is_same_v<T, double>) parsed = parseShortDouble(text, number);
+        if constexpr (!std::is_same_v<T, bool>) parsed = parsed || fromChars(text, number) == std::errc();
+        parsed = parsed || parseUnusual(text, number);
         std::memcpy(value, &number, sizeof number);
         return parsed;
     });
@@ -104,16 +107,14 @@ std::string whyNot(std::string_view text, NumberType type) {
     const std::string plain = plainSpelling(text);
     double rough = 0;
     const std::errc error = fromChars(plain, rough);
-    if (error == std::errc::invalid_argument) {
+    if (error == std::errc::invalid_argument)
         return "is not a number; write it like -1234.5, without units or thousands separators";
-    }
     return withType(type, [&]<class T>(T) -> std::string {
-        if (std::is_floating_point_v<T>)
-            return sizeof(T) == 4 ? "is beyond the range of a float" : "is beyond the range of a double";
+        const std::string beyond = "is beyond the range of ";
+        if (std::is_floating_point_v<T>) return beyond + (sizeof(T) == 4 ? "a float" : "a double");
         if (error == std::errc() && !wholeValue(plain)) return "is not a whole number";
         const T range[]{std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
-        return std::string("is beyond the range of ").append(name(type)).append(", ") + decimal(type, range) + " to " +
-               decimal(type, range + 1);
+        return beyond + std::string(name(type)) + ", " + decimal(type, range) + " to " + decimal(type, range + 1);
     });
 }
 
@@ -133,8 +134,8 @@ char* writeDecimal(char* start, NumberType type, const void* value) {
 }
 
 std::string decimal(NumberType type, const void* value) {
-    char digits[maxDecimalBytes];
-    return {digits, writeDecimal(digits, type, value)};
+    char written[maxDecimalBytes];
+    return {written, writeDecimal(written, type, value)};
 }
 
 bool mayGroupThousands(std::string_view number, char mark) {
@@ -142,7 +143,27 @@ bool mayGroupThousands(std::string_view number, char mark) {
     if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
     if (number.starts_with(typesetMinus)) number.remove_prefix(typesetMinus.size());
     return number.size() >= 5 && number.size() <= 7 && number[0] != '0' &&
-           number.find_first_of("eE") == std::string_view::npos;
+           std::ranges::count_if(number, [](char c) { return c < '0' || c > '9'; }) == 1;
+}
+
+bool ungroup(std::string& number, char mark) {
+    const auto pastDigits = [&](std::size_t k) { return std::min(number.size(), number.find_first_not_of(digits, k)); };
+    const std::size_t start = number.find_first_of(digits);
+    std::size_t end = pastDigits(start);
+    const bool mayLead = start < end && end - start <= 3 && number[start] != '0' && number.find_first_of(".,") > start;
+    while (mayLead && number[end] == mark && pastDigits(end + 1) == end + 4) end += 4;
+    if (number.find(mark) < start || number.find(mark, end) < number.size()) return false;
+    std::erase(number, mark);
+    return true;
+}
+
+bool looksLikeFormula(std::string_view text) {
+    const std::size_t first = text.empty() || text[0] > '@' || (text[0] > '-' && text[0] < '=')
+                                  ? text.size()
+                                  : text.find_first_not_of(" \t\r\n");
+    if (first >= text.size() || std::string_view("=+-@").find(text[first]) == std::string_view::npos) return false;
+    const bool isGrouped = text[0] == '-' && text.size() > 1 && text.find_first_not_of("0123456789.,", 1) > text.size();
+    return !isGrouped && (!parseAnyWay(text) || text.ends_with(')'));  // -nan(A1) parses too
 }
 
 }  // namespace eagle::io::detail

@@ -3,7 +3,7 @@
 
 #include <eagle/io/detail/Spelling.h>
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
 
 namespace eagle::io::detail {
@@ -11,24 +11,20 @@ namespace eagle::io::detail {
 /// The value of a text that is one number with a decimal point, within the range of a double.
 std::optional<double> parseNumber(std::string_view text);
 
-/// The same, with either decimal mark, and a typeset minus sign too.
-std::optional<double> parseWithEitherMark(std::string_view text);
+/// The same in any spelling: with either decimal mark, a typeset minus sign, or one of Fortran's exponents.
+std::optional<double> parseAnyWay(std::string_view text);
 
-/// Takes only a double of one to four digits. It is inline, since a table of those has the most cells for its size.
-inline bool parseShortDouble(std::string_view text, void* value) {
-    if (text.empty() || text.size() > 4) return false;
-    int whole = 0;
-    for (const char c : text) {
-        if (c < '0' || c > '9') return false;
-        whole = 10 * whole + (c - '0');
+/// The point or comma after a cell's sign and first digits, or else 0.
+inline char markIn(std::string_view cell) {
+    for (const char c : cell) {
+        if (c == '.' || c == ',') return c;
+        if (static_cast<signed char>(c) > '9') break;
     }
-    const double number = whole;
-    std::memcpy(value, &number, sizeof number);
-    return true;
+    return 0;
 }
 
-/// The text with points for its commas, and a plain minus sign for a typeset one.
-std::string plainSpelling(std::string_view text);
+/// Takes this mark out from between a number's thousands. Returns false if it also stands elsewhere.
+bool ungroup(std::string& number, char mark);
 
 inline constexpr std::size_t maxDecimalBytes = 24;
 

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstring>
 #include <mutex>
 #include <random>
@@ -29,23 +28,24 @@ std::filesystem::path behindLinks(std::filesystem::path path) {
 
 /// Makes a new name outlast a power cut. The file is in place by now, so a file system's refusal is no error.
 void syncFolder(const std::filesystem::path& folder) {
-    const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    fsync(descriptor);
-    close(descriptor);
+    if (const File opened{std::fopen(folder.c_str(), "re")}) fsync(fileno(opened.get()));
 }
 
-struct NamedDrafts {
-    std::mutex mutex;
-    std::set<const std::filesystem::path*> paths;
-};
-
-NamedDrafts& namedDrafts() {
-    static auto* const drafts = new NamedDrafts;  // outlives any static writer
+auto& namedDrafts() {
+    struct Drafts {
+        std::mutex mutex;
+        std::set<const std::filesystem::path*> paths;
+    };
+    static auto* const drafts = new Drafts;  // outlives any static writer
     return *drafts;
 }
 
 }  // namespace
+
+File scratchBeside(std::string path) {
+    const int descriptor = mkostemp(path.append("-XXXXXX").data(), O_CLOEXEC);
+    return File(descriptor >= 0 && unlink(path.c_str()) == 0 ? fdopen(descriptor, "w+b") : nullptr);
+}
 
 void abandonDrafts() {
     namedDrafts().mutex.lock();
@@ -54,11 +54,9 @@ void abandonDrafts() {
 
 void replaceFile(const std::filesystem::path& path, const std::vector<std::string_view>& parts) {
     Output output(path);
-    for (const std::string_view part : parts) {
-        if (!part.empty()) output.write(part);
-    }
+    for (const std::string_view part : parts) output.write(part);
     output.finish();
-    output.commit();
+    Output::commit({&output});
 }
 
 Output::Output(const std::filesystem::path& path)
@@ -107,7 +105,7 @@ void Output::openDraft() {
 
 void Output::write(std::string_view bytes) {
     checkOpen();
-    check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+    check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
 void Output::rewriteStart(std::string_view bytes) {
@@ -117,13 +115,9 @@ void Output::rewriteStart(std::string_view bytes) {
 }
 
 File Output::openScratch() {
-    std::string name = isDraft() ? draft_ : std::filesystem::temp_directory_path() / "eagle";
-    name += "-XXXXXX";
-    const int descriptor = mkostemp(name.data(), O_CLOEXEC);
-    if (descriptor < 0) fail("no scratch file can be made as ", name, ": ", std::strerror(errno));
-    unlink(name.c_str());
-    File scratch(fdopen(descriptor, "w+b"));
-    check(scratch != nullptr);
+    File scratch = isDraft() ? scratchBeside(draft_) : scratchBeside();
+    if (!scratch)
+        fail("no scratch file can be made ", isDraft() ? "beside it: " : "in $TMPDIR: ", std::strerror(errno));
     return scratch;
 }
 
@@ -134,20 +128,30 @@ void Output::finish() {
     finished_ = true;
 }
 
-void Output::commit() {
-    if (!file_) fail("the table is closed");
-    if (isDraft()) {
-        const std::lock_guard lock(namedDrafts().mutex);
-        if (!draftIsNamed_) {
-            const std::string self = "/proc/self/fd/" + std::to_string(fileno(file_.get()));
-            check(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0);
-            draftIsNamed_ = true;
-        }
-        check(std::rename(draft_.c_str(), target_.c_str()) == 0);
-        draftIsNamed_ = false;
-        syncFolder(draft_.parent_path());
+// All that can fail or take time comes before the first rename, or after the last.
+void Output::commit(const std::vector<Output*>& outputs) {
+    std::vector<File> replaced;  // held open, since to free a large file takes long
+    std::unique_lock lock(namedDrafts().mutex);
+    for (Output* output : outputs) {
+        output->nameDraft();
+        if (output->isDraft()) replaced.emplace_back(std::fopen(output->target_.c_str(), "rbe"));
     }
-    file_.reset();
+    for (Output* output : outputs) {
+        output->check(!output->isDraft() || std::rename(output->draft_.c_str(), output->target_.c_str()) == 0);
+        output->draftIsNamed_ = false;
+        output->file_.reset();
+    }
+    lock.unlock();
+    for (const Output* output : outputs) syncFolder(output->draft_.parent_path());
+}
+
+void Output::nameDraft() {
+    if (!file_) fail("the table is closed");
+    if (std::error_code absent; is_directory(target_, absent)) fail(std::strerror(EISDIR));
+    if (!isDraft() || draftIsNamed_) return;
+    const std::string self = "/proc/self/fd/" + std::to_string(fileno(file_.get()));
+    check(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) == 0);
+    draftIsNamed_ = true;
 }
 
 // Closing the file keeps a caller who carries on after the error from committing a table with a hole in it.

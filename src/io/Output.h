@@ -4,12 +4,20 @@
 #include <eagle/core/Error.h>
 
 #include <filesystem>
-#include <string>
-#include <string_view>
-
-#include "File.h"
+#include <vector>
 
 namespace eagle::io::detail {
+
+struct CloseUnlessStandard {
+    void operator()(std::FILE* file) const {
+        if (file != stdout) std::fclose(file);
+    }
+};
+
+using File = std::unique_ptr<std::FILE, CloseUnlessStandard>;
+
+/// A file with no name, in the folder of this path. After a failure it is null, and errno says why.
+File scratchBeside(std::string path = std::filesystem::temp_directory_path() / "eagle");
 
 class Output {
 public:
@@ -31,7 +39,7 @@ public:
 
     /// Gets every byte onto the disk, so that only the step into place is left for commit().
     void finish();
-    void commit();
+    static void commit(const std::vector<Output*>& outputs);
 
     /// Throws after finish() or a failure.
     void checkOpen() const {
@@ -47,6 +55,7 @@ public:
 
 private:
     void openDraft();
+    void nameDraft();
 
     std::string operation_;
     std::filesystem::path target_;  // empty if the bytes go straight to their destination

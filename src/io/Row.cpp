@@ -3,7 +3,7 @@
 #include <eagle/io/TableReader.h>
 
 #include <algorithm>
-#include <new>
+#include <utility>
 
 namespace eagle::io::detail {
 namespace {
@@ -11,30 +11,63 @@ namespace {
 constexpr std::size_t maxBytes = TableReader::maxLineBytes;
 
 std::string_view withoutPadding(std::string_view cell) {
-    constexpr std::string_view noBreakSpace = "\xC2\xA0";
-    for (;;) {
-        if (cell.starts_with(' ') || cell.starts_with('\t')) {
-            cell.remove_prefix(1);
-        } else if (cell.ends_with(' ') || cell.ends_with('\t')) {
-            cell.remove_suffix(1);
-        } else if (cell.starts_with(noBreakSpace)) {
-            cell.remove_prefix(noBreakSpace.size());
-        } else if (cell.ends_with(noBreakSpace)) {
-            cell.remove_suffix(noBreakSpace.size());
-        } else {
-            return cell;
+    for (std::size_t before = 0; std::exchange(before, cell.size()) != cell.size();) {
+        for (const std::string_view padding : {" ", "\t", "\xC2\xA0"}) {
+            if (cell.starts_with(padding)) cell.remove_prefix(padding.size());
+            if (cell.ends_with(padding)) cell.remove_suffix(padding.size());
         }
     }
+    return cell;
 }
 
 }  // namespace
 
-Row::Row() : characters_(maxBytes + 2), cells_(TableReader::maxColumns) {
-    csv_init(&parser_, 0);
-    csv_set_blk_size(&parser_, characters_.size() + 1);
+std::size_t lineLength(std::string_view text) {
+    return std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
 }
 
-Row::~Row() { csv_free(&parser_); }
+std::size_t wholeLineLength(std::string_view text) {
+    const std::size_t length = lineLength(text);
+    return std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
+}
+
+bool isComment(std::string_view text, char separator) {
+    while (text.starts_with(' ') || (text.starts_with('\t') && separator != '\t')) text.remove_prefix(1);
+    if (!text.starts_with('#') || text.starts_with("#N/A")) return false;
+    const std::size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
+    return end < 4 || end == std::string_view::npos || (text[end] != '!' && text[end] != '?');
+}
+
+/// Copies the characters of cells out of a text.
+struct Row::Cursor {
+    const char* from;
+    const char* end;
+    char* to;
+    char separator;
+    bool hasStrayQuote = false;
+
+    char at(const char* place) const { return place < end ? *place : '\n'; }
+    bool endsLine(const char* place) const { return at(place) == '\n' || at(place) == '\r'; }
+
+    bool endsCell(const char* place) const {
+        return at(place) == separator || endsLine(place) || (separator == blanks && *place == '\t');
+    }
+
+    const char* pastPadding(const char* place) const {
+        while (at(place) == ' ' || (at(place) == '\t' && separator != '\t')) ++place;
+        return place;
+    }
+
+    void copyPlain() {
+        const char* past = from;
+        for (; past < end && *past != separator && (*past > '"' || !endsCell(past)); ++past) {
+            if (*past == '"') hasStrayQuote = true;
+        }
+        to = std::copy(std::exchange(from, past), past, to);
+    }
+};
+
+Row::Row() : characters_(maxBytes + 2), cells_(TableReader::maxColumns) {}
 
 void Row::peek(const Input& input, char separator) {
     split(input.ahead(), separator);
@@ -46,93 +79,50 @@ void Row::peek(const Input& input, char separator) {
 
 void Row::split(std::string_view text, char separator) {
     text = text.substr(0, maxBytes + 2);
-    lines_ = 1;
-    openQuote_ = tooLong_ = false;
-    if (splitPlain(text, separator)) return;
-
-    csv_set_delim(&parser_, separator);
-    const std::string_view line = text.substr(0, lineLength(text));
-    bytes_ = line.size() + wholeLineLength(text.substr(line.size()));
-    tooLong_ = line.size() > maxBytes;
-
-    // Within one line a stray quote is just a character.
-    restart(CSV_REPALL_NL);
-    if (tooLong_ || (feed(line) && feed("\n") && ended_) || splitAcrossLines(text)) return;
-
-    openQuote_ = true;
-    restart(0);
-    feed(line);
-    csv_fini(&parser_, addCell, nullptr, this);
+    cut(text, separator);
+    if (lines_ == 1 || !(openQuote_ || tooLong_)) return;
+    cut(text.substr(0, lineLength(text)), separator);
+    bytes_ = wholeLineLength(text);
 }
 
-// Most lines have quotes only around whole cells, if at all. Cutting them here is several times as fast as libcsv.
-bool Row::splitPlain(std::string_view text, char separator) {
+void Row::cut(std::string_view text, char separator) {
     size_ = filled_ = 0;
-    char* const copy = characters_.data();
-    std::size_t end = 0;
-    const auto copyUpTo = [&](char stop) {
-        const std::size_t start = end;
-        for (; end < text.size(); ++end) {
-            const char c = copy[end] = text[end];
-            if (c == stop || (c <= '"' && (c == '"' || c == '\n' || c == '\r'))) break;
-        }
-        add({copy + start, end - start});
-    };
-    const auto skip = [&](char c) {
-        const bool isNext = end < text.size() && text[end] == c;
-        end += isNext;
-        return isNext;
-    };
-    do {
-        const bool isQuoted = skip('"');
-        copyUpTo(isQuoted ? '"' : separator);
-        if (isQuoted && !skip('"')) return false;
-    } while (skip(separator));
-
-    tooLong_ = end > maxBytes;
-    const bool hasReturn = skip('\r');
-    const bool hasEnded = skip('\n') || hasReturn || end == text.size();
-    bytes_ = end;
-    return hasEnded;
-}
-
-// A cell may hold line breaks only if the row's quotes are all in order.
-bool Row::splitAcrossLines(std::string_view text) {
-    restart(CSV_STRICT);
-    std::size_t bytes = 0;
-    std::size_t lines = 0;
-    for (; !ended_ && bytes < text.size(); ++lines) {
-        const std::string_view rest = text.substr(bytes);
-        if (bytes + lineLength(rest) > maxBytes) return false;
-        const std::string_view line = rest.substr(0, wholeLineLength(rest));
-        if (!feed(line)) return false;
-        bytes += line.size();
+    lines_ = 1;
+    openQuote_ = false;
+    Cursor cursor{text.data(), text.data() + text.size(), characters_.data(), separator};
+    for (const char*& from = cursor.from;; ++from) {
+        from = cursor.pastPadding(from);
+        if (separator == blanks && (cursor.endsLine(from) || (*from == '#' && cursor.endsCell(from + 1)))) break;
+        const char* const start = cursor.to;
+        cursor.at(from) == '"' ? copyQuoted(cursor) : cursor.copyPlain();
+        add({start, cursor.to});
+        if (openQuote_ || cursor.endsLine(from)) break;
     }
-    if (!ended_) feed("\n");  // the last line of a file needs no end
-    if (!ended_) return false;
-    bytes_ = bytes;
-    lines_ = lines;
-    return true;
+    // A cell may hold line breaks only if the row's quotes are all in order.
+    openQuote_ = openQuote_ || (lines_ > 1 && cursor.hasStrayQuote);
+    const std::string_view rest(cursor.from, cursor.end);
+    tooLong_ = text.size() - rest.size() + lineLength(rest) > maxBytes;
+    bytes_ = text.size() - rest.size() + wholeLineLength(rest);
 }
 
-void Row::restart(unsigned char options) {
-    csv_fini(&parser_, nullptr, nullptr, nullptr);
-    csv_set_opts(&parser_, options);
-    used_ = size_ = filled_ = 0;
-    ended_ = false;
-}
-
-bool Row::feed(std::string_view line) {
-    if (csv_parse(&parser_, line.data(), line.size(), addCell, endRow, this) == line.size()) return true;
-    if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-    return false;
-}
-
-void Row::addCell(void* bytes, std::size_t length, void* self) noexcept {
-    Row& row = *static_cast<Row*>(self);
-    char* const copy = row.characters_.data() + row.used_;
-    row.used_ += std::string_view(static_cast<const char*>(bytes), length).copy(copy, length);
-    row.add({copy, length});
+// A quote closes its cell only where the cell ends. One within is doubled, or among blanks escaped as R does it.
+void Row::copyQuoted(Cursor& cursor) {
+    const char*& from = cursor.from;
+    for (++from; from < cursor.end && !(lines_ > 1 && cursor.hasStrayQuote); *cursor.to++ = *from++) {
+        if ((*from == '"' || (*from == '\\' && cursor.separator == blanks)) && cursor.at(from + 1) == '"') {
+            ++from;
+        } else if (*from == '"') {
+            const char* const after = cursor.separator == blanks ? from + 1 : cursor.pastPadding(from + 1);
+            if (cursor.endsCell(after)) {
+                from = after;
+                return;
+            }
+            cursor.hasStrayQuote = true;
+        } else if (cursor.endsLine(from) && (*from != '\n' || from[-1] != '\r')) {
+            ++lines_;
+        }
+    }
+    openQuote_ = true;
 }
 
 inline void Row::add(std::string_view cell) {
@@ -142,7 +132,5 @@ inline void Row::add(std::string_view cell) {
     ++size_;
     if (!cell.empty()) filled_ = size_;
 }
-
-void Row::endRow(int /*terminator*/, void* self) noexcept { static_cast<Row*>(self)->ended_ = true; }
 
 }  // namespace eagle::io::detail

@@ -1,21 +1,27 @@
-// One row of CSV, split into cells. libcsv takes the rows whose quotes need care.
+// One row of a text table, split into cells.
 #pragma once
 
-#include <csv.h>
-
-#include <string_view>
 #include <vector>
 
 #include "Input.h"
 
 namespace eagle::io::detail {
 
+/// As a separator, this stands for any run of spaces and tabs.
+inline constexpr char blanks = ' ';
+
+/// The length of the first line, without its end.
+std::size_t lineLength(std::string_view text);
+
+/// The length of the first line, with its LF, CRLF or CR.
+std::size_t wholeLineLength(std::string_view text);
+
+/// Whether the first line starts with a # that is not part of a spreadsheet's error value, such as #N/A or #DIV/0!.
+bool isComment(std::string_view text, char separator);
+
 class Row {
 public:
     Row();
-    Row(const Row&) = delete;
-    Row& operator=(const Row&) = delete;
-    ~Row();
 
     /// Takes the row at the start of the text. A row whose quote is never closed ends with its first line, so that it
     /// cannot swallow the rows below. A row beyond the limits is only measured.
@@ -33,30 +39,25 @@ public:
 
     /// The count of cells up to the last one that is not empty.
     std::size_t filled() const { return filled_; }
+    bool isBlank() const { return filled_ == 0 && !openQuote_; }
 
     std::string_view operator[](std::size_t column) const {
         return column < size_ && column < cells_.size() ? cells_[column] : std::string_view();
     }
 
 private:
-    bool splitPlain(std::string_view text, char separator);
-    void add(std::string_view cell);
-    void restart(unsigned char options);
-    bool feed(std::string_view line);
-    bool splitAcrossLines(std::string_view text);
-    static void addCell(void* bytes, std::size_t length, void* self) noexcept;
-    static void endRow(int terminator, void* self) noexcept;
+    struct Cursor;
 
-    csv_parser parser_{};
-    // Both have their full size from the start: the callbacks run inside C, where nothing may throw.
-    std::vector<char> characters_;
+    void cut(std::string_view text, char separator);
+    void copyQuoted(Cursor& cursor);
+    void add(std::string_view cell);
+
+    std::vector<char> characters_;  // of the cells, which outlast a move of the input's window
     std::vector<std::string_view> cells_;
-    std::size_t used_ = 0;
     std::size_t size_ = 0;
     std::size_t filled_ = 0;
     std::size_t bytes_ = 0;
     std::size_t lines_ = 0;
-    bool ended_ = false;
     bool openQuote_ = false;
     bool tooLong_ = false;
 };

@@ -4,9 +4,6 @@
 #include <eagle/core/detail/Excerpt.h>
 #include <eagle/io/TableReader.h>
 
-#include <utility>
-#include <vector>
-
 #include "Dtype.h"
 #include "Output.h"
 
@@ -49,6 +46,10 @@ public:
 
     template <class... Parts> [[noreturn]] void reject(std::size_t column, const Parts&... cause) const {
         output.fail("row ", rows + 1, ", column ", column + 1, ' ', excerpt(fields[column].name), ": ", cause...);
+    }
+
+    [[noreturn]] void failForWidth(std::size_t count) const {
+        output.fail("a row has ", count, " cells, but the header has ", fields.size());
     }
 
     Output output;

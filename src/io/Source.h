@@ -3,10 +3,7 @@
 
 #include <eagle/io/TableReader.h>
 
-#include <deque>
-
 #include "Header.h"
-#include "Input.h"
 
 namespace eagle::io::detail {
 
@@ -19,11 +16,12 @@ public:
 
     // Each as TableReader has it.
     virtual Field field(std::size_t column) const = 0;
+    virtual std::string dialect() const = 0;
     virtual bool next() = 0;
     virtual std::optional<double> fractionRead() const = 0;
     virtual std::string_view text(std::size_t column) = 0;
     virtual void checkRow() const {}
-    virtual void number(std::size_t column, NumberType type, void* value) = 0;
+    virtual bool number(std::size_t column, NumberType type, void* value) = 0;  // as numberIfAny
     virtual std::string_view cell(std::size_t column) = 0;
 
     /// Names a cell of this row, and quotes it.
@@ -43,17 +41,6 @@ public:
     std::size_t line = 0;
     std::size_t blankLines = 0;
     std::vector<std::string> notes;
-
-protected:
-    /// Holds text that is not in the file as it stands, until the next row.
-    std::string_view keep(std::string made) { return kept_.emplace_back(std::move(made)); }
-
-    void forgetRow() {
-        if (!kept_.empty()) kept_.clear();
-    }
-
-private:
-    std::deque<std::string> kept_;
 };
 
 }  // namespace eagle::io::detail

@@ -14,15 +14,12 @@ std::vector<Field> fieldsNamed(const std::vector<std::string>& header) {
     return fields;
 }
 
-[[noreturn]] void failForWidth(const detail::Sink& sink, std::size_t cells) {
-    sink.output.fail("a row has ", cells, " cells, but the header has ", sink.fields.size());
-}
-
-// The column that the next cell belongs to. A cell that is refused does not count.
-std::size_t nextColumn(const detail::Sink& sink) {
+// Adds a cell to the next column. One that is refused does not count.
+template <class Add> void addCell(detail::Sink& sink, const Add& add) {
     sink.output.checkOpen();
-    if (sink.cells == sink.fields.size()) failForWidth(sink, sink.cells + 1);
-    return sink.cells;
+    if (sink.cells == sink.fields.size()) sink.failForWidth(sink.cells + 1);
+    add(sink.cells);
+    ++sink.cells;
 }
 
 }  // namespace
@@ -46,29 +43,26 @@ TableWriter& TableWriter::operator=(TableWriter&&) noexcept = default;
 TableWriter::~TableWriter() = default;
 
 TableWriter& TableWriter::text(std::string_view value) {
-    sink_->text(nextColumn(*sink_), value);
-    ++sink_->cells;
+    addCell(*sink_, [&](std::size_t column) { sink_->text(column, value); });
     return *this;
 }
 
 TableWriter& TableWriter::number(NumberType type, const void* value) {
-    sink_->number(nextColumn(*sink_), type, value);
-    ++sink_->cells;
+    addCell(*sink_, [&](std::size_t column) { sink_->number(column, type, value); });
     return *this;
 }
 
 TableWriter& TableWriter::copy(std::string_view cell) {
-    const std::size_t column = nextColumn(*sink_);
-    const detail::Dtype* const origin = sink_->fields[column].origin.get();
-    if (origin == nullptr) return text(cell);
-    if (cell.size() != origin->bytes) sink_->reject(column, "the cell to copy is from another column");
-    sink_->copy(column, cell);
-    ++sink_->cells;
+    addCell(*sink_, [&](std::size_t column) {
+        const detail::Dtype* const origin = sink_->fields[column].origin.get();
+        if (origin && cell.size() != origin->bytes) sink_->reject(column, "the cell to copy is from another column");
+        origin ? sink_->copy(column, cell) : sink_->text(column, cell);
+    });
     return *this;
 }
 
 void TableWriter::endRow() {
-    if (sink_->cells != sink_->fields.size()) failForWidth(*sink_, sink_->cells);
+    if (sink_->cells != sink_->fields.size()) sink_->failForWidth(sink_->cells);
     sink_->cells = 0;
     ++sink_->rows;
     sink_->endRow();
@@ -82,9 +76,15 @@ void TableWriter::finish() {
     sink_->output.finish();
 }
 
-void TableWriter::commit() {
-    finish();
-    sink_->output.commit();
+void TableWriter::commit() { commitTogether({this}); }
+
+void TableWriter::commitTogether(const std::vector<TableWriter*>& tables) {
+    std::vector<detail::Output*> outputs;
+    for (TableWriter* table : tables) {
+        table->finish();
+        outputs.push_back(&table->sink_->output);
+    }
+    detail::Output::commit(outputs);
 }
 
 }  // namespace eagle::io

@@ -1,13 +1,9 @@
-// Chooses the NumPy type for a column of text, so that nothing that was typed is lost.
+// Chooses the NumPy type for a column of text, so that no digit is lost and cells that were typed apart stay apart.
 #pragma once
 
-#include <eagle/core/Error.h>
+#include <unordered_map>
 
-#include <array>
-#include <charconv>
-#include <cmath>
-#include <limits>
-
+#include "Decimal.h"
 #include "Dtype.h"
 
 namespace eagle::io::detail {
@@ -16,13 +12,10 @@ class TypeGuess {
 public:
     void observe(std::string_view cell) {
         bytes_ = std::max(bytes_, cell.size());
+        if ((isSigned_ || isUnsigned_ || isFloat_) && !observeNumber(cell)) isSigned_ = isUnsigned_ = isFloat_ = false;
+        if (cell.size() <= length_ && std::ranges::all_of(cell, [](unsigned char c) { return c <= 0x7F; })) return;
         isUnicode_ = isUnicode_ && fromUtf8(cell, points_);
         length_ = std::max(length_, points_.size());
-        if (cell.empty()) {
-            isSigned_ = isUnsigned_ = false;  // as a float, it is NaN
-        } else if (isSigned_ || isUnsigned_ || isFloat_) {
-            observeNumber(cell);
-        }
     }
 
     Dtype choice() const {
@@ -34,46 +27,39 @@ public:
     }
 
 private:
-    static std::string significantDigits(std::string_view number) {
-        std::string digits(number.substr(0, number.find_first_of("eE")));
-        std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
-        digits.erase(digits.find_last_not_of('0') + 1);
-        return digits.erase(0, digits.find_first_not_of('0'));
-    }
-
-    // Whether the cell is what its double prints as, with the fewest digits or with as many as the cell has.
-    static bool keepsDigits(std::string_view cell, double value) {
-        if (cell.size() <= std::numeric_limits<double>::digits10) return true;
-        const std::string typed = significantDigits(cell);
-        std::array<char, 128> printed{};
-        const auto printsAs = [&](auto... precision) {
-            const auto [end, error] = std::to_chars(printed.data(), printed.data() + printed.size(), value,
-                                                    std::chars_format::scientific, precision...);
-            return error == std::errc() && significantDigits({printed.data(), end}) == typed;
-        };
-        return printsAs() || printsAs(static_cast<int>(typed.size()) - 1);
-    }
-
-    // 007, +4420 and 2310009E13 are labels, and so is a run of digits that a double would round.
-    void observeNumber(std::string_view cell) {
-        constexpr double exactBelow = 0x1p53;
-        const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
-        const std::size_t leading = std::min(digits.size(), digits.find_first_not_of("0123456789"));
-        const bool isWhole = leading == digits.size();
-        const bool isCode = leading > 0 && cell.find_first_not_of("0123456789eE") == std::string_view::npos && !isWhole;
-        const bool isLabel = isCode || (leading > 1 && digits.starts_with('0')) ||
-                             (cell.starts_with('+') && cell.find_first_of(".eE") == std::string_view::npos);
-        const std::optional<double> value = parseNumber(cell);
-        if (isLabel || !value) {
-            isSigned_ = isUnsigned_ = isFloat_ = false;
-            return;
-        }
+    /// Returns false for what is no number. 007, +4420 and 2310009E13 are labels. As a float, an empty cell is NaN.
+    bool observeNumber(std::string_view cell) {
+        const Decimal number(cell);
+        const std::string_view whole = cell.substr(number.start, number.point - number.start);
+        const bool isWhole = number.isValid && number.point == cell.size();
+        const bool isCode = number.start == 0 && number.point == number.end && !isWhole &&
+                            cell.find_first_of("+-") == std::string_view::npos;
+        if (!number.isValid && !cell.empty() && !parseNumber(cell)) return false;
+        if (number.isValid && (isCode || (whole.size() > 1 && whole[0] == '0') || (isWhole && cell[0] == '+')))
+            return false;
         std::uint64_t unused = 0;
-        isSigned_ = isSigned_ && isWhole && parse(cell, NumberType::Int64, &unused);
-        isUnsigned_ = isUnsigned_ && isWhole && !cell.starts_with('-') && parse(cell, NumberType::UInt64, &unused);
-        isFloat_ = isFloat_ && (isWhole ? std::abs(*value) < exactBelow : keepsDigits(cell, *value));
+        const auto fits = [&](NumberType type) { return cell.size() < 19 || parse(cell, type, &unused); };
+        isSigned_ = isSigned_ && isWhole && cell != "-0" && fits(NumberType::Int64);
+        isUnsigned_ = isUnsigned_ && isWhole && cell[0] != '-' && fits(NumberType::UInt64);
+        isFloat_ = isFloat_ && (!number.isValid || number.fitsDouble()) && hasOneSpelling(number);
+        return true;
     }
 
+    /// Equal numbers have the same sign, size and count of digits. If all such cells are laid out alike, as programs
+    /// write them, equal numbers were typed alike. 1.1 and 1.10 are not.
+    bool hasOneSpelling(const Decimal& number) {
+        const std::string_view cell = number.text;
+        const std::string_view ending = number.ending();
+        const bool isInfinite = !number.isValid && cell.find_first_of("fF") < cell.size();
+        const int size = number.isValid ? 1024 * number.power + number.digits : INT32_MIN / 4 + isInfinite;
+        const Layout layout{cell.size(), number.point, number.first,
+                            ending.empty() ? 0 : std::hash<std::string_view>()(ending)};
+        return layouts_.try_emplace(2 * size + cell.starts_with('-'), layout).first->second == layout;
+    }
+
+    using Layout = std::array<std::size_t, 4>;
+
+    std::unordered_map<int, Layout> layouts_;
     std::u32string points_;
     std::size_t bytes_ = 0;
     std::size_t length_ = 0;

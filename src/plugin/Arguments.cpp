@@ -91,6 +91,12 @@ void Arguments::addArray(const Column& column, bool writes) {
     if (writes && !values.writable) refuse(column, " is written, but was given as read-only");
     binder_.perSample(ownerOf(column), values.buffer, writes, sizeOf(column.type));
     add(EagleArraySlot{values.buffer.memory.get(), values.buffer.length});
+    if (column.role != Role::Output) return;
+    if (code_.abi() > 1) {
+        add(decltype(EagleOutputSlot::goesOn){values.goesOn});
+    } else if (values.goesOn) {
+        refuse(column, " cannot go on from an earlier run, since release 0.1.0 built this plugin; build it again");
+    }
 }
 
 void Arguments::addParameter(const Column& column) {

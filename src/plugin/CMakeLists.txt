@@ -5,10 +5,6 @@ add_library(eagle::plugin ALIAS eagle_plugin)
 set_target_properties(eagle_plugin PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(eagle_plugin PUBLIC eagle::eagle PRIVATE ${CMAKE_DL_LIBS})
 
-include(FetchContent)
-FetchContent_Declare(nlohmann_json GIT_REPOSITORY https://github.com/nlohmann/json GIT_TAG v3.11.3 GIT_SHALLOW ON SYSTEM
-                     FIND_PACKAGE_ARGS 3.9)
-FetchContent_MakeAvailable(nlohmann_json)
 target_link_libraries(eagle_plugin PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 find_package(ZLIB QUIET)

@@ -135,7 +135,9 @@ TEST_P(Cluster, SummarisesAndCountsMixedColumns) {
             const eagle::detail::Stretch samples{first, std::min(size, values.size() - first)};
             eagle::detail::Shipment chunk(dock, {.samples = samples});
             const Array<float> part(dock.device, std::span<const float>(&values[first], samples.count));
-            statistics->reduce(chunk, 0, eagle::detail::Handles::buffer(part));
+            const Array<Status> done(dock.device, std::vector(samples.count, Status::Done));
+            statistics->reduce(chunk, 0, eagle::detail::Handles::buffer(part), eagle::detail::Handles::buffer(done),
+                               {});
             statistics->add(samples, chunk.unload(true).blocks[0]);
         }
         const auto [count, mean, deviation, least, most] = statistics->finish();
@@ -299,11 +301,10 @@ TEST_P(Cluster, RefusesAnotherRunsCheckpointAndNamesTheDifference) {
     const std::string walks = "eagle run walk.eagle -o result.csv " + saving;
     const std::string piped = "| " + drops + "--set dt=0.1 -i -";
     const std::string weights = "--table weights=weights.csv ";
-    printed("sed 's/^drop 70,/Drop 70,/' drops.csv >other.csv; sed s/4/5/ weights.csv >more.csv");
+    printed("sed s/4/5/ weights.csv >more.csv");
     const std::pair<std::string, std::vector<std::pair<std::string, const char*>>> families[] = {
         {drops + "--set dt=0.1 -i drops.csv",
-         {{drops + "--set dt=0.1 -i other.csv", "the input is "},
-          {drops + "--set dt=0.5 -i drops.csv", "--set dt is 0.5 now, but 0.1 in the checkpoint"},
+         {{drops + "--set dt=0.5 -i drops.csv", "--set dt is 0.5 now, but 0.1 in the checkpoint"},
           {drops + "--set dt=0.1 -i drops.csv --max-steps 9", "--max-steps is 9 now"},
           {walks + weights + "--samples 300", "the plugin is "}}},
         {walks + weights + "--samples 300",
@@ -311,10 +312,7 @@ TEST_P(Cluster, RefusesAnotherRunsCheckpointAndNamesTheDifference) {
           {walks + weights + "--samples 301", "--samples is 301 now"},
           {walks + weights + "--samples 300 --tally visits=v.csv", "--tally visits is given now"},
           {walks + "--table weights=more.csv --samples 300", "--table weights is "}}},
-        {"cat drops.csv " + piped,
-         {{"sed '$s/$/1/' drops.csv " + piped, "cut short, delete chunk-00000000000000002944"},
-          {"cat other.csv " + piped, "the input differs, at or after row 65"},
-          {"head -n 129 drops.csv " + piped, "the input differs, at or after row 129"}}},
+        {"cat drops.csv " + piped, {}},
     };
     for (const auto& [original, others] : families) {
         const std::string expected = resultsOf("rm -rf saved; " + original);

@@ -61,11 +61,11 @@ TEST_P(CommandOn, RunsATableUntilDone) {
     EXPECT_TRUE(says("  done: 1\n  step-limit: 1"));
 }
 
-TEST_P(CommandOn, TheDefaultStepLimitIsAnErrorAndAChosenOneIsNot) {
+TEST_P(CommandOn, TheDefaultStepLimitShowsInTheExitStatusAndAChosenOneDoesNot) {
     const std::string still = "eagle run fall.eagle --set dt=0 -i drops.csv -o still.csv --device " + device;
-    EXPECT_EQ(run(still), 1);
-    EXPECT_TRUE(says("default limit of 1000000 steps. Give --max-steps"));
-    EXPECT_FALSE(exists(folder / "still.csv"));
+    EXPECT_EQ(run(still), 3);
+    EXPECT_TRUE(says("default limit of 1000000 steps; give --max-steps"));
+    EXPECT_EQ(column("steps", "still.csv"), (Numbers{1e6, 1e6}));
     printed(still + " --max-steps 1e6");
     EXPECT_TRUE(load("still.csv").ends_with(",1000000,step-limit\n"));
 }
@@ -140,40 +140,27 @@ TEST_F(Command, ChoosesAGpuIfThereIsOne) {
 }
 
 TEST_F(Command, ASpreadsheetsFileGivesTheCleanOnesResult) {
-    save("id,x,height,speed,drag\n=A1,1.5,4.905,0,0.25\n");
+    save("id,x,height,speed,drag\n=A1,\"-1,5\",4.905,0,0.25\n");
     const std::string clean = printed(fall + "-i table.csv -o -");
-    EXPECT_TRUE(says("\n'=A1,1.5,0,", "out"));
+    EXPECT_TRUE(says("\n'=A1,\"-1,5\",0,", "out"));
     save(
         "\xEF\xBB\xBF"
-        "Drops\r\n\r\nid;x;HEIGHT;\"Speed\";drag;\r\n=A1;1,5; 4,905 ;0;2,5E-01;\r\n;;;\r\n");
+        "Drops\r\n\r\nid;x;HEIGHT;\"Speed\";drag;\r\n=A1;-1,5; 4,905 ;0;2,5E-01;\r\n;;;\r\n");
     EXPECT_EQ(printed(fall + "-i table.csv -o -"), clean);
 }
 
-TEST_F(Command, AnUnusedCommaIsADecimalOneOnlyWhereTheFileShowsIt) {
-    const auto last = [&](const std::string& bytes) {
-        save(bytes);
-        const std::string rows = printed("eagle run fall.eagle --set dt=0 --max-steps 1 -i table.csv -o -");
-        return rows.substr(rows.rfind('\n', rows.size() - 2) + 1);
-    };
-    EXPECT_TRUE(last("x,height,speed,drag\n\"3,4\",1,0,0").starts_with("\"3,4\",1,"));
-    EXPECT_TRUE(last("x,height,speed,drag\n\"3,4\",\"1,5\",0,0").starts_with("3.4,1.5,"));
-    std::string tabs = "x\theight\tspeed\tdrag\n";
-    for (int k = 0; k < 100; ++k) tabs += "1\t1\t0\t0\n";
-    EXPECT_TRUE(last(tabs + "2,5\t1,5\t0\t0").starts_with("2.5,1.5,"));
-}
-
 TEST_F(Command, TellsWhatItLeftOutOrCouldNotBeSureOf) {
-    save("2024;;\nheight;x;note\n1,5;1.500;\"\n2;0;\"\n");
+    save("2024;;\nheight;x;note\n1,5;1.500;\"\n2;0;\"\n#3;0;7\n");
     printed(fall + "--set speed=0 --set drag=0 -i table.csv -o o.tsv --format csv");
     EXPECT_TRUE(says("left out 1 line above the header on line 2"));
     EXPECT_TRUE(says("line 4 looks like a row"));
-    EXPECT_TRUE(says("\"1.500\" is copied as it stands"));
+    EXPECT_TRUE(says("line 5 looks like a row, but like any line that starts with #"));
 }
 
 TEST_F(Command, TakesRowsThatWereAddedToAnEarlierOutput) {
     save("height,speed,drag,Steps,Status\n4.905,0,0,7,user-3\n4.905,0,0,,\n");
     EXPECT_TRUE(printed(fall + "-i table.csv -o -").starts_with("height,speed,drag,steps,status\n"));
-    EXPECT_EQ(column("steps"), (Numbers{1000, 1000}));
+    EXPECT_EQ(column("steps"), (Numbers{7, 1000}));
 }
 
 TEST_F(Command, EitherFormatGoesToEitherAndThroughPipes) {
@@ -183,14 +170,16 @@ TEST_F(Command, EitherFormatGoesToEitherAndThroughPipes) {
     EXPECT_TRUE(
         says("('id', '<U4'), ('height', '<f8'), ('speed', '<f8'), ('drag', '<f8'), ('steps', '<u4'), ", "a.npy"));
     EXPECT_EQ(printed(still + "-i drops.csv -o - --format npy"), load("a.npy"));
-    EXPECT_EQ(printed("cat a.npy | " + still + "-i - -o - --chunk 1"), load("a.npy"));
-    EXPECT_EQ(printed(still + "-i a.npy -o a.npy && " + fall + "-i a.npy -o -"), expected);
+    EXPECT_EQ(printed("cat a.npy | " + still + "-i - -o - --chunk 1 --restart"), load("a.npy"));
+    EXPECT_EQ(printed(still + "-i a.npy -o a.npy && " + fall + "-i a.npy -o - --restart"), expected);
 }
 
 TEST_F(Command, RunsAgainOnItsOwnOutputInPlace) {
     save("zone,position1,Number,position0\n3.0,0,mine,0\n");
     const std::string line = walk + "--set scale=0 --set wind0=2 -i table.csv -o table.csv";
     printed(line + " && " + line);
+    EXPECT_EQ(load(), "zone,position1,Number,position0,number,outside,steps,status\n3,-1,mine,2,0,1,1,done\n");
+    printed(line + " --restart");
     EXPECT_EQ(load(), "zone,position1,Number,position0,number,outside,steps,status\n3,-2,mine,4,0,1,1,done\n");
     EXPECT_TRUE(says("the tally visits is not kept"));
 }
@@ -206,7 +195,8 @@ TEST_F(Command, PicksALookupTablesColumn) {
     array.commit();
     const std::string line = "eagle run walk.eagle --samples 1 --tally visits=- --table weights=";
     EXPECT_TRUE(printed(line + "w.npy").starts_with("bin,total,standard_error\n0,5,"));
-    for (const char* bytes : {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n\n"}) {
+    for (const char* bytes : {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n\n", "5.0e+00\n",
+                              "# mass\n5\n", "\"x\"\n\"1\" 5\n", ",x\n0,5\n", "weights\n5\nTotal\n"}) {
         EXPECT_TRUE(printed(line + save(bytes).filename().string()).starts_with("bin,total,standard_error\n0,5,"))
             << bytes;
     }
@@ -259,7 +249,8 @@ TEST_F(Command, NamesEachMistakeAndChangesNothing) {
         {with(R"(height,speed,drag,Steps,Status\n1,0,0,9000,married)", fall), 1, R"(column 5 "Status": "married")"},
         {with(R"(height,speed,drag,steps,status\n1,0,0,1,done\n1,0,0,9000,)", fall), 1, "line 3, column 5"},
         {with(R"(y0,y1,omega,time,steps,status\n)", "eagle run spring.eagle --set to=1 "), 1, "time would be lost"},
-        {with(R"(height\n1\n""\n3)", fall + "--set speed=0 --set drag=0 "), 1, "line 3, column 1"},
+        {with(R"(1,0,0\n)", fall), 1, "name its columns with --columns"},
+        {with(R"(1,0,0\n)", fall + "--columns height,speed "), 1, "is no row of the 2 columns"},
         {with(R"(3\n4\nheight\n5)", fall + "--set speed=0 --set drag=0 "), 1, "line 1 looks like data"},
         {with(R"(3,0,0\nheight,speed,drag,note\n5,0,0,x)", fall), 1, "line 1 looks like data"},
         {with(R"(3,5;0,5;0,5\nheight;speed;drag\n5;0;0)", fall), 1, "line 1 looks like data"},

@@ -16,8 +16,8 @@ using Lines = std::vector<std::string>;
 class CsvReading : public support::ScratchTest {
 protected:
     // Each row of a table with the columns name and x, as "line|name|x", or the message that refuses it.
-    Lines read(std::string_view bytes) const {
-        TableReader table(save(bytes), {"name", "x"});
+    Lines read(std::string_view bytes, const eagle::io::ReadOptions& options = {}) const {
+        TableReader table(save(bytes), {"name", "x"}, options);
         const std::size_t name = table.column("name");
         const std::size_t x = table.column("x");
         Lines rows;
@@ -103,37 +103,144 @@ TEST_F(CsvReading, NamesACellThatIsNoNumber) {
 }
 
 TEST_F(CsvReading, ReadsThreeDecimalsOnlyWhereTheyCannotBeThousands) {
-    for (const char* bytes : {"name;x\na;1,234", "name;x\na;1.234", "name,x\na,1.234", "name\tx\na\t1,234\nb\t0,5"}) {
+    for (const char* bytes : {"name;x\na;1,234\nb;0,5", "name;x\na;1.234\nb;0.5", "name,x\na,1.234", "name x\na 1.234",
+                              "name\tx\na\t1,234\nb\t0,5"}) {
         EXPECT_EQ(read(bytes).at(0), "2|a|1.234") << bytes;
     }
-    for (const char* bytes :
-         {"name,x\na,\"1,234\"", "name\tx\na\t-12,345", "name;x\na;1.234\nb;0,5", "name;x\na;123,456\nb;0.5"}) {
-        EXPECT_NE(read(bytes).at(0).find("is ambiguous"), std::string::npos) << bytes;
+    for (const char* bytes : {"name,x\na,\"1,234\"", "name\tx\na\t-12,345", "name;x\na;1.234\nb;0,5", "name;x\na;1,234",
+                              "name;x\na;1.234", "name;x\na;123,456\nb;0.5", "name;x\na;1.234\nb;0,5\nc;0.5"}) {
+        EXPECT_TRUE(read(bytes).at(0).ends_with("is ambiguous; give the decimal mark, as --decimal . or --decimal ,"))
+            << bytes;
     }
 }
 
 TEST_F(CsvReading, ALaterMarkCastsDoubtOnAnEarlierCell) {
     std::string wholes;
-    for (int k = 0; k < 100; ++k) wholes += "a;1\n";
-    EXPECT_EQ(read("name;x\na;1.500\n" + wholes + "b;0.25\nc;2.125").back(), "104|c|2.125");
-    for (const char* last : {"b;0,25", "b;1,500"}) {
-        EXPECT_TRUE(refuses("name;x\na;1.500\n" + wholes + last, {"line 2, column 2", "ambiguous", "line 103"}));
-    }
-    EXPECT_NE(read("name;x\n" + wholes + "b;0,25\nc;1.500").back().find("is ambiguous"), std::string::npos);
+    for (int k = 0; k < 1000; ++k) wholes += "a\t1\n";
+    EXPECT_EQ(read("name\tx\na\t1.500\n" + wholes + "b\t0.25\nc\t2.125").back(), "1004|c|2.125");
+    EXPECT_TRUE(refuses("name\tx\na\t1.500\n" + wholes + "b\t0,25", {"line 2, column 2", "ambiguous", "line 1003"}));
+    EXPECT_NE(read("name\tx\n" + wholes + "b\t0,25\nc\t1.500").back().find("is ambiguous"), std::string::npos);
 }
 
-TEST_F(CsvReading, UnusedColumnsTellTheMarkOnlyWhereTheOthersDoNot) {
+TEST_F(CsvReading, UnusedColumnsNeverTellTheMark) {
     EXPECT_EQ(read("name;x;v;w\na;1,125;1.2;1.3\nb;0,5;1.4;1.5").at(0), "2|a|1.125");
-    EXPECT_EQ(read("name,x,v\na,1.125,\"3,4\"").at(0), "2|a|1.125");
-    for (const char* bytes : {"name;x;v\na;1.500;1,125", "name,x,v\na,\"1,500\",\"3,4\""}) {
+    EXPECT_EQ(read("name\tx\tv\na\t1.125\t3,4").at(0), "2|a|1.125");
+    for (const char* bytes : {"name;x;v\na;1.500;0.5", "name;x;v\na;1,500;0,5", "name,x,v\na,\"1,500\",\"3,4\""}) {
         EXPECT_NE(read(bytes).at(0).find("is ambiguous"), std::string::npos) << bytes;
     }
 }
 
-TEST_F(CsvReading, NamesAnotherFormat) {
-    EXPECT_TRUE(refuses("\xFF\xFEn", {"UTF-16", "CSV UTF-8"}));
-    EXPECT_TRUE(refuses("\x1F\x8B\x08", {"gzip"}));
+TEST_F(CsvReading, AGivenMarkLetsTheOtherGroupThousands) {
+    EXPECT_EQ(read("name;x\na;4.905\nb;-1.250,5\nc;4,905\nd;1.000.000", {','}),
+              (Lines{"2|a|4905", "3|b|-1250.5", "4|c|4.905", "5|d|1e+06"}));
+    EXPECT_EQ(read("name,x\na,4.905\nb,\"1,250.5\"", {'.'}), (Lines{"2|a|4.905", "3|b|1250.5"}));
+    for (const std::string cell : {"19.62", "0.125", "1.2345", "1234.567", "1,5.000", ".125", "1.234.5"}) {
+        EXPECT_NE(read("name;x\na;" + cell, {','}).at(0).find("with the decimal mark"), std::string::npos) << cell;
+    }
+    EXPECT_NE(read("name;x\na;1.250,5").at(0).find("--decimal"), std::string::npos);
+    EXPECT_EQ(read("name,x\na,4.905\nb,0.5", {','}).at(0), "2|a|4.905");
+    EXPECT_NE(read("name,x\na,4.905", {','}).at(0).find("is ambiguous"), std::string::npos);
 }
+
+TEST_F(CsvReading, ReadsWhatNumPyRAndFortranWrite) {
+    for (const char* bytes : {
+             "# name x\nEros 1.500000000000000000e+00\nToro -2.000000000000000000e+01\n",
+             "# name,x\nEros 1.5\nToro -20\n",
+             "# name x\nEros,1.5\nToro,-20\n",
+             "#\tname\tx\nEros\t1.5\nToro\t-20\n",
+             "  name \t x # in au\n  Eros\t\t1.5 # near\n  Toro   -20  \n",
+             "name,x # in au\nEros,1.5 # near, \"bright\"\nToro,-20,#far\n",
+             "name x\nEros 0.15D+01\nToro -2.d1\n",
+             "\"name\" \"x\"\n\"7\" \"Eros\" 1.5\n\"3\" \"Toro\" -20\n",
+             "\"name\";\"x\"\n\"a\";\"Eros\";1,5\n\"b\";\"Toro\";-20\n",
+             "name,x\n1,Eros,1.5\n2,Toro,-20\n",
+         }) {
+        EXPECT_EQ(read(bytes), (Lines{"2|Eros|1.5", "3|Toro|-20"})) << bytes;
+    }
+    EXPECT_EQ(read("name x\n\"5\\\" \"\"disk\"\"\" 0.1250-100"), Lines{"2|5\" \"disk\"|1.25e-101"});
+}
+
+TEST_F(CsvReading, SkipsCommentsAnywhereButNoErrorValue) {
+    EXPECT_EQ(read("# the name and x of each\n# name x\n# in au\nEros 1\n  # \"open\n#Ida 5\nToro 2\n#"),
+              (Lines{"4|Eros|1", "7|Toro|2"}));
+    EXPECT_EQ(read("# name x\nx,name\n1,Eros\n"), Lines{"3|Eros|1"});
+    EXPECT_EQ(read("name,x\n#N/A,1\n#DIV/0!,2\n\"#3\",3"), (Lines{"2|#N/A|1", "3|#DIV/0!|2", "4|#3|3"}));
+    std::string preamble;
+    for (int k = 0; k < 500; ++k) preamble += "# a long preamble\n";
+    EXPECT_EQ(read(preamble + "# name x\n" + preamble + "Eros 1"), Lines{"1002|Eros|1"});
+    EXPECT_EQ(read("# name x\n"), Lines{});
+    EXPECT_TRUE(refuses("# name y\nEros 1", {"missing column \"x\"", "line 1"}));
+    EXPECT_EQ(TableReader(save("# run 7\n# a b\n1 2\n")).header(), (Lines{"a", "b"}));
+    EXPECT_EQ(TableReader(save("# run 7\nmass (kg)\n1\n")).header(), Lines{"mass (kg)"});
+}
+
+TEST_F(CsvReading, TakesACellTooManyForARowNameOnlyWhereItMustBe) {
+    const auto firstX = [&](std::string_view bytes) {
+        TableReader table(save(bytes), {"x"});
+        table.next();
+        return table.number(table.column("x"));
+    };
+    for (const char* bytes :
+         {"x y\n1 7 8\n2 9 9", "x,y\n0,7.0,8\n1,9,9", "x,y\nEros,7,8", "\"x\"\n\"1\" 7", "y,x\n1,7,"})
+        EXPECT_EQ(firstX(bytes), 7) << bytes;
+    for (const char* bytes : {"x,y\n1,5,8\n2,5,9", "x y\n4 7 8\n9 9 9"})
+        EXPECT_TRUE(throwsSaying({"the row has 3 cells"}, [&] { firstX(bytes); })) << bytes;
+    EXPECT_TRUE(throwsSaying({"a cell more than the header"}, [&] { firstX("x,note\n1,7,\n2,8,\n"); }));
+}
+
+TEST_F(CsvReading, TakesGivenNames) {
+    for (const char* bytes : {"# bodies\nEros 1.5\n", "\nEros;1,5;\n", "\nEros, 1.5\n", "\nEros\t1.5"})
+        EXPECT_EQ(read(bytes, {.columns = {"name", "x"}}), Lines{"2|Eros|1.5"}) << bytes;
+    EXPECT_TRUE(throwsSaying({"without a header"}, [&] { read("name,x\nEros,1", {.columns = {"name", "x"}}); }));
+    EXPECT_TRUE(throwsSaying({"missing column \"x\""}, [&] { read("Eros,1", {.columns = {"name", "y"}}); }));
+}
+
+TEST_F(CsvReading, TellsAMissingValueFromABadOne) {
+    TableReader table(save("a,b,c,d,e\n,NA,null,nan,x\n"));
+    ASSERT_TRUE(table.next());
+    double value = 0;
+    for (int k = 0; k < 4; ++k) EXPECT_EQ(table.numberIfAny(k, eagle::NumberType::Float64, &value), k == 3);
+    EXPECT_THROW(table.numberIfAny(4, eagle::NumberType::Float64, &value), eagle::Error);
+}
+
+TEST_F(CsvReading, RoundsShortDecimalsAsTheCLibraryDoes) {
+    std::mt19937_64 random(6);
+    Lines cells(3000);
+    std::string bytes = "x\n";
+    for (std::string& cell : cells) {
+        cell = std::to_string(random()).substr(0, 1 + random() % 17);
+        bytes += cell.insert(random() % (cell.size() + 1), 1, '.') + '\n';
+    }
+    TableReader table(save(bytes));
+    for (const std::string& cell : cells) {
+        ASSERT_TRUE(table.next());
+        ASSERT_EQ(table.number(0), std::strtod(cell.c_str(), nullptr)) << cell;
+    }
+}
+
+TEST_F(CsvReading, UnpacksGzipAndRefusesItDamaged) {
+    save("name,x\nEros,1\n", "plain");
+    ASSERT_EQ(std::system(("cd '" + folder.string() + "' && gzip <plain >packed").c_str()),
+              0);  // NOLINT(bugprone-command-processor)
+    std::string packed = load("packed");
+    EXPECT_EQ(read(packed), Lines{"2|Eros|1"});
+    EXPECT_TRUE(refuses(packed.substr(0, packed.size() - 3), {"gzip data is cut off"}));
+    packed[packed.size() - 6] ^= 1;
+    EXPECT_TRUE(refuses(packed, {"gzip data is damaged"}));
+}
+
+TEST_F(CsvReading, NoticesAFileThatChangesWhileItIsRead) {
+    std::string bytes = "name,x\n";
+    for (int k = 0; k < 6000; ++k) bytes += std::string(1000, 'n') + ",1\n";
+    TableReader table(save(bytes));
+    std::filesystem::resize_file(folder / "table.csv", 5'000'000);
+    const auto readOn = [&] {
+        while (table.next()) table.checkRow();
+    };
+    EXPECT_TRUE(throwsSaying({"table.csv", "changed"}, readOn));
+}
+
+TEST_F(CsvReading, NamesAnotherFormat) { EXPECT_TRUE(refuses("\xFF\xFEn", {"UTF-16", "CSV UTF-8"})); }
 
 TEST_F(CsvReading, PrefersTheExactNameAndRefusesATie) {
     const TableReader table(save("E,e,Full Name,OM,Om,w,w\n"));

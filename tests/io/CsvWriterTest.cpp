@@ -121,6 +121,21 @@ TEST_F(CsvWriting, KeepsTheOldFileWhenSpaceRunsOut) {
     EXPECT_EQ(fileCount(), 1);
 }
 
+TEST_F(CsvWriting, TablesAppearTogetherOrNotAtAll) {
+    {
+        TableWriter first(save("old"), {"x"});
+        TableWriter second(folder / "second.csv", {"y"});
+        create_directory(folder / "second.csv");
+        EXPECT_TRUE(throwsSaying({"second.csv", "directory"}, [&] { TableWriter::commitTogether({&first, &second}); }));
+    }
+    EXPECT_EQ(load(), "old");
+    EXPECT_EQ(fileCount(), 2);
+    TableWriter first(folder / "table.csv", {"x"});
+    TableWriter second(folder / "other.csv", {"#"});
+    TableWriter::commitTogether({&first, &second});
+    EXPECT_EQ(load() + load("other.csv"), "x\n\"#\"\n");
+}
+
 TEST_F(CsvWriting, RefusesABadPathAtOnce) {
     const auto refused = [](const std::filesystem::path& path, std::string_view cause) {
         return throwsSaying({path.native(), cause}, [&] { TableWriter(path, {"x"}); });

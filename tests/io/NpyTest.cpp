@@ -86,10 +86,11 @@ TEST_F(Tables, BoolsAreReadAsTyped) {
     for (const char* text : {"2", "-1", "maybe"}) EXPECT_TRUE(refusesCell<bool>(text, "is not true, false, 1 or 0"));
 }
 
-TEST_F(Tables, CellsPassThroughAsACleanFileHasThem) {
+TEST_F(Tables, CellsPassThroughAsTheyWereTyped) {
     const std::string clean = "id,x,note\n007,1.50,\"a,b\"\n123456789012345678901,-0.25,-inf\n";
     EXPECT_EQ(converted(clean), clean);
-    EXPECT_EQ(converted("id;x;note;;\r\n007;1,50;a,b;;\r\n123456789012345678901;−0,25;-inf;;\r\n"), clean);
+    EXPECT_EQ(converted("id;x;note;;\r\n007;1,50;a,b;;\r\n123456789012345678901;-0,25;-inf;;\r\n"),
+              "id,x,note\n007,\"1,50\",\"a,b\"\n123456789012345678901,\"-0,25\",-inf\n");
     EXPECT_EQ(converted("x,pair\n0.5,\"1,2\"\n1.5,=A1\n"), "x,pair\n0.5,\"1,2\"\n1.5,'=A1\n");
     EXPECT_EQ(converted(",x,\n0,1,note\n"), ",x,\n0,1,note\n");
 }
@@ -141,7 +142,7 @@ TEST_F(Tables, SaysWhyAnNpyFileIsNoTable) {
         EXPECT_TRUE(throwsSaying({each.second}, [&] { converted(each.first); }));
     }
     const auto plain = save(npy("'<f8'", "(0, 1)", ""));
-    EXPECT_TRUE(throwsSaying({"no field names"}, [&] { TableReader(plain, {"x"}); }));
+    EXPECT_TRUE(throwsSaying({"no field names", "--columns"}, [&] { TableReader(plain, {"x"}); }));
 }
 
 TEST_F(Tables, WritesNpyAsSpecified) {
@@ -184,6 +185,36 @@ TEST_F(Tables, TextThatADoubleWouldChangeStaysText) {
     }
     for (const std::string text : {"0.10", "1e-01", "0.10000000000000001", "1.000000000000000056e-01"}) {
         EXPECT_EQ(converted(converted("x\n" + text, "out.npy")), "x\n0.1\n") << text;
+    }
+}
+
+TEST_F(Tables, CellsThatWereTypedApartStayApart) {
+    const auto isNumeric = [&](const std::string& cells) {
+        return TableReader(save(converted("x\n" + cells, "out.npy"))).field(0).type.has_value();
+    };
+    for (const char* cells : {"1.1\n1.10", "1\n1.0", "0.5\n.5", "100\n1e+02", "1e-5\n1e-05", "1.5e3\n1.5E3", "nan\nNaN",
+                              "0.0\n0.00", "1.5\n+1.5", "nan\n\"\""}) {
+        EXPECT_FALSE(isNumeric(cells)) << cells;
+    }
+    for (const char* cells : {"1.10\n2.25\n10.00\n0.00", "1.0\n0.25\n1e-05\n-3.0", "1\n2.5\n-0\n0\nnan\ninf",
+                              "1.000000000000000056e-01\n2.500000000000000000e+02", "0.30000000000000004\n0.1"}) {
+        EXPECT_TRUE(isNumeric(cells)) << cells;
+    }
+}
+
+TEST_F(Tables, ReadsAPlainArrayInEitherOrder) {
+    constexpr std::uint32_t rows = 400'000;  // more than are gathered at once
+    for (const bool isByColumn : {false, true}) {
+        std::vector<std::uint32_t> cells(3 * std::size_t{rows});
+        for (std::uint32_t k = 0; k < cells.size(); ++k) cells[isByColumn ? k % 3 * rows + k / 3 : k] = k;
+        std::string file = npy("'<u4'", "(400000, 3)", {reinterpret_cast<const char*>(cells.data()), 4 * cells.size()});
+        if (isByColumn) file.replace(file.find("False"), 5, "True ");
+        TableReader table(save(file), {"b"}, {.columns = {"a", "b", "c"}});
+        std::uint32_t row = 0;
+        for (; table.next(); ++row) ASSERT_EQ(table.number<std::uint32_t>(row % 3), 3 * row + row % 3);
+        EXPECT_EQ(row, rows);
+        EXPECT_TRUE(throwsSaying({"3 columns", "names 1"}, [&] { TableReader(save(file), {}, {.columns = {"a"}}); }));
+        EXPECT_TRUE(throwsSaying({"cut off"}, [&] { TableReader(save(file.substr(0, file.size() - 1))); }));
     }
 }
 

@@ -12,10 +12,10 @@ using namespace orbits;
 
 class Catalogue : public support::ScratchTest {
 protected:
-    std::vector<Object> read(const std::string& text) {
+    std::vector<Object> read(const std::string& text, const eagle::io::ReadOptions& options = {}) {
         save(text);
         std::ostringstream out;
-        auto objects = readCatalogue(folder / "table.csv", out);
+        auto objects = readCatalogue(folder / "table.csv", out, options);
         log = out.str();
         return objects;
     }
@@ -167,6 +167,16 @@ TEST_F(Catalogue, TakesNanForAnEmptyCellInNpy) {
     table.commit();
     std::ostringstream notes;
     EXPECT_EQ(readCatalogue(folder / "table.npy", notes).at(0).state, stateAfterPerihelion({0.5, 2, 10, 20, 30, 0}));
+}
+
+TEST_F(Catalogue, LeavesOutATotalAndTakesWhatTheFileCannotTell) {
+    const State state = stateFrom({0.125, 1.458, 10, 20, 30, 40});
+    const auto objects = read("name,e,a,i,om,w,ma\nEros,0.125,1.458,10,20,30,40\nTotal,0.125,1.458,10,20,30,40\n");
+    ASSERT_EQ(objects.size(), 1U);
+    EXPECT_EQ(objects[0].state, state);
+    expectLog("\"Total\" labels a total");
+    EXPECT_EQ(read("0;1.458;10;20;30;40", {'.', {"e", "a", "i", "om", "w", "ma"}}).at(0).state,
+              stateFrom({0, 1.458, 10, 20, 30, 40}));
 }
 
 }  // namespace

@@ -54,6 +54,10 @@ TEST(Abi, LayoutsAreThoseOfVersion1) {
               (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64}));
 }
 
+TEST(Abi, AnOutputsSlotHasGrown) {
+    EXPECT_EQ(layout(&EagleOutputSlot::array, &EagleOutputSlot::goesOn), (Offsets{0, 16, 24}));
+}
+
 TEST(Abi, SlotsAreThoseOfVersion1) {
     EXPECT_EQ(layout(&EagleArraySlot::data, &EagleArraySlot::stride), (Offsets{0, 8, 16}));
     EXPECT_EQ(sizeof(EagleParameterSlot), 8);

@@ -44,11 +44,14 @@ public:
     /// Throws unless the row has a cell for each column.
     void endRow();
 
-    /// Does all of commit() that takes time or space. To have several tables or none, finish each before any commit.
+    /// Does all of commit() that takes time or space.
     void finish();
 
     /// Puts the finished table at its path. Nothing can be added afterwards.
     void commit();
+
+    /// Commits several tables, so that they appear together: all are finished, then renamed, and then synced.
+    static void commitTogether(const std::vector<TableWriter*>& tables);
 
 private:
     std::unique_ptr<detail::Sink> sink_;

@@ -19,6 +19,7 @@ struct Values {
     int components;  // of a Vec; 0 for a plain number
     bool writable;
     bool isScalar = false;
+    bool goesOn = false;  // for an output, whether the samples start from these values, and not from zero
 
     template <class Handle> static Values of(const Handle& handle, bool writable, bool isScalar = false) {
         using T = typename Handle::value_type;

@@ -21,6 +21,12 @@ std::string whyNot(std::string_view text, NumberType type);
 /// Whether a number has the shape of 1,234 or 123.456, with this mark.
 bool mayGroupThousands(std::string_view number, char mark);
 
+/// Whether a cell is empty, or a stand-in for a missing value, such as NA.
+bool isMissing(std::string_view text);
+
+/// Whether a spreadsheet would run this text. A signed number is no formula.
+bool looksLikeFormula(std::string_view text);
+
 /// The shortest decimal that reads back as the same value.
 std::string decimal(NumberType type, const void* value);
 

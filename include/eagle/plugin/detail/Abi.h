@@ -18,6 +18,11 @@ typedef struct {
     uint64_t stride;  // elements from one component of a Vec to the next
 } EagleArraySlot;
 
+typedef struct {
+    EagleArraySlot array;
+    uint64_t goesOn;  // if not 0, a sample starts from the array's value, not from zero. Abi 1 lacks it
+} EagleOutputSlot;
+
 /// The value follows, padded to a multiple of 8 bytes.
 typedef struct {
     const void* address;  // of a value to use in its place, or null

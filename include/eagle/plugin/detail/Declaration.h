@@ -24,7 +24,8 @@ template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types
 
 template <class Slot>
 inline constexpr bool isPerSample =
-    (stl::is_base_of_v<EagleArraySlot, Slot> || stl::is_base_of_v<EagleRandomSlot, Slot>);
+    (stl::is_base_of_v<EagleArraySlot, Slot> || stl::is_base_of_v<EagleOutputSlot, Slot> ||
+     stl::is_base_of_v<EagleRandomSlot, Slot>);
 
 /// For a const type: whether no member is left without a value.
 template <class Constant>

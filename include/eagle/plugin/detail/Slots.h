@@ -21,11 +21,20 @@ template <class T, bool Writable> struct ArraySlot : EagleArraySlot {
     }
 };
 
-template <class T> struct OutputSlot : EagleArraySlot {
+template <class T> struct OutputView : core::ArrayView<T, true> {
+    bool goesOn;
+
+    template <int W> EAGLE_INLINE aether::detail::Packed<T, W> load(aether::PacketIndex<W> samples) const {
+        if (goesOn) return core::ArrayView<T, true>::load(samples);
+        return aether::detail::broadcast<W>(T{});
+    }
+};
+
+template <class T> struct OutputSlot : EagleOutputSlot {
     using AtStart = List<>;
 
-    EAGLE_INLINE core::OutputView<T> view(unsigned /*thread*/) const {
-        return {{{}, static_cast<Component<T>*>(data), stride}, {}};
+    EAGLE_INLINE OutputView<T> view(unsigned /*thread*/) const {
+        return {{{}, static_cast<Component<T>*>(array.data), array.stride}, goesOn != 0};
     }
 };
 

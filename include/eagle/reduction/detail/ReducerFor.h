@@ -48,7 +48,7 @@ template <class T, class Wanted, class Operator> auto builtInReducer([[maybe_unu
 
 /// The operator of a reducer that is not one of the above.
 template <class R> struct Reducing {
-    using Reducer = R;
+    R reducer{};
 };
 
 template <class Operator> inline constexpr bool isReducing = false;
@@ -64,7 +64,7 @@ template <class T, class Wanted = T, class Operator> auto reducerFor(const Opera
     } else if constexpr (isOneOf<Operator, ArgMin, ArgMax, All, Any>) {
         return builtInReducer<T, T>(op);
     } else if constexpr (isReducing<Operator>) {
-        return typename Operator::Reducer{};
+        return op.reducer;
     } else {
         static_assert(
             requires(const T& x) { static_cast<T>(op(x, x)), static_cast<T>(op.identity()); },
