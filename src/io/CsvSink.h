@@ -28,8 +28,10 @@ public:
         char* end = start;
         if (isQuoted) *end++ = '"';
         if (looksLikeFormula(value)) *end++ = '\'';
-        for (const char c : isQuoted ? value : "") end = std::fill_n(end, c == '"' ? 2 : 1, c);
-        end = std::ranges::copy(isQuoted ? "\"" : value, end).out;
+        if (!isQuoted) end += value.copy(end, value.size());
+        for (std::size_t k = 0; isQuoted && k < value.size(); ++k)
+            end = std::fill_n(end, value[k] == '"' ? 2 : 1, value[k]);
+        if (isQuoted) *end++ = '"';
         endCell(start, end - start);
     }
 
@@ -53,7 +55,7 @@ private:
 
     // Semicolons and tabs count, because some spreadsheets split at them too.
     static bool needsQuotes(std::string_view value) {
-        const auto isSpecial = [](unsigned char c) { return c == ',' || c == '"' || c == ';' || c < ' '; };
+        const auto isSpecial = [](unsigned char c) { return c <= ',' ? c == ',' || c == '"' || c < ' ' : c == ';'; };
         return value.starts_with(' ') || value.ends_with(' ') || std::ranges::any_of(value, isSpecial);
     }
 

@@ -229,8 +229,9 @@ TEST_P(Cluster, GoesOnAfterKillsAtRandomMoments) {
             for (const char* name : {"pids", "err"}) save("", name);
             const pid_t child =
                 start(on(ranks) + "sh -c 'echo $$ >>pids; exec \"$@\"' sh " + line + "--chunk 8 --checkpoint saved");
-            const auto hasEnded = [&] { return exists(folder / "result.csv") || !load("err").empty(); };
-            while ((load("pids").empty() || chunks().size() < enough) && !hasEnded()) usleep(200);
+            // An earlier round may have got to the end before it was killed.
+            const auto isReady = [&] { return chunks().size() >= enough || exists(folder / "result.csv"); };
+            while ((load("pids").empty() || !isReady()) && load("err").empty()) usleep(200);
             usleep(random() % (round == 0 ? 20'000 : 1'000));
             std::istringstream pids(load("pids"));
             std::vector<pid_t> victims{std::istream_iterator<pid_t>(pids), {}};

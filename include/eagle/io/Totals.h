@@ -10,7 +10,8 @@ namespace eagle::io {
 
 /// Whether a cell is Total, Subtotal, Sum or the like, in any letter case and perhaps with a colon.
 inline bool labelsTotal(std::string_view cell) {
-    if (cell.size() < 3 || cell[0] < 'G') return false;
+    const char first = cell.empty() ? '\0' : static_cast<char>(cell[0] | ' ');
+    if (first != 't' && first != 's' && first != 'g') return false;
     if (cell.ends_with(':')) cell.remove_suffix(1);
     constexpr std::string_view labels[] = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"};
     return std::ranges::any_of(labels, [&](std::string_view label) {
