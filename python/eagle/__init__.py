@@ -6,14 +6,15 @@ from . import _core
 from ._errors import ColumnError, Error, StepLimitError
 from ._grid import Grid, grid
 from ._kernel import Kernel, kernel
-from ._objects import Random, Scalar, Tally, TallyResult, table
+from ._objects import Random, Scalar, Tally, table
 from ._ode import solve_ode
 from ._pipeline import Loop, Pipeline
 from ._plugin import Plugin, load
-from ._results import Active, Outcome
+from ._results import Active, Columns, Outcome
 from ._run import compact, for_each, reduce, run_until_done
 from ._solution import Solution
 from ._status import Status
+from ._tally_result import TallyResult
 from ._trace import TraceError, repeat_until
 from ._vectors import vectors
 
@@ -21,6 +22,7 @@ __version__: str = _core.version
 __all__ = [
     "Active",
     "ColumnError",
+    "Columns",
     "Error",
     "Grid",
     "Kernel",

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._arrays import CPU, Array, gpu_of, library_of
+from ._arrays import CPU, gpu_of, library_of
 from ._errors import ColumnError
 from ._grid import GridColumn
+from ._results import Columns
 from ._vectors import Vectors
 from ._view import View
 
@@ -41,13 +42,14 @@ class Inputs:
                     f"'{a.name if a.written else b.name}'. Pass a copy for one of them"
                 )
 
-    def write_copies(self, names: Collection[str]) -> Callable[[], dict[str, Array]]:
+    def write_copies(self, names: Collection[str]) -> Callable[[], Columns]:
         """Gives these columns arrays of their own. What it returns gives those, once the kernel has run."""
         views = self._among(names)
         for view in views:
             if view.copy is None:
                 view.copy = view.library.copy(view.array)
-        return lambda: {view.name: view.result() for view in views}
+        by_rows = [view.name for view in views if view._rows]
+        return lambda: Columns({view.name: view.result() for view in views}, by_rows)
 
     def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
         """Says at any later time whether the values, which `fetch` may give anew, would be read from the same memory.

@@ -90,8 +90,8 @@ def require() -> Toolkit:
         cure = f"EAGLE_CUDA_HOME is {chosen}, so nothing else was searched. Set it to another CUDA toolkit, or unset it"
     else:
         cure = (
-            "Install this package with an extra, as in pip install '.[cuda]' for CUDA 13 or '.[cuda12]' for CUDA 12, "
-            "or set CUDA_HOME to a CUDA toolkit"
+            "Install this package with an extra: 'eagle-ensemble[cuda]' for CUDA 13, or 'eagle-ensemble[cuda12]' for "
+            "CUDA 12. Or set CUDA_HOME to a CUDA toolkit"
         )
     raise Error(
         f"compiling for a GPU: {'; '.join(found) or 'NVRTC was not found'}. NVRTC {_OLDEST[0]}.{_OLDEST[1]} or later is "

@@ -15,7 +15,7 @@ from ._arrays import CPU, Array, device_name, gpu_named
 from ._at_once import announce_read, require_no_block
 from ._errors import ColumnError, Error
 from ._refusals import whole
-from ._tally_result import TallyResult as TallyResult  # noqa: PLC0414
+from ._tally_result import TallyResult
 
 _SCALAR, _RANDOM, _TALLY = 1, 3, 4  # as the extension numbers its kinds of argument
 

@@ -1,5 +1,6 @@
 """Results as DataFrames and as pictures."""
 
+import pickle
 import sys
 from typing import Any
 
@@ -56,6 +57,15 @@ def test_no_column_hides_another(pandas: Any) -> None:
         "v[0]": -1,
         "v[1]": 1,
     }
+
+
+@pytest.mark.parametrize("sample_axis", [0, 1])
+def test_a_vector_has_a_column_for_each_component(xp: Any, pandas: Any, sample_axis: int) -> None:
+    points = np.array([[1.0, 2.0], [3.0, 4.0]])
+    v = eagle.vectors(xp.put(points.T if sample_axis else points), sample_axis)
+    columns = eagle.for_each(rotate, v=v, shift=(0.0, 0.0), in_place=False)
+    for each in (columns, pickle.loads(pickle.dumps(columns))):
+        assert each.to_pandas().to_dict("list") == {"v[0]": [-2, -4], "v[1]": [1, 3]}
 
 
 def test_a_solution_has_a_row_for_each_sample_and_time(any_xp: Any, pandas: Any) -> None:
