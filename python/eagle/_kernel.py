@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _compile, _core
 from ._errors import ColumnError, Error
+from ._inputs import Inputs
 from ._objects import Tally
 from ._refusals import names_an_option, refuse_keyword
 from ._trace import Argument, Traced, trace
@@ -65,6 +66,15 @@ class Programs:
         return is_current
 
 
+def _examples(columns: Mapping[str, Any]) -> dict[str, Argument]:
+    """Their lengths need not agree, and a lone sample may stand for vectors of any size."""
+    inputs = Inputs("save", columns)
+    for name, view in inputs.views.items():
+        if view.is_per_sample and view.array.shape[-1] > 1:
+            _core.Call("save", {name: view.column()}).require_one_length()  # which refuses rows that are not marked
+    return arguments_of(_core.Call("save", inputs.columns()))
+
+
 def _unread(traced: Traced, arguments: Mapping[str, Argument]) -> list[str]:
     """The keywords without any effect. If the kernel reads no array, one may be there to count the samples."""
     counting = [name for name, argument in arguments.items() if argument.kind == "array"]
@@ -107,7 +117,7 @@ class Kernel:
 
         `columns` are examples, of which only the types count. Without any, those of the latest trace apply.
         """
-        example = (arguments_of(_core.Call("save", columns)), None) if columns else self._latest
+        example = (_examples(columns), None) if columns else self._latest
         if example is None:
             raise Error(
                 f"save: {self.__name__} has not run yet, so the types of its columns are unknown. Give an example of "
