@@ -157,6 +157,7 @@ private:
         StatusCounts counts = countsIn(result);
         rows.recount(counts, runner_->statusOfIdle());
         summary.add(counts, job_.goal, rows.idle.size());
+        summary.rowsContinued += rows.continued;
         for (std::size_t k = 0; k < tallies_.size() && checkpoint_; ++k)
             runner_->tallies[k].add(blocks.at(job_.tallyBlock(k)));
         for (std::size_t k = 0; k < job_.summarised(); ++k) {

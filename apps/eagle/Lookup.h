@@ -30,21 +30,25 @@ inline std::pair<io::TableReader, std::vector<std::size_t>> openLookup(const Col
     };
     io::TableReader table(path, {}, {decimal});
     const auto isNamed = [&](const std::string& heading) { return table.find(heading).has_value(); };
-    if (std::ranges::any_of(headings, isNamed)) return byName(std::move(table));
-
     const bool isCsv = table.format() == io::Format::Csv;
+    const bool canReopen = isCsv && std::filesystem::is_regular_file(path);
+    if (std::ranges::any_of(headings, isNamed))
+        return byName(canReopen ? io::TableReader(path, headings, {decimal}) : std::move(table));
+
     std::vector<std::string> names = table.header();
     const bool isNumbered = names.size() == headings.size() + 1 && names[0].empty();  // by R's or pandas' row names
     if (isNumbered) names.erase(names.begin());
     const bool fits = names.size() == headings.size();
-    if (isCsv && std::filesystem::is_regular_file(path)) {  // then it can be read again
+    if (canReopen) {
         // A whole number may be a name, as pandas gives them, but a fraction is the first value.
         double value = 0;
-        const bool isBare = std::ranges::all_of(names, [&](const std::string& cell) {
-            return cell.find('.') < cell.size() && io::detail::parse(cell, NumberType::Float64, &value);
-        });
+        const bool isBare =
+            fits && std::ranges::all_of(names, [&](const std::string& cell) {
+                return cell.find('.') < cell.size() && io::detail::parse(cell, NumberType::Float64, &value);
+            });
         try {
-            return byName(io::TableReader(path, headings, {decimal, isBare ? headings : decltype(names)()}));
+            io::TableReader again(path, headings, {decimal, isBare ? headings : decltype(names)()});
+            if (isBare || !fits || again.line() != table.line()) return byName(std::move(again));
         } catch (const Error&) {
             if (!fits) throw;
         }

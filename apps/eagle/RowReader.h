@@ -9,7 +9,7 @@ namespace eagle::command {
 class RowReader {
 public:
     RowReader(const Job& job, const Layout& layout, io::TableReader& table)
-        : job_(job), layout_(layout), intake_(table) {
+        : job_(job), layout_(layout), table_(table), intake_(table) {
         for (std::size_t k = 0; k < layout.lanes.size(); ++k) {
             const Lane& lane = layout.lanes[k];
             if (lane.source) readings_.push_back({k, intake_.use(*lane.source, lane.type), detail::sizeOf(lane.type)});
@@ -34,49 +34,89 @@ private:
     };
 
     void readRow(Rows& rows) {
-        const io::TableReader& table = intake_.table;
-        table.checkRow();
+        table_.checkRow();
+        if (std::exchange(hasRows_, true) && table_.blankLinesAbove() > 0 && !std::exchange(hasNotedBlank_, true))
+            note("line ", table_.line() - table_.blankLinesAbove(), " of the input has no values, and is no row");
         const Status earlier = layout_.replaced.empty() ? Status::Running : earlierStatus();
-        const std::optional<std::size_t> lacking = readNumbers(rows, earlier);
-        const bool isFinished = layout_.continues && Goal().isMetBy(earlier) && !hasFartherToGo(rows, earlier);
-        if (lacking && !isFinished) intake_.noteInvalid(table.describe(*lacking), " is missing, so the row is invalid");
+        const bool hasRun = layout_.continues && earlier != Status::Running && (earlier != invalid || hasSteps());
+        const std::optional<std::size_t> lacking = readNumbers(rows, earlier, hasRun);
+        const bool isFinished = hasRun && Goal().isMetBy(earlier) && !hasFartherToGo(rows, earlier);
+        if (lacking && !isFinished) noteSparingly(invalids_, [&] { return lackOf(*lacking); });
+        if (hasRun && !lacking && !isFinished) goOn(rows);
         for (const std::size_t column : layout_.carried) {
-            rows.carried.append(layout_.isGuarded ? unguarded(table.cell(column)) : table.cell(column));
+            rows.carried.append(layout_.isGuarded ? unguarded(table_.cell(column)) : table_.cell(column));
             rows.bounds.push_back(rows.carried.size());
         }
 
         const std::optional<std::string> doubt = intake_.endRow();
-        if (doubt && !isFinished) intake_.noteInvalid(*doubt, ", so it is invalid; rename it if it is a sample");
+        if (doubt && !isFinished) note(*doubt, ", so it is invalid; rename it if it is a sample");
         if (isFinished || lacking || doubt) rows.idle.push_back({rows.count, isFinished ? earlier : invalid});
     }
 
-    /// Returns the first column that lacks a value. Only a row that has not run yet may lack results.
-    std::optional<std::size_t> readNumbers(Rows& rows, Status earlier) {
+    /// Returns the first column that lacks a value. The results of a row that has not run count as missing.
+    std::optional<std::size_t> readNumbers(Rows& rows, Status earlier, bool hasRun) {
         std::optional<std::size_t> lacking;
         for (const auto& [k, number, size] : readings_) {
             const Lane& lane = layout_.lanes[k];
             std::byte* const value = rows.lanes[k].data() + rows.count * size;
-            if (intake_.read(number, value) && (earlier != invalid || !isStandIn(lane.type, value))) continue;
+            const bool isNeeded = !lane.isResult || hasRun;
+            const std::optional<double> read = isNeeded ? intake_.read(number, value) : std::nullopt;
+            if (read && std::isnan(*read) && earlier == Status::Running) noteNan(lane.source.value_or(0));
+            if (read && (earlier != invalid || lane.isResult || !isStandIn(lane.type, value))) continue;
             std::memset(value, 0, size);
             rows.gaps.push_back({rows.count, k});
-            const bool isNeeded = !lane.isResult || (earlier != Status::Running && earlier != invalid);
             if (isNeeded && !lacking) lacking = lane.source;
         }
         return lacking;
     }
 
-    /// Whether a .npy file has put this in the place of a missing value. Its NaN also survives a trip through CSV.
+    void noteNan(std::size_t column) {
+        if (!std::exchange(hasNotedNan_, true))
+            note(table_.describe(column),
+                 " goes to the plugin, as any NaN does; a missing value is an empty cell or NA");
+    }
+
+    /// Whether a .npy file may have put this in the place of a missing value. Text has no need of False for that.
     bool isStandIn(NumberType type, const void* value) const {
         const long double number = detail::widen(type, value);
-        return std::isnan(number) || (intake_.table.format() == io::Format::Npy && number == standInFor(type));
+        if (type == NumberType::Bool && table_.format() == io::Format::Csv) return false;
+        return std::isnan(number) || number == standInFor(type);
+    }
+
+    std::string lackOf(std::size_t column) const {
+        if (io::detail::isMissing(table_.text(column)))
+            return table_.describe(column) + " is missing, so the row is invalid";
+        return table_.describe(column) +
+               " may stand for a missing value, so the row stays invalid; if not, clear its status";
+    }
+
+    bool hasSteps() const {
+        double steps = 0;
+        return table_.numberIfAny(layout_.replaced.end()[-2], NumberType::Float64, &steps) && steps > 0;
+    }
+
+    long double endOf(const Rows& rows) const {
+        return layout_.to ? rows.at(*layout_.to, rows.count) : job_.options.to.value;
     }
 
     /// An ODE's row is done only with the span that it was given.
     bool hasFartherToGo(const Rows& rows, Status earlier) const {
         if (!layout_.time || earlier != Status::Done) return false;
-        const NumberType type = layout_.lanes[*layout_.time].type;
-        const long double end = layout_.to ? rows.at(*layout_.to, rows.count) : job_.options.to.value;
-        return rows.at(*layout_.time, rows.count) != (type == NumberType::Float32 ? static_cast<float>(end) : end);
+        const bool isFloat = layout_.lanes[*layout_.time].type == NumberType::Float32;
+        return rows.at(*layout_.time, rows.count) != (isFloat ? static_cast<float>(endOf(rows)) : endOf(rows));
+    }
+
+    /// An ODE's row goes on from its own time, which must not contradict a start that the user has given.
+    void goOn(Rows& rows) const {
+        ++rows.continued;
+        if (!layout_.time || !(layout_.from || job_.settings.setsOde("from"))) return;
+        const long double start = layout_.from ? rows.at(*layout_.from, rows.count) : job_.options.from.value;
+        const long double time = rows.at(*layout_.time, rows.count);
+        if (!((time - start) * (endOf(rows) - time) < 0) || static_cast<float>(start) == time) return;
+        table_.reject(
+            layout_.lanes[*layout_.time].source.value_or(0),
+            "is where the row has got to, but is outside the span from `from` to `to`; leave out `from` to go "
+            "on from there, or add --restart to start at it");
     }
 
     /// Only a status that a run writes shows that a row's results are an earlier run's. A row added since has none.
@@ -87,20 +127,25 @@ private:
                 byName.emplace(nameOf(static_cast<Status>(code)), static_cast<Status>(code));
             return byName;
         }();
-        const io::TableReader& table = intake_.table;
         const std::size_t column = layout_.replaced.back();
-        if (const auto found = statuses.find(table.text(column)); found != statuses.end()) return found->second;
-        const auto isEmpty = [&](std::size_t each) { return io::detail::isMissing(table.text(each)); };
-        if (std::ranges::all_of(layout_.replaced, isEmpty)) return Status::Running;
-        table.reject(column,
-                     "is no status of an earlier run, and would be lost, as the run adds steps and status; rename or "
-                     "remove those columns");
+        if (const auto found = statuses.find(table_.text(column)); found != statuses.end()) return found->second;
+        const auto isEmpty = [&](std::size_t each) { return io::detail::isMissing(table_.text(each)); };
+        const bool isCleared = isEmpty(column) && table_.text(layout_.replaced.end()[-2]) == "0";
+        if (isCleared || std::ranges::all_of(layout_.replaced, isEmpty)) return Status::Running;
+        table_.reject(column,
+                      "is no status of an earlier run, and would be lost, as the run adds steps and status; rename or "
+                      "remove those columns");
     }
 
     const Job& job_;
     const Layout& layout_;
+    const io::TableReader& table_;
     Intake intake_;
     std::vector<Reading> readings_;
+    std::uint64_t invalids_ = 0;
+    bool hasRows_ = false;
+    bool hasNotedBlank_ = false;
+    bool hasNotedNan_ = false;
 };
 
 }  // namespace eagle::command

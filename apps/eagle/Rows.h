@@ -34,8 +34,9 @@ public:
     detail::Blocks lanes;  ///< those that have a source
     std::string carried;   ///< the cells that pass through, row by row
     std::vector<std::size_t> bounds{0};
-    std::vector<Idle> idle;  ///< the rows that do not run, in order
-    std::vector<Gap> gaps;   ///< the missing values, in order, whose lanes hold 0
+    std::vector<Idle> idle;     ///< the rows that do not run, in order
+    std::vector<Gap> gaps;      ///< the missing values, in order, whose lanes hold 0
+    std::size_t continued = 0;  ///< how many rows go on from an earlier run
 
     /// Of host memory, beside the text.
     static std::size_t bytesEach(const Job& job, const Layout& layout) {
@@ -52,16 +53,14 @@ public:
 
     /// As a Runner takes them.
     detail::Blocks task(const Job& job) const {
-        const std::vector<std::uint32_t> listed = running();
-        const auto hasRun = [&](std::uint32_t row) { return at(layout_.stepsLane(), row) > 0; };
-        const bool goesOn = layout_.continues && std::ranges::any_of(std::span(listed).subspan(1, listed[0]), hasRun);
+        const bool goesOn = continued > 0;
         detail::Blocks blocks(Task::firstLane);
         for (std::size_t k = 0; k < layout_.ownLanes; ++k)
             blocks.push_back(goesOn || !layout_.lanes[k].isResult ? lanes[k] : detail::Block{});
         if (layout_.from) blocks[Task::from] = lanes[*layout_.from];
         if (layout_.to) blocks[Task::to] = lanes[*layout_.to];
-        if (!idle.empty()) blocks[Task::listed] = detail::Block::of(listed);
-        if (goesOn && layout_.time) blocks[Task::from] = startingTimes(job);
+        if (!idle.empty()) blocks[Task::listed] = detail::Block::of(running());
+        if (goesOn && layout_.time) blocks[Task::from] = startingTimes(job, *layout_.time);
         if (goesOn) blocks[Task::draws] = firstDraws();
         return blocks;
     }
@@ -119,10 +118,9 @@ public:
     }
 
 private:
-    /// How many rows run, and then each of them. Where none is idle or has run before, nobody asks.
+    /// As Task::listed has them.
     std::vector<std::uint32_t> running() const {
         std::vector<std::uint32_t> listed{static_cast<std::uint32_t>(count - idle.size())};
-        if (idle.empty() && !layout_.continues) return listed;
         auto nextIdle = idle.begin();
         for (std::size_t row = 0; row < count; ++row) {
             if (nextIdle != idle.end() && nextIdle->row == row) {
@@ -135,10 +133,10 @@ private:
         return listed;
     }
 
-    detail::Block startingTimes(const Job& job) const {
+    detail::Block startingTimes(const Job& job, std::size_t time) const {
         std::vector<double> times(count, job.options.from.value);
         for (std::size_t row = 0; row < count; ++row) {
-            const std::optional<std::size_t> lane = at(layout_.stepsLane(), row) > 0 ? layout_.time : layout_.from;
+            const std::optional<std::size_t> lane = lacks(row, time) ? layout_.from : time;
             if (lane) times[row] = static_cast<double>(at(*lane, row));
         }
         return detail::Block::of(times);
@@ -167,7 +165,7 @@ private:
         return written;
     }
 
-    /// Whether an idle row has no value for a lane.
+    /// Whether a row comes with no value for a lane.
     bool lacks(std::size_t row, std::size_t k) const {
         const Lane& lane = layout_.lanes[k];
         if (lane.isCount) return false;

@@ -58,6 +58,7 @@ struct Summary {
     std::uint64_t rows = 0;
     std::uint64_t unfinished = 0;
     std::uint64_t rowsLeftAlone = 0;
+    std::uint64_t rowsContinued = 0;
     std::uint64_t rowsFromCheckpoint = 0;
     std::uint64_t rowsRunAgain = 0;  ///< though the checkpoint had their chunks
     StatusCounts counts{};
@@ -89,6 +90,7 @@ struct Summary {
         };
         tell(unfinished, "did not finish", statistics.empty() ? "" : ", and are left out of the statistics");
         tell(rowsLeftAlone, "had finished in an earlier run, and were left alone; --restart runs every row");
+        tell(rowsContinued, "went on from where an earlier run had left them");
         tell(rowsFromCheckpoint, "came from the checkpoint");
         tell(rowsRunAgain, "were run anew, since their chunks differ from those in the checkpoint");
         return dialect.empty() ? all : all + text("input: ", dialect, '\n');

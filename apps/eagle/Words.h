@@ -66,4 +66,10 @@ inline std::vector<std::string> split(const std::string& list, char separator) {
 /// Tells of something that may not be what the user meant.
 template <class... Parts> void note(const Parts&... parts) { std::cerr << text("eagle: note: ", parts..., '\n'); }
 
+/// Counts a row of some kind, and for the first few makes a note of `words()`.
+template <class Words> void noteSparingly(std::uint64_t& count, const Words& words) {
+    constexpr std::uint64_t most = 10;
+    if (++count <= most) note(words(), count == most ? ". Further rows of this kind are not named" : "");
+}
+
 }  // namespace eagle::command

@@ -1,9 +1,5 @@
 # The compiled target eagle::io.
-find_package(ZLIB QUIET)
-if(NOT ZLIB_FOUND)
-    message(FATAL_ERROR "eagle::io needs zlib (zlib1g-dev on Debian and Ubuntu). Install it, or set EAGLE_IO=OFF.")
-endif()
-
+find_package(ZLIB REQUIRED)
 add_library(eagle_io STATIC Header.cpp Input.cpp NpyHeader.cpp Numbers.cpp Output.cpp Row.cpp TableReader.cpp
     TableWriter.cpp)
 add_library(eagle::io ALIAS eagle_io)

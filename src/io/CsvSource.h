@@ -11,7 +11,7 @@ namespace eagle::io::detail {
 class CsvSource final : public Source {
 public:
     CsvSource(Input opened, const Names& required, const ReadOptions& options)
-        : Source(std::move(opened), Format::Csv), decimal_(readTop(required, options.columns), options.decimal) {
+        : Source(std::move(opened), Format::Csv), decimal_(readTop(required, options), options.decimal) {
         for (const std::string& name : required) decimal_.learn(surveyed_[header.matches(name).front()]);
     }
 
@@ -66,8 +66,9 @@ private:
     static constexpr const char* advice = "; give the decimal mark, as --decimal . or --decimal ,";
 
     /// Settles the columns from the header and the first rows, and returns the separator.
-    char readTop(const Names& required, const Names& given) {
-        header = readHeader(input, row_, required, given);
+    char readTop(const Names& required, const ReadOptions& options) {
+        header = readHeader(input, row_, required, options.columns);
+        if (header.names.size() == 1 && header.separator == options.decimal) header.separator = ';';
         line = header.line;
         if (header.titleLines > 0) {
             note("title", "left out ", header.titleLines, header.titleLines > 1 ? " lines" : " line",
@@ -105,9 +106,8 @@ private:
     [[gnu::noinline]] bool unusualNumber(std::size_t column, NumberType type, void* value) {
         std::string digits(digitsIn(column));
         if (isMissing(digits)) return false;
-        if (decimal_.isBinding && !ungroup(digits, decimal_.mark == '.' ? ',' : '.')) {
+        if (decimal_.isBinding && !ungroup(digits, decimal_.mark == '.' ? ',' : '.'))
             reject(column, eagle::detail::text("is not a number with the decimal mark \"", decimal_.mark, '"'));
-        }
         if (const char mark = markIn(digits); mark != 0 && !decimal_.isBinding) weigh(column, digits, mark);
         if (!parse(digits, type, value)) reject(column, whyNot(digits, type));
         return true;
@@ -125,9 +125,9 @@ private:
     }
 
     [[gnu::noinline]] void skipComment() {
-        if (row_.size() == width_ && parseAnyWay(row_[width_ - 1]) && !row_[0].starts_with("# ")) {
+        if (row_.size() == width_ && !input.ahead().starts_with("# ") &&
+            input.ahead().substr(0, row_.bytes()).find_first_of("0123456789") < row_.bytes())
             note("comment", "line ", line, " looks like a row, but like any line that starts with # it is a comment");
-        }
         input.advance(wholeLineLength(input.ahead()), 1);
     }
 
@@ -148,7 +148,8 @@ private:
         if (row_.hasOpenQuote()) input.fail("line ", line, ", column ", size, ": a quote is not closed");
         if (size == width_) input.fail("line ", line, ", column ", row_.filled(), ": the header has no name for it");
         input.fail("line ", line, ", column ", std::min(size, width_) + 1, ": the row has ", size,
-                   size == 1 ? " cell" : " cells", ", but the header has ", width_);
+                   size == 1 ? " cell" : " cells", ", but the header has ", width_,
+                   size == width_ + 1 ? "; if the first is the row's name, start the header with a name for it" : "");
     }
 
     template <class... Parts> void note(std::string_view kind, const Parts&... words) {

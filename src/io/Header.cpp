@@ -1,8 +1,5 @@
 #include "Header.h"
 
-#include <eagle/io/TableReader.h>
-
-#include <algorithm>
 #include <map>
 
 #include "Numbers.h"
@@ -26,7 +23,7 @@ std::string listOf(const Names& names) {
 
 std::size_t numbersIn(const Row& row) {
     std::size_t numbers = 0;
-    for (std::size_t column = 0; column < row.filled(); ++column) numbers += parseAnyWay(row[column]).has_value();
+    for (std::size_t k = 0; k < row.filled(); ++k) numbers += row[k] == "NA" || parseAnyWay(row[k]);
     return numbers;
 }
 
@@ -40,8 +37,7 @@ public:
             if (!given.empty() && !text.empty()) return fitted({.names = given, .named = given.size()});
             Header header = bestReading(text, text.substr(wholeLineLength(text)), input_.line());
             const bool isComplete = header.named > 0 && header.missing(required_).empty();
-            if (const auto commented = commentedHeader(); commented && (required_.empty() || !isComplete))
-                return fitted(*commented);
+            if (auto found = isComplete && !required_.empty() ? std::nullopt : commentedHeader()) return fitted(*found);
             if (isComplete) {
                 row_.peek(input_, header.separator);
                 input_.advance(row_.bytes(), row_.lines());
@@ -52,10 +48,12 @@ public:
             input_.advance(wholeLineLength(text), 1);
         }
         if (title_.empty()) input_.fail("the file is empty, or has only comments");
-        if (nearest_.named > 0) nearest_.failForLackOf(required_, input_);
+        if (nearest_.named > 0 && !nearest_.missing(required_).empty()) nearest_.failForLackOf(required_, input_);
         input_.fail("missing header", required_.empty() ? "" : " with the columns " + listOf(required_),
                     " in lines 1 to ", input_.line() - 1, "; if the table has none, name its columns with --columns. ",
-                    "A table is UTF-8 text with commas, semicolons, tabs or blanks between its cells");
+                    nearest_.named > 0
+                        ? "A header behind # has just a name for each cell of the row below"
+                        : "A table is UTF-8 text with commas, semicolons, tabs or blanks between its cells");
     }
 
 private:
@@ -70,18 +68,26 @@ private:
             if (!isComment(line, ',')) return;
             const bool isName = line.starts_with("#,") || line.starts_with("#;");  // of a column that counts the rows
             if (!isName) line.remove_prefix(std::min(line.size(), line.find_first_not_of("# \t")));
+            if (const std::size_t gap = line.find(' '); gap > 1 && gap < line.size() && line[gap - 1] == ':')
+                line.remove_prefix(gap);
             if (bestReading(line, "", input_.line()).missing(required_).empty()) comments_.emplace(input_.line(), line);
             if (comments_.size() > TableReader::maxTitleLines) comments_.erase(comments_.begin());
         }
     }
 
-    /// The last of those comments that has a name for each cell of the row below. If the caller requires columns, one
-    /// that names them is the header even where that row is amiss.
+    /// The last of those comments that is a list of names. Words among blanks must be as many as the cells below.
     std::optional<Header> commentedHeader() {
         std::optional<Header> choice;
         for (const auto& [line, text] : comments_) {
             const Header header = bestReading(text, input_.ahead(), line);
-            if (separatorFor(input_.ahead(), header.names.size()) || (!choice && !required_.empty())) choice = header;
+            const auto isUnit = [](const std::string& name) { return name.starts_with('(') || name.starts_with('['); };
+            const bool fits = input_.ahead().empty() || separatorFor(input_.ahead(), header.names.size());
+            const bool mayBeProse = header.separator == blanks || header.named == 1 || required_.empty();
+            if (mayBeProse && (!fits || std::ranges::any_of(header.names, isUnit))) continue;
+            const auto isMoved = [&](const std::string& name) { return choice->matches(name) != header.matches(name); };
+            if (choice && std::ranges::any_of(required_, isMoved))
+                input_.fail("lines ", choice->line, " and ", line, " could both be the header; remove one");
+            choice = header;
         }
         return choice;
     }
@@ -96,6 +102,7 @@ private:
             if (row_.hasOpenQuote()) continue;
             Header header{.names = {}, .named = row_.filled(), .line = line, .separator = separator};
             for (std::size_t k = 0; k < row_.size(); ++k) header.names.emplace_back(row_[k]);
+            header.isQuoted = text.starts_with('"');
             const std::size_t width = header.names.size();
             const std::tuple score{required_.size() - header.missing(required_).size(),
                                    width > 1 && numbersUnder(below, separator, width) > 0, separator != blanks, width};
@@ -109,15 +116,16 @@ private:
 
     /// How many numbers the text's first row has, if this separator splits it into so many columns.
     std::size_t numbersUnder(std::string_view text, char separator, std::size_t width) {
-        while (isComment(text, separator) || (!text.empty() && lineLength(text) == 0)) {
+        while (isComment(text, separator) || (!text.empty() && lineLength(text) == 0))
             text.remove_prefix(wholeLineLength(text));
-        }
         row_.split(text, separator);
         return !row_.hasOpenQuote() && row_.filled() <= width && width <= row_.size() ? numbersIn(row_) : 0;
     }
 
     std::optional<char> separatorFor(std::string_view text, std::size_t width) {
-        const auto numbers = [&](char separator) { return numbersUnder(text, separator, width); };
+        const auto numbers = [&](char separator) {  // a tab or a semicolon is seldom part of a cell
+            return numbersUnder(text, separator, width) * (separator == ';' || separator == '\t' ? width : 1);
+        };
         const char best = std::ranges::max(separators, {}, numbers);
         return numbers(best) > 0 ? std::optional(best) : std::nullopt;
     }

@@ -1,6 +1,8 @@
 // Finds a table's header, and with it the separator; finds columns by name.
 #pragma once
 
+#include <eagle/io/TableReader.h>
+
 #include "Row.h"
 
 namespace eagle::io::detail {
@@ -13,6 +15,7 @@ struct Header {
     std::size_t line = 0;   ///< 0 if the file has no line for it
     char separator = ',';
     bool isComment = false;
+    bool isQuoted = false;
     std::size_t titleLines = 0;  ///< above it, without blank lines and comments
 
     /// The columns with exactly this name or, if there are none, with another spelling of it.

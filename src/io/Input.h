@@ -7,7 +7,6 @@
 #include <zlib.h>
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 
 namespace eagle::io::detail {
@@ -53,8 +52,7 @@ private:
     std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;  // zlib passes any other file through as it is
     struct stat opened_{};
     std::unique_ptr<char[]> buffer_;
-    std::size_t begin_ = 0;
-    std::size_t end_ = 0;
+    std::size_t begin_ = 0, end_ = 0;  // of the window, in the buffer
     std::size_t line_ = 1;
     bool isExhausted_ = false;
 };

@@ -66,13 +66,11 @@ Shape shapeOf(const Json& tuple, const Input& input) {
 }
 
 Dtype dtypeOf(const std::string& descr, const Input& input) {
-    if (descr.starts_with("|O")) {
+    if (descr.starts_with("|O"))
         input.fail("the array holds pickled Python objects, which are never loaded; save numbers, and text as 'U20'");
-    }
     const auto isAmong = [&](std::size_t k, std::string_view set) { return set.find(descr[k]) < set.size(); };
-    if (!isAmong(0, "<>|=") || !isAmong(1, "biufcmMSUV") || !isAmong(2, "0123456789")) {
+    if (!isAmong(0, "<>|=") || !isAmong(1, "biufcmMSUV") || !isAmong(2, "0123456789"))
         input.fail("the .npy header is malformed: ", excerpt(descr), " is no NumPy type");
-    }
     Dtype dtype{descr, capped(std::strtoull(&descr[2], nullptr, 10)) * (descr[1] == 'U' ? 4 : 1)};
     for (std::size_t k = 0; k < eagle::detail::numberTypeNames.size(); ++k) {
         const Dtype known = Dtype::of(static_cast<NumberType>(k));
@@ -90,9 +88,8 @@ void addField(NpyHeader& header, const std::string& name, const Json& descr, con
     header.recordBytes += elements * dtype.bytes;
     if (header.recordBytes > maxBytes) input.fail("a record is longer than the limit of ", maxBytes, " bytes");
     if (name.empty() && dtype.kind() == 'V') return;  // padding
-    if (header.columns.size() + elements > TableReader::maxColumns) {
+    if (header.columns.size() + elements > TableReader::maxColumns)
         input.fail("the array has more columns than the limit of ", TableReader::maxColumns);
-    }
     constexpr std::size_t longestName = 1024;  // as each element repeats it
     if (elements > 1 && name.size() > longestName) input.fail("the name ", excerpt(name), " is too long");
 
@@ -135,9 +132,8 @@ NpyHeader readNpyHeader(Input& input) try {
     const Shape shape = shapeOf(dictionary.at("shape"), input);
     NpyHeader header{.rows = shape.empty() ? 1 : shape[0], .isPlain = !descr.is_array()};
     header.isByColumn = dictionary.at("fortran_order").get<bool>() && shape.size() > 1;
-    if (shape.size() > (header.isPlain ? 2 : 1)) {
+    if (shape.size() > (header.isPlain ? 2 : 1))
         input.fail("the array has ", shape.size(), " dimensions, too many for a table; reshape it");
-    }
     if (header.isPlain) addField(header, "", descr, {shape.size() > 1 ? shape[1] : 1}, input);
     for (std::size_t k = 0; !header.isPlain && k < descr.size(); ++k) {
         const Json& field = descr[k];

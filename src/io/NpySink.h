@@ -109,9 +109,8 @@ private:
             if (!dtype) dtype = std::make_shared<const Dtype>(guesses_[column].choice());
             recordBytes += dtype->bytes;
         }
-        if (recordBytes > TableReader::maxLineBytes) {
+        if (recordBytes > TableReader::maxLineBytes)
             output.fail("a record would be longer than the limit of ", TableReader::maxLineBytes, " bytes; write CSV");
-        }
         output.write(writeNpyHeader(columns_, rows));
 
         const File scratch = std::move(scratch_);

@@ -110,9 +110,8 @@ private:
     /// Neither a pipe nor a packed file can be read at several places.
     void copyInput() {
         copy_ = scratchBeside();
-        for (std::string_view part; !(part = input.ahead()).empty(); input.advance(part.size(), 0)) {
+        for (std::string_view part; !(part = input.ahead()).empty(); input.advance(part.size(), 0))
             check(copy_ && std::fwrite(part.data(), part.size(), 1, copy_.get()) == 1 && std::fflush(copy_.get()) == 0);
-        }
         checkLength(copy_ ? std::ftell(copy_.get()) : 0);
     }
 

@@ -125,9 +125,8 @@ char* writeDecimal(char* start, NumberType type, const void* value) {
         if constexpr (std::is_floating_point_v<T>) {
             if (std::isnan(number)) return std::copy_n("nan", 3, start);  // a spreadsheet takes -nan for a formula
             // The same digits, sooner. From 1e5 on, an exponent may be shorter.
-            if (!std::signbit(number) && number < 1e5 && number == static_cast<unsigned>(number)) {
+            if (!std::signbit(number) && number < 1e5 && number == static_cast<unsigned>(number))
                 return std::to_chars(start, end, static_cast<unsigned>(number)).ptr;
-            }
         }
         return std::to_chars(start, end, +number).ptr;
     });

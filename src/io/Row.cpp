@@ -2,7 +2,6 @@
 
 #include <eagle/io/TableReader.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace eagle::io::detail {
@@ -33,9 +32,10 @@ std::size_t wholeLineLength(std::string_view text) {
 
 bool isComment(std::string_view text, char separator) {
     while (text.starts_with(' ') || (text.starts_with('\t') && separator != '\t')) text.remove_prefix(1);
-    if (!text.starts_with('#') || text.starts_with("#N/A")) return false;
-    const std::size_t end = text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
-    return end < 4 || end == std::string_view::npos || (text[end] != '!' && text[end] != '?');
+    if (!text.starts_with('#')) return false;
+    const std::string_view cell = text.substr(0, text.find_first_of(std::string{separator, '\r', '\n'}));
+    const bool isError = cell.size() > 4 && cell.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") == cell.size() - 1;
+    return cell != "#N/A" && cell != "#NV" && !(isError && (cell.ends_with('!') || cell.ends_with('?')));
 }
 
 /// Copies the characters of cells out of a text.
@@ -72,9 +72,8 @@ Row::Row() : characters_(maxBytes + 2), cells_(TableReader::maxColumns) {}
 void Row::peek(const Input& input, char separator) {
     split(input.ahead(), separator);
     if (tooLong_) input.fail("line ", input.line(), " is longer than the limit of ", maxBytes, " bytes");
-    if (size_ > cells_.size()) {
+    if (size_ > cells_.size())
         input.fail("line ", input.line(), " has ", size_, " columns, more than the limit of ", cells_.size());
-    }
 }
 
 void Row::split(std::string_view text, char separator) {

@@ -54,10 +54,7 @@ private:
 
     std::vector<char> characters_;  // of the cells, which outlast a move of the input's window
     std::vector<std::string_view> cells_;
-    std::size_t size_ = 0;
-    std::size_t filled_ = 0;
-    std::size_t bytes_ = 0;
-    std::size_t lines_ = 0;
+    std::size_t size_ = 0, filled_ = 0, bytes_ = 0, lines_ = 0;
     bool openQuote_ = false;
     bool tooLong_ = false;
 };

@@ -15,9 +15,8 @@ class Sink {
 public:
     Sink(const std::filesystem::path& path, std::vector<Field> columns) : output(path), fields(std::move(columns)) {
         if (fields.empty()) output.fail("a table needs at least one column");
-        if (fields.size() > TableReader::maxColumns) {
+        if (fields.size() > TableReader::maxColumns)
             output.fail("it would have ", fields.size(), " columns, more than the limit of ", TableReader::maxColumns);
-        }
     }
     Sink(const Sink&) = delete;
     Sink& operator=(const Sink&) = delete;

@@ -1,8 +1,6 @@
 // What a TableReader needs of a format.
 #pragma once
 
-#include <eagle/io/TableReader.h>
-
 #include "Header.h"
 
 namespace eagle::io::detail {

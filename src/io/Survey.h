@@ -8,42 +8,36 @@ namespace eagle::io::detail {
 
 class Survey {
 public:
-    /// Leaves the input where it is, below the header.
+    /// Leaves the input where it is, below the header. The last row in a full window may be cut short.
     Survey(const Input& input, Row& row, const Header& header) : marks(header.names.size() + 1), used(header.named) {
         constexpr std::size_t surveyedRows = 1000;
-        const std::size_t width = header.names.size();
-        std::size_t rows = 0;
-        for (std::string_view ahead = input.ahead(); rows < surveyedRows && !ahead.empty();) {
-            const bool isRow = !isComment(ahead, header.separator);
-            row.split(isRow ? ahead : ahead.substr(0, wholeLineLength(ahead)), header.separator);
+        const bool isFull = input.ahead().size() > TableReader::maxLineBytes;
+        for (std::string_view ahead = input.ahead(); rows_ < surveyedRows && !ahead.empty();) {
+            const std::string_view line = ahead.substr(0, wholeLineLength(ahead));
+            const bool isRow = !isComment(line, header.separator);
+            row.split(isRow ? ahead : line, header.separator);
             ahead.remove_prefix(row.bytes());
-            if (!isRow || row.isBlank()) continue;
-            for (std::size_t k = 0; k < std::min(row.filled(), marks.size()); ++k) {
-                marks[k] |= markShownBy(row[k]);
-                hasNumber_[k] = hasNumber_[k] || parseAnyWay(row[k]);
-            }
-            if (row.size() == width) used = std::max(used, row.filled());
-            if (rows == 0) first_ = row[0] == "0" ? 0 : 1;
-            counts_ = counts_ && row[0] == std::to_string(first_ + rows);
-            isWider_ = (isWider_ || rows == 0) && row.size() == width + 1 && !row[0].empty();
-            isFilled_ = isFilled_ || row.filled() > width;
-            mayBeSplit_ = mayBeSplit_ && row[1].find_first_not_of("0123456789") == std::string_view::npos;
-            ++rows;
+            if (isRow && !row.isBlank() && !(isFull && ahead.empty())) add(row, line, header.names.size());
         }
     }
 
-    /// R writes a name before each row, and none above them. But a cell too many may also come from a separator at the
-    /// end, or from a decimal comma. So the first cells must be quoted, count the rows, or push numbers out of place.
+    /// R writes a name before each row, and none above them. But a cell too many may also be a column that lacks a
+    /// name, the rest of a number with a decimal comma, or what follows a separator at the end.
     bool findsRowNames(const Input& input, const Header& header, const Names& required) const {
-        const auto fit = [&](std::size_t by) {
-            return std::ranges::count_if(required,
-                                         [&](auto& name) { return hasNumber_[header.matches(name)[0] + by]; });
-        };
-        if (!isWider_ || header.line == 0 || fit(1) < fit(0)) return false;
-        if (fit(1) > fit(0)) return true;
-        const bool isQuoted = input.ahead().starts_with('"');
-        if (isFilled_) return isQuoted || (counts_ && (header.separator != ',' || !mayBeSplit_));
-        if (required.empty() || !(isQuoted || counts_)) return false;
+        std::ptrdiff_t gain = 0;  // how many more of the required columns have numbers, if there are row names
+        bool isFirstRequired = false;
+        for (const std::string& name : required) {
+            const std::size_t k = header.matches(name).front();
+            gain += hasNumber_[k + 1] - hasNumber_[k];
+            isFirstRequired = isFirstRequired || k == 0;
+        }
+        const bool isQuoted = header.isQuoted && quoted_ == rows_;
+        const bool countsInPlaceOfData = counting_ == rows_ && isFirstRequired;
+        if (rows_ == 0 || header.line == 0) return false;
+        if (isQuoted && countsInPlaceOfData && !hasQuotedEnd_) return true;
+        if (wider_ < rows_ || gain != 0) return wider_ == rows_ && gain > 0;
+        if (isFilled_) return isQuoted || (countsInPlaceOfData && header.separator != ',');
+        if (required.empty() || !(isQuoted || whole_ == rows_)) return false;
         input.fail("each row has a cell more than the header on line ", header.line, ". If the first is the row's ",
                    "name, start the header with a name for it; if not, end the header with a separator too");
     }
@@ -52,12 +46,25 @@ public:
     std::size_t used;             ///< how many columns have a name or a value
 
 private:
+    void add(const Row& row, std::string_view line, std::size_t width) {
+        for (std::size_t k = 0; k < std::min(row.filled(), width + 1); ++k) {
+            marks[k] |= markShownBy(row[k]);
+            hasNumber_[k] = hasNumber_[k] || parseAnyWay(row[k]);
+        }
+        if (row.size() == width) used = std::max(used, row.filled());
+        counting_ += row[0] == std::to_string(++rows_);
+        whole_ += row[0].find_first_not_of("0123456789") == std::string_view::npos;
+        quoted_ += line.starts_with('"');
+        wider_ += row.size() == width + 1 && !row[0].empty();
+        isFilled_ = isFilled_ || (row.filled() > width && (line[0] == '"' || !row[width].starts_with('#')));
+        hasQuotedEnd_ = hasQuotedEnd_ || line.substr(0, lineLength(line)).ends_with('"');
+    }
+
     std::vector<bool> hasNumber_ = std::vector<bool>(marks.size());
-    std::size_t first_ = 1;
-    bool counts_ = true;      // whether the first cells are the rows' numbers
-    bool isWider_ = false;    // whether each row has one cell more than the header
-    bool isFilled_ = false;   // whether any has a value there
-    bool mayBeSplit_ = true;  // whether each second cell could be the fraction behind a decimal comma
+    // How many rows there are; start with their number, a whole number or a quote; and have a cell too many.
+    std::size_t rows_ = 0, counting_ = 0, whole_ = 0, quoted_ = 0, wider_ = 0;
+    bool isFilled_ = false;  // whether any has a value in that cell
+    bool hasQuotedEnd_ = false;
 };
 
 }  // namespace eagle::io::detail

@@ -150,10 +150,12 @@ TEST_F(Command, ASpreadsheetsFileGivesTheCleanOnesResult) {
 }
 
 TEST_F(Command, TellsWhatItLeftOutOrCouldNotBeSureOf) {
-    save("2024;;\nheight;x;note\n1,5;1.500;\"\n2;0;\"\n#3;0;7\n");
+    save("2024;;\nheight;x;note\n1,5;1.500;\"\n2;0;\"\n#3;0;7\n;;\nnan;0;0\n");
     printed(fall + "--set speed=0 --set drag=0 -i table.csv -o o.tsv --format csv");
     EXPECT_TRUE(says("left out 1 line above the header on line 2"));
     EXPECT_TRUE(says("line 4 looks like a row"));
+    EXPECT_TRUE(says("line 6 of the input has no values"));
+    EXPECT_TRUE(says("\"nan\" goes to the plugin"));
     EXPECT_TRUE(says("line 5 looks like a row, but like any line that starts with #"));
 }
 
@@ -195,8 +197,9 @@ TEST_F(Command, PicksALookupTablesColumn) {
     array.commit();
     const std::string line = "eagle run walk.eagle --samples 1 --tally visits=- --table weights=";
     EXPECT_TRUE(printed(line + "w.npy").starts_with("bin,total,standard_error\n0,5,"));
-    for (const char* bytes : {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n\n", "5.0e+00\n",
-                              "# mass\n5\n", "\"x\"\n\"1\" 5\n", ",x\n0,5\n", "weights\n5\nTotal\n"}) {
+    for (const char* bytes :
+         {"zone,Weights\n0,5\n", "A title\nweights\n5\n", "value\n5\n\n", "5.0e+00\n", "# mass\n5\n",
+          "\"x\"\n\"1\" 5\n", ",x\n0,5\n", "weights\n5\n6\nTotal\n", "# my weights\n5\n"}) {
         EXPECT_TRUE(printed(line + save(bytes).filename().string()).starts_with("bin,total,standard_error\n0,5,"))
             << bytes;
     }

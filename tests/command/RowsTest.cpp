@@ -85,6 +85,16 @@ TEST_P(RowsOn, AnInvalidRowStaysSoThroughNpyUntilItIsMended) {
     EXPECT_EQ(printed("printf 'place,length\\n0,2\\n1,4\\n2,3' | " + stroll + "-i - -o -"), mended);
 }
 
+TEST_P(RowsOn, AStandInNeverBecomesData) {
+    save(
+        "place,length,moves,steps,status\n0,3,-2147483648,0,invalid\n0,9,5,5,step-limit\n0,-2147483648,,0,invalid\n0,2,"
+        "7,0,\n");
+    const std::string together = printedWith(3, stroll + "-i table.csv -o -");
+    EXPECT_EQ(column("steps"), (Numbers{3, 9, 0, 2}));
+    EXPECT_TRUE(says("may stand for a missing value"));
+    EXPECT_EQ(printedWith(3, stroll + "-i table.csv -o - --chunk 1"), together);
+}
+
 TEST_P(RowsOn, GoesOnWithItsOutputsAndWithNewRandomNumbers) {
     constexpr int count = 4000;
     std::string table = "place,length\n0,3\n";
@@ -126,7 +136,10 @@ TEST_P(RowsOn, AnOdeGoesOnFromEachRowsOwnTime) {
     const std::string finished = load();
     printed(spring + "--set from=1 --set to=3");
     EXPECT_EQ(load(), finished);
+    printedWith(1, spring + "--set from=5 --set to=6");
+    EXPECT_TRUE(says("\"time\": \"3\" is where the row has got to"));
     printed(spring + "--set to=4.1");
+    EXPECT_TRUE(says("3 of them went on"));
     expectAt(4.1);
 }
 
@@ -165,7 +178,7 @@ TEST_F(Rows, LeavesOutTotalsAndKeepsTheirNamesakes) {
     const std::string rows = "name,height,speed,drag\na,5,0,0.01\nb,20,0,0.02\n";
     save(rows);
     const std::string clean = printed(fall);
-    for (const char* total : {"Total,25,0,0.03\n", "TOTAL:,25.001,,\n\n", "Sum,25\n"}) {
+    for (const char* total : {"Total,25,0,0.03\n", "TOTAL:,25.001,,\n\n", "Sum,25,,\n", "North Total,25,0,0.03"}) {
         save(rows + total);
         EXPECT_EQ(printed(fall), clean) << total;
         EXPECT_TRUE(says("line 4, column 1 \"name\""));
@@ -177,8 +190,16 @@ TEST_F(Rows, LeavesOutTotalsAndKeepsTheirNamesakes) {
     save(rows + "Total,4.905,0,0\nTotalled,4.905,0,0\ntotal,4.905,0,0\n");
     printed(fall + "--chunk 1");
     EXPECT_EQ(column("drag"), (Numbers{0.01, 0.02, 0, 0, 0}));
-    EXPECT_TRUE(says("\"Total\" labels a row that is not the sum of those above, so it is a sample"));
+    EXPECT_TRUE(says("\"Total\" labels a row that is no sum of those above, so it is a sample"));
+    save("kind,height,speed,drag\ndirect,5,0,0\ntotal,5,0,0\ndirect,7,0,0\ntotal,7,,0\n");
+    printedWith(3, fall);
+    EXPECT_EQ(column("height").size(), 4U);
+    save(rows + "Total,25 m,0,0.03\n");
+    printedWith(1, fall);
+
     save(rows + "Total,99,0,0.5\n");
+    printedWith(3, still + "-i table.csv -o a.npy");
+    printedWith(3, still + "-i a.npy -o a.npy");
     EXPECT_TRUE(printedWith(3, fall + "--chunk 1").ends_with("\nTotal,99,0,0.5,0,invalid\n"));
 }
 

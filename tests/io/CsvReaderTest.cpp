@@ -90,7 +90,9 @@ TEST_F(CsvReading, AnOpenQuoteSpoilsOnlyItsRow) {
 TEST_F(CsvReading, RefusesARowThatDoesNotLineUp) {
     EXPECT_EQ(read("name,x,y\nEros,1\nToro,1,5,2\nIda,3,\n"),
               (Lines{"line 2, column 3: the row has 2 cells, but the header has 3",
-                     "line 3, column 4: the row has 4 cells, but the header has 3", "4|Ida|3"}));
+                     "line 3, column 4: the row has 4 cells, but the header has 3; if the first is the row's name, "
+                     "start the header with a name for it",
+                     "4|Ida|3"}));
 }
 
 TEST_F(CsvReading, NamesACellThatIsNoNumber) {
@@ -153,7 +155,8 @@ TEST_F(CsvReading, ReadsWhatNumPyRAndFortranWrite) {
              "name x\nEros 0.15D+01\nToro -2.d1\n",
              "\"name\" \"x\"\n\"7\" \"Eros\" 1.5\n\"3\" \"Toro\" -20\n",
              "\"name\";\"x\"\n\"a\";\"Eros\";1,5\n\"b\";\"Toro\";-20\n",
-             "name,x\n1,Eros,1.5\n2,Toro,-20\n",
+             "name\tx\n1\tEros\t1.5\n2\tToro\t-20\n",
+             "# Columns: name x\nEros 1.5\nToro -20\n",
          }) {
         EXPECT_EQ(read(bytes), (Lines{"2|Eros|1.5", "3|Toro|-20"})) << bytes;
     }
@@ -169,6 +172,10 @@ TEST_F(CsvReading, SkipsCommentsAnywhereButNoErrorValue) {
     for (int k = 0; k < 500; ++k) preamble += "# a long preamble\n";
     EXPECT_EQ(read(preamble + "# name x\n" + preamble + "Eros 1"), Lines{"1002|Eros|1"});
     EXPECT_EQ(read("# name x\n"), Lines{});
+    EXPECT_EQ(read("#\tname\tx\n1\tEros\t5"), Lines{"2|Eros|5"});
+    EXPECT_EQ(read("name,x\n#TODO! check\n#NV,1"), Lines{"3|#NV|1"});
+    EXPECT_TRUE(refuses("# name x y\n# x and name\nEros 1 2", {"lines 1 and 2 could both be the header"}));
+    EXPECT_TRUE(refuses("# name (full) x\nEros 1 2", {"A header behind #", "--columns"}));
     EXPECT_TRUE(refuses("# name y\nEros 1", {"missing column \"x\"", "line 1"}));
     EXPECT_EQ(TableReader(save("# run 7\n# a b\n1 2\n")).header(), (Lines{"a", "b"}));
     EXPECT_EQ(TableReader(save("# run 7\nmass (kg)\n1\n")).header(), Lines{"mass (kg)"});
@@ -181,11 +188,18 @@ TEST_F(CsvReading, TakesACellTooManyForARowNameOnlyWhereItMustBe) {
         return table.number(table.column("x"));
     };
     for (const char* bytes :
-         {"x y\n1 7 8\n2 9 9", "x,y\n0,7.0,8\n1,9,9", "x,y\nEros,7,8", "\"x\"\n\"1\" 7", "y,x\n1,7,"})
+         {"x y\n1 7 8\n2 9 9", "x,y\nEros,7,8", "\"x\"\n\"1\" 7", "y,x\n1,7,", "\"x\" \"y\"\n\"3\" 7 \"#FF0000\"",
+          "y\tx\n4\ta\t7", "\"x\",\"y\"\n\"1\",7,\n\"2\",8,", "\"x\",\"y\"\n\"7\",\"8\""})
         EXPECT_EQ(firstX(bytes), 7) << bytes;
-    for (const char* bytes : {"x,y\n1,5,8\n2,5,9", "x y\n4 7 8\n9 9 9"})
-        EXPECT_TRUE(throwsSaying({"the row has 3 cells"}, [&] { firstX(bytes); })) << bytes;
-    EXPECT_TRUE(throwsSaying({"a cell more than the header"}, [&] { firstX("x,note\n1,7,\n2,8,\n"); }));
+    for (const char* bytes : {"x,y\n1,5,8\n2,5,9", "x y\n4 7 8\n9 9 9", "id x\n1 7 8\n2 9 9", "id,x,y\n\"a\",7,8,9",
+                              "\"x\" \"y\"\n\"1\" 7 \n\"2\" 8 "})
+        EXPECT_TRUE(throwsSaying({"but the header has"}, [&] { firstX(bytes); })) << bytes;
+    for (const char* bytes : {"x,note\n1,7,\n2,8,\n", "x\tnote\n2\t7\t\n5\t8\t\n", "x colour\n2 7 #FF0000\n"})
+        EXPECT_TRUE(throwsSaying({"a cell more than the header"}, [&] { firstX(bytes); })) << bytes;
+
+    std::string wide = "\"x\" \"y\"\n";  // whose rows outlast the reader's buffer
+    for (int k = 0; k < 500; ++k) wide += "\"a\" 7" + std::string(10'000, ' ') + "8\n";
+    EXPECT_EQ(firstX(wide), 7);
 }
 
 TEST_F(CsvReading, TakesGivenNames) {

@@ -8,15 +8,18 @@
 
 namespace eagle::io {
 
-/// Whether a cell is Total, Subtotal, Sum or the like, in any letter case and perhaps with a colon.
+/// Whether a cell is Total, Subtotal, North Total, Sum or the like, in any letter case and perhaps with a colon.
 inline bool labelsTotal(std::string_view cell) {
-    const char first = cell.empty() ? '\0' : static_cast<char>(cell[0] | ' ');
-    if (first != 't' && first != 's' && first != 'g') return false;
     if (cell.ends_with(':')) cell.remove_suffix(1);
-    constexpr std::string_view labels[] = {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"};
-    return std::ranges::any_of(labels, [&](std::string_view label) {
-        return label.size() == cell.size() && strncasecmp(label.data(), &cell.front(), cell.size()) == 0;
-    });
+    if (cell.size() < 3 || cell.back() < 'A') return false;
+    const auto endsIn = [&](std::string_view label) {
+        return label.size() <= cell.size() && label.back() == (cell.back() | ' ') &&
+               strncasecmp(&label.front(), &cell[cell.size() - label.size()], label.size()) == 0;
+    };
+    constexpr std::string_view labels[] = {"total", "totals", "subtotal", "sum", "summe", "gesamt"};
+    return endsIn(" total") || std::ranges::any_of(labels, [&](std::string_view label) {
+               return label.size() == cell.size() && endsIn(label);
+           });
 }
 
 }  // namespace eagle::io
