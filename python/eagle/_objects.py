@@ -14,6 +14,7 @@ from . import _core
 from ._arrays import CPU, Array, device_name, gpu_named
 from ._at_once import announce_read, require_no_block
 from ._errors import ColumnError, Error
+from ._foreign import to_numpy
 from ._refusals import whole
 from ._tally_result import TallyResult
 
@@ -50,13 +51,24 @@ class Placed:
         return device_name(self._gpu)
 
 
+def _complete(value: npt.ArrayLike) -> npt.ArrayLike:
+    """The value itself, unless NumPy would make a number of a missing one in it."""
+    if type(value) not in (float, int):
+        try:
+            for part in value if isinstance(value, list | tuple) else [value]:
+                to_numpy(part)
+        except ValueError as error:
+            raise ColumnError(f"Scalar: its value cannot be read: {error}") from None
+    return value
+
+
 class Scalar(Placed):
     """One number or vector on a device. Recorded calls read it when they run, so it may change between replays."""
 
     _is_result = False
 
     def __init__(self, value: npt.ArrayLike, dtype: npt.DTypeLike | None = None) -> None:
-        self._host = np.array(value, dtype)
+        self._host = np.array(_complete(value), dtype)
         self._values: _core.Values | None = None
         kind = self._host.dtype
         if self._host.ndim > 1 or self._host.size == 0 or kind.kind not in "biuf" or kind.char in "eg":
@@ -80,7 +92,7 @@ class Scalar(Placed):
     @value.setter
     def value(self, value: npt.ArrayLike) -> None:
         require_no_block("Scalar.value", "Set it before the block, or let a kernel work the value out")
-        given = np.asarray(value)
+        given = np.asarray(_complete(value))
         fits = given.shape == self._host.shape and given.dtype.kind in "biuf"
         if fits:
             with np.errstate(all="ignore"):

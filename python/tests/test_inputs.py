@@ -153,6 +153,9 @@ def test_a_missing_value_is_refused(x: Any) -> None:
         lambda: eagle.solve_ode(decay, (0, 1), x, k=1.0),
         lambda: eagle.solve_ode(decay, (0, 9), 1.0, t_eval=x, k=1.0),
         lambda: eagle.grid(k=x),
+        lambda: eagle.Scalar(x),
+        lambda: setattr(eagle.Scalar(X), "value", x),
+        lambda: eagle.Scalar([1.0, np.ma.masked]),
     ]
     for call in calls:
         with pytest.raises(eagle.ColumnError, match="1 of its values is missing"):
