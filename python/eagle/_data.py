@@ -1,9 +1,12 @@
 """Picks the columns that a kernel needs from a mapping or a DataFrame, and leaves the others unread."""
 
 import contextlib
+import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
+
+import numpy as np
 
 from . import _core
 from ._errors import ColumnError, Error
@@ -11,7 +14,11 @@ from ._foreign import is_frame, names_of
 from ._grid import GridColumn
 from ._inputs import Inputs
 from ._kernel import Kernel, arguments_of
+from ._refusals import names_an_option
+from ._results import Columns
 from ._trace import Argument, explore
+from ._trace.columns import INDEX
+from ._vectors import Vectors
 
 T = TypeVar("T")
 
@@ -19,15 +26,22 @@ T = TypeVar("T")
 _needed: "weakref.WeakKeyDictionary[Kernel, dict[tuple[str, ...], list[str]]]" = weakref.WeakKeyDictionary()
 
 
+def _column(data: Any, name: str) -> Any:
+    """`data[name]`, marked as vectors where `data` knows that each of its rows is a sample."""
+    column = data[name]
+    of_records = isinstance(data, np.ndarray) and data.ndim == 1 and column.ndim == 2
+    return Vectors(column, 0) if of_records or (isinstance(data, Columns) and name in data._by_rows) else column
+
+
 class Data:
     """A call's keywords, and behind them the columns of its `data`."""
 
     def __init__(self, operation: str, data: Any, keywords: Mapping[str, Any]) -> None:
         names = [] if data is None else names_of(data)
-        if names is None:
+        if names is None or (names and not any(isinstance(name, str) for name in names)):
             raise ColumnError(
-                f"{operation}: the {type(data).__name__} after the kernel has no name. Pass each column as a keyword, "
-                "as in x=x, or all of them in a dictionary or a DataFrame"
+                f"{operation}: the {type(data).__name__} after the kernel has no names for its columns. Pass each as a "
+                "keyword, as in x=x, or all of them in a dictionary or a DataFrame whose labels are strings"
             )
         self._operation, self._keywords = operation, keywords
         self._data, self._entries = data, dict[str, Any]()
@@ -41,7 +55,7 @@ class Data:
                 raise ColumnError(f"{self._operation}: {count} columns are called '{name}'. Rename or drop the others")
             if count:
                 if renews or name not in self._entries:
-                    self._entries[name] = self._data[name]
+                    self._entries[name] = _column(self._data, name)
                 picked[name] = self._entries[name]
         return {**picked, **self._keywords}
 
@@ -74,13 +88,22 @@ class Data:
                 [*self.names, *self._keywords],
                 lambda name: used.setdefault(name, self.argument(name)),
             )
+        except ColumnError as error:
+            error._locate()  # the fault is the call's, though the kernel's line came upon it
+            raise
         except (TypeError, ValueError, IndexError):
             self._call(self.pick(used)).require_one_length()  # an array that lies the wrong way round baffles a kernel
             raise
-        if all(argument.kind != "array" for argument in [*used.values(), *map(self.argument, self._keywords)]):
-            counting = next((name for name, argument in self.readable() if argument.kind == "array"), "")
-            return [*used, counting]
-        return list(used)
+        if INDEX in used and INDEX in self.names:
+            raise ColumnError(
+                f"{self._operation}: s.index is a sample's position, but there is a column 'index' too, as after "
+                "reset_index(). Drop that column, or pass it as index=... if the kernel is to read it"
+            )
+        if any(argument.kind == "array" for argument in [*used.values(), *map(self.argument, self._keywords)]):
+            return list(used)
+        arrays = (name for name, argument in self.readable() if argument.kind == "array")
+        counting = (name for name in arrays if name != INDEX and not names_an_option(name))
+        return [*used, *itertools.islice(counting, 1)]  # which only says how many samples there are
 
     def _call(self, values: Mapping[str, Any]) -> _core.Call:
         return _core.Call(self._operation, Inputs(self._operation, values).columns())

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import xarray as xr
-from kernels import axpy, decay, halve
+from kernels import axpy, decay, halve, rotate
 
 import eagle
 
@@ -73,7 +73,29 @@ def test_a_table_counts_the_samples_of_a_kernel_that_reads_none_of_it() -> None:
 
     bins = eagle.Tally(1)
     eagle.for_each(count, FRAME, bins=bins)
-    assert bins.result().total == pytest.approx(3)
+    eagle.for_each(count, FRAME.rename(columns={"x": "active"}), bins=bins)
+    assert bins.result().total == pytest.approx(6)
+
+
+def test_a_spare_column_does_not_pass_for_the_index() -> None:
+    @eagle.kernel
+    def number(s: Any) -> None:
+        s.y = s.index
+
+    frame = FRAME[::-1].reset_index()
+    with pytest.raises(eagle.ColumnError, match="a column 'index' too"):
+        eagle.for_each(number, frame, in_place=False)
+    assert eagle.for_each(number, frame, index=frame["index"], in_place=False)["y"].tolist() == [2, 1, 0]
+    assert eagle.for_each(axpy, frame, a=1.0, in_place=False)["y"].tolist() == [5, 3, 2]
+
+
+def test_records_and_results_know_that_their_vectors_are_rows() -> None:
+    records = np.array([([1, 2], 0), ([3, 4], 0)], [("v", "f8", 2), ("mass", "f8")])
+    eagle.for_each(rotate, records, shift=(0.0, 0.0))
+    assert records["v"].tolist() == [[-2, 1], [-4, 3]]
+    new = eagle.for_each(rotate, records, shift=(0.0, 0.0), in_place=False)
+    eagle.for_each(rotate, new, shift=(0.0, 0.0))
+    assert new["v"].tolist() == [[2, -1], [4, -3]]
 
 
 def test_an_ode_takes_the_parameters_that_it_names() -> None:
