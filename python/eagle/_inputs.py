@@ -21,7 +21,7 @@ class Inputs:
         self._values = _with_grids_placed(values) if GridColumn in map(type, values.values()) else dict(values)
         self.views = {name: view for name, value in self._values.items() if (view := View.of(operation, name, value))}
         if lent := [view for view in self.views.values() if view.owner is not None]:
-            _require_paired(lent)
+            require_paired(lent)
         for view in self.views.values():
             if not view.is_plain:
                 shared = next((other.copy for other in earlier if view.is_same(other)), None)
@@ -48,7 +48,7 @@ class Inputs:
         for view in views:
             if view.copy is None:
                 view.copy = view.library.copy(view.array)
-        by_rows = [view.name for view in views if view._rows]
+        by_rows = [view.name for view in views if view.by_rows]
         return lambda: Columns({view.name: view.result() for view in views}, by_rows)
 
     def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
@@ -95,13 +95,13 @@ def _with_grids_placed(values: Mapping[str, Any]) -> dict[str, Any]:
     return dict(values)
 
 
-def _require_paired(views: Collection[View]) -> None:
+def require_paired(views: Collection[View]) -> None:
     """Samples are paired by position, so labels that would pair them otherwise are refused."""
     for first, view in itertools.pairwise(view for view in views if view.dimension is not None):
         if view.dimension != first.dimension:
             view.refuse(
                 f"lies along '{view.dimension}', but '{first.name}' along '{first.dimension}'. Use eagle.grid for all "
-                "their combinations, or pass its .to_numpy() to pair them by position"
+                "their combinations, eagle.vectors for rows of vectors, or its .to_numpy() to pair them by position"
             )
     for first, view in itertools.pairwise(view for view in views if view.index is not None):
         if not view.index.equals(first.index):

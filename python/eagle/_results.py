@@ -15,6 +15,7 @@ from ._objects import Scalar
 from ._status import Status
 from ._tables import Host, Labels, Table, beside, components, on_host
 from ._tabular import Tabular
+from ._view import View
 
 
 def html_table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -149,6 +150,7 @@ class Active:
 
     def __init__(self, scanner: _core.Scanner, library: Library | None) -> None:
         self._scanner = scanner
+        self._flags: View | None = None  # if they came with labels, which a call's columns must then share
         self._library = library or NUMPY
 
     @property

@@ -9,7 +9,7 @@ from ._arrays import CPU, Array, library_of
 from ._at_once import require_made, require_no_block, this_thread
 from ._data import Data
 from ._errors import ColumnError, StepLimitError
-from ._inputs import Inputs, write_back, written_by
+from ._inputs import Inputs, require_paired, write_back, written_by
 from ._kernel import Kernel, Programs
 from ._plugin import Checked, Plugin
 from ._recording import Recording
@@ -69,7 +69,10 @@ def open_call(
         except ColumnError:
             pass
     inputs = Inputs(operation, values, recording.copied if recording else ())
-    return new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample), inputs
+    call = new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample)
+    if only is not None and only._flags is not None:
+        require_paired([only._flags, *inputs.views.values()])
+    return call, inputs
 
 
 def bind(
@@ -240,7 +243,9 @@ def compact_on(recording: Recording | None, flags: Array, out: Active | None) ->
     call, inputs = open_call("compact", {"flags": flags}, recording, None, 0)
     with recording.adding(inputs, ()) if recording else contextlib.nullcontext():
         scanner = call.compact(None if out is None else out._scanner)
-    return Active(scanner, call.library) if out is None else out
+    active = Active(scanner, call.library) if out is None else out
+    active._flags = inputs.views["flags"] if inputs and inputs.views["flags"].owner is not None else None
+    return active
 
 
 def compact(flags: Array, /, *, out: Active | None = None) -> Active:

@@ -30,7 +30,7 @@ class View:
     def __init__(
         self, operation: str, name: str, array: Any, sample_axis: int | None, mark: Callable[[Array], object] | None
     ) -> None:
-        self._operation, self.name, self.mark, self._rows = operation, name, mark, sample_axis == 0
+        self._operation, self.name, self.mark, self.by_rows = operation, name, mark, sample_axis == 0
         library = library_of(type(array))
         if library is None:
             self.owner = array
@@ -41,8 +41,8 @@ class View:
         if sample_axis is not None and len(shape := np.shape(array)) != 2:
             self.refuse(f"has the shape {tuple(shape)}, but eagle.vectors takes a 2-D array. Pass numbers without it")
         if library is None and array.ndim and mark is not _core.Table:
-            self.dimension, self.index = labels_of(self.owner, 0 if self._rows else -1)
-        self.array = array.T if self._rows else array
+            self.dimension, self.index = labels_of(self.owner, 0 if self.by_rows else -1)
+        self.array = array.T if self.by_rows else array
         self.library: Library = library or NUMPY
 
         #: A NumPy array at the same addresses, or None where they are unknown. On a GPU it must not be read.
@@ -92,7 +92,7 @@ class View:
     def result(self) -> Array:
         """The copy, the way round that the caller's array is. JAX transposes into new memory."""
         assert self.copy is not None
-        return self.copy.T if self._rows else self.copy
+        return self.copy.T if self.by_rows else self.copy
 
     def is_same(self, other: "View") -> bool:
         """Whether both show the same numbers at the same addresses."""

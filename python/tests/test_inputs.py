@@ -176,6 +176,9 @@ def test_labels_that_would_pair_the_samples_otherwise_are_refused() -> None:
             eagle.for_each(axpy, series.to_frame("y"), x=other, a=1.0, in_place=False)
         with pytest.raises(eagle.ColumnError, match="another index"):
             eagle.solve_ode(decay, (0, 1), [series, 0.0], k=other)
+        with pytest.raises(eagle.ColumnError, match="'array' has another index than 'flags'"):
+            eagle.reduce("sum", series, only=eagle.compact(other > 1))
+    assert eagle.reduce("sum", series, only=eagle.compact(series > 1)) == 6
     with pytest.raises(eagle.ColumnError, match="'x' lies along 'b', but 'y' along 'a'"):
         eagle.for_each(axpy, y=xr.DataArray(X.copy(), dims="a"), x=xr.DataArray(X, dims="b"), a=1.0)
     i = pd.Series([3, 2, 1, 0], index=series.index)
