@@ -84,22 +84,26 @@ def solve_ode(
     for name in columns:
         if name == state or name in named or name in _NOT_OPTIONS:
             raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
-    parameters = columns if data is None else _parameters(fun, data, columns, state)
+    model: Plugin | System
+    if not isinstance(fun, Plugin):
+        model = System(
+            _function("fun", fun), _events(events), stop and _function("stop", stop), _method(method), len(args)
+        )
+    elif method or events or stop or args:
+        raise ColumnError("solve_ode: a plugin brings its own method and events, and takes columns by name")
+    else:
+        model = fun
+    parameters = columns if data is None else _parameters(model, data, columns, state)
     begin = start(y0, named | parameters | {_SPAN[0]: t_span[0], _SPAN[1]: t_span[1]})
     call = new_call("solve_ode", {state: begin.column, **begin.others}, fresh=True)
     given: dict[str, Any] = {}
 
-    if isinstance(fun, Plugin):
-        if method or events or stop or args:
-            raise ColumnError("solve_ode: a plugin brings its own method and events, and takes columns by name")
-        program = fun._ode.of(call, *_SPAN)
+    if isinstance(model, Plugin):
+        program = model._ode.of(call, *_SPAN)
     else:
-        system = System(
-            _function("fun", fun), _events(events), stop and _function("stop", stop), _method(method), len(args)
-        )
-        if not system.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
+        if not model.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
             raise ColumnError(f"solve_ode: t_span[1] is {t_span[1]}, but no terminal event or stop could end a sample")
-        program, traced = _program(system, call, frozenset(parameters.keys() - columns), begin)
+        program, traced = _program(model, call, frozenset(parameters.keys() - columns), begin)
         given |= {"share": _SHARE_IF_TIMED} if traced.reads_time and traced.adaptive else {}
 
     times = None if t_eval is None else _times(t_eval, t_span)
@@ -115,16 +119,17 @@ def _state_of(plugin: Plugin) -> str:
     return next((name for name, (role, _, _) in plugin.columns.items() if role == "state"), STATE)
 
 
-def _parameters(fun: Function | Plugin, args: Any, columns: dict[str, Any], state: str) -> dict[str, Any]:
-    """The keywords, and the columns of the mapping `args` that `fun` takes."""
+def _parameters(model: Plugin | System, args: Any, columns: dict[str, Any], state: str) -> dict[str, Any]:
+    """The keywords, and the columns of the mapping `args` that the model's functions name."""
     if not any(isinstance(name, str) for name in names_of(args) or ()):
         raise ColumnError("solve_ode: args must be a tuple, as in args=(k,), or a mapping or DataFrame of parameters")
     data = Data("solve_ode", args, columns)
-    if isinstance(fun, Plugin):
-        names = fun._names
+    if isinstance(model, Plugin):
+        names = model._names
     else:
-        own, takes_any = _keywords(_function("fun", fun))
-        names = own[2:] + ([name for name, _ in data.readable() if name not in own] if takes_any else [])
+        names = [name for function in model.functions if function for name in _keywords(function)[0][2:]]
+        own, takes_any = _keywords(model.slope)
+        names += [name for name, _ in data.readable() if name not in own] if takes_any else []
     parameters = data.pick(name for name in names if name not in (state, "y0"))
     if data.names and not parameters.keys() & set(names_of(args) or ()):
         raise ColumnError(

@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, library_of, namespace_of
 from ._errors import ColumnError
+from ._grid import GridColumn
 from ._inputs import Inputs
 from ._trace import Argument
 from ._trace.ode import STATE, System, trace_ode
@@ -21,7 +22,7 @@ class Start(NamedTuple):
     column: object  # the same, as the extension takes it
     others: dict[str, Any]  # and so the other columns
     lone: bool = False  # whether the call is about one sample, without any array
-    doubtful: bool = False  # whether y0 is k numbers, and the parameters alone make k samples of it
+    doubtful: bool = False  # whether y0 is k numbers, and parameters that could be meant for them make k samples
 
 
 def start(y0: Any, others: Mapping[str, Any]) -> Start:
@@ -31,10 +32,14 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     arrays = {name: view.contiguous for name, view in inputs.views.items() if view.is_per_sample}
     columns = inputs.columns()
     parts = {name: columns.pop(name) for name in given}
+    spans = [name for name in arrays if name.startswith("t_span[")]
+    for name in spans:
+        if "int" in str(arrays[name].dtype) and "64" in str((times := _as_real(arrays[name])).dtype):
+            columns[name] = times  # JAX may have no float64, and float32 would round them
 
     if "y0" in arrays:
         y, view = arrays["y0"], inputs.views["y0"]
-        y = view.library.copy(_zeros_like(y) + y if re.search("int|bool", str(y.dtype)) else y)
+        y = view.library.copy(_as_real(y))
         return Start(y, view.mark(y) if view.mark else y, columns)
 
     own = [arrays[name] for name in parts if name in arrays]
@@ -53,12 +58,17 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     if not listed:
         return Start(rows[0], rows[0], columns, model is None)
     y = namespace_of(zeros).stack(rows)
-    doubtful = 1 < len(rows) == len(zeros) and not own and not any(name.startswith("t_span[") for name in arrays)
+    doubtful = 1 < len(rows) == len(zeros) and not own and not spans
+    doubtful = doubtful and not all(inputs.views[name].mark or isinstance(others[name], GridColumn) for name in arrays)
     return Start(y, _core.Vectors(y), columns, model is None, doubtful)
 
 
 def _is_real(part: Any) -> bool:
     return library_of(type(part)) is not None and "complex" not in str(part.dtype)
+
+
+def _as_real(array: Array) -> Array:
+    return _zeros_like(array) + array if re.search("int|bool", str(array.dtype)) else array
 
 
 def _zeros_like(array: Array) -> Array:

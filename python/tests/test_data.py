@@ -107,6 +107,23 @@ def test_an_ode_takes_the_parameters_that_it_names() -> None:
         eagle.solve_ode(decay, (0, 1), 1.0, args=FRAME.k)
 
 
+def test_an_event_does_not_fall_back_on_a_default_that_the_table_replaces() -> None:
+    def reached(t: Any, y: Any, k: Any, x: Any = 0.5) -> Any:
+        return y - x
+
+    vars(reached).update(terminal=True)
+    with pytest.raises(eagle.TraceError, match=r"decay\(\) got an unexpected keyword argument 'x'"):
+        eagle.solve_ode(decay, (0, 9), 8.0, args=FRAME, events=reached)
+
+
+def test_a_grid_of_whole_times_and_as_many_points_as_components(xp: Any) -> None:
+    grid = eagle.grid(end=[1, 2])
+    y = eagle.solve_ode(decay, (0, grid["end"]), xp.put([1.0, 1.0]), k=1.0).y
+    assert xp.get(y) == pytest.approx(np.exp([-1, -2]), rel=1e-5)
+    y = eagle.solve_ode(decay, (0, 1), [1.0, 3.0], k=grid["end"]).y
+    assert y == pytest.approx(np.outer([1, 3], np.exp([-1, -2])), rel=1e-5)
+
+
 def test_two_columns_of_one_name_are_refused() -> None:
     with pytest.raises(eagle.ColumnError, match="2 columns are called 'x'"):
         eagle.for_each(axpy, pd.concat([FRAME, FRAME.x], axis=1), a=1.0, in_place=False)
