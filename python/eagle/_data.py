@@ -14,7 +14,7 @@ from ._foreign import is_frame, names_of
 from ._grid import GridColumn
 from ._inputs import Inputs
 from ._kernel import Kernel, arguments_of
-from ._refusals import names_an_option
+from ._refusals import names_an_option, refuse_unnamed
 from ._results import Columns
 from ._trace import Argument, explore
 from ._trace.columns import INDEX
@@ -39,10 +39,7 @@ class Data:
     def __init__(self, operation: str, data: Any, keywords: Mapping[str, Any]) -> None:
         names = [] if data is None else names_of(data)
         if names is None or (names and not any(isinstance(name, str) for name in names)):
-            raise ColumnError(
-                f"{operation}: the {type(data).__name__} after the kernel has no names for its columns. Pass each as a "
-                "keyword, as in x=x, or all of them in a dictionary or a DataFrame whose labels are strings"
-            )
+            refuse_unnamed(operation)
         self._operation, self._keywords = operation, keywords
         self._data, self._entries = data, dict[str, Any]()
         self.names = tuple(name for name in names if isinstance(name, str) and name not in keywords)

@@ -16,6 +16,7 @@ from ._inputs import Inputs
 from ._objects import Tally
 from ._refusals import names_an_option, refuse_keyword
 from ._trace import Argument, Traced, trace
+from ._trace.errors import is_tracing
 
 
 def arguments_of(call: _core.Call) -> dict[str, Argument]:
@@ -110,7 +111,15 @@ class Kernel:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Calls the plain function, as another kernel may."""
-        return self._function(*arguments, **keywords)
+        try:
+            return self._function(*arguments, **keywords)
+        except (TypeError, AttributeError) as error:
+            if is_tracing():
+                raise
+            raise ColumnError(
+                f"{self.__name__}: a direct call only runs the plain function, which failed: {error}. To run the kernel "
+                f"on arrays, write eagle.for_each({self.__name__}, x=x, ...), or eagle.run_until_done"
+            ) from error
 
     def save(self, path: str | os.PathLike[str], /, **columns: Any) -> None:
         """Writes a plugin, for `eagle.load`, the `eagle` command or C++.

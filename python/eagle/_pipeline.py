@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _core, _run
 from ._arrays import CPU, Array, device_name, gpu_named
@@ -14,7 +14,7 @@ from ._kernel import Kernel, Programs
 from ._objects import Scalar
 from ._plugin import Checked, Plugin
 from ._recording import Recording
-from ._refusals import whole
+from ._refusals import refuse_unnamed, whole
 from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
 from ._status import Status
@@ -71,11 +71,13 @@ class Pipeline:
         kernel: Kernel | Plugin,
         data: Any = None,
         /,
-        *,
+        *unnamed: NoReturn,
         only: Active | None = None,
         first_sample: int = 0,
         **columns: Any,
     ) -> None:
+        if unnamed:
+            refuse_unnamed("for_each")
         _run.require_kernel("for_each", kernel)
         record = self._recorder("for_each", kernel, kernel._once, data, columns, only, first_sample)
         self._note_kernel(f"for_each {kernel.__name__}", self._recording.add(lambda recording: record(recording, 1))[1])
@@ -85,12 +87,14 @@ class Pipeline:
         kernel: Kernel | Plugin,
         data: Any = None,
         /,
-        *,
+        *unnamed: NoReturn,
         max_steps: int = MAX_STEPS,
         only: Active | None = None,
         first_sample: int = 0,
         **columns: Any,
     ) -> Outcome:
+        if unnamed:
+            refuse_unnamed("run_until_done")
         _run.require_kernel("run_until_done", kernel)
         limit = _run.step_limit("run_until_done", max_steps)
         record = self._recorder("run_until_done", kernel, kernel._until_done, data, columns, only, first_sample)

@@ -4,7 +4,7 @@ import difflib
 import operator
 import random
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -69,6 +69,13 @@ def refuse_keyword(name: str, columns: Collection[str], kind: str, lacking: Sequ
         cure = "Leave it out"
     read = ", ".join(columns) or ("t and y" if kind == "ode" else "its index")
     return f"it reads no column '{name}', but only {read}. {cure}"
+
+
+def refuse_unnamed(operation: str) -> NoReturn:
+    raise ColumnError(
+        f"{operation}: a value after the kernel has no name. Pass each column and option as a keyword, as in x=x, or "
+        "the columns in one dictionary or DataFrame whose labels are strings"
+    )
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

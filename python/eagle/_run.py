@@ -1,19 +1,20 @@
 """The calls that run at once. A Pipeline records the same ones through the helpers here."""
 
 import contextlib
-from collections.abc import Callable, Collection
-from typing import Any, Literal, get_args, overload
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Literal, NoReturn, get_args, overload
 
 from . import _core
 from ._arrays import CPU, Array, library_of
 from ._at_once import require_made, require_no_block, this_thread
 from ._data import Data
 from ._errors import ColumnError, StepLimitError
+from ._foreign import is_frame
 from ._inputs import Inputs, require_paired, write_back, written_by
 from ._kernel import Kernel, Programs
 from ._plugin import Checked, Plugin
 from ._recording import Recording
-from ._refusals import whole
+from ._refusals import refuse_unnamed, whole
 from ._results import Active, Columns, Outcome
 from ._view import View
 from ._watch import main_threads_watch, watched
@@ -68,6 +69,8 @@ def open_call(
             return new_call(operation, values, None, only, first_sample), None
         except ColumnError:
             pass
+    if is_frame(values.get("data")) or isinstance(values.get("data"), Mapping):
+        raise ColumnError(f"{operation}: 'data' holds several columns. Pass it right after the kernel, without data=")
     inputs = Inputs(operation, values, recording.copied if recording else ())
     call = new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample)
     if only is not None and only._flags is not None:
@@ -154,7 +157,7 @@ def for_each(
     kernel: Kernel | Plugin,
     data: Any = None,
     /,
-    *,
+    *unnamed: NoReturn,
     in_place: bool = True,
     only: Active | None = None,
     first_sample: int = 0,
@@ -166,6 +169,8 @@ def for_each(
     With `in_place=False` the arrays stay as they are, and it returns new ones for the columns that the kernel writes.
     `only` restricts it to some samples. `first_sample` is the index of the arrays' first one in a larger ensemble.
     """
+    if unnamed:
+        refuse_unnamed("for_each")
     call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
     try:
         watch = main_threads_watch() if call.gpu == CPU else None
@@ -180,7 +185,7 @@ def run_until_done(
     kernel: Kernel | Plugin,
     data: Any = None,
     /,
-    *,
+    *unnamed: NoReturn,
     max_steps: int = MAX_STEPS,
     progress: bool = False,
     in_place: bool = True,
@@ -194,6 +199,8 @@ def run_until_done(
     Ctrl-C stops it after a whole step. `progress` shows a bar. With `in_place=False` the outcome's `columns` are the
     new arrays. The rest is as for `for_each`.
     """
+    if unnamed:
+        refuse_unnamed("run_until_done")
     limit = step_limit("run_until_done", max_steps)
     call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
     try:

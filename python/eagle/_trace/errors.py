@@ -28,6 +28,10 @@ _latest: ContextVar[TraceError | None] = ContextVar("latest", default=None)
 after_call: ContextVar[ExitStack | None] = ContextVar("after_call", default=None)
 
 
+def is_tracing() -> bool:
+    return after_call.get() is not None
+
+
 def asked_by_user() -> bool:
     """Whether the caller's caller is the user's code."""
     return not is_library(sys._getframe(2).f_globals.get("__name__", ""))

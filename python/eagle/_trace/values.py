@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._foreign import is_foreign
 from .._objects import Placed
 from . import graph
 from .errors import NO_SIZE, STACK, asked_by_user, refuse, refuse_number, refuse_truth, suggestion
@@ -250,6 +251,11 @@ def lift(x: Any) -> Any:
         return wrap(np.stack([cells(part, dtype) for part in parts]))
     if isinstance(x, Placed):
         refuse(f"a kernel cannot capture a {type(x).__name__}. Pass it as a keyword of the call, and read it from s.")
+    if not hasattr(type(x), "ADVICE") and is_foreign(x):
+        refuse(
+            f"a kernel cannot compute with a captured {type(x).__name__}. Pass it as a keyword of the call if it has a "
+            "value for each sample, or else capture a NumPy array of it."
+        )
     refuse(getattr(type(x), "ADVICE", f"a kernel computes with numbers and vectors of them, not with {x!r:.60}."))
 
 
