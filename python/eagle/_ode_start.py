@@ -15,6 +15,7 @@ from ._grid import GridColumn
 from ._inputs import Inputs
 from ._trace import Argument
 from ._trace.ode import STATE, System, trace_ode
+from ._vectors import Vectors
 
 
 class Start(NamedTuple):
@@ -59,7 +60,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
         return Start(rows[0], rows[0], columns, model is None)
     y = namespace_of(zeros).stack(rows)
     doubtful = 1 < len(rows) == len(zeros) and not own and not spans
-    doubtful = doubtful and not all(inputs.views[name].mark or isinstance(others[name], GridColumn) for name in arrays)
+    doubtful = doubtful and not all(isinstance(others[name], GridColumn | Vectors) for name in arrays)
     return Start(y, _core.Vectors(y), columns, model is None, doubtful)
 
 
