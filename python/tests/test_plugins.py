@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 from kernels import axpy
 
@@ -69,6 +70,26 @@ def test_a_plugin_takes_what_it_declares_from_a_mapping(saved: Path) -> None:
 def test_a_plugins_columns_are_checked(saved: Path, columns: dict[str, Any], message: str) -> None:
     with pytest.raises(eagle.ColumnError, match=message):
         eagle.for_each(eagle.load(saved), y=np.ones(1), **columns)
+
+
+def test_a_kernel_is_saved_from_any_example_that_a_call_takes(monkeypatch: pytest.MonkeyPatch) -> None:
+    def declared(**examples: Any) -> list[tuple[str, int]]:
+        traces: list[Traced] = []
+        monkeypatch.setattr(_compile, "save", lambda traced, path: traces.append(traced))
+        axpy.save("unwritten.eagle", **examples)
+        columns = {column.name: (column.dtype.name, column.components) for column in traces[0].columns}
+        return [columns[name] for name in examples]
+
+    rows, numbers = np.zeros((5, 3)), ("float64", 0)
+    assert declared(y=rows[:, 0], x=pd.Series([1], dtype="int32"), a=np.ones(2, ">f4")) == [
+        numbers,
+        ("int32", 0),
+        ("float32", 0),
+    ]
+    for vectors in (eagle.vectors(rows), pd.DataFrame(rows), rows.T, np.zeros((3, 1))):
+        assert declared(y=vectors, x=eagle.grid(x=[1.0])["x"], a=1.0) == [("float64", 3), numbers, numbers]
+    with pytest.raises(eagle.ColumnError, match="sample_axis=0"):
+        declared(y=rows, x=1.0, a=1.0)
 
 
 def test_mistakes_with_plugins_are_named(saved: Path, tmp_path: Path) -> None:
