@@ -1,7 +1,6 @@
 """Picks the columns that a kernel needs from a mapping or a DataFrame, and leaves the others unread."""
 
 import contextlib
-import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ import numpy as np
 from . import _core
 from ._errors import ColumnError, Error
 from ._foreign import is_frame, names_of
-from ._grid import GridColumn
+from ._grid import Grid, GridColumn
 from ._inputs import Inputs
 from ._kernel import Kernel, arguments_of
 from ._refusals import names_an_option, refuse_unnamed
@@ -98,9 +97,14 @@ class Data:
             )
         if any(argument.kind == "array" for argument in [*used.values(), *map(self.argument, self._keywords)]):
             return list(used)
-        arrays = (name for name, argument in self.readable() if argument.kind == "array")
-        counting = (name for name in arrays if name != INDEX and not names_an_option(name))
-        return [*used, *itertools.islice(counting, 1)]  # which only says how many samples there are
+        return [*used, *self._counting()[:1]]
+
+    def _counting(self) -> list[str]:
+        """The columns that can say how many samples there are, for a kernel that reads no array. They must agree."""
+        arrays = [name for name, argument in self.readable() if argument.kind == "array"]
+        if not isinstance(self._data, Grid):  # whose columns do agree, and may be huge
+            self._call(self.pick(arrays)).require_one_length()
+        return [name for name in arrays if name != INDEX and not names_an_option(name)]
 
     def _call(self, values: Mapping[str, Any]) -> _core.Call:
         return _core.Call(self._operation, Inputs(self._operation, values).columns())

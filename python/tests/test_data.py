@@ -75,6 +75,8 @@ def test_a_table_counts_the_samples_of_a_kernel_that_reads_none_of_it() -> None:
     eagle.for_each(count, FRAME, bins=bins)
     eagle.for_each(count, FRAME.rename(columns={"x": "active"}), bins=bins)
     assert bins.result().total == pytest.approx(6)
+    with pytest.raises(eagle.ColumnError, match="'x' has the length 9, but 'edges' has 2"):
+        eagle.for_each(count, {"edges": np.arange(2), "x": np.ones(9)}, bins=bins)
 
 
 def test_a_spare_column_does_not_pass_for_the_index() -> None:
