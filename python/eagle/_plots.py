@@ -35,6 +35,11 @@ def column(table: Table, name: str | None, over: Grid | None, ax: "Axes | None",
             f"plot: a map has two axes, but the grid varies {', '.join(varied)}. Take a slice of grid.reshape(values), "
             "and draw that with Matplotlib"
         )
+    if endless := [key for key, axis in varied.items() if not np.isfinite(axis).all()]:
+        raise ColumnError(
+            f"plot: the axis {endless[0]} has values that are not finite, which have no place in a picture. Leave them "
+            "out of grid.reshape(values), and draw that with Matplotlib"
+        )
     ax = _axes(ax)
     if not over.size:
         return ax

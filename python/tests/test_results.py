@@ -148,3 +148,9 @@ def test_a_missing_extra_is_named(monkeypatch: pytest.MonkeyPatch, package: str,
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=rf"{method} needs {package}.*eagle-ensemble\[{extra}\]"):
         getattr(tally_result(), method)()
+
+
+@pytest.mark.parametrize("axes", [{"a": [1, 2, 3, np.inf]}, {"a": [1, np.nan], "b": [1, 2]}])
+def test_an_axis_that_is_not_finite_is_not_drawn(axes: dict[str, Any]) -> None:
+    with pytest.raises(eagle.ColumnError, match="the axis a has values that are not finite"):
+        eagle.Tally(4).result().plot(over=eagle.grid(**axes))
