@@ -28,7 +28,7 @@ public:
 
     /// Moves to the next row that is no total.
     bool next() {
-        if (peeked_) return *std::exchange(peeked_, std::nullopt);
+        if (const std::optional<bool> peeked = std::exchange(peeked_, std::nullopt)) return *peeked;
         bool hasRow = table.next();
         for (; hasRow && findLabel() && addsUp(); hasRow = table.next()) {
             noteSparingly(totals_, [&] { return table.describe(*label_) + " is a total, and is left out"; });
@@ -54,7 +54,7 @@ public:
     /// is out of date; then this names its label.
     std::optional<std::string> endRow() {
         if (!label_ || std::exchange(hasNamesake_, true)) return std::nullopt;
-        const std::string label = table.describe(*label_) + " labels a row that is no sum of those above";
+        std::string label = table.describe(*label_) + " labels a row that is no sum of those above";
         peeked_ = next();
         if (!*peeked_) return label;
         note(label, ", so it is a sample");

@@ -60,7 +60,7 @@ public:
         if (layout_.from) blocks[Task::from] = lanes[*layout_.from];
         if (layout_.to) blocks[Task::to] = lanes[*layout_.to];
         if (!idle.empty()) blocks[Task::listed] = detail::Block::of(running());
-        if (goesOn && layout_.time) blocks[Task::from] = startingTimes(job, *layout_.time);
+        if (layout_.continues && layout_.time) blocks[Task::from] = startingTimes(job, *layout_.time);
         if (goesOn) blocks[Task::draws] = firstDraws();
         return blocks;
     }
@@ -97,18 +97,14 @@ public:
         for (std::size_t row = 0; row < count; ++row) {
             const bool isIdle = nextIdle != idle.end() && nextIdle->row == row;
             for (const auto& [k, isCarried] : std::span(layout_.origins).first(layout_.origins.size() - 1)) {
-                const bool isGap = isIdle && k && lacks(row, *k);
-                if (isGap && format == io::Format::Csv) {
-                    output.text("");
-                } else if (isCarried || !k) {
-                    output.copy({carried.data() + bound[0], bound[1] - bound[0]});
+                if (isIdle && k && lacks(row, *k) && (!isCarried || format == io::Format::Csv)) {
+                    writeGap(output, format, layout_.lanes[*k].type);
+                } else if (k && !isCarried) {
+                    output.number(layout_.lanes[*k].type, values[*k].data() + row * sizes[*k]);
                 } else {
-                    const NumberType type = layout_.lanes[*k].type;
-                    const std::uint64_t standIn = isGap ? bitsOf(standInFor(type), type) : 0;
-                    output.number(type,
-                                  isGap ? static_cast<const void*>(&standIn) : values[*k].data() + row * sizes[*k]);
+                    output.copy({carried.data() + bound[0], bound[1] - bound[0]});
                 }
-                bound += isCarried ? 1 : 0;
+                bound += isCarried;
             }
             const Status status = isIdle ? (nextIdle++)->status : values[layout_.statusLane].as<Status>()[row];
             std::string& statusName = statusNames[static_cast<std::size_t>(status)];
@@ -163,6 +159,11 @@ private:
             if (!lane.source && lane.isCount) written.as<std::uint32_t>()[each.row] = 0;
         }
         return written;
+    }
+
+    static void writeGap(io::TableWriter& output, io::Format format, NumberType type) {
+        const std::uint64_t standIn = bitsOf(standInFor(type), type);
+        format == io::Format::Csv ? output.text("") : output.number(type, &standIn);
     }
 
     /// Whether a row comes with no value for a lane.

@@ -1,6 +1,7 @@
 #include "OrbitReader.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "SolarSystem.h"
 
@@ -38,6 +39,12 @@ OrbitReader::OrbitReader(const TableReader& table)
       q_(findColumn(table, {"q", "perihelion_dist"}, "au")),
       epoch_(table, "epoch", {"epoch_year", "epoch_month", "epoch_day"}),
       tp_(table, "tp", {"year_of_perihelion", "month_of_perihelion", "day_of_perihelion"}) {
+    // A header in capitals cannot tell q from Q, but no catalogue gives an orbit by its aphelion alone.
+    const auto isInCapitals = [](const std::string& heading) {
+        return std::ranges::none_of(heading, [](unsigned char c) { return std::islower(c) != 0; });
+    };
+    if (!q_ && !a_ && std::ranges::all_of(table.header(), isInCapitals)) q_ = findColumn(table, {"Q"}, "au");
+
     std::string lacks;
     const auto need = [&](bool found, const char* what) {
         if (!found) lacks.append(lacks.empty() ? "it needs " : "; it needs ").append(what);

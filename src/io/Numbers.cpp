@@ -42,8 +42,10 @@ std::optional<long double> wholeValue(std::string_view text) {
     return (text[0] == '-' ? -1 : 1) * (fits ? static_cast<long double>(size) : HUGE_VALL);
 }
 
-// Takes only up to 15 digits, perhaps with a point. A double holds them and their scale, so dividing rounds once.
+// Takes only up to 15 digits, with a minus or a point. A double holds them and their scale: dividing rounds once.
 bool parseShortDouble(std::string_view text, double& value) {
+    const bool isNegative = text.starts_with('-');
+    text.remove_prefix(isNegative);
     if (text.empty() || text.size() > 15 || text == ".") return false;
     std::int64_t whole = 0;
     std::int64_t scale = 0;
@@ -52,7 +54,7 @@ bool parseShortDouble(std::string_view text, double& value) {
         scale = c == '.' ? 1 : 10 * scale;
         whole = c == '.' ? whole : 10 * whole + (c - '0');
     }
-    value = static_cast<double>(whole) / static_cast<double>(std::max<std::int64_t>(scale, 1));
+    value = static_cast<double>(whole) / static_cast<double>(std::max<std::int64_t>(scale, 1) * (1 - 2 * isNegative));
     return true;
 }
 

@@ -223,7 +223,7 @@ TEST_F(CsvReading, RoundsShortDecimalsAsTheCLibraryDoes) {
     std::string bytes = "x\n";
     for (std::string& cell : cells) {
         cell = std::to_string(random()).substr(0, 1 + random() % 17);
-        bytes += cell.insert(random() % (cell.size() + 1), 1, '.') + '\n';
+        bytes += cell.insert(random() % (cell.size() + 1), 1, '.').insert(0, random() % 2, '-') + '\n';
     }
     TableReader table(save(bytes));
     for (const std::string& cell : cells) {

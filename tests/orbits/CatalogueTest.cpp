@@ -169,6 +169,11 @@ TEST_F(Catalogue, TakesNanForAnEmptyCellInNpy) {
     EXPECT_EQ(readCatalogue(folder / "table.npy", notes).at(0).state, stateAfterPerihelion({0.5, 2, 10, 20, 30, 0}));
 }
 
+TEST_F(Catalogue, AHeaderInCapitalsMayHaveThePerihelion) {
+    const std::string row = "\n1,1.25,10,20,30,2451500.5\n";
+    expectStart("E,Q,I,NODE,PERI,TP" + row, read("e,q,i,node,peri,tp" + row).at(0).state, 2451500.5);
+}
+
 TEST_F(Catalogue, LeavesOutATotalAndTakesWhatTheFileCannotTell) {
     const State state = stateFrom({0.125, 1.458, 10, 20, 30, 40});
     const auto objects = read("name,e,a,i,om,w,ma\nEros,0.125,1.458,10,20,30,40\nTotal,0.125,1.458,10,20,30,40\n");
