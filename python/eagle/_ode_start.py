@@ -69,7 +69,9 @@ def _is_real(part: Any) -> bool:
 
 
 def _as_real(array: Array) -> Array:
-    return _zeros_like(array) + array if re.search("int|bool", str(array.dtype)) else array
+    kind = getattr(array.dtype, "kind", None)  # PyTorch has none, and NumPy takes microseconds to name a dtype
+    is_whole = kind in "biu" if kind else re.search("int|bool", str(array.dtype))
+    return _zeros_like(array) + array if is_whole else array
 
 
 def _zeros_like(array: Array) -> Array:
