@@ -6,7 +6,6 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
-import dask.array
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -135,7 +134,7 @@ def test_contiguous_values_are_not_copied() -> None:
     "x",
     [
         np.ma.array(X, mask=[0, 1, 0, 0]),
-        dask.array.ma.masked_array(X, [0, 1, 0, 0]),
+        lambda: pytest.importorskip("dask.array").ma.masked_array(X, [0, 1, 0, 0]),
         pd.Series([1, None, 2, 3], dtype="Int64"),
         pd.Series([1, None, 2, 3], dtype="float64[pyarrow]"),
         pd.Series([1, None, 2, 3], dtype="category"),
@@ -146,6 +145,7 @@ def test_contiguous_values_are_not_copied() -> None:
     ids=lambda x: type(x).__name__,
 )
 def test_a_missing_value_is_refused(x: Any) -> None:
+    x = x() if callable(x) else x
     calls: list[Callable[[], object]] = [
         lambda: eagle.for_each(axpy, y=np.ones(4), x=x, a=1.0),
         lambda: eagle.for_each(look_up, y=np.ones(1), values=eagle.table(x), i=np.zeros(1, int)),

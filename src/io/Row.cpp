@@ -107,7 +107,7 @@ void Row::cut(std::string_view text, char separator) {
 // A quote closes its cell only where the cell ends. One within is doubled, or among blanks escaped as R does it.
 void Row::copyQuoted(Cursor& cursor) {
     const char*& from = cursor.from;
-    for (++from; from < cursor.end && !(lines_ > 1 && cursor.hasStrayQuote); *cursor.to++ = *from++) {
+    for (++from; from < cursor.end && (lines_ == 1 || !cursor.hasStrayQuote); *cursor.to++ = *from++) {
         if ((*from == '"' || (*from == '\\' && cursor.separator == blanks)) && cursor.at(from + 1) == '"') {
             ++from;
         } else if (*from == '"') {

@@ -37,7 +37,7 @@ public:
         if (isQuoted && countsInPlaceOfData && !hasQuotedEnd_) return true;
         if (wider_ < rows_ || gain != 0) return wider_ == rows_ && gain > 0;
         if (isFilled_) return isQuoted || (countsInPlaceOfData && header.separator != ',');
-        if (required.empty() || !(isQuoted || whole_ == rows_)) return false;
+        if (required.empty() || (!isQuoted && whole_ < rows_)) return false;
         input.fail("each row has a cell more than the header on line ", header.line, ". If the first is the row's ",
                    "name, start the header with a name for it; if not, end the header with a separator too");
     }

@@ -246,8 +246,8 @@ TEST_F(Rows, AnInputThatChangesIsAnErrorAndLeavesNoOutput) {
 
 TEST_P(RowsOn, ACheckpointKeepsTheChunksThatAMendLeftAlone) {
     std::string table = "place,length\n";
-    for (int k = 0; k < 1000; ++k) table += text(k, ',', k == 100 ? "" : k == 900 ? "x" : "3", '\n');
-    save(table);
+    for (int k = 0; k < 1000; ++k) table += text(k, ',', k == 900 ? "x" : "3", '\n');
+    save(table.erase(table.find("\n100,3") + 5, 1));
     const std::string line = stroll + "-i table.csv -o - ";
     printedWith(1, line + "--chunk 64 --checkpoint saved");
     const std::string gappy = printedWith(3, "sed -i s/x/4/ table.csv; " + line);

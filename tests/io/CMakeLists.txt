@@ -1,4 +1,5 @@
 if(TARGET eagle::io)
-    eagle_add_test(io HOST CsvReaderTest.cpp CsvWriterTest.cpp NpyTest.cpp LINK eagle::io)
+    find_package(ZLIB REQUIRED)
+    eagle_add_test(io HOST CsvReaderTest.cpp CsvWriterTest.cpp NpyTest.cpp LINK eagle::io ZLIB::ZLIB)
     eagle_optimise_less(test_io 0)
 endif()

@@ -1,5 +1,6 @@
 #include <eagle/io.h>
 #include <support/Throws.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -233,9 +234,9 @@ TEST_F(CsvReading, RoundsShortDecimalsAsTheCLibraryDoes) {
 }
 
 TEST_F(CsvReading, UnpacksGzipAndRefusesItDamaged) {
-    save("name,x\nEros,1\n", "plain");
-    ASSERT_EQ(std::system(("cd '" + folder.string() + "' && gzip <plain >packed").c_str()),
-              0);  // NOLINT(bugprone-command-processor)
+    auto* const file = gzopen((folder / "packed").c_str(), "wb");
+    gzputs(file, "name,x\nEros,1\n");
+    ASSERT_EQ(gzclose(file), Z_OK);
     std::string packed = load("packed");
     EXPECT_EQ(read(packed), Lines{"2|Eros|1"});
     EXPECT_TRUE(refuses(packed.substr(0, packed.size() - 3), {"gzip data is cut off"}));
