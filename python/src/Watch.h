@@ -21,7 +21,7 @@ public:
 
 private:
     std::shared_ptr<detail::Signals> signalsOn(const Device& device) const {
-        return detail::watch("Pipeline", progress_, device, 0);
+        return detail::signalsFor("Pipeline", progress_, device, 0);
     }
 
     Progress progress_;

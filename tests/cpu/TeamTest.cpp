@@ -35,8 +35,8 @@ TEST(Cost, OnePauseIsExcusedButNotTwoAndTriesThenBecomeRare) {
     EXPECT_EQ(shared, 100);
 }
 
-TEST(Crowding, TakesRepeatedStallsAndPasses) {
-    Crowding machine;
+TEST(Oversubscription, TakesRepeatedStallsAndPasses) {
+    Oversubscription machine;
     for (int round = 0; round < 10; ++round) {
         machine.note(10 * millisecond, 0);
         EXPECT_EQ(machine.aloneTime(1), smallTime);

@@ -57,12 +57,12 @@ using NumbersJob = Job<Everything, ArrayView<aether::Dual<aether::SoftDouble, 1>
 
 namespace ode = eagle::ode::detail;
 using Pair = aether::Vec<double, 2>;
-template <class Method, class System, class Watch>
-using OdeJob = Job<ode::Step<Method, System, ode::AdaptivePace<double, 2, Method::order>>, ode::ClockView<double>,
+template <class Method, class System, class EventMemory>
+using OdeJob = Job<ode::Step<Method, System, ode::AdaptiveController<double, 2, Method::order>>, ode::ClockView<double>,
                    LocalView<double>, LocalView<Pair>, OutputView<aether::Vec<unsigned, 2>>, ode::EndsView<double>,
-                   ode::DatesView<double>, Watch, ode::ConstantView<double>, ode::SaveView<Pair>,
+                   ode::DatesView<double>, EventMemory, ode::ConstantView<double>, ode::SaveView<Pair>,
                    ode::ConstantView<double>, ArrayView<Pair, true>>;
-using SolveJob = OdeJob<eagle::ode::Tsitouras54, ode::WithEvent<Spring, Stretch, ode::StopThere>, LocalView<ode::Watch<double, 1>>>;
+using SolveJob = OdeJob<eagle::ode::Tsitouras54, ode::WithEvent<Spring, Stretch, ode::StopThere>, LocalView<ode::EventMemory<double, 1>>>;
 using StiffJob = OdeJob<eagle::ode::Rosenbrock43, Spring, ode::ConstantView<double>>;
 )";
 

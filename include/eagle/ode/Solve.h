@@ -6,9 +6,9 @@
 namespace eagle::ode::inline EAGLE_ABI {
 
 /// Advances y, in place, by `system(t, y, dydt, columns...)`, and returns a SavedSolution. A sample that fails keeps
-/// its last accepted state. `Given` is a template parameter so that the overload below wins wherever both fit.
-template <class Method, class System, class State, class Given = Options, class... Columns>
-[[nodiscard]] auto solve(const Target& target, const Method& method, const System& system, const Given& options,
+/// its last accepted state. `FullOptions` is a template parameter so that the overload below wins wherever both fit.
+template <class Method, class System, class State, class FullOptions = Options, class... Columns>
+[[nodiscard]] auto solve(const Target& target, const Method& method, const System& system, const FullOptions& options,
                          const Array<State>& y, const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, detail::hiddenColumns);
     return detail::submit<false>(binder, method, system, options, y, columns...);
@@ -23,9 +23,10 @@ template <class Method, class System, class State, class... Columns>
 }
 
 /// Both again, for the active samples of `only(scanner)`.
-template <class Method, class System, class State, class Given = Options, class... Columns>
+template <class Method, class System, class State, class FullOptions = Options, class... Columns>
 [[nodiscard]] auto solve(const Target& target, const eagle::detail::Only& only, const Method& method,
-                         const System& system, const Given& options, const Array<State>& y, const Columns&... columns) {
+                         const System& system, const FullOptions& options, const Array<State>& y,
+                         const Columns&... columns) {
     detail::Binder binder(detail::solveName, target, only, detail::hiddenColumns);
     return detail::submit<false>(binder, method, system, options, y, columns...);
 }

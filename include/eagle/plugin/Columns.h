@@ -43,8 +43,8 @@ EAGLE_HD void theDefaultDoesNotFitTheParametersType();
 
 /// A constant that the integer type T holds exactly.
 template <class T> struct Whole {
-    template <class Given> consteval Whole(Given given) : value(static_cast<T>(given)) {
-        if (static_cast<Given>(value) != given || (value > 0) != (given > 0)) theDefaultDoesNotFitTheParametersType();
+    template <class Number> consteval Whole(Number given) : value(static_cast<T>(given)) {
+        if (static_cast<Number>(value) != given || (value > 0) != (given > 0)) theDefaultDoesNotFitTheParametersType();
     }
 
     EAGLE_HD constexpr operator T() const { return value; }

@@ -7,7 +7,7 @@
 namespace eagle::detail::inline EAGLE_ABI {
 
 template <class T> ArrayView<T, true> valueView(Binder& binder, const Scalar<T>& scalar) {
-    binder.watchForAddressesIn<T>();
+    binder.scanForAddressesIn<T>();
     return {{}, reinterpret_cast<Component<T>*>(oneValue(binder, scalar, true)), 1};
 }
 

@@ -13,8 +13,8 @@ class Progress;
 
 namespace detail {
 
-inline std::shared_ptr<Signals> watch(const char* operation, const Progress& progress, const Device& device,
-                                      std::size_t length);
+inline std::shared_ptr<Signals> signalsFor(const char* operation, const Progress& progress, const Device& device,
+                                           std::size_t length);
 
 }  // namespace detail
 
@@ -40,8 +40,8 @@ public:
     bool cancelled() const { return std::atomic_ref(state_->signals.cancelled).load() != 0; }
 
 private:
-    friend std::shared_ptr<detail::Signals> detail::watch(const char* operation, const Progress& progress,
-                                                          const Device& device, std::size_t length);
+    friend std::shared_ptr<detail::Signals> detail::signalsFor(const char* operation, const Progress& progress,
+                                                               const Device& device, std::size_t length);
 
     // A page to itself, since a GPU maps whole pages.
     struct alignas(4096) State {
@@ -54,8 +54,8 @@ private:
 };
 
 /// Starts the count, and returns the signals at the address where the device sees them.
-inline std::shared_ptr<detail::Signals> detail::watch(const char* operation, const Progress& progress,
-                                                      const Device& device, std::size_t length) {
+inline std::shared_ptr<detail::Signals> detail::signalsFor(const char* operation, const Progress& progress,
+                                                           const Device& device, std::size_t length) {
     Progress::State& state = *progress.state_;
     Signals* signals = &state.signals;
     if (device.isCuda()) {

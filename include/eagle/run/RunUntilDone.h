@@ -30,8 +30,8 @@ template <class Body, class... Columns>
 Outcome runUntilDone(Binder& binder, const Body& body, const RunOptions& options, const Columns&... columns) {
     using Job = JobFor<Body, Columns...>;
     const Job job = makeJob(binder, body, columns...);
-    using Verdict = decltype(job.template call<1>(std::declval<typename Job::template State<1>&>()));
-    static_assert(std::is_integral_v<Verdict> || isStatus<Verdict>,
+    using StepResult = decltype(job.template call<1>(std::declval<typename Job::template State<1>&>()));
+    static_assert(std::is_integral_v<StepResult> || isStatus<StepResult>,
                   "runUntilDone's body returns whether its sample is done, or an eagle::Status");
 
     RunPlan plan;

@@ -41,7 +41,7 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
                     "run_until_done needs a kernel that returns whether it is done, such as s.x < 0. Add that return, or call for_each for one step.",
                     place,
                 )
-            ending = () if returned is None else verdict(returned, place)
+            ending = () if returned is None else step_result(returned, place)
             once = not ending or until_done is False
             leave(*() if once else ending)
 
@@ -94,7 +94,7 @@ def store(slot: Slot, value: Any, always: bool) -> None:
             graph.statement(f"{{}}[{k}] = {{}}" if slot.argument.components else "{} = {}", slot.handle, node)
 
 
-def verdict(returned: Any, place: Place) -> tuple[Any, ...]:
+def step_result(returned: Any, place: Place) -> tuple[Any, ...]:
     """The statement that returns a condition or a Status."""
     x = lift(returned) if isinstance(returned, Value | int | np.bool_ | np.integer) else None
     if x is not None and x.dtype == BOOL:

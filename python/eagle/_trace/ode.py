@@ -10,7 +10,7 @@ from .captures import Captures
 from .columns import Columns
 from .errors import call, refuse
 from .graph import Scope
-from .kernel import verdict
+from .kernel import step_result
 from .loop import leave
 from .signature import Argument, Traced
 from .values import Vector, assigned, cells, lift
@@ -157,7 +157,7 @@ class _Tracer:
 
     def rule(self, stop: Function) -> Scope:
         with graph.scope(self.columns.model) as scope:
-            form, answer = verdict(self._call(stop), self.place)
+            form, answer = step_result(self._call(stop), self.place)
             if answer.dtype == graph.BOOL:
                 form = "return eagle::select({}, eagle::Status::Stopped, eagle::Status::Running)"
             leave(form, answer)

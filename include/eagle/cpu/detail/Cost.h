@@ -36,7 +36,7 @@ inline constexpr Nanoseconds longestPause = 50'000'000;
 
 /// Notices a busy machine. A parallel region ends only when each of its threads has had a core, which then takes
 /// milliseconds.
-class Crowding {
+class Oversubscription {
 public:
     /// The longest work that had better stay on one thread.
     Nanoseconds aloneTime(Nanoseconds time) const { return time < until_.get() ? crowdedTime : smallTime; }
@@ -64,7 +64,7 @@ private:
     Hint<Nanoseconds> until_;
 };
 
-inline Crowding crowding;
+inline Oversubscription oversubscription;
 
 /// What is known about the time that one body takes. A body may cost anything, and a sample cannot be handed over once
 /// begun, so unknown work goes to the team.

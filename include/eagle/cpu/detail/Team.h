@@ -1,9 +1,9 @@
 // Shares ranges of samples among OpenMP threads, and carries an exception back to the caller.
 #pragma once
 
+#include <eagle/cpu/detail/PersistentRegion.h>
 #include <eagle/cpu/detail/Range.h>
-#include <eagle/cpu/detail/Solo.h>
-#include <eagle/cpu/detail/Standby.h>
+#include <eagle/cpu/detail/SerialStart.h>
 #include <eagle/cpu/detail/Threads.h>
 #include <omp.h>
 
@@ -33,12 +33,12 @@ public:
     /// One thread's way to claim work.
     class Member {
     public:
-        Member(Team& team, int thread, Solo* solo = nullptr)
-            : team_(team), solo_(solo), thread_(thread), share_(thread), sharesLeft_(team.members_) {}
+        Member(Team& team, int thread, SerialStart* serial = nullptr)
+            : team_(team), serial_(serial), thread_(thread), share_(thread), sharesLeft_(team.members_) {}
 
         /// The next chunk; empty once all are taken or another thread has thrown.
         Range claim() {
-            if (solo_ != nullptr) return solo_->claim();
+            if (serial_ != nullptr) return serial_->claim();
             for (; sharesLeft_ > 0 && !abandoned(); --sharesLeft_, share_ = (share_ + 1) % team_.members_) {
                 Share& share = team_.shares_[share_];
                 if (share.next.load(std::memory_order_relaxed) >= share.end) continue;
@@ -60,7 +60,7 @@ public:
 
     private:
         Team& team_;
-        Solo* solo_;
+        SerialStart* serial_;
         int thread_;
         int share_;
         int sharesLeft_;
@@ -108,13 +108,13 @@ public:
         const Nanoseconds start = now();
         Nanoseconds needed = 0;
         saved_ = 0;
-        standby_.during(size(), [&] {
+        region_.during(size(), [&] {
             const Nanoseconds begun = now();
             program();
             needed = now() - begun;
         });
         const Nanoseconds end = now();
-        crowding.note(end - start - needed - saved_, end);
+        oversubscription.note(end - start - needed - saved_, end);
         return usedThreads_;
     }
 
@@ -129,7 +129,7 @@ private:
     };
 
     /// All bodies share one copy of the code below.
-    struct Task {
+    struct ErasedWork {
         const void* work;
         void (*perform)(const void* work, Member& member);
     };
@@ -138,16 +138,16 @@ private:
         (*static_cast<const Work*>(work))(member);
     }
 
-    void shareErased(Range range, std::size_t chunk, Task task, Cost* cost) {
+    void shareErased(Range range, std::size_t chunk, ErasedWork task, Cost* cost) {
         if (range.empty()) return;
         enlist(range, chunk);
         if (members_ > 1 && cost != nullptr) {
             const Nanoseconds start = now();
-            if (const Nanoseconds allowed = crowding.aloneTime(start); cost->isSmall(range.size(), allowed)) {
-                Solo solo(range, chunk, *cost, start, allowed);
-                Member member(*this, 0, &solo);
+            if (const Nanoseconds allowed = oversubscription.aloneTime(start); cost->isSmall(range.size(), allowed)) {
+                SerialStart serial(range, chunk, *cost, start, allowed);
+                Member member(*this, 0, &serial);
                 task.perform(task.work, member);
-                range = solo.finish();
+                range = serial.finish();
                 if (range.empty()) return;
                 enlist(range, chunk);
             }
@@ -161,7 +161,7 @@ private:
         }
     }
 
-    void runTogether(std::size_t count, Task task, Cost* cost) {
+    void runTogether(std::size_t count, ErasedWork task, Cost* cost) {
         alignas(64) std::atomic<Nanoseconds> spent = 0;
         const auto takePart = [&](int thread) {
             if (thread >= members_) return;
@@ -177,14 +177,14 @@ private:
         };
         usedThreads_ = true;
         const Nanoseconds start = now();
-        if (standby_.isOpen()) {
-            standby_.offer(takePart);
+        if (region_.isOpen()) {
+            region_.offer(takePart);
             saved_ += spent - (now() - start);
         } else {
 #pragma omp parallel num_threads(members_)
             takePart(omp_get_thread_num());
             const Nanoseconds end = now();
-            crowding.note(end - start - spent, end);
+            oversubscription.note(end - start - spent, end);
         }
         if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
         if (cost != nullptr) cost->noteShared(count, spent, members_);
@@ -210,14 +210,14 @@ private:
         chunk_ = chunk;
     }
 
-    Standby standby_;
+    PersistentRegion region_;
     int size_;
     std::unique_ptr<Share[]> shares_;  // std::allocator ignores alignment under clang 14 as C++23
     std::unique_ptr<Line[]> scratch_;
     std::size_t scratchLines_ = 0;
     std::size_t chunk_ = 1;
     std::size_t fairShare_ = 1;
-    Nanoseconds saved_ = 0;  // by sharing, since the standby opened
+    Nanoseconds saved_ = 0;  // by sharing, since the region opened
     std::exception_ptr failure_;
     int members_ = 0;
     bool usedThreads_ = false;

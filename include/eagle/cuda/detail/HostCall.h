@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
+#include <eagle/cuda/detail/ClosureCollector.h>
 #include <eagle/cuda/detail/KeepAlive.h>
 #include <eagle/cuda/detail/Mailbox.h>
-#include <eagle/cuda/detail/Reaper.h>
 #include <eagle/cuda/detail/StreamRef.h>
 
 #include <atomic>
@@ -52,12 +52,12 @@ struct HostCall {
         HostCall& call = *static_cast<HostCall*>(pointer);
         call.run(cudaSuccess);
         if (++call.runs_ != 0) return;
-        if (auto* kept = new (std::nothrow) Kept{std::move(call.function)}) Reaper::retireAndWake(kept);
+        if (auto* kept = new (std::nothrow) Kept{std::move(call.function)}) ClosureCollector::retireAndWake(kept);
     }
 
     static void CUDART_CB runOnce(cudaStream_t, cudaError_t status, void* kept) noexcept {
         static_cast<const HostCall*>(static_cast<Kept*>(kept)->object.get())->run(status);
-        Reaper::retireAndWake(kept);
+        ClosureCollector::retireAndWake(kept);
     }
 
 private:
@@ -66,7 +66,7 @@ private:
 
 /// Calls the function once in stream order or, on a stream that is being captured, in every replay.
 template <class = void> void enqueue(HostFunction function, StreamRef stream, std::string_view operation) {
-    const cudaHostFn_t letGo = Reaper::start();
+    const cudaHostFn_t letGo = ClosureCollector::start();
     auto call = std::make_shared<HostCall>(std::move(function), std::make_shared<Mailbox>(stream.identity(), false));
     if (cudaGraph_t graph = capturedGraphOf(stream.get())) {
         keepAlive(graph, call, letGo);

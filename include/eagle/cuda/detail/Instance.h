@@ -100,7 +100,7 @@ public:
         const std::vector<Leaf> before = leavesOf({child});
         const std::vector<Leaf> after = leavesOf(nodesOf(work));
         if (!std::ranges::equal(before, after, {}, &Leaf::type, &Leaf::type)) return false;
-        if (auto calls = adoptHostCalls(work)) keepAlive(work, std::move(calls), Reaper::start());
+        if (auto calls = adoptHostCalls(work)) keepAlive(work, std::move(calls), ClosureCollector::start());
         const RelaxedCapture relaxed;
         const cudaError_t status = cudaGraphExecChildGraphNodeSetParams(exec(), child, work);
         ignore(status);
@@ -134,7 +134,7 @@ private:
             check(cudaGraphHostNodeSetParams(leaf.node, &node), "setting a host node");
         }
         if (calls->list.empty()) return nullptr;
-        Reaper::start();
+        ClosureCollector::start();
         return calls;
     }
 
@@ -143,7 +143,7 @@ private:
     void retireCallsAfterLaunches() noexcept {
         const RelaxedCapture relaxed;
         Kept* const handedOver = kept_.release();
-        const auto letGo = [](cudaStream_t, cudaError_t, void* kept) { Reaper::retireAndWake(kept); };
+        const auto letGo = [](cudaStream_t, cudaError_t, void* kept) { ClosureCollector::retireAndWake(kept); };
         cudaStream_t stream = nullptr;
         cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
         calls_->stream.reset(stream);

@@ -120,7 +120,7 @@ public:
 
     /// Through an address in the user's object, work can touch memory that its columns do not declare. A pipeline may
     /// then not reorder it. C++ cannot list an object's pointers, so any word that could be one counts.
-    template <class Object> void watchForAddresses(const Object& object) {
+    template <class Object> void scanForAddresses(const Object& object) {
         if (!records() || alignof(Object) < alignof(void*)) return;
         alignas(Object) alignas(void*) const void* words[(sizeof(Object) - 1) / sizeof(void*) + 1] = {};
         [[maybe_unused]] auto* const copy = static_cast<Object*>(
@@ -132,7 +132,7 @@ public:
     }
 
     /// The same for a value that is not known yet.
-    template <class T> void watchForAddressesIn() {
+    template <class T> void scanForAddressesIn() {
         using Part = aether::detail::Component<T>;
         operation.barrier |= !aether::detail::Operand<Part> && alignof(Part) >= alignof(void*);
     }

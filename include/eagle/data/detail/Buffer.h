@@ -2,7 +2,7 @@
 #pragma once
 
 #include <eagle/data/Device.h>
-#include <eagle/data/detail/Witness.h>
+#include <eagle/data/detail/EagerObserver.h>
 
 namespace eagle::detail {
 
@@ -32,7 +32,7 @@ struct Buffer {
             fail(operation, length, " elements of ", elementBytes, " bytes do not fit in the free memory of ",
                  device.description(), ", which has ", backend.capacity(), " bytes in all");
         }
-        if (Witness::current != nullptr) Witness::current->seeAllocation({memory.get(), bytes, true});
+        if (EagerObserver::current != nullptr) EagerObserver::current->seeAllocation({memory.get(), bytes, true});
         return {device, std::move(memory), length, bytes};
     }
 
@@ -73,7 +73,7 @@ struct Buffer {
 
 private:
     void announceUse(const char* operation, bool writes) const {
-        if (Witness::current != nullptr) announce({operation, {Access{memory.get(), bytes, writes}}});
+        if (EagerObserver::current != nullptr) announce({operation, {Access{memory.get(), bytes, writes}}});
     }
 };
 

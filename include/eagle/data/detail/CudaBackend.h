@@ -4,7 +4,7 @@
 #include <eagle/cuda/detail/RelaxedCapture.h>
 #include <eagle/data/detail/Backend.h>
 #include <eagle/data/detail/CudaMemory.h>
-#include <eagle/data/detail/FaultBook.h>
+#include <eagle/data/detail/FaultLog.h>
 #include <eagle/data/detail/GpuScope.h>
 
 #include <algorithm>
@@ -246,7 +246,7 @@ private:
     std::string description_;
     std::size_t capacity_ = 0;
     std::vector<FaultPage> faultPages_;  // it grows under the lock of faults_
-    FaultBook<> faults_;
+    FaultLog<> faults_;
     std::mutex mutex_;
     std::set<std::shared_ptr<const void>> sharedWithHost_;  // held until the next wait
 };

@@ -26,7 +26,7 @@ template <class T> TableView<T> viewOf(Binder& binder, const TableColumn<T>& col
 
 template <class T> ScalarView<T> viewOf(Binder& binder, const Scalar<T>& scalar) {
     binder.use(Handles::buffer(scalar), false);
-    binder.watchForAddressesIn<T>();
+    binder.scanForAddressesIn<T>();
     return {{}, scalar.data()};
 }
 
@@ -36,7 +36,7 @@ template <class T> ScalarView<T> viewOf(Binder& binder, const ReadOnly<Scalar<T>
 
 template <class T> LocalView<T> viewOf(Binder& binder, const LocalColumn<T>& column) {
     binder.next();
-    binder.watchForAddresses(column.start);
+    binder.scanForAddresses(column.start);
     return {{}, column.start};
 }
 

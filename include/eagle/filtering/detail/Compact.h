@@ -2,8 +2,8 @@
 #pragma once
 
 #include <eagle/data/detail/Binder.h>
-#include <eagle/filtering/detail/Board.h>
 #include <eagle/filtering/detail/CpuCompaction.h>
+#include <eagle/filtering/detail/LookBack.h>
 #include <eagle/run/detail/KernelHandle.h>
 #if EAGLE_GPU_CODE
 #include <eagle/filtering/detail/CompactKernel.h>
@@ -23,7 +23,7 @@ inline std::size_t blocksFor(std::size_t length) {
 inline std::size_t bitmapWords(std::size_t length) { return rowsFor(length) * (flagsPerRow / flagsPerWord); }
 
 inline std::size_t countWords(std::size_t length) {
-    return std::max(Board<unsigned>::wordsFor(blocksFor(length)), length / flagsPerSpan + 1);
+    return std::max(LookBack<unsigned>::wordsFor(blocksFor(length)), length / flagsPerSpan + 1);
 }
 
 /// A template, so that only the files that compact compile the kernel. Where nvcc does not compile the call, `handle`

@@ -1,8 +1,8 @@
 // Compaction on a GPU. Each warp has a span of whole rows.
 #pragma once
 
-#include <eagle/filtering/detail/Board.h>
 #include <eagle/filtering/detail/Compaction.h>
+#include <eagle/filtering/detail/LookBack.h>
 
 namespace eagle::detail::inline EAGLE_ABI::compaction {
 
@@ -144,7 +144,7 @@ __global__ void __launch_bounds__(blockThreads) compactKernel(const __grid_const
     __shared__ unsigned heard[warpsPerBlock];
     const unsigned lane = threadIdx.x % lanesPerWarp;
     const unsigned warp = threadIdx.x / lanesPerWarp;
-    const Board<unsigned> board(arguments.counts);
+    const LookBack<unsigned> lookBack(arguments.counts);
     const WarpSpan span(arguments);
 
     const unsigned own = markRows(arguments, span);
@@ -152,17 +152,17 @@ __global__ void __launch_bounds__(blockThreads) compactKernel(const __grid_const
     __syncthreads();
     const unsigned inBlock = sumOverWarp(lane < warp ? marked[lane] : 0);
     const bool isLast = threadIdx.x == blockThreads - 1;
-    if (isLast) board.post(blockIdx.x, inBlock + own);
+    if (isLast) lookBack.post(blockIdx.x, inBlock + own);
 
     unsigned earlier = 0;
-    for (unsigned block = threadIdx.x; block < blockIdx.x; block += blockThreads) earlier += board.await(block);
+    for (unsigned block = threadIdx.x; block < blockIdx.x; block += blockThreads) earlier += lookBack.await(block);
     earlier = sumOverWarp(earlier);
     if (lane == 0) heard[warp] = earlier;
     __syncthreads();
     const unsigned before = inBlock + sumOverWarp(lane < warpsPerBlock ? heard[lane] : 0);
     if (isLast && blockIdx.x == gridDim.x - 1) {
         *arguments.count = before + own;
-        board.close();
+        lookBack.close();
     }
     expandRows(arguments, span, before);
 }

@@ -12,7 +12,7 @@ struct Arguments {
     const stl::uint8_t* flags;
     Samples samples;
     stl::uint32_t* bitmap;
-    stl::uint64_t* counts;  // one for each span of a CPU, or a Board with one for each block of a GPU
+    stl::uint64_t* counts;  // one for each span of a CPU, or a LookBack with one for each block of a GPU
     stl::uint32_t* indices;
     stl::uint32_t* positions;  // null unless they are wanted
     stl::uint32_t* count;

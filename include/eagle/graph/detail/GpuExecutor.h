@@ -189,7 +189,7 @@ private:
         const auto call =
             std::make_shared<HostCall>(share([function = node.hostFunction](cudaError_t) { function(); }),
                                        std::make_shared<Mailbox>(StreamRef(device_.stream()).identity(), false));
-        keepAlive(place.graph, call, Reaper::start());
+        keepAlive(place.graph, call, ClosureCollector::start());
         const cudaHostNodeParams parameters{HostCall::runNode, call.get()};
         cudaGraphNode_t added = nullptr;
         check(cudaGraphAddHostNode(&added, place.graph, place.after.data(), place.after.size(), &parameters),

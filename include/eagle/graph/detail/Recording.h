@@ -6,8 +6,8 @@
 #include <eagle/data/detail/RunningChunk.h>
 #include <eagle/graph/detail/Executor.h>
 #include <eagle/graph/detail/ProfiledRange.h>
+#include <eagle/graph/detail/ReplayCheck.h>
 #include <eagle/graph/detail/ScannerOrder.h>
-#include <eagle/graph/detail/Unplayed.h>
 
 #include <algorithm>
 
@@ -43,7 +43,7 @@ public:
     template <class = void> std::vector<Node> recordBody(const std::function<void()>& calls) {
         std::vector<Node> body;
         const Assigned scope(open_, &body);
-        unplayed().recordBlock(calls);
+        replayCheck().recordBlock(calls);
         return body;
     }
 
@@ -57,7 +57,7 @@ public:
             node.operation.samples.length = std::min(node.operation.samples.length, inner.size_);
         });
         for (Node& node : copies) append(std::move(node), name);
-        inner.unplayed_.reset();
+        inner.replayCheck_.reset();
     }
 
     /// For a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
@@ -163,7 +163,7 @@ private:
             fail(node.operation.name,
                  "a host function cannot be recorded in a loop or a branch, which stays on the device");
         }
-        unplayed().check(node.operation);
+        replayCheck().check(node.operation);
     }
 
     template <class = void> void admitLaunch() {
@@ -175,16 +175,16 @@ private:
             scannerOrder_.admit(nodes_);
             scannersChecked_ = true;
         }
-        unplayed_.reset();
+        replayCheck_.reset();
     }
 
-    template <class = void> Unplayed<>& unplayed() { return Unplayed<>::ofThisThread(unplayed_); }
+    template <class = void> ReplayCheck<>& replayCheck() { return ReplayCheck<>::ofThisThread(replayCheck_); }
 
     template <class = void> void append(Node node, const std::string& name) {
         if (!name.empty()) node.switches.push_back({name, std::count(off_.begin(), off_.end(), name) == 0});
-        Unplayed<>& watched = unplayed();
-        watched.add(node.operation);
-        for (const auto& body : node.bodies) eachNode(body, [&](const Node& each) { watched.add(each.operation); });
+        ReplayCheck<>& check = replayCheck();
+        check.add(node.operation);
+        for (const auto& body : node.bodies) eachNode(body, [&](const Node& each) { check.add(each.operation); });
         if (open_ == &nodes_) {
             scannersChecked_ = false;
             executor_.reset();
@@ -208,7 +208,7 @@ private:
     bool launching_ = false;
     bool scannersChecked_ = false;
     ScannerOrder scannerOrder_;
-    mutable std::shared_ptr<Unplayed<>> unplayed_;  // a launch ends it, as does a copy into another pipeline
+    mutable std::shared_ptr<ReplayCheck<>> replayCheck_;  // a launch ends it, as does a copy into another pipeline
 };
 
 }  // namespace eagle::detail

@@ -35,7 +35,7 @@ public:
         if (rest.empty() || std::ranges::none_of(nodes_, &Node::enabled)) return;
 
         const Nanoseconds start = cpu::detail::now();
-        const Nanoseconds allowed = cpu::detail::crowding.aloneTime(start);
+        const Nanoseconds allowed = cpu::detail::oversubscription.aloneTime(start);
         if (sampleTime_ > 0 && sampleTime_ * rest.size() < allowed) {
             runTiles(samples, rest);
             // The thread may have lost its core for a while, so only a second late run is believed.

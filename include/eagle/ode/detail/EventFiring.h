@@ -26,7 +26,8 @@ public:
 
     /// Sets t, y and dydt in the lanes where an event was found, and returns their statuses.
     template <class Dense>
-    EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt, Watch<Time, events>& watch) const {
+    EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt,
+                               EventMemory<Time, events>& marks) const {
         Time time = moment();
         State before = dense.at(search_.near);
         State beyond = dense.at(search_.far);
@@ -53,8 +54,8 @@ public:
         Time nudge = 0;
         equations_.forEvents([&](int e, const auto& event) {
             const Mask fired = found && search_.side[e] != 0;
-            watch[e] = select(found, select(search_.atNear[e] == 0 && !fired, onlyAtZero * signOf(watch[e]), Time(0)),
-                              watch[e]);
+            marks[e] = select(found, select(search_.atNear[e] == 0 && !fired, onlyAtZero * signOf(marks[e]), Time(0)),
+                              marks[e]);
             if (!aether::any(fired)) return;
             const Time rounding = aether::abs(search_.atNear[e] - search_.atFar[e]) + roundingOf(event, time, before);
             const Drift in = driftOf(event, fired, rounding, dense.trial.h, time, before, rateBefore);
@@ -75,8 +76,8 @@ public:
             const Time onward = -search_.side[e] * signOf(dense.trial.h);
             const Mask passes = (in.sure && out.sure && onward * in.rise > 0 && onward * out.rise > 0) ||
                                 (in.rise == out.rise && in.rise != 0) || (untouched && status != Status::Running);
-            watch[e] = select(stays, search_.side[e] * select(passes, -passedThrough, turnedBack), watch[e]);
-            watch[events + e] = select(stays, margin, watch[events + e]);
+            marks[e] = select(stays, search_.side[e] * select(passes, -passedThrough, turnedBack), marks[e]);
+            marks[events + e] = select(stays, margin, marks[events + e]);
             turned = turned || (stays && !passes);
             nudge = select(fired && in.sure, aether::max(nudge, in.probe / (growth * growth)), nudge);
         });

@@ -13,7 +13,7 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 /// has the sign of the side that the function must now be on, until it is seen there by more than the margin. The
 /// mark's size counts down the steps for which it holds at most. What is then left, below 1, tells the side only while
 /// the function is exactly zero.
-template <class Time, int Events> using Watch = Vec<Time, 2 * Events + 1>;
+template <class Time, int Events> using EventMemory = Vec<Time, 2 * Events + 1>;
 inline constexpr float onlyAtZero = 0.25F;
 inline constexpr float passedThrough = 1.25F;
 inline constexpr float turnedBack = 16.5F;  // enough for the shortest step to grow until the sample moves
@@ -37,7 +37,7 @@ template <class Time, int Events> struct EventSearch {
 
     template <class Equations, class Dense>
     EAGLE_INLINE void run(const Equations& equations, const Dense& dense, const Mask& lanes,
-                          Watch<Time, Events>& watch) {
+                          EventMemory<Time, Events>& marks) {
         const auto heightsAt = [&](const Time& t) {
             const auto y = dense.at(t);
             Heights heights;
@@ -50,8 +50,8 @@ template <class Time, int Events> struct EventSearch {
             wanted[e] = static_cast<int>(event.crossing);
             atNear[e] = atFar[e] = equations.height(event, near, dense.trial.y);
         });
-        giveSides(equations, dense, lanes, watch);
-        walk(heightsAt, wanted, dense.trial.nextTime, lanes, watch);
+        giveSides(equations, dense, lanes, marks);
+        walk(heightsAt, wanted, dense.trial.nextTime, lanes, marks);
         if (!aether::any(found)) return;
 
         // Rounding may hold a function at zero for a while before the end.
@@ -85,21 +85,21 @@ private:
     /// A sample that starts on a surface counts as coming from the side opposite to the one that it leaves for.
     template <class Equations, class Dense>
     EAGLE_INLINE void giveSides(const Equations& equations, const Dense& dense, const Mask& lanes,
-                                Watch<Time, Events>& watch) const {
+                                EventMemory<Time, Events>& marks) const {
         const auto lying =
-            build<Heights>([&](int e) { return convert<Real>(lanes && atNear[e] == 0 && watch[e] == 0); });
+            build<Heights>([&](int e) { return convert<Real>(lanes && atNear[e] == 0 && marks[e] == 0); });
         if (aether::any(lying != Heights{})) [[unlikely]] {
             const Heights ways = waysOff(equations, dense, lying);
-            loop<Events>(0, [&](int e) { watch[e] -= onlyAtZero * ways[e]; });
+            loop<Events>(0, [&](int e) { marks[e] -= onlyAtZero * ways[e]; });
         }
     }
 
     template <class HeightsAt>
     EAGLE_INLINE void walk(const HeightsAt& heightsAt, const Vec<Real, Events>& wanted, const Time& end, Mask walking,
-                           Watch<Time, Events>& watch) {
+                           EventMemory<Time, Events>& marks) {
         const Time whole = aether::abs(end - near);
         const Time finest = 16 * epsilon<Real> * (aether::abs(near) + whole) + smallestNormal<Real>;
-        Time& stride = watch[2 * Events];
+        Time& stride = marks[2 * Events];
         stride = select(walking, aether::max(select(stride == 0, firstShare * whole, stride), finest), stride);
         const Mask lanes = walking;
 
@@ -111,14 +111,14 @@ private:
             const Heights last = heightsAt(next);
             Mask simple = true;
             loop<Events>(0, [&](int e) {
-                const Time rounding = select(holds(watch[e]), watch[Events + e] / 8, Time(0));
+                const Time rounding = select(holds(marks[e]), marks[Events + e] / 8, Time(0));
                 simple &= isSimple(atNear[e], first[e], second[e], last[e], rounding);
             });
             const Mask judged = walking && (simple || stride <= finest);
             stride =
                 select(judged, aether::max(stride, 2 * width), select(walking, aether::max(width / 2, finest), stride));
 
-            loop<Events>(0, [&](int e) { judge(e, judged, wanted[e], last[e], watch[e], watch[Events + e]); });
+            loop<Events>(0, [&](int e) { judge(e, judged, wanted[e], last[e], marks[e], marks[Events + e]); });
             far = select(judged, next, far);
             assign(judged, atFar, last);
             const Mask clear = judged && !found && status == Status::Running;
@@ -128,7 +128,7 @@ private:
         }
         found = found && status == Status::Running;
         loop<Events>(
-            0, [&](int e) { watch[e] -= select(lanes && near == end && holds(watch[e]), signOf(watch[e]), Time(0)); });
+            0, [&](int e) { marks[e] -= select(lanes && near == end && holds(marks[e]), signOf(marks[e]), Time(0)); });
     }
 
     /// Whether the ends alone tell if there is a root: the function strays little from their chord, compared with its

@@ -8,7 +8,7 @@
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
 /// What becomes of a trial, and where it takes the samples that accept it.
-template <class State> struct Verdict {
+template <class State> struct TrialResult {
     using Time = TimeOf<State>;
 
     Time t;
@@ -21,35 +21,36 @@ template <class State> struct Verdict {
 };
 
 /// `Nudgeable` is as for Jumps.
-template <class State, bool Noisy, bool Nudgeable, class Equations, class Pace, class Outputs> class Interior {
+template <class State, bool Noisy, bool Nudgeable, class Equations, class Controller, class Outputs> class Interior {
     using Time = TimeOf<State>;
     using Mask = MaskOf<Time>;
-    static constexpr bool watches = Equations::events > 0;
+    static constexpr bool hasEvents = Equations::events > 0;
     static constexpr bool saves = !stl::is_same_v<Outputs, Unused>;
     static constexpr bool hasDerivatives = depthOf<Component<State>> > 0;
 
 public:
-    EAGLE_INLINE Interior(const Equations& equations, const Pace& pace, const Outputs& outputs, Verdict<State>& verdict)
-        : equations_(equations), pace_(pace), outputs_(outputs), verdict_(verdict) {}
+    EAGLE_INLINE Interior(const Equations& equations, const Controller& controller, const Outputs& outputs,
+                          TrialResult<State>& result)
+        : equations_(equations), controller_(controller), outputs_(outputs), result_(result) {}
 
     /// Ends the step at its first event, and saves the outputs on the way.
     template <class Stepper, class Marks>
     EAGLE_INLINE void visit([[maybe_unused]] Stepper& stepper, const Trial<State>& trial,
-                            [[maybe_unused]] Marks& watch) {
-        if constexpr (watches || saves || hasDerivatives) {
-            const Mask looks = verdict_.accepted && (watches || hasDerivatives || isDue(trial));
+                            [[maybe_unused]] Marks& marks) {
+        if constexpr (hasEvents || saves || hasDerivatives) {
+            const Mask looks = result_.accepted && (hasEvents || hasDerivatives || isDue(trial));
             if (!aether::any(looks)) return;
             auto dense = stepper.interpolant(equations_, trial);
             if constexpr (Stepper::denseTakesSlopes) {
                 const Mask broken = looks && !allFinite(dense.at(trial.t + trial.h / 2));
-                verdict_.finite = verdict_.finite && !broken;
-                verdict_.accepted = verdict_.accepted && !broken;
+                result_.finite = result_.finite && !broken;
+                result_.accepted = result_.accepted && !broken;
             }
-            if constexpr (watches) {
-                seeToEvents(dense, watch);
+            if constexpr (hasEvents) {
+                seeToEvents(dense, marks);
                 if constexpr (Noisy) {
-                    const Mask cut = verdict_.accepted && verdict_.t != trial.nextTime;
-                    if (aether::any(cut)) stepper.remember(cut, dense, verdict_.t, verdict_.y);
+                    const Mask cut = result_.accepted && result_.t != trial.nextTime;
+                    if (aether::any(cut)) stepper.remember(cut, dense, result_.t, result_.y);
                 }
             } else if constexpr (hasDerivatives) {
                 refuseJumps(dense, trial.t, trial.nextTime);
@@ -59,13 +60,13 @@ public:
     }
 
 private:
-    template <class Dense, class Marks> EAGLE_INLINE void seeToEvents(Dense& dense, Marks& watch) {
-        auto& [t, y, dydt, status, finite, accepted, fired] = verdict_;
+    template <class Dense, class Marks> EAGLE_INLINE void seeToEvents(Dense& dense, Marks& marks) {
+        auto& [t, y, dydt, status, finite, accepted, fired] = result_;
         [[maybe_unused]] Mask afterEvent = false;
-        loop<Equations::events>(0, [&](int e) { afterEvent |= holds(watch[e]); });
+        loop<Equations::events>(0, [&](int e) { afterEvent |= holds(marks[e]); });
 
         EventSearch<Time, Equations::events> search;
-        search.run(equations_, dense, accepted, watch);
+        search.run(equations_, dense, accepted, marks);
         status = select(accepted, search.status, status);
         // An overflow of the dense output can look like a root.
         if (const Mask ends = accepted && (search.found || search.near != t); aether::any(ends)) {
@@ -90,23 +91,23 @@ private:
         }
         if (aether::any(fired)) {
             const EventFiring<Equations, State, Noisy> firing(equations_, search);
-            status = select(fired, firing.fire(dense, t, y, dydt, watch), status);
+            status = select(fired, firing.fire(dense, t, y, dydt, marks), status);
         }
     }
 
     /// A sample ends before a step that would give it wrong derivatives.
     template <class Dense> EAGLE_INLINE void refuseJumps(const Dense& dense, const Time& first, const Time& last) {
-        const Mask lanes = verdict_.accepted && signOf(dense.trial.h) * (last - first) > 0;
+        const Mask lanes = result_.accepted && signOf(dense.trial.h) * (last - first) > 0;
         const Mask jumps =
-            Jumps<Equations, Dense, State, Nudgeable>(equations_, dense).between(lanes, first, last, pace_);
-        verdict_.status = select(jumps, Status::SlopeJumped, verdict_.status);
-        verdict_.accepted = verdict_.accepted && !jumps;
+            Jumps<Equations, Dense, State, Nudgeable>(equations_, dense).between(lanes, first, last, controller_);
+        result_.status = select(jumps, Status::SlopeJumped, result_.status);
+        result_.accepted = result_.accepted && !jumps;
     }
 
     EAGLE_INLINE Mask isDue([[maybe_unused]] const Trial<State>& trial) const {
         if constexpr (saves) {
             const Time due = outputs_.due(equations_.clock);
-            return select(trial.h < 0, due >= verdict_.t, due <= verdict_.t);
+            return select(trial.h < 0, due >= result_.t, due <= result_.t);
         } else {
             return false;
         }
@@ -114,11 +115,11 @@ private:
 
     template <class Dense> EAGLE_INLINE void save(Dense& dense) const {
         for (;;) {
-            const Mask lanes = verdict_.accepted && isDue(dense.trial);
+            const Mask lanes = result_.accepted && isDue(dense.trial);
             if (!aether::any(lanes)) return;
             const Time due = outputs_.due(equations_.clock);
             if constexpr (Noisy) {
-                outputs_.put(lanes, dense.output(lanes, due, verdict_.t));
+                outputs_.put(lanes, dense.output(lanes, due, result_.t));
             } else {
                 outputs_.put(lanes, dense.at(due));
             }
@@ -126,9 +127,9 @@ private:
     }
 
     const Equations& equations_;
-    const Pace& pace_;
+    const Controller& controller_;
     const Outputs& outputs_;
-    Verdict<State>& verdict_;
+    TrialResult<State>& result_;
 };
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

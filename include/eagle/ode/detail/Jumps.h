@@ -71,14 +71,15 @@ public:
     EAGLE_INLINE Jumps(const Equations& equations, const Dense& dense) : equations_(equations), dense_(dense) {}
 
     /// The lanes with such a jump between two times of the step.
-    template <class Pace> EAGLE_INLINE Mask between(Mask lanes, Time first, Time last, const Pace& pace) {
+    template <class Controller>
+    EAGLE_INLINE Mask between(Mask lanes, Time first, Time last, const Controller& controller) {
         Slope points[intervals + 1];
         points[0] = values(dense_.trial.dydt);
         points[intervals] = values(dense_.trial.nextSlope);
         constexpr int known = Equations::events == 0 ? 1 : 0;  // only events keep the times from the step's ends
         EAGLE_ROLLED
         for (int k = known; k <= intervals - known; ++k) points[k] = slopeAt(first + k * (last - first) / intervals);
-        setLeastJumps(points, pace);
+        setLeastJumps(points, controller);
 
         const Time finest = shortestStep(aether::abs(first) + aether::abs(dense_.trial.h));
         Mask found = false;
@@ -117,11 +118,11 @@ private:
 
     EAGLE_INLINE Slope slopeAt(const Time& t) const { return values(equations_.slope(t, dense_.at(t))); }
 
-    template <class Pace> EAGLE_INLINE void setLeastJumps(const Slope* points, const Pace& pace) {
+    template <class Controller> EAGLE_INLINE void setLeastJumps(const Slope* points, const Controller& controller) {
         forComponents<State>([&](int c) {
             const auto set = [&](auto& least, const auto&... parts) {
                 const Time size = (aether::abs(plain(parts)) + ...) / 3;
-                least = pace.negligibleJump(c, size) + rounding * size + smallestNormal<Real>;
+                least = controller.negligibleJump(c, size) + rounding * size + smallestNormal<Real>;
             };
             forParts(set, least_[c], points[0][c], points[intervals / 2][c], points[intervals][c]);
         });

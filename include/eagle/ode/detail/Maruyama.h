@@ -30,8 +30,8 @@ public:
                           Memory& remainder, const Trial<State>& trial)
         : path_(equations, method.noise, normals, trial), normals_(normals), remainder_(remainder) {}
 
-    template <class Pace>
-    EAGLE_INLINE void attempt(const Equations& equations, const Pace& /*pace*/, Trial<State>& trial) {
+    template <class Controller>
+    EAGLE_INLINE void attempt(const Equations& equations, const Controller& /*controller*/, Trial<State>& trial) {
         Mask resumes = false;
         if constexpr (Equations::events > 0)
             resumes = remainder_[0] != remainder_[1] && remainder_[1] == trial.nextTime;

@@ -11,7 +11,7 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 using eagle::detail::Binder;
 using eagle::detail::Buffer;
 
-/// The options of a pace, within the range of the state's numbers.
+/// The options of a controller, within the range of the state's numbers.
 struct Pacing {
     double relTol;
     std::vector<double> absTol;  // for each component

@@ -24,14 +24,14 @@ public:
     /// It needs nothing of what a step with noise is made from.
     template <class... Unused> EAGLE_INLINE explicit Rosenbrock(const Unused&...) {}
 
-    template <class Equations, class Pace>
-    EAGLE_INLINE void attempt(const Equations& equations, const Pace& pace, Trial<State>& trial) {
+    template <class Equations, class Controller>
+    EAGLE_INLINE void attempt(const Equations& equations, const Controller& controller, Trial<State>& trial) {
         linearise(equations, trial);
         takeStages(equations, trial, stl::make_integer_sequence<int, Method::stages>{});
         trial.next = advanced<Weights<Method>>(trial);
         trial.nextSlope = equations.slope(trial.nextTime, trial.next);
-        trial.ratio = aether::max(pace.errorRatio(trial, Time(1), weighted<ErrorWeights<Method>>(k_)),
-                                  pace.errorRatio(trial, Time(1), denseError(equations, trial)));
+        trial.ratio = aether::max(controller.errorRatio(trial, Time(1), weighted<ErrorWeights<Method>>(k_)),
+                                  controller.errorRatio(trial, Time(1), denseError(equations, trial)));
     }
 
     template <class Equations> EAGLE_INLINE auto interpolant(const Equations&, const Trial<State>& trial) const {

@@ -17,8 +17,9 @@ public:
     /// It needs nothing of what a step with noise is made from.
     template <class... Unused> EAGLE_INLINE explicit RungeKutta(const Unused&...) {}
 
-    template <class Equations, class Pace>
-    EAGLE_INLINE void attempt(const Equations& equations, [[maybe_unused]] const Pace& pace, Trial<State>& trial) {
+    template <class Equations, class Controller>
+    EAGLE_INLINE void attempt(const Equations& equations, [[maybe_unused]] const Controller& controller,
+                              Trial<State>& trial) {
         k_[0] = trial.dydt;
         takeStages(equations, trial, stl::make_integer_sequence<int, Method::stages>{});
         trial.next = advanced<Weights<Method>>(trial);
@@ -29,11 +30,11 @@ public:
             if constexpr (requires { Method::twins; }) {
                 addSpareEstimate(errorRate, equations.slope(trial.t, trial.next));
             }
-            trial.ratio = pace.errorRatio(trial, scaleOf<ErrorWeights<Method>>(trial), errorRate);
+            trial.ratio = controller.errorRatio(trial, scaleOf<ErrorWeights<Method>>(trial), errorRate);
         }
         if constexpr (requires { Method::coarseErrorWeights; }) {
             // An estimate of order 5, times its share of one of order 3, behaves like one of order 7.
-            const auto coarse = pace.errorRatio(trial, trial.h, weighted<CoarseErrorWeights<Method>>(k_));
+            const auto coarse = controller.errorRatio(trial, trial.h, weighted<CoarseErrorWeights<Method>>(k_));
             const auto fine = aether::min(trial.ratio, 1e15F);
             const auto tenth = 0.1F * aether::min(coarse, 1e15F);
             trial.ratio = fine * fine * aether::rsqrt(fine * fine + tenth * tenth + 1e-30F);

@@ -2,8 +2,8 @@
 // next. A feature that the call does not use has an Unused column, and no code.
 #pragma once
 
-#include <eagle/ode/detail/AdaptivePace.h>
-#include <eagle/ode/detail/FixedPace.h>
+#include <eagle/ode/detail/AdaptiveController.h>
+#include <eagle/ode/detail/FixedController.h>
 #include <eagle/ode/detail/Interior.h>
 #include <eagle/ode/detail/Maruyama.h>
 #include <eagle/ode/detail/Rosenbrock.h>
@@ -27,10 +27,10 @@ inline constexpr bool noiseAccepts<Stochastic<Noise>, State, Columns...> =
     (CallableWith<Noise, const Date<TimeOf<State>>&, const State&, const Increments<Noise, State>&, State&,
                   const Columns&...>);
 
-template <class Method, class System, class Pace> struct Step {
+template <class Method, class System, class Controller> struct Step {
     Method method;
     System system;
-    Pace pace;
+    Controller controller;
 
     /// `dydt` is the slope at (t, y), carried from step to step; its first component is NaN at the start, and when the
     /// steps can get no shorter. `counts` has the accepted and the rejected trials.
@@ -38,7 +38,7 @@ template <class Method, class System, class Pace> struct Step {
               class Normals, class... Columns>
         requires(Calls<System>::template accepts<Time, State, Columns...> && noiseAccepts<Method, State, Columns...>)
     EAGLE_INLINE auto operator()(Time& t, Memory& memory, State& dydt, Counts& counts, const Ends<Time>& ends,
-                                 const Dates& dates, Marks& watch, [[maybe_unused]] Rest& remainder,
+                                 const Dates& dates, Marks& marks, [[maybe_unused]] Rest& remainder,
                                  const Outputs& outputs, [[maybe_unused]] const Normals& normals, State& y,
                                  const Columns&... columns) const {
         const Time& to = ends[0];
@@ -53,15 +53,15 @@ template <class Method, class System, class Pace> struct Step {
         auto status = like(t, Status::Running);
         MaskOf<Time> leaps = false;
         const auto fresh = !isFinite(plain(component(dydt, 0)));
-        if (aether::any(fresh) || pace.mayBeHopeless) [[unlikely]] {
-            status = select(pace.hopeless(y), Status::StepTooSmall, status);
+        if (aether::any(fresh) || controller.mayBeHopeless) [[unlikely]] {
+            status = select(controller.hopeless(y), Status::StepTooSmall, status);
             if (aether::any(fresh)) {
                 assign(fresh, dydt, equations.slope(t, y));
-                assign(fresh, memory, pace.start(t, ends, y, dydt));
+                assign(fresh, memory, controller.start(t, ends, y, dydt));
                 if constexpr (Adaptive<Method>) {
                     if (const auto cornered = fresh && counts[0] + counts[1] > 0; aether::any(cornered)) [[unlikely]] {
                         Time length = 0;
-                        leaps = cornered && pace.mayLeap(equations, length, t, ends, y, dydt);
+                        leaps = cornered && controller.mayLeap(equations, length, t, ends, y, dydt);
                         memory = select(cornered, length, memory);
                         status = select(cornered && !leaps, Status::StepTooSmall, status);
                     }
@@ -72,46 +72,46 @@ template <class Method, class System, class Pace> struct Step {
         }
 
         // The step is the difference of two representable times, so the state never drifts from its clock.
-        const Time nextTime = pace.aim(memory, t, to);
+        const Time nextTime = controller.aim(memory, t, to);
         if constexpr (Calls<System>::stops) status = select(aether::isfinite(nextTime), status, Status::NonFinite);
         Trial<State> trial{t, nextTime, nextTime - t, y, dydt};
         Stepper<State, Bound, Normals, Rest> stepper(equations, method, normals, remainder, trial);
-        stepper.attempt(equations, pace, trial);
+        stepper.attempt(equations, controller, trial);
         trial.ratio = select(leaps && trial.ratio > 0.0F, 0.0F, trial.ratio);
 
         // A trial that passes through or ends outside the slope's domain is rejected like an inaccurate one.
         const auto finiteSlope = allFinite(trial.nextSlope);  // apart, or nvcc would branch around it
-        Verdict<State> verdict{nextTime, trial.next, trial.nextSlope, status,
-                               allFinite(trial.next) && finiteSlope && trial.ratio >= 0.0F};
-        verdict.accepted = verdict.finite && trial.ratio <= 1.0F && status == Status::Running;
-        Interior<State, (Noisy<Method>), nudgeable<State, Columns...>(), Bound, Pace, Outputs>(equations, pace, outputs,
-                                                                                               verdict)
-            .visit(stepper, trial, watch);
-        t = select(verdict.accepted, verdict.t, t);
-        assign(verdict.accepted, y, verdict.y);
-        assign(verdict.accepted, dydt, verdict.dydt);
-        counts[0] += convert<stl::uint32_t>(verdict.accepted);
-        counts[1] += convert<stl::uint32_t>(!verdict.accepted);
+        TrialResult<State> result{nextTime, trial.next, trial.nextSlope, status,
+                                  allFinite(trial.next) && finiteSlope && trial.ratio >= 0.0F};
+        result.accepted = result.finite && trial.ratio <= 1.0F && status == Status::Running;
+        Interior<State, (Noisy<Method>), nudgeable<State, Columns...>(), Bound, Controller, Outputs>(
+            equations, controller, outputs, result)
+            .visit(stepper, trial, marks);
+        t = select(result.accepted, result.t, t);
+        assign(result.accepted, y, result.y);
+        assign(result.accepted, dydt, result.dydt);
+        counts[0] += convert<stl::uint32_t>(result.accepted);
+        counts[1] += convert<stl::uint32_t>(!result.accepted);
 
-        auto stuck = pace.plan(memory, trial, verdict.finite, t, ends);
-        if constexpr (Adaptive<Method> && Calls<System>::stops) pace.ignoreFarEnd(memory, t, clock.elapsed(t));
-        status = verdict.status;
-        if (const auto goesOn = verdict.accepted && status == Status::Running; aether::any(goesOn)) {
+        auto stuck = controller.plan(memory, trial, result.finite, t, ends);
+        if constexpr (Adaptive<Method> && Calls<System>::stops) controller.ignoreFarEnd(memory, t, clock.elapsed(t));
+        status = result.status;
+        if (const auto goesOn = result.accepted && status == Status::Running; aether::any(goesOn)) {
             status = select(goesOn, Calls<System>::afterStep(system, clock.dateOf(t), y, columns...), status);
         }
         if constexpr (Bound::events > 0) {
-            pace.afterEvent(memory, trial, verdict.fired, t);
-            const auto stopped = verdict.fired && status != Status::Running && status != Status::StepTooSmall &&
+            controller.afterEvent(memory, trial, result.fired, t);
+            const auto stopped = result.fired && status != Status::Running && status != Status::StepTooSmall &&
                                  status != Status::NonFinite;
-            leaveSurfaces(equations, stopped, watch, trial.h, t, y, dydt);
+            leaveSurfaces(equations, stopped, marks, trial.h, t, y, dydt);
         }
         if constexpr (Adaptive<Method>) {
             component(dydt, 0) = select(stuck, Time(notANumber<Element<Time>>), component(dydt, 0));
-            stuck = stuck && !verdict.finite;
+            stuck = stuck && !result.finite;
         }
         const auto own =
-            select(verdict.accepted && t == to, Status::Done,
-                   select(stuck, select(verdict.finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
+            select(result.accepted && t == to, Status::Done,
+                   select(stuck, select(result.finite, Status::StepTooSmall, Status::NonFinite), Status::Running));
         return select(status == Status::Running, own, status);
     }
 

@@ -65,22 +65,22 @@ EAGLE_INLINE auto stepFor(const Method& method, const System& system, const Paci
                           [[maybe_unused]] const double* absTol) {
     using Real = RealOf<State>;
     if constexpr (Adaptive<Method>) {
-        AdaptivePace<Real, componentCount<State>, Method::order> pace{};
-        pace.relTol = static_cast<Real>(pacing.relTol);
-        pace.mayBeHopeless = pace.relTol < pace.roundOff;
-        pace.firstStep = static_cast<Real>(pacing.firstStep);
-        pace.largestShare = static_cast<Real>(pacing.step);
-        forComponents<State>([&](int c) { pace.absTol[c] = static_cast<Real>(absTol[c]); });
-        return Step<Method, System, decltype(pace)>{method, system, pace};
+        AdaptiveController<Real, componentCount<State>, Method::order> controller{};
+        controller.relTol = static_cast<Real>(pacing.relTol);
+        controller.mayBeHopeless = controller.relTol < controller.roundOff;
+        controller.firstStep = static_cast<Real>(pacing.firstStep);
+        controller.largestShare = static_cast<Real>(pacing.step);
+        forComponents<State>([&](int c) { controller.absTol[c] = static_cast<Real>(absTol[c]); });
+        return Step<Method, System, decltype(controller)>{method, system, controller};
     } else {
-        return Step<Method, System, FixedPace<Real>>{method, system, {static_cast<Real>(pacing.step)}};
+        return Step<Method, System, FixedController<Real>>{method, system, {static_cast<Real>(pacing.step)}};
     }
 }
 
 /// What a sample remembers of its events, and of a step with noise that one has cut short.
-template <class System, class State> EAGLE_INLINE auto watchView() {
+template <class System, class State> EAGLE_INLINE auto eventMemoryView() {
     if constexpr (Calls<System>::events > 0) {
-        return eagle::detail::LocalView<Watch<RealOf<State>, Calls<System>::events>>{};
+        return eagle::detail::LocalView<EventMemory<RealOf<State>, Calls<System>::events>>{};
     } else {
         return ConstantView<RealOf<State>>{};
     }

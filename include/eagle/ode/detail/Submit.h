@@ -59,7 +59,9 @@ template <class Real, class Method> auto randomColumn([[maybe_unused]] const Met
     }
 }
 
-template <class Pace> auto memoryColumn(const Pace& /*pace*/) { return local(typename Pace::Memory{}); }
+template <class Controller> auto memoryColumn(const Controller& /*controller*/) {
+    return local(typename Controller::Memory{});
+}
 
 template <class Column>
 inline constexpr bool hasEffects = std::is_same_v<Column, Random> || std::is_same_v<Column, Tally>;
@@ -88,8 +90,8 @@ auto submit(Binder& binder, const Method& method, const System& system, const Op
     const auto run = [&](const auto& ends, const auto& dates, const auto& outputs) {
         const Outcome outcome = eagle::detail::runUntilDone(
             binder, step, {options.maxSteps, options.progress},
-            bound(ClockView<Real>{{}, clocks.spans, clocks.time().data()}), memoryColumn(step.pace),
-            local(noSlope<State>()), bound(trials), ends, dates, bound(watchView<System, State>()),
+            bound(ClockView<Real>{{}, clocks.spans, clocks.time().data()}), memoryColumn(step.controller),
+            local(noSlope<State>()), bound(trials), ends, dates, bound(eventMemoryView<System, State>()),
             bound(remainderView<KernelMethod, System, State>()), outputs, randomColumn<Real>(method, n), y, columns...);
         return Solution<Real>{outcome, clocks.time(), clocks.counts(0), clocks.counts(1)};
     };

@@ -76,7 +76,7 @@ template <class... Lists> struct Join {
 template <class... Items> using SlotsOf = typename Join<typename Items::Slots...>::Type;
 
 template <class Program>
-using Verdict = decltype(stl::declval<const typename Program::Job&>().template call<1>(
+using StepResult = decltype(stl::declval<const typename Program::Job&>().template call<1>(
     stl::declval<typename Program::Job::template State<1>&>()));
 
 template <class MainProgram, class... Items> struct Declaration {
@@ -84,7 +84,7 @@ template <class MainProgram, class... Items> struct Declaration {
     using Start = typename StartProgramFor<typename Join<typename Items::Starters...>::Type,
                                            typename Join<typename Items::StartSlots...>::Type>::Type;
     static constexpr bool hasStart = !stl::is_same_v<Start, NoProgram>;
-    static constexpr bool untilDone = stl::is_integral_v<Verdict<Main>> || core::isStatus<Verdict<Main>>;
+    static constexpr bool untilDone = stl::is_integral_v<StepResult<Main>> || core::isStatus<StepResult<Main>>;
 
     EAGLE_HD static constexpr stl::uint64_t signature() {
         Signature signature(untilDone, hasStart);

@@ -44,7 +44,7 @@ struct OdeProgram<Method, System, State, List<Slots...>> {
         core::Job<Step, solver::ClockView<Real>, core::LocalView<Memory>, core::LocalView<State>,
                   core::OutputView<Vec<stl::uint32_t, 2>>, solver::EndsView<Real>,
                   decltype(solver::datesView<stops>(solver::Spans<Real>{})),
-                  decltype(solver::watchView<System, State>()),
+                  decltype(solver::eventMemoryView<System, State>()),
                   decltype(solver::remainderView<Method, System, State>()), solver::SaveView<State>, Rest...>;
 
     // With noise, the first column is the step's random stream.

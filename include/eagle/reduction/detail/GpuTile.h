@@ -31,10 +31,11 @@ template <class Reducer, class Out> struct ScanArguments {
     Leaves<Reducer> leaves;
     Prefixes<Out> out;
     bool exclusive;
-    stl::uint64_t* board;
+    stl::uint64_t* lookBack;
 };
 
-/// A scan's Board has the total of each tile, then that of each 32 tiles, and so on: a tier for each digit in base 32.
+/// A scan's LookBack has the total of each tile, then that of each 32 tiles, and so on: a tier for each digit in
+/// base 32.
 inline constexpr unsigned digitBits = 5;
 inline constexpr unsigned tiers = 7;
 

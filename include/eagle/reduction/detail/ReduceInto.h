@@ -30,7 +30,7 @@ void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, cons
     constexpr int components = (columnsIn<Operator, T>);
     viewOf(binder, in(column));
     binder.own("the scratch memory", scratch, true);
-    binder.watchForAddresses(op);
+    binder.scanForAddresses(op);
 
     const Leaves<Reducer> leaves{reducerFor<T>(op), {{}, column.data(), column.size()}, {}};
     const Levels<Reducer> levels(binder.device(), column.size(), scratch.memory.get());

@@ -1,7 +1,7 @@
 // Binds a scan's columns, and hands the work to its target.
 #pragma once
 
-#include <eagle/filtering/detail/Board.h>
+#include <eagle/filtering/detail/LookBack.h>
 #include <eagle/reduction/detail/ReduceInto.h>
 #if EAGLE_GPU_CODE
 #include <eagle/reduction/detail/ScanKernel.h>
@@ -25,15 +25,15 @@ void scanInto(Binder binder, const Operator& op, const Array<T>& from, const Arr
     if constexpr (std::is_same_v<T, Out>) inPlace = from.data() == to.data() && from.size() == to.size();
     if (!inPlace) binder.perSample(Handles::buffer(from), false, 0);
     binder.perSample(Handles::buffer(to), true, 0);
-    binder.watchForAddresses(op);
+    binder.scanForAddresses(op);
 
     const char* name = binder.operation.name;
     const Device& device = binder.device();
     const Leaves<Reducer> leaves{reducer, {{}, from.data(), from.size()}, {}};
     const Prefixes<Each> out{{{}, to.data(), to.size()}, mayNotFit<Result, Each> ? binder.faults() : FaultSlot{}, name};
     const std::size_t blocks = (from.size() + gpuScanTile<Reducer> - 1) / gpuScanTile<Reducer>;
-    const std::size_t boardWords = Board<typename Reducer::State>::wordsFor(slotsBelow(tiers, blocks));
-    const Buffer scratch = device.isCuda() ? Buffer::allocate(name, device, boardWords, sizeof(std::uint64_t), true)
+    const std::size_t lookBackWords = LookBack<typename Reducer::State>::wordsFor(slotsBelow(tiers, blocks));
+    const Buffer scratch = device.isCuda() ? Buffer::allocate(name, device, lookBackWords, sizeof(std::uint64_t), true)
                                            : Levels<Reducer>::allocate(name, device, from.size());
     binder.own("the scratch memory", scratch, true);
 
@@ -44,10 +44,10 @@ void scanInto(Binder binder, const Operator& op, const Array<T>& from, const Arr
         }
     };
 #if EAGLE_GPU_CODE
-    binder.operation.onGpu = [=, board = static_cast<std::uint64_t*>(scratch.memory.get())](const GpuCall& call) {
+    binder.operation.onGpu = [=, lookBack = static_cast<std::uint64_t*>(scratch.memory.get())](const GpuCall& call) {
         const Kernel kernel(name, reinterpret_cast<const void*>(&scanKernel<Reducer, Each>));
         for (int c = 0; c < components; ++c) {
-            const ScanArguments<Reducer, Each> arguments{leaves.of(c, call.samples), out.of(c), exclusive, board};
+            const ScanArguments<Reducer, Each> arguments{leaves.of(c, call.samples), out.of(c), exclusive, lookBack};
             kernel.launch({blocks, tileThreads}, &arguments, call.stream);
         }
     };

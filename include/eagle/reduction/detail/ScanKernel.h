@@ -1,7 +1,8 @@
-// A scan on a GPU, in one pass. A block has one tile, and reads from a Board the nodes of the tree that lie before it.
+// A scan on a GPU, in one pass. A block has one tile, and reads from a LookBack the nodes of the tree that lie before
+// it.
 #pragma once
 
-#include <eagle/filtering/detail/Board.h>
+#include <eagle/filtering/detail/LookBack.h>
 #include <eagle/reduction/detail/TileThread.h>
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
@@ -13,7 +14,7 @@ template <class State> __device__ State* digitNodes(unsigned next) { return shar
 /// `digitNodes`. A tile that completes a node of the tier above posts it at once, so no chain of waits is longer than
 /// the number of tiers. `total` is the tile's, in the first warp.
 template <class Reducer, class State>
-__device__ void lookBack(const Reducer& reducer, const Board<State>& board, const State& total) {
+__device__ void findPrefix(const Reducer& reducer, const LookBack<State>& lookBack, const State& total) {
     const unsigned tier = threadIdx.x / lanesPerWarp;
     const unsigned lane = threadIdx.x % lanesPerWarp;
     const unsigned shift = digitBits * tier;
@@ -22,13 +23,13 @@ __device__ void lookBack(const Reducer& reducer, const Board<State>& board, cons
 
     const unsigned slot = (blockIdx.x >> shift) / lanesPerWarp * lanesPerWarp + lane;
     State node = reducer.neutral;
-    if (tier == 0 && slot == blockIdx.x) board.post(slot, node = total);
+    if (tier == 0 && slot == blockIdx.x) lookBack.post(slot, node = total);
     __syncwarp();
-    if (slot < (tier == 0 ? blockIdx.x : complete)) node = board.await(slotsBelow(tier, gridDim.x) + slot);
+    if (slot < (tier == 0 ? blockIdx.x : complete)) node = lookBack.await(slotsBelow(tier, gridDim.x) + slot);
     node = riseInWarp<lanesPerWarp>(reducer, node);
 
     if (lane == lanesPerWarp - 1) {
-        if (slot < complete) board.post(slotsBelow(tier + 1, gridDim.x) + slot / lanesPerWarp, node);
+        if (slot < complete) lookBack.post(slotsBelow(tier + 1, gridDim.x) + slot / lanesPerWarp, node);
         return;
     }
     const unsigned digit = __ffs(lane + 1) - 1;
@@ -88,14 +89,14 @@ __global__ void __launch_bounds__(tileThreads)
     if (blockIdx.x * gpuScanTile<Reducer> >= samples) return;
 
     prefetchLaterTile(leaves, samples);
-    const Board<State> board(arguments.board);
+    const LookBack<State> lookBack(arguments.lookBack);
     TileThread<Reducer, length> thread;
     thread.rise(leaves, nullptr, blockIdx.x, samples);
-    lookBack(reducer, board, threadIdx.x < lanesPerWarp ? inLane(thread.inBlock, tileWarps - 1) : reducer.neutral);
+    findPrefix(reducer, lookBack, threadIdx.x < lanesPerWarp ? inLane(thread.inBlock, tileWarps - 1) : reducer.neutral);
     __syncthreads();
     // A Launcher may replay the kernel on a grid that ends before the samples do.
     const bool isLast = blockIdx.x + 1 == gridDim.x || (blockIdx.x + 1) * gpuScanTile<Reducer> >= samples;
-    if (threadIdx.x == 0 && isLast) board.close();
+    if (threadIdx.x == 0 && isLast) lookBack.close();
 
     // Of the lanes that stand for warps, only the last needs the prefix after the tile, and it needs no other.
     State before = reducer.neutral;

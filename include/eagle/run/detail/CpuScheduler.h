@@ -19,7 +19,7 @@ namespace eagle::detail::inline EAGLE_ABI {
 template <class Job, class Member> class CpuLanes {
     static constexpr int W = Job::cpuWidth();
     using State = typename Job::template State<W>;
-    using Verdict = decltype(std::declval<const Job&>().template call<W>(std::declval<State&>()));
+    using StepResult = decltype(std::declval<const Job&>().template call<W>(std::declval<State&>()));
     using LaneBits = std::uint64_t;
 
 public:
@@ -60,9 +60,9 @@ private:
             EAGLE_ROLLED
             for (int first = 0, packet = 0; first < live; first += W, ++packet) {
                 if constexpr (W == 1) asm volatile("");  // or clang adds a vectorised copy of this loop
-                const Verdict verdict = job.template call<W>(packets_[packet]);
-                if constexpr (isStatus<Verdict>) statuses_[packet] = verdict;
-                ended |= LaneBits{aether::detail::laneBits(Packed<bool, W>(hasEnded(verdict)))} << first;
+                const StepResult result = job.template call<W>(packets_[packet]);
+                if constexpr (isStatus<StepResult>) statuses_[packet] = result;
+                ended |= LaneBits{aether::detail::laneBits(Packed<bool, W>(hasEnded(result)))} << first;
             }
             ended &= liveBits;
         } while (++tick != due && ended == 0 && !cancelled());
@@ -71,7 +71,7 @@ private:
     }
 
     Status statusOf(int lane) const {
-        return isStatus<Verdict> ? aether::detail::getLane(statuses_[lane / W], lane % W) : Status::Done;
+        return isStatus<StepResult> ? aether::detail::getLane(statuses_[lane / W], lane % W) : Status::Done;
     }
 
     /// Retires these lanes. With no sample left to take its place, the last live lane moves into the gap, so that the

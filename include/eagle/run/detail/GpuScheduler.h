@@ -82,7 +82,7 @@ __device__ inline bool countDown(unsigned& left) {
 /// compiled copy might round differently.
 template <class Job>
 __device__ Status stepLane(const Job& job, typename Job::template State<1>& state, unsigned& left) {
-    decltype(job.template call<1>(state)) verdict;
+    decltype(job.template call<1>(state)) result;
     unsigned goesOn = 0;
 
     // nvcc saves registers by computing values again from their inputs, which keeps those alive through the loop. So it
@@ -91,14 +91,14 @@ __device__ Status stepLane(const Job& job, typename Job::template State<1>& stat
     Job::eachReadOnly(state, before, [](auto&& copy, const auto&) { disguise(copy); });
     EAGLE_ROLLED
     do {
-        verdict = job.template call<1>(state);
-        goesOn = !hasEnded(verdict);
+        result = job.template call<1>(state);
+        goesOn = !hasEnded(result);
         asm("" : "+r"(goesOn));  // not volatile, or the body's loads could not leave the loop
     } while (countDown(left) & (goesOn != 0));
     Job::eachReadOnly(state, before, [](auto&& copy, const auto& original) { copy = original; });
 
-    if constexpr (isStatus<decltype(verdict)>) {
-        return verdict;
+    if constexpr (isStatus<decltype(result)>) {
+        return result;
     } else {
         return goesOn != 0 ? Status::Running : Status::Done;
     }

@@ -101,14 +101,15 @@ using InRegisters = stl::conditional_t<stl::is_trivially_copyable_v<Job> && size
 
 EAGLE_INLINE PacketIndex<1> onlySample(stl::size_t sample) { return {sample, 1}; }
 
-// A step returns a verdict: a Status, or whether its sample is done.
-template <class Verdict> inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<Verdict>, Status>;
+// The result of a step is a Status, or whether its sample is done.
+template <class StepResult>
+inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<StepResult>, Status>;
 
-template <class Verdict> EAGLE_INLINE auto hasEnded(const Verdict& verdict) {
-    if constexpr (isStatus<Verdict>) {
-        return verdict != Status::Running;
+template <class StepResult> EAGLE_INLINE auto hasEnded(const StepResult& result) {
+    if constexpr (isStatus<StepResult>) {
+        return result != Status::Running;
     } else {
-        return aether::detail::cast<bool>(verdict);
+        return aether::detail::cast<bool>(result);
     }
 }
 

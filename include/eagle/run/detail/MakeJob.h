@@ -11,7 +11,7 @@ template <class Body, class... Columns> using JobFor = Job<std::decay_t<Body>, V
 template <class Body> void bindBody(Binder& binder, const Body& body) {
     static_assert(!EAGLE_GPU_CODE || !std::is_pointer_v<Body>,
                   "a GPU cannot call a function through its host address: make the body a struct with an operator()");
-    binder.watchForAddresses(body);
+    binder.scanForAddresses(body);
 }
 
 template <class Body, class... Columns> auto makeJob(Binder& binder, const Body& body, const Columns&... columns) {

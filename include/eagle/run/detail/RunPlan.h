@@ -43,7 +43,7 @@ struct RunPlan {
         counters = static_cast<GpuCounters*>(block.memory.get());
         results = std::move(binder.results);
         if (options.progress) {
-            const auto signals = watch(operation.name, *options.progress, binder.device(), length);
+            const auto signals = signalsFor(operation.name, *options.progress, binder.device(), length);
             operation.sharedWithHost.push_back(signals);
             operation.touch(signals, sizeof(Signals), true);
             run.signals = signals.get();

@@ -6,10 +6,10 @@
 
 namespace eagle::cpu::detail {
 
-class Solo {
+class SerialStart {
 public:
     /// The work began at `start`, and may take `allowed`.
-    Solo(Range range, std::size_t chunk, Cost& cost, Nanoseconds start, Nanoseconds allowed)
+    SerialStart(Range range, std::size_t chunk, Cost& cost, Nanoseconds start, Nanoseconds allowed)
         : all_(range),
           next_(range.begin),
           nextLook_(range.begin + chunk),

@@ -5,7 +5,7 @@
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
-template <class Real> struct FixedPace {
+template <class Real> struct FixedController {
     using Memory = Vec<Real, 2>;
     static constexpr bool mayBeHopeless = false;
 

@@ -14,7 +14,7 @@ namespace eagle::detail {
 ///
 /// A fault goes to the next wait of its slot's thread. That thread may never wait, so another hears of the fault too
 /// if it reads what the slot's calls wrote, or if it is the next to wait after that thread has ended.
-template <class = void> class FaultBook {
+template <class = void> class FaultLog {
 public:
     /// A slot for a call of this thread's. Its holder keeps it until the work has been waited for. If none is free,
     /// `grow()` returns some new ones, which are clear.

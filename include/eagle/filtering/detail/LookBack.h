@@ -9,15 +9,16 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 /// The first word counts the launches. Each other word has four bytes of a value and the number of the launch that
 /// posted it. The two arrive together, so no fence is needed.
-template <class T> class Board {
+template <class T> class LookBack {
 public:
     static constexpr stl::size_t wordsEach = (sizeof(T) + 3) / 4;
 
     EAGLE_HD static constexpr stl::size_t wordsFor(stl::size_t slots) { return 1 + slots * wordsEach; }
 
 #ifdef __CUDACC__
-    /// Every thread of a block makes its Board before the block first posts.
-    __device__ explicit Board(stl::uint64_t* words) : words_(words), launch_(static_cast<stl::uint32_t>(*words_) + 1) {}
+    /// Every thread of a block makes its LookBack before the block first posts.
+    __device__ explicit LookBack(stl::uint64_t* words)
+        : words_(words), launch_(static_cast<stl::uint32_t>(*words_) + 1) {}
 
     __device__ void post(stl::size_t slot, const T& value) const {
         stl::uint32_t parts[wordsEach] = {};

@@ -1,5 +1,5 @@
 // Which thread is told of a queued fault. The tests raise the faults themselves, as a GPU would.
-#include <eagle/data/detail/FaultBook.h>
+#include <eagle/data/detail/FaultLog.h>
 #include <gtest/gtest.h>
 
 #include <deque>
@@ -18,20 +18,20 @@ protected:
         Operation operation;
         operation.name = name;
         operation.accesses.push_back({&result, sizeof result, true});
-        operation.faults = book.slotFor(
+        operation.faults = faultLog.slotFor(
             recorded, [&] { return std::vector<FaultSlot>{{&taken.emplace_back(), &records.emplace_back()}}; });
         return operation;
     }
 
     void fail(const Operation& operation) {
-        book.answerFor(operation);
+        faultLog.answerFor(operation);
         operation.faults->raise({operation.name, 1, false, 7, 3});
     }
 
     /// The name of the operation whose error this thread gets, if any.
     std::string wait(const int* read = nullptr) {
-        const auto error =
-            book.afterWait(read, read != nullptr ? sizeof *read : 0, [](const FaultSlot& slot) { *slot.taken = 0; });
+        const auto error = faultLog.afterWait(read, read != nullptr ? sizeof *read : 0,
+                                              [](const FaultSlot& slot) { *slot.taken = 0; });
         const std::string text = error ? error->what() : "";
         return text.substr(0, text.find(':'));
     }
@@ -42,7 +42,7 @@ protected:
 
     std::deque<int> taken;
     std::deque<Fault> records;
-    eagle::detail::FaultBook<> book;
+    eagle::detail::FaultLog<> faultLog;
     int results[2] = {};
 };
 
@@ -50,12 +50,12 @@ TEST_F(Faults, EachThreadGetsItsOwnOnce) {
     for (int round = 0; round < 3; ++round) {
         fail(bind("mine", false, results[0]));
         std::thread([&] {
-            EXPECT_FALSE(book.hasFault());
+            EXPECT_FALSE(faultLog.hasFault());
             EXPECT_EQ(wait(&results[1]), "");
             fail(bind("theirs", false, results[1]));
             EXPECT_EQ(wait(), "theirs");
         }).join();
-        EXPECT_TRUE(book.hasFault());
+        EXPECT_TRUE(faultLog.hasFault());
         EXPECT_EQ(wait(), "mine");
         EXPECT_EQ(wait(), "");
     }
@@ -88,9 +88,9 @@ TEST_F(Faults, AThreadThatReadsTheResultsHearsToo) {
     EXPECT_EQ(wait(), "mine");
 
     fail(bind("freed", false, results[0]));
-    book.forget(&results[0], sizeof(int));
+    faultLog.forget(&results[0], sizeof(int));
     EXPECT_EQ(waitElsewhere(&results[0]), "");
-    EXPECT_EQ(book.unheard().size(), 1);
+    EXPECT_EQ(faultLog.unheard().size(), 1);
 }
 
 }  // namespace

@@ -12,11 +12,11 @@ namespace eagle::cuda::detail {
 
 /// A sleeping thread, started with the first host callback. A closure may own GPU memory, which CUDA's own threads
 /// must not free.
-class Reaper {
+class ClosureCollector {
 public:
     /// Starts the thread if need be, and returns a form of `retire` that also wakes it.
     template <class = void> static cudaHostFn_t start() {
-        static const Reaper reaper;
+        static const ClosureCollector collector;
         return retireAndWake;
     }
 
@@ -26,8 +26,8 @@ public:
         signal().changed.notify_one();
     }
 
-    Reaper(const Reaper&) = delete;
-    Reaper& operator=(const Reaper&) = delete;
+    ClosureCollector(const ClosureCollector&) = delete;
+    ClosureCollector& operator=(const ClosureCollector&) = delete;
 
 private:
     struct Signal {
@@ -51,14 +51,14 @@ private:
         }
     }
 
-    template <class = void> Reaper() {
+    template <class = void> ClosureCollector() {
         int device = 0;
         check(cudaGetDevice(&device), "HostCallback");
         signal();
         thread_ = std::thread(run, device);
     }
 
-    ~Reaper() {
+    ~ClosureCollector() {
         {
             const std::lock_guard lock(signal().mutex);
             signal().stop = true;

@@ -6,28 +6,28 @@
 namespace eagle::detail {
 
 /// Work that is done at once: an upload, a download, or a call on a Device.
-struct Deed {
+struct EagerCall {
     const char* name;
     const std::vector<Access>& accesses;
     bool barrier = false;  // it may touch more than its accesses
 };
 
-class Witness {
+class EagerObserver {
 public:
     /// Null unless this thread has recorded something that has not been launched.
-    static inline thread_local Witness* current = nullptr;
+    static inline thread_local EagerObserver* current = nullptr;
 
-    /// Throws if the deed must not be done.
-    virtual void see(const Deed& deed) = 0;
+    /// Throws if the eager call must not be done.
+    virtual void see(const EagerCall& call) = 0;
     virtual void seeAllocation(const Access& memory) = 0;
 
 protected:
-    ~Witness() = default;
+    ~EagerObserver() = default;
 };
 
-/// Comes before each deed.
-inline void announce(const Deed& deed) {
-    if (Witness* const witness = Witness::current) witness->see(deed);
+/// Comes before each eager call.
+inline void announce(const EagerCall& call) {
+    if (EagerObserver* const observer = EagerObserver::current) observer->see(call);
 }
 
 }  // namespace eagle::detail

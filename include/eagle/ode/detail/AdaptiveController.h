@@ -8,7 +8,7 @@
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
-template <class Real, int Components, int Order> struct AdaptivePace {
+template <class Real, int Components, int Order> struct AdaptiveController {
     using Memory = Real;
     static constexpr Real roundOff = epsilon<Real> / 2;
 

@@ -10,7 +10,7 @@
 namespace eagle::cpu::detail {
 
 /// Unlike a barrier, a task does not wait for threads that are asleep or have no core: only for those that joined it.
-class Standby {
+class PersistentRegion {
 public:
     /// Calls `program()` on this thread, while the others wait for its offers.
     template <class Program> void during([[maybe_unused]] int threads, const Program& program) {

@@ -1,34 +1,35 @@
 // Refuses a recording whose replay would differ from the same calls on a Device, because some of them acted at once.
 #pragma once
 
+#include <eagle/data/detail/EagerObserver.h>
 #include <eagle/data/detail/Operation.h>
-#include <eagle/data/detail/Witness.h>
 
 #include <string>
 
 namespace eagle::detail {
 
-/// The memory of the nodes that one thread has recorded on a pipeline since its last launch, and the deeds in between.
+/// The memory of the nodes that one thread has recorded on a pipeline since its last launch, and the eager calls in
+/// between.
 ///
-/// Outside a loop, a deed on that memory is usually the setting up of a launch. It is a mistake only if the recording
-/// then goes on, so the later call is refused. Inside a loop or a branch, a deed may only fill memory that was made
-/// there, and read memory that the recording leaves alone.
-template <class = void> class Unplayed {
+/// Outside a loop, an eager call on that memory is usually the setting up of a launch. It is a mistake only if the
+/// recording then goes on, so the later call is refused. Inside a loop or a branch, an eager call may only fill memory
+/// that was made there, and read memory that the recording leaves alone.
+template <class = void> class ReplayCheck {
 public:
-    /// `held` itself, or a new one if it is null or another thread's. The thread watches it for as long as it lives.
-    static Unplayed& ofThisThread(std::shared_ptr<Unplayed>& held) {
-        static thread_local Watcher watcher;
-        if (!held || held->watcher_ != &watcher) {
-            held = std::make_shared<Unplayed>();
-            held->watcher_ = &watcher;
-            watcher.each([](const Unplayed&) {});
-            watcher.watched.push_back(held);
+    /// `held` itself, or a new one if it is null or another thread's. The thread reports to it for as long as it lives.
+    static ReplayCheck& ofThisThread(std::shared_ptr<ReplayCheck>& held) {
+        static thread_local Observer observer;
+        if (!held || held->observer_ != &observer) {
+            held = std::make_shared<ReplayCheck>();
+            held->observer_ = &observer;
+            observer.each([](const ReplayCheck&) {});
+            observer.checks.push_back(held);
         }
-        Witness::current = &watcher;
+        EagerObserver::current = &observer;
         return *held;
     }
 
-    /// Throws if the node would not see, or be seen by, an earlier deed as a direct call would.
+    /// Throws if the node would not see, or be seen by, an earlier eager call as a direct call would.
     void check(const Operation& node) const {
         if (!staleReader_.empty()) {
             fail(node.name, staleReader_,
@@ -39,14 +40,14 @@ public:
         for (const Access& access : node.accesses) {
             for (const Use& change : changes_) {
                 if (!conflict(access, change.access)) continue;
-                fail(node.name, change.deed,
+                fail(node.name, change.caller,
                      " changed a column of this call after an earlier call was recorded with "
                      "it. That is not recorded, so both calls would start from the new values. Make the change before "
                      "or after the recording, record it too, or give each call its own column");
             }
             for (const Use& use : inBlocks_) {
                 if (!access.writes || !conflict(access, use.access)) continue;
-                fail(node.name, "it writes what ", use.deed, use.access.writes ? " filled" : " read", onlyOnce);
+                fail(node.name, "it writes what ", use.caller, use.access.writes ? " filled" : " read", onlyOnce);
             }
         }
     }
@@ -85,27 +86,29 @@ private:
 
     struct Use {
         Access access;
-        std::string deed;
+        std::string caller;
     };
 
-    struct Watcher final : Witness {
-        std::vector<std::weak_ptr<Unplayed>> watched;
+    struct Observer final : EagerObserver {
+        std::vector<std::weak_ptr<ReplayCheck>> checks;
 
-        ~Watcher() { current = nullptr; }
+        ~Observer() { current = nullptr; }
 
-        void see(const Deed& deed) override {
-            each([&](Unplayed& unplayed) { unplayed.made_.empty() ? unplayed.note(deed) : unplayed.admit(deed); });
+        void see(const EagerCall& call) override {
+            each([&](ReplayCheck& replayCheck) {
+                replayCheck.made_.empty() ? replayCheck.note(call) : replayCheck.admit(call);
+            });
         }
 
         void seeAllocation(const Access& memory) override {
-            each([&](Unplayed& unplayed) { unplayed.noteAllocation(memory); });
+            each([&](ReplayCheck& replayCheck) { replayCheck.noteAllocation(memory); });
         }
 
         template <class Visit> void each(const Visit& visit) {
-            std::erase_if(watched, [](const auto& weak) { return weak.expired(); });
-            if (watched.empty()) current = nullptr;
-            for (const auto& weak : watched) {
-                if (const auto unplayed = weak.lock()) visit(*unplayed);
+            std::erase_if(checks, [](const auto& weak) { return weak.expired(); });
+            if (checks.empty()) current = nullptr;
+            for (const auto& weak : checks) {
+                if (const auto replayCheck = weak.lock()) visit(*replayCheck);
             }
         }
     };
@@ -114,28 +117,28 @@ private:
         return std::any_of(others.begin(), others.end(), [&](const Access& other) { return conflict(access, other); });
     }
 
-    /// For a deed outside any loop or branch.
-    void note(const Deed& deed) {
-        for (const Access& access : deed.accesses) {
+    /// For an eager call outside any loop or branch.
+    void note(const EagerCall& call) {
+        for (const Access& access : call.accesses) {
             if (!conflicts(access, recorded_)) continue;
             const auto same = [&](const Use& use) { return use.access.address == access.address; };
             if (!access.writes) {
-                if (staleReader_.empty()) staleReader_ = deed.name;
+                if (staleReader_.empty()) staleReader_ = call.name;
             } else if (std::none_of(changes_.begin(), changes_.end(), same)) {
-                changes_.push_back({access, deed.name});
+                changes_.push_back({access, call.name});
             }
         }
     }
 
-    /// For a deed inside one.
-    void admit(const Deed& deed) {
-        bool refused = deed.barrier;
-        for (const Access& access : deed.accesses) {
+    /// For an eager call inside one.
+    void admit(const EagerCall& call) {
+        bool refused = call.barrier;
+        for (const Access& access : call.accesses) {
             const bool writesOlder = access.writes && access.bytes > 0 && !conflicts(access, made_.back());
             refused = refused || writesOlder || conflicts(access, recorded_);
         }
-        if (refused) fail(deed.name, "this acts", onlyOnce);
-        for (const Access& access : deed.accesses) inBlocks_.push_back({access, deed.name});
+        if (refused) fail(call.name, "this acts", onlyOnce);
+        for (const Access& access : call.accesses) inBlocks_.push_back({access, call.name});
     }
 
     void noteAllocation(const Access& memory) {
@@ -144,12 +147,12 @@ private:
         std::erase_if(inBlocks_, [&](const Use& freed) { return conflict(freed.access, memory); });
     }
 
-    const Watcher* watcher_ = nullptr;
+    const Observer* observer_ = nullptr;
     std::vector<Access> recorded_;
-    std::string staleReader_;                // the first deed that read what a node writes
-    std::vector<Use> changes_;               // the deeds that wrote what a node touches
+    std::string staleReader_;                // the first eager call that read what a node writes
+    std::vector<Use> changes_;               // the eager calls that wrote what a node touches
     std::vector<std::vector<Access>> made_;  // for each open loop or branch, the memory allocated in it
-    std::vector<Use> inBlocks_;              // the deeds since the outermost of them was opened
+    std::vector<Use> inBlocks_;              // the eager calls since the outermost of them was opened
 };
 
 }  // namespace eagle::detail
