@@ -1,4 +1,5 @@
-// What a plugin does, and what each of its columns is for. The values are fixed, since plugins store them.
+// What a plugin does, and the table that says what each of its columns is for. The loader, the command and the Python
+// package all read that table. The enums' values are fixed, since plugins store them.
 #pragma once
 
 #include <eagle/core/Config.h>
@@ -9,4 +10,44 @@ enum class Kind : stl::uint8_t { Once, UntilDone, Ode };
 
 enum class Role : stl::uint8_t { State, Input, Output, Parameter, Table, Index, Random, Tally };
 
+namespace detail {
+
+/// What the caller binds to a column.
+enum class Takes : stl::uint8_t {
+    Array,    // with an element for each sample
+    Value,    // one number or Vec for all samples, or a Scalar
+    Table,    // an array of any length
+    Nothing,  // the library supplies it
+    Handle,   // an object of the role's own type, such as a Random
+};
+
+struct RoleTraits {
+    const char* name;  // in a manifest and in Python; the function that declares such a column has it too
+    Takes takes;
+    bool perSample = false;    // what is bound has an entry for each sample, and so says how many there are
+    bool reads = false;        // the body sees what the caller has put there
+    bool writes = false;       // the body may change it
+    bool atStart = false;      // the starting body gets it, and may write it if it is an array
+    bool inOde = false;        // an ODE's system may take it after its state
+    bool faults = false;       // a sample can raise a fault through it
+    bool hasSettings = false;  // its declaration has the block of settings: bins, resolution and batches
+};
+
+/// In the order of Role.
+inline constexpr RoleTraits roles[] = {
+    {.name = "state", .takes = Takes::Array, .perSample = true, .reads = true, .writes = true, .atStart = true},
+    {.name = "input", .takes = Takes::Array, .perSample = true, .reads = true, .atStart = true, .inOde = true},
+    {.name = "output", .takes = Takes::Array, .perSample = true, .writes = true},
+    {.name = "parameter", .takes = Takes::Value, .reads = true, .atStart = true, .inOde = true},
+    {.name = "table", .takes = Takes::Table, .reads = true, .atStart = true, .inOde = true, .faults = true},
+    {.name = "index", .takes = Takes::Nothing, .inOde = true},
+    {.name = "random", .takes = Takes::Handle, .perSample = true, .reads = true, .writes = true},
+    {.name = "tally", .takes = Takes::Handle, .writes = true, .hasSettings = true},
+};
+
+#ifndef __CUDACC_RTC__
+constexpr const RoleTraits& traitsOf(Role role) { return roles[static_cast<int>(role)]; }
+#endif
+
+}  // namespace detail
 }  // namespace eagle::plugin
