@@ -14,7 +14,11 @@ endfunction()
 
 install(DIRECTORY include/ DESTINATION include)
 _eagle_install(eagle eagle)
-foreach(name IN ITEMS io plugin distributed command)
+if(TARGET eagle_files)
+    set_target_properties(eagle_files PROPERTIES EXPORT_NAME _files)
+    install(TARGETS eagle_files EXPORT eagle-eagle)
+endif()
+foreach(name IN ITEMS io plugin checkpoint distributed command)
     _eagle_install(eagle_${name} ${name})
 endforeach()
 

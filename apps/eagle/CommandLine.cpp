@@ -33,7 +33,7 @@ Examples:
 
 )";
 
-CLI::Option* add(CLI::App* command, const char* name, const char* kind, Given& text, const char* help) {
+CLI::Option* add(CLI::App* command, const char* name, const char* kind, OptionValue& text, const char* help) {
     const auto keep = [&text](const std::string& given) { text = given; };
     return command->add_option_function<std::string>(name, keep, help)->type_name(kind);
 }

@@ -20,7 +20,7 @@ template <class... Parts> [[noreturn]] void misuse(std::string_view option, cons
     throw UsageError(option, detail::text(cause...));
 }
 
-using Given = std::optional<std::string>;
+using OptionValue = std::optional<std::string>;
 
 struct InfoRequest {};
 
@@ -34,36 +34,42 @@ struct BuildRequest {
     std::vector<std::string> includes;
     std::vector<std::string> defines;
     std::vector<std::string> gpuArchitectures;
-    Given cxx;
-    Given nvcc;
-    Given depfile;
+    OptionValue cxx;
+    OptionValue nvcc;
+    OptionValue depfile;
     bool noGpu = false;
 };
 
 struct RunRequest {
     std::string plugin;
-    Given input;
-    Given decimal;
-    Given columns;
-    Given samples;
-    Given output;
-    Given format;
+    OptionValue input;
+    OptionValue decimal;
+    OptionValue columns;
+    OptionValue samples;
+    OptionValue output;
+    OptionValue format;
     std::vector<std::string> sets;
     std::vector<std::string> tables;
     std::vector<std::string> tallies;
-    Given statistics;
-    Given maxSteps;
-    Given seed;
-    Given device;
-    Given threads;
-    Given cpuVariant;
-    Given chunk;
-    Given checkpoint;
+    OptionValue statistics;
+    OptionValue maxSteps;
+    OptionValue seed;
+    OptionValue device;
+    OptionValue threads;
+    OptionValue cpuVariant;
+    OptionValue chunk;
+    OptionValue checkpoint;
     bool restart = false;
     bool noMpi = false;
 };
 
 using Request = std::variant<InfoRequest, InspectRequest, BuildRequest, RunRequest>;
+
+/// Each returns the exit status.
+int perform(const InfoRequest& request);
+int perform(const InspectRequest& request);
+int perform(const BuildRequest& request);
+int perform(const RunRequest& request);
 
 /// Ends the program after --help or --version, with status 0, or after a mistake, with status 2.
 Request parseCommandLine(int argc, char** argv);

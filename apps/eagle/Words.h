@@ -15,10 +15,13 @@ using detail::excerpt;
 using detail::joined;
 using detail::text;
 
-inline Given environment(const char* name) {
+inline OptionValue environment(const char* name) {
     const char* value = std::getenv(name);
-    return value != nullptr && *value != '\0' ? Given(value) : std::nullopt;
+    return value != nullptr && *value != '\0' ? OptionValue(value) : std::nullopt;
 }
+
+/// Whether a launcher stands between this process and the user.
+inline bool isLaunched() { return environment("OMPI_COMM_WORLD_SIZE").has_value(); }
 
 /// Numbers are spelled as in a table, so 1e6 is an integer. Only the decimal comma is not: it separates components.
 inline long double numberIn(std::string_view option, std::string_view digits, NumberType type) {
@@ -46,7 +49,7 @@ inline std::string spelled(long double number, NumberType type) {
     return io::detail::decimal(type, &value);
 }
 
-inline std::optional<std::uint64_t> countIn(std::string_view option, const Given& given, std::uint64_t least = 0,
+inline std::optional<std::uint64_t> countIn(std::string_view option, const OptionValue& given, std::uint64_t least = 0,
                                             std::uint64_t most = UINT64_MAX) {
     if (!given) return std::nullopt;
     const auto count = static_cast<std::uint64_t>(numberIn(option, *given, NumberType::UInt64));

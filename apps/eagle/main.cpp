@@ -1,7 +1,6 @@
 // The eagle command.
-#include "Build.h"
-#include "Describe.h"
-#include "Run.h"
+#include "Launch.h"
+#include "Words.h"
 
 namespace {
 

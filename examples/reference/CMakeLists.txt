@@ -8,7 +8,7 @@ endif()
 if(NOT TARGET eagle_command)
     return()
 endif()
-eagle_add_program(reference HOST main.cpp LINK eagle::io eagle::plugin)
+eagle_add_program(reference HOST main.cpp LINK eagle::io eagle::plugin eagle::checkpoint)
 eagle_optimise_less(reference 0)
 add_dependencies(reference eagle_command)
 

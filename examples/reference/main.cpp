@@ -3,6 +3,7 @@
 #include <string>
 
 #include "Bodies.h"
+#include "Checkpoints.h"
 #include "Complex.h"
 #include "Data.h"
 #include "Filtering.h"
@@ -27,6 +28,7 @@ int main(int argc, char** argv) try {
     using namespace reference;
     const std::map<std::string, void (*)(const eagle::Device&)> pages{
         {"bodies", bodies::run},
+        {"checkpoints", checkpoints::run},
         {"data", data::run},
         {"filtering", filtering::run},
         {"host", host::run},

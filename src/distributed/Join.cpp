@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "MpiPost.h"
+#include "MpiTransport.h"
 
 namespace eagle::distributed {
 namespace {
@@ -86,19 +86,19 @@ Ranks join(MPI_Comm communicator) {
     if (isStarted == 0 || isOver != 0) eagle::detail::fail(operation, "call it between MPI_Init and MPI_Finalize");
     if (communicator == MPI_COMM_NULL) eagle::detail::fail(operation, "the communicator is MPI_COMM_NULL");
 
-    const auto post = std::make_shared<detail::MpiPost>(communicator);
+    const auto transport = std::make_shared<detail::MpiTransport>(communicator);
     MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(post->communicator(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &post->placeOnNode);
-    MPI_Comm_size(node, &post->ranksOnNode);
-    post->threads = shareCores(node, post->placeOnNode, post->ranksOnNode);
+    MPI_Comm_split_type(transport->communicator(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &transport->placeOnNode);
+    MPI_Comm_size(node, &transport->ranksOnNode);
+    transport->threads = shareCores(node, transport->placeOnNode, transport->ranksOnNode);
     MPI_Comm_free(&node);
 
     char host[MPI_MAX_PROCESSOR_NAME] = {};
     int length = 0;
     MPI_Get_processor_name(host, &length);
-    post->name = eagle::detail::text("rank ", post->rank, " on ", host);
-    return eagle::detail::Handles::wrap<Ranks>(std::shared_ptr<eagle::detail::Post>(post));
+    transport->name = eagle::detail::text("rank ", transport->rank, " on ", host);
+    return eagle::detail::Handles::wrap<Ranks>(std::shared_ptr<eagle::detail::Transport>(transport));
 }
 
 }  // namespace eagle::distributed

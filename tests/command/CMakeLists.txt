@@ -1,5 +1,5 @@
 if(TARGET eagle_command)
-    eagle_add_test(command HOST ClusterTest.cpp CommandTest.cpp RowsTest.cpp LINK eagle::io eagle::plugin eagle_columns)
+    eagle_add_test(command HOST ClusterTest.cpp CommandTest.cpp RowsTest.cpp LINK eagle_command_parts)
     target_include_directories(test_command PRIVATE ${PROJECT_SOURCE_DIR}/apps)
     target_compile_options(test_command PRIVATE -O0)  # the command does the work
     target_compile_definitions(test_command PRIVATE EAGLE_MPI=$<BOOL:${EAGLE_MPI}>)

@@ -1,7 +1,7 @@
 // Statistics, ranks and checkpoints. The oracle is one process that is left alone.
-#include <eagle/Columns.h>
-#include <eagle/Sizes.h>
+#include <eagle/Kernels.h>
 #include <eagle/data/Array.h>
+#include <eagle/ensemble/detail/Workload.h>
 #include <eagle/plugin/detail/Files.h>
 #include <support/Gpu.h>
 
@@ -117,7 +117,7 @@ TEST_P(Cluster, LeavesWhatIsNotFiniteOutOfTheStatistics) {
 
 TEST_P(Cluster, SummarisesAndCountsMixedColumns) {
     using namespace eagle;
-    const eagle::detail::Dock dock(Device::named(device));
+    const eagle::detail::Staging staging(Device::named(device));
     std::mt19937 random(5);
     std::vector<float> values(70'001);
     std::vector<Status> statuses;
@@ -132,12 +132,12 @@ TEST_P(Cluster, SummarisesAndCountsMixedColumns) {
     const auto figuresIn = [&](std::size_t size) {
         const auto statistics = command::Statistics::of(NumberType::Float32);
         for (std::size_t first = 0; first < values.size(); first += size) {
-            const eagle::detail::Stretch samples{first, std::min(size, values.size() - first)};
-            eagle::detail::Shipment chunk(dock, {.samples = samples});
-            const Array<float> part(dock.device, std::span<const float>(&values[first], samples.count));
-            const Array<Status> done(dock.device, std::vector(samples.count, Status::Done));
-            statistics->reduce(chunk, 0, eagle::detail::Handles::buffer(part), eagle::detail::Handles::buffer(done),
-                               {});
+            const eagle::detail::SampleRange samples{first, std::min(size, values.size() - first)};
+            eagle::detail::DeviceChunk chunk(staging, {.samples = samples});
+            const Array<float> part(staging.device, std::span<const float>(&values[first], samples.count));
+            const Array<Status> done(staging.device, std::vector(samples.count, Status::Done));
+            chunk.append(
+                statistics->reduce(eagle::detail::Handles::buffer(part), eagle::detail::Handles::buffer(done), {}));
             statistics->add(samples, chunk.unload(true).blocks[0]);
         }
         const auto [count, mean, deviation, least, most] = statistics->finish();
@@ -153,7 +153,7 @@ TEST_P(Cluster, SummarisesAndCountsMixedColumns) {
     EXPECT_EQ(least, 1e4F);
     for (const std::size_t size : {32, 4096}) EXPECT_EQ(figuresIn(size), figuresIn(1 << 20));
 
-    const auto counts = command::countStatuses(eagle::detail::Handles::buffer(Array<Status>(dock.device, statuses)));
+    const auto counts = command::countStatuses(eagle::detail::Handles::buffer(Array<Status>(staging.device, statuses)));
     EXPECT_EQ(eagle::detail::Handles::wrap<Array<command::StatusCounts>>(counts).download()[0], expected);
 }
 
@@ -406,8 +406,8 @@ TEST_P(Cluster, ReadsFormatOne) {
 TEST(ChunkSizes, AreNodesOfTheTreeWithinTheirLimits) {
     std::mt19937_64 random(2);
     for (int round = 0; round < 300; ++round) {
-        const eagle::command::Sizes sizes{1 + random() % 5000, 1000 + random() % 1'000'000, random() % 40,
-                                          random() % 2 == 0};
+        const eagle::detail::ChunkSizes sizes{1 + random() % 5000, 1000 + random() % 1'000'000, random() % 40,
+                                              random() % 2 == 0};
         const std::uint64_t total = random() % 3'000'000;
         for (std::uint64_t position = 0, size = 0; position < total; position += size) {
             const std::uint64_t room = random() % 8 == 0 ? 1 + random() % 10'000 : UINT64_MAX;

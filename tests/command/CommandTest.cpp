@@ -1,5 +1,5 @@
-#include <eagle/Bar.h>
 #include <eagle/Layout.h>
+#include <eagle/Monitor.h>
 #include <eagle/plugin/Plugin.h>
 #include <fcntl.h>
 #include <support/Gpu.h>
@@ -294,10 +294,11 @@ TEST_F(Command, NamesEachMistakeAndChangesNothing) {
 
 TEST_F(Command, RefusesAPluginsColumnsThatCannotBeToldApart) {
     using namespace eagle::command;
+    using eagle::plugin::Role;
     const eagle::io::TableReader table(save("e,steps\n"));
     const auto refuses = [&](const std::vector<Column>& columns, std::string_view cause) {
-        const Description description{.columns = columns};
-        return support::throwsSaying({cause}, [&] { Layout(description, Settings(description, {}), &table); });
+        const RunRequest request;
+        return support::throwsSaying({cause}, [&] { layoutOf({request, {.columns = columns}}, &table); });
     };
     EXPECT_TRUE(refuses({{"steps", Role::State}}, "its column steps has the name of one that eagle run adds"));
     EXPECT_TRUE(refuses({{"status", Role::Output}}, "its column status has the name"));

@@ -1,6 +1,11 @@
 eagle_add_test(ensemble BOTH EnsembleTest.cpp)
 eagle_optimise_less(test_ensemble 0)
 
+if(TARGET eagle_checkpoint)
+    target_link_libraries(test_ensemble PRIVATE eagle::checkpoint)
+    target_compile_definitions(test_ensemble PRIVATE EAGLE_CHECKPOINTS)
+endif()
+
 # The same tests, with each ensemble shared among real ranks.
 if(EAGLE_MPI)
     target_link_libraries(test_ensemble PRIVATE eagle::distributed)

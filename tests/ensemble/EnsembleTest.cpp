@@ -4,6 +4,7 @@
 #include <eagle/graph/OwnWork.h>
 #include <eagle/random/Pack.h>
 #include <support/Backends.h>
+#include <support/Scratch.h>
 #ifdef EAGLE_MPI
 #include <eagle/distributed.h>
 #endif
@@ -125,6 +126,43 @@ TEST_P(Ensembles, GiveTheBitsOfTheWholeInAnyChunks) {
         EXPECT_TRUE(std::ranges::equal(points, allPoints.download(), sameBits<Point>));
     }
 }
+
+#ifdef EAGLE_CHECKPOINTS
+// tests/checkpoint has the kills and the refusals, which are the same on any device.
+TEST_P(Ensembles, GoOnFromACheckpoint) {
+    constexpr std::size_t n = 1000;
+    const std::string folder = eagle::detail::text(testing::TempDir(), "eagle-ensemble-", getpid());
+    std::size_t chunksRun = 0;
+    const auto wander = [&](const std::optional<Checkpoint>& checkpoint, std::uint64_t failFrom) {
+        std::vector<Point> points(n, Point{0.25, 0.5});
+        const Ensemble ensemble(device, n, {.chunk = 32, .ranks = world(), .checkpoint = checkpoint});
+        const auto starts = ensemble.input<Point>(points);
+        const Tally sides = ensemble.tally(2, {.batches = 7});
+        const auto ends = ensemble.output<Point>(points);
+        const auto lowest = ensemble.total<double>(ArgMin{});
+        chunksRun = 0;
+        ensemble.run([&](const Chunk& chunk) {
+            if (chunk.firstSample() >= failFrom) throw Error("the test", "it was cut short");
+            ++chunksRun;
+            const Array<Point> point = chunk.load(starts);
+            const auto marks = chunk.array<double>();
+            runUntilDone(chunk, Wander{}, {}, point, marks, sampleIndex, chunk.random(5), sides);
+            chunk.store(ends, point);
+            chunk.reduce(lowest, marks);
+        });
+        std::vector<double> all{lowest.value().value, static_cast<double>(lowest.value().index)};
+        for (const Point& point : points) all.insert(all.end(), {point[0], point[1]});
+        return std::tuple{all, sides.download().total, sides.download().standardError};
+    };
+    const auto unbroken = wander(std::nullopt, n);
+    const Checkpoint checkpoint(folder, "wander");
+    EXPECT_TRUE(throwsSaying({"cut short"}, [&] { wander(checkpoint, 20 * 32); }));
+    EXPECT_TRUE(wander(checkpoint, n) == unbroken);
+    EXPECT_LT(chunksRun, 32U);
+    EXPECT_TRUE(wander(checkpoint, 0) == unbroken);
+    std::filesystem::remove_all(folder);
+}
+#endif
 
 TEST_P(Ensembles, CountPastThirtyTwoBits) {
     constexpr std::uint64_t first = std::uint64_t{1} << 33;
@@ -340,32 +378,54 @@ TEST(Chunks, KeepToTheCallersLimitOnThreads) {
     omp_set_num_threads(before);
 }
 
-// As on going on from a checkpoint: the first chunk must run again, and all behind it come finished.
-TEST(Dealing, HoldsFewStoredChunksBehindOneThatRuns) {
-    using namespace eagle::detail;
-    constexpr std::uint64_t chunks = 40;
-    constexpr std::uint64_t fitting = 4;
+namespace runtime = eagle::detail;
+
+/// As on going on from a checkpoint: the first chunk must run again, and all behind it are stored.
+struct AllButTheFirstStored : runtime::Workload {
+    static constexpr std::uint64_t chunks = 40;
+    static constexpr std::uint64_t fitting = 4;
+
+    struct FullStore : runtime::Store {
+        std::uint64_t roomAt(std::uint64_t) const override { return 1; }
+        std::optional<runtime::StoredChunk> load(std::uint64_t first) const override {
+            return runtime::StoredChunk{{.samples = {first, 1}}, 0};
+        }
+        void save(runtime::StoredChunk) const override {}
+        std::uint32_t checksumOf(const runtime::Blocks&) const override { return 0; }
+        [[noreturn]] void refuse(const std::string& difference) const override { throw Error("refused", difference); }
+    };
+
+    void prepare() override {}
+    void begin() override { store = std::make_unique<FullStore>(); }
+    bool reuses(const runtime::Message& stored, bool) override { return stored.samples.first > 0; }
+    bool approves(const runtime::Message&) override { return true; }
+    runtime::Blocks conclude() override { return {}; }
+
+    runtime::ChunkInput read(runtime::SampleRange, bool) override {
+        if (made == chunks) return {};
+        mostHeld = std::max(mostHeld, ++made - collected);
+        return {.count = 1,
+                .bytes = runtime::Dispatcher::mostWaitingBytes / fitting,
+                .sink = [this](const runtime::Message& result) { EXPECT_EQ(result.samples.first, collected++); }};
+    }
+
+    void work(runtime::DeviceChunk&, const Progress&) override {
+        while (made < fitting) std::this_thread::yield();
+        std::this_thread::sleep_for(
+            std::chrono::milliseconds(50));  // without a limit, the source would go on meanwhile
+    }
+
     std::atomic<std::uint64_t> made = 0;
     std::uint64_t collected = 0;
     std::uint64_t mostHeld = 0;
-    const auto next = [&]() -> std::optional<Deal> {
-        if (made == chunks) return std::nullopt;
-        Deal deal{{Parcel::Kind::Chunk, {made++, 1}}, Dealer::mostWaitingBytes / fitting, [&](const Parcel& result) {
-                      EXPECT_EQ(result.samples.first, collected++);
-                  }};
-        deal.isFinished = made > 1;
-        mostHeld = std::max(mostHeld, made - collected);
-        return deal;
-    };
-    Meeting meeting(eagle::detail::postOf(world()), [](int, const Blocks&) {});
-    runChunks(meeting, Device::cpu(1), next, [&](Shipment&, const Progress&) {
-        while (made < fitting) std::this_thread::yield();
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));  // a dealer without a limit would go on meanwhile
-    });
-    meeting.close([] { return Blocks{}; }, [] { return Blocks{}; });
+};
+
+TEST(Dispatching, HoldsFewStoredChunksBehindOneThatRuns) {
+    AllButTheFirstStored workload;
+    runWorkload("testing", runtime::transportOf(world()), workload);
     if (world().rank() != 0) return;
-    EXPECT_EQ(collected, chunks);
-    EXPECT_EQ(mostHeld, fitting);
+    EXPECT_EQ(workload.collected, workload.chunks);
+    EXPECT_EQ(workload.mostHeld, workload.fitting);
 }
 
 #ifdef EAGLE_MPI

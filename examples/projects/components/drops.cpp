@@ -1,5 +1,8 @@
-// Uses each compiled part of the library: it runs a plugin on this rank's device, and prints a table.
+// Uses each compiled part of the library: it runs a plugin on this rank's device, with a checkpoint, and
+// prints a table.
+#include <eagle/checkpoint.h>
 #include <eagle/distributed.h>
+#include <eagle/ensemble.h>
 #include <eagle/io.h>
 #include <eagle/plugin.h>
 
@@ -14,10 +17,15 @@ int main() try {
     const eagle::Array<double> speed(device, 1);
     const eagle::Array<double> drag(device, 1);
     const auto fall = eagle::plugin::Plugin::load("fall.eagle");
-    const eagle::Outcome outcome = fall.run(device, {{"height", height}, {"speed", speed}, {"drag", drag}});
+    std::vector<std::uint32_t> steps(1);
+    const eagle::Ensemble ensemble(device, 1, {.checkpoint = eagle::Checkpoint("saved", "one drop")});
+    const auto output = ensemble.output<std::uint32_t>(steps);
+    ensemble.run([&](const eagle::Chunk& chunk) {
+        chunk.store(output, fall.run(chunk, {{"height", height}, {"speed", speed}, {"drag", drag}}).steps);
+    });
 
     eagle::io::TableWriter table("-", {"version", "steps"});
-    table.text(EAGLE_VERSION).number(outcome.steps.download()[0]).endRow();
+    table.text(EAGLE_VERSION).number(steps[0]).endRow();
     table.commit();
     MPI_Finalize();
 } catch (const std::exception& error) {

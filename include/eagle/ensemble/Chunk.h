@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/ensemble/Handles.h>
+#include <eagle/ensemble/detail/DeviceChunk.h>
 #include <eagle/random/Random.h>
 #include <eagle/run/Progress.h>
 
@@ -14,10 +15,10 @@ public:
     Chunk(const Chunk&) = delete;
     Chunk& operator=(const Chunk&) = delete;
 
-    std::uint64_t firstSample() const { return shipment_.samples().first; }
-    std::size_t size() const { return shipment_.samples().count; }
-    const Device& device() const { return shipment_.device(); }
-    operator Target() const { return shipment_.target(); }
+    std::uint64_t firstSample() const { return chunk_.samples().first; }
+    std::size_t size() const { return chunk_.samples().count; }
+    const Device& device() const { return chunk_.device(); }
+    operator Target() const { return chunk_.target(); }
 
     /// For a run's options. It is cancelled when any rank fails, so that the others need not finish a long chunk.
     /// Cancelling it ends the whole run with an error.
@@ -32,37 +33,37 @@ public:
     }
 
     template <class T> Array<T> load(const Input<T>& input) const {
-        checkOwner("Chunk::load", input.slot_);
-        const detail::Buffer column = shipment_.allocate(sizeof(T));
-        shipment_.load(input.slot_.block, column);
+        checkOwner("Chunk::load", input.ref_);
+        const detail::Buffer column = chunk_.allocate(sizeof(T));
+        chunk_.load(input.ref_.block, column);
         return detail::Handles::wrap<Array<T>>(column);
     }
 
     /// Once for each Output of the ensemble. It takes the values that the array has after the calls so far.
     template <class T> void store(const Output<T>& output, const Array<T>& array) const {
-        checkResult("Chunk::store", output.slot_, detail::Handles::buffer(array));
-        shipment_.store(output.slot_.block, detail::Handles::buffer(array));
+        checkResult("Chunk::store", output.ref_, detail::Handles::buffer(array));
+        chunk_.store(output.ref_.block, detail::Handles::buffer(array));
     }
 
     /// The same for each Total.
     template <class Operator, class T> void reduce(const Total<Operator, T>& total, const Array<T>& array) const {
-        checkResult("Chunk::reduce", total.slot_, detail::Handles::buffer(array));
-        total.state_->top.reduce(shipment_, total.slot_.block, array);
+        checkResult("Chunk::reduce", total.ref_, detail::Handles::buffer(array));
+        chunk_.store(total.ref_.block, total.state_->merger.reduce(array));
     }
 
 private:
     friend class Ensemble;
 
-    Chunk(const void* ensemble, detail::Shipment& shipment, const Progress& progress)
-        : ensemble_(ensemble), shipment_(shipment), progress_(progress) {}
+    Chunk(const void* ensemble, detail::DeviceChunk& chunk, const Progress& progress)
+        : ensemble_(ensemble), chunk_(chunk), progress_(progress) {}
 
-    void checkOwner(const char* operation, const detail::Slot& slot) const {
-        if (slot.ensemble.lock().get() != ensemble_) detail::fail(operation, "the handle is from another Ensemble");
+    void checkOwner(const char* operation, const detail::BlockRef& ref) const {
+        if (ref.ensemble.lock().get() != ensemble_) detail::fail(operation, "the handle is from another Ensemble");
     }
 
-    void checkResult(const char* operation, const detail::Slot& slot, const detail::Buffer& array) const {
-        checkOwner(operation, slot);
-        if (shipment_.hasStored(slot.block)) detail::fail(operation, "this chunk has given that result already");
+    void checkResult(const char* operation, const detail::BlockRef& ref, const detail::Buffer& array) const {
+        checkOwner(operation, ref);
+        if (chunk_.hasStored(ref.block)) detail::fail(operation, "this chunk has given that result already");
         if (array.length != size()) {
             detail::fail(operation, "the array has ", array.length, " samples, but the chunk has ", size());
         }
@@ -73,7 +74,7 @@ private:
     }
 
     const void* ensemble_;
-    detail::Shipment& shipment_;
+    detail::DeviceChunk& chunk_;
     const Progress& progress_;
 };
 

@@ -2,28 +2,22 @@
 #pragma once
 
 #include <eagle/ensemble/Chunk.h>
+#include <eagle/ensemble/detail/EnsembleWorkload.h>
 #include <eagle/ensemble/detail/Members.h>
-#include <eagle/ensemble/detail/Plan.h>
 
 #include <iomanip>
 
-namespace eagle {
-
-struct EnsembleOptions {
-    std::uint64_t chunk = 0;  ///< the most samples on the device at once, rounded down to a power of two; 0 to choose
-    Ranks ranks{};
-};
-
-inline namespace EAGLE_ABI {
+namespace eagle::inline EAGLE_ABI {
 
 /// Declare what the chunks read and give, and then `run`. Every rank makes the same calls. A cheap shared handle, for
 /// one thread at a time.
 class Ensemble {
 public:
     Ensemble(const Device& device, std::uint64_t samples, const EnsembleOptions& options = {})
-        : plan_(new detail::Plan{device, samples, options.chunk, options.ranks}) {
+        : declared_(new detail::Declarations{device, samples, options}) {
         if (samples > INT64_MAX) detail::fail("Ensemble", "there are ", samples, " samples; was the number negative?");
-        plan_->identity.set("the instruction set and compiler", device.isCuda() ? "a GPU's" : EAGLE_QUOTE(EAGLE_ABI));
+        declared_->identity.set("the instruction set and compiler",
+                                device.isCuda() ? "a GPU's" : EAGLE_QUOTE(EAGLE_ABI));
     }
 
     // No move operations: a handle that has been moved from is still a handle.
@@ -32,19 +26,19 @@ public:
 
     /// `read(firstSample, values)` fills in a chunk's values. Only rank 0 calls it, in the order of the samples.
     template <class T> Input<T> input(std::function<void(std::uint64_t, std::span<T>)> read) const {
-        plan_->declare("an input of ", described<T>());
-        plan_->sampleBytes += sizeof(T);
-        plan_->inlets.emplace_back([read = std::move(read)](detail::Stretch samples) {
+        declared_->declare("an input of ", described<T>());
+        declared_->sampleBytes += sizeof(T);
+        declared_->inputs.emplace_back([read = std::move(read)](detail::SampleRange samples) {
             const auto block = detail::Block::unset(samples.count * sizeof(T));
             read(samples.first, block.as<T>());
             return transposed<T>(block, samples.count, components<T>);
         });
-        return Input<T>({plan_, plan_->inlets.size() - 1});
+        return Input<T>({declared_, declared_->inputs.size() - 1});
     }
 
     /// From memory with a value for every sample, such as a mapped file. Only that of rank 0 is used.
     template <class T> Input<T> input(std::span<const T> values) const {
-        return input<T>([values, all = plan_->samples](std::uint64_t first, std::span<T> to) {
+        return input<T>([values, all = declared_->samples](std::uint64_t first, std::span<T> to) {
             checkLength("Ensemble::input", values.size(), all);
             std::copy_n(values.data() + first, to.size(), to.data());
         });
@@ -52,17 +46,18 @@ public:
 
     /// `write(firstSample, values)` is given a chunk's values. Only rank 0 calls it, in the order of the samples.
     template <class T> Output<T> output(std::function<void(std::uint64_t, std::span<const T>)> write) const {
-        plan_->declare("an output of ", described<T>());
-        plan_->sampleBytes += sizeof(T);
-        plan_->outlets.push_back({[write = std::move(write)](detail::Stretch samples, const detail::Block& block) {
-            write(samples.first, transposed<T>(block, components<T>, samples.count).template as<const T>());
-        }});
-        return Output<T>({plan_, plan_->outlets.size() - 1});
+        declared_->declare("an output of ", described<T>());
+        declared_->sampleBytes += sizeof(T);
+        declared_->results.push_back(
+            {[write = std::move(write)](detail::SampleRange samples, const detail::Block& block) {
+                write(samples.first, transposed<T>(block, components<T>, samples.count).template as<const T>());
+            }});
+        return Output<T>({declared_, declared_->results.size()});
     }
 
     /// Into memory with room for every sample, which may be that of an input. Only that of rank 0 is used.
     template <class T> Output<T> output(std::span<T> values) const {
-        return output<T>([values, all = plan_->samples](std::uint64_t first, std::span<const T> from) {
+        return output<T>([values, all = declared_->samples](std::uint64_t first, std::span<const T> from) {
             checkLength("Ensemble::output", values.size(), all);
             std::copy_n(from.data(), from.size(), values.data() + first);
         });
@@ -71,15 +66,15 @@ public:
     /// A reduction of a column of T, with the bits that `reduce` would give for the whole column.
     template <class T, class Operator> Total<Operator, T> total(const Operator& op) const {
         using Result = detail::tree::ResultOf<Operator, T>;
-        plan_->declare("a total of ", described<T>(), " into ", described<Result>(), " by ",
-                       detail::spellingOf<Operator>(), detail::membersOf(op));
-        const Total<Operator, T> total({plan_, plan_->outlets.size()}, op);
+        declared_->declare("a total of ", described<T>(), " into ", described<Result>(), " by ",
+                           detail::spellingOf<Operator>(), detail::membersOf(op));
+        const Total<Operator, T> total({declared_, declared_->results.size() + 1}, op);
         const auto state = total.state_;
-        plan_->outlets.push_back(
-            {[state](detail::Stretch samples, const detail::Block& node) { state->top.add(samples, node); },
-             [state] { return detail::Block::of(std::array<Result, 1>{state->top.finish()}); },
+        declared_->results.push_back(
+            {[state](detail::SampleRange samples, const detail::Block& node) { state->merger.add(samples, node); },
+             [state] { return detail::Block::of(std::array<Result, 1>{state->merger.finish()}); },
              [state](const detail::Block* result) {
-                 state->top.finish();  // a run that failed may have left some chunks there
+                 state->merger.finish();  // a run that failed may have left some chunks there
                  state->value = result != nullptr ? std::optional(result->as<const Result>()[0]) : std::nullopt;
              }});
         return total;
@@ -87,23 +82,18 @@ public:
 
     /// A Tally that each run empties, and leaves with the deposits of all ranks on every rank.
     Tally tally(std::size_t bins, const TallyOptions& options = {}) const {
-        plan_->declare("a tally of ", bins, " bins, ", options.batches, " batches and resolution ",
-                       std::setprecision(17), options.resolution);
-        return plan_->tallies.emplace_back(plan_->device, bins, options).tally;
+        declared_->declare("a tally of ", bins, " bins, ", options.batches, " batches and resolution ",
+                           std::setprecision(17), options.resolution);
+        return declared_->tallies.emplace_back(declared_->device, bins, options).tally;
     }
 
     /// Calls `work` for each chunk that falls to this rank, one after another, on a thread of its own. It returns when
     /// all ranks have finished. If anything throws on any rank, all of them throw with its message.
+    /// With a checkpoint, it leaves out the chunks that are stored. Each later run has a folder of its own in there.
     void run(const std::function<void(const Chunk&)>& work) const {
-        plan_->run([&](detail::Shipment& shipment, const Progress& progress) {
-            work(Chunk(plan_.get(), shipment, progress));
-            for (std::size_t k = 0; k < plan_->outlets.size(); ++k) {
-                if (shipment.hasStored(k)) continue;
-                detail::fail("Ensemble::run", "the chunk at sample ", shipment.samples().first,
-                             " gave nothing to result ", k + 1,
-                             ". Each must store every Output and reduce every Total");
-            }
-        });
+        detail::EnsembleWorkload(*declared_, [&](detail::DeviceChunk& chunk, const Progress& progress) {
+            work(Chunk(declared_.get(), chunk, progress));
+        }).run();
     }
 
 private:
@@ -131,8 +121,7 @@ private:
         if (values != samples) detail::fail(operation, values, " values for an ensemble of ", samples);
     }
 
-    std::shared_ptr<detail::Plan> plan_;
+    std::shared_ptr<detail::Declarations> declared_;
 };
 
-}  // namespace EAGLE_ABI
-}  // namespace eagle
+}  // namespace eagle::inline EAGLE_ABI

@@ -1,13 +1,13 @@
 // What an Ensemble gives out before a run, for its chunks to read and to fill.
 #pragma once
 
-#include <eagle/ensemble/detail/TreeTop.h>
+#include <eagle/ensemble/detail/TreeMerger.h>
 
 namespace eagle {
 namespace detail {
 
 /// One of the blocks that every chunk of an ensemble comes with, or ends in.
-struct Slot {
+struct BlockRef {
     std::weak_ptr<const void> ensemble;
     std::size_t block;
 };
@@ -21,9 +21,9 @@ template <class T> class Input {
     friend class Chunk;
     friend class Ensemble;
 
-    explicit Input(detail::Slot slot) : slot_(std::move(slot)) {}
+    explicit Input(detail::BlockRef ref) : ref_(std::move(ref)) {}
 
-    detail::Slot slot_;
+    detail::BlockRef ref_;
 };
 
 /// A column that goes to the host, a chunk at a time.
@@ -31,18 +31,18 @@ template <class T> class Output {
     friend class Chunk;
     friend class Ensemble;
 
-    explicit Output(detail::Slot slot) : slot_(std::move(slot)) {}
+    explicit Output(detail::BlockRef ref) : ref_(std::move(ref)) {}
 
-    detail::Slot slot_;
+    detail::BlockRef ref_;
 };
 
 /// A reduction over all chunks. A cheap shared handle.
 template <class Operator, class T> class Total {
-    using Top = detail::tree::TreeTop<Operator, T>;
+    using Merger = detail::tree::TreeMerger<Operator, T>;
 
 public:
     /// That of the latest run, on every rank.
-    typename Top::Result value() const {
+    typename Merger::Result value() const {
         if (!state_->value) detail::fail("Total::value", "its Ensemble has not finished a run");
         return *state_->value;
     }
@@ -52,13 +52,14 @@ private:
     friend class Ensemble;
 
     struct State {
-        Top top;
-        std::optional<typename Top::Result> value;
+        Merger merger;
+        std::optional<typename Merger::Result> value;
     };
 
-    Total(detail::Slot slot, const Operator& op) : slot_(std::move(slot)), state_(new State{Top(op), std::nullopt}) {}
+    Total(detail::BlockRef ref, const Operator& op)
+        : ref_(std::move(ref)), state_(new State{Merger(op), std::nullopt}) {}
 
-    detail::Slot slot_;
+    detail::BlockRef ref_;
     std::shared_ptr<State> state_;
 };
 

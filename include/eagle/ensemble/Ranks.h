@@ -2,28 +2,28 @@
 #pragma once
 
 #include <eagle/data/detail/Buffer.h>
-#include <eagle/ensemble/detail/Post.h>
+#include <eagle/ensemble/detail/Transport.h>
 
 namespace eagle {
 
 class Ranks;
 
 namespace detail {
-inline Post& postOf(const Ranks& ranks);
+inline Transport& transportOf(const Ranks& ranks);
 }
 
 /// A cheap shared handle, for one run at a time. distributed::join gives those of an MPI communicator.
 class Ranks {
 public:
     /// This process alone.
-    Ranks() : Ranks(std::make_shared<detail::Post>()) {}
+    Ranks() : Ranks(std::make_shared<detail::Transport>()) {}
 
     // No move operations: a handle that has been moved from is still a handle.
     Ranks(const Ranks&) = default;
     Ranks& operator=(const Ranks&) = default;
 
-    int rank() const { return post_->rank; }
-    int size() const { return post_->size; }
+    int rank() const { return transport_->rank; }
+    int size() const { return transport_->size; }
 
     /// As Device::best, but the ranks of a node take its GPUs in turn, or share out its cores.
     template <class File = detail::ThisFile> Device device() const { return Device::choose<File>(share()); }
@@ -35,15 +35,15 @@ public:
 
 private:
     friend struct detail::Handles;
-    friend detail::Post& detail::postOf(const Ranks& ranks);
+    friend detail::Transport& detail::transportOf(const Ranks& ranks);
 
-    explicit Ranks(std::shared_ptr<detail::Post> post) : post_(std::move(post)) {}
+    explicit Ranks(std::shared_ptr<detail::Transport> transport) : transport_(std::move(transport)) {}
 
-    Device::Share share() const { return {post_->threads, post_->placeOnNode}; }
+    Device::Share share() const { return {transport_->threads, transport_->placeOnNode}; }
 
-    std::shared_ptr<detail::Post> post_;
+    std::shared_ptr<detail::Transport> transport_;
 };
 
-inline detail::Post& detail::postOf(const Ranks& ranks) { return *ranks.post_; }
+inline detail::Transport& detail::transportOf(const Ranks& ranks) { return *ranks.transport_; }
 
 }  // namespace eagle

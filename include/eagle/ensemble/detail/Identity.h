@@ -1,8 +1,7 @@
 // All that a run's bits depend on, by name, so that ranks and checkpoints can tell where they differ.
 #pragma once
 
-#include <eagle/data/detail/OnGpu.h>
-#include <eagle/ensemble/detail/Meeting.h>
+#include <eagle/core/Error.h>
 
 #include <map>
 
@@ -14,6 +13,13 @@ struct Identity {
 
     template <class... Parts> void set(const std::string& name, const Parts&... value) {
         values[name] = text(value...);
+    }
+
+    /// For a user's text, which may have any bytes.
+    void setQuoted(const std::string& name, std::string_view value) {
+        std::string escaped;
+        for (const char c : value) escaped += c == '\n' ? "\\n" : std::string(c == '\\' ? 2 : 1, c);
+        set(name, '"', escaped, '"');
     }
 
     /// A line of "name: value" for each.
@@ -48,31 +54,5 @@ struct Identity {
 
     std::string valueOf(const std::string& name) const { return values.contains(name) ? values.at(name) : "not given"; }
 };
-
-/// As the compiler spells it. Unlike typeid, this is allowed under -fno-rtti.
-template <class T> auto spellingOf() {
-    const std::string_view function = __PRETTY_FUNCTION__;  // it ends in "T = float]"
-    const std::size_t start = function.find("T = ") + 4;
-    return function.substr(start, function.size() - 1 - start);
-}
-
-/// Devices of one kind give the same bits.
-inline std::string kindOf(const Device& device) {
-    if (!device.isCuda()) return "a CPU";
-    const int architecture = architectureOf(device);
-    return text("a GPU of compute capability ", architecture / 10, '.', architecture % 10);
-}
-
-/// Every rank takes the step, and all throw if any does, or if they differ in what it returns.
-inline void agree(const char* operation, Post& post, const std::function<Identity()>& step) {
-    Identity own;
-    Meeting meeting(post, [&](int rank, const Blocks& report) {
-        const std::string differences =
-            own.differences("on rank 0", Identity::from(report[0].text()), text("on rank ", rank));
-        if (!differences.empty()) fail(operation, "the ranks would not give the same results: ", differences);
-    });
-    meeting.attempt([&] { own = step(); });
-    meeting.close([&] { return Blocks{Block::of(own.lines())}; }, [] { return Blocks{}; });
-}
 
 }  // namespace eagle::detail

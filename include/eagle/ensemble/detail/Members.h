@@ -1,4 +1,4 @@
-// An operator's members as text, for ranks to compare.
+// A type and an operator's members as text, for an Identity.
 #pragma once
 
 #include <algorithm>
@@ -10,6 +10,13 @@
 #include <utility>
 
 namespace eagle::detail {
+
+/// As the compiler spells it. Unlike typeid, this is allowed under -fno-rtti.
+template <class T> auto spellingOf() {
+    const std::string_view function = __PRETTY_FUNCTION__;  // it ends in "T = float]"
+    const std::size_t start = function.find("T = ") + 4;
+    return function.substr(start, function.size() - 1 - start);
+}
 
 template <class T> struct BytesOf {
     unsigned char at[sizeof(T)];

@@ -1,73 +1,66 @@
-// Finds ranks that were given different seeds. A seed is known only once a chunk has used it, so this ends a run.
+// Finds ranks, and tries of a checkpoint, that were given different seeds. A seed is known only once a chunk has used
+// it.
 #pragma once
 
 #include <eagle/data/detail/Operation.h>
-#include <eagle/ensemble/detail/Parcel.h>
+#include <eagle/ensemble/detail/Message.h>
 
 #include <map>
 
 namespace eagle::detail {
 
-/// Seeds that differ between the chunks of one rank go by the chunk, and are the caller's own affair.
+/// Seeds that differ between the chunks of one process go by the chunk, and are the caller's own affair.
 class SeedCheck {
 public:
-    /// Takes the seeds of one of this rank's chunks.
-    void add(const std::vector<Seed>& seeds) {
-        goByChunk_ = goByChunk_ || !alike(own_, seeds);
-        if (seeds.size() > own_.size()) own_ = seeds;
+    using Seeds = std::vector<Seed>;
+
+    /// A block for a chunk's result. Its first two words tell the process: its rank, and when it started the run.
+    static Block record(std::uint64_t rank, std::uint64_t start, Seeds seeds) {
+        seeds.insert(seeds.begin(), {rank, start});
+        return Block::of(seeds);
     }
 
-    /// A rank's report, with its seeds at the end.
-    Blocks after(Blocks report) const {
-        report.push_back(Block::of(own_));
-        report.push_back(Block::of(std::string_view(goByChunk_ ? "by chunk" : "")));
-        return report;
+    static Seeds seedsIn(const Block& record) { return {record.as<Seed>().begin() + 1, record.as<Seed>().end()}; }
+
+    static std::string described(const Seeds& seeds) {
+        std::string all;
+        for (const auto& [value, stream] : seeds)
+            all += text(all.empty() ? "" : ", then ", "seed ", value, " and stream ", stream);
+        return all.empty() ? "no Random" : all;
     }
 
-    void hear(int rank, const Blocks& report) {
-        const auto seeds = report[report.size() - 2].as<const Seed>();
-        ranks_[rank].assign(seeds.begin(), seeds.end());
-        othersGoByChunk_ = othersGoByChunk_ || report.back().size > 0;
+    void add(const Block& record) {
+        const Seeds seeds = seedsIn(record);
+        Seeds& known = processes_[{record.as<std::uint64_t>()[0], record.as<std::uint64_t>()[1]}];
+        goByChunk_ = goByChunk_ || !merge(known, seeds);
     }
 
-    /// On the first rank, once it has heard all.
-    void conclude(const char* operation) {
-        if (goByChunk_ || othersGoByChunk_) return;
-        int holder = 0;
-        for (const auto& [rank, seeds] : ranks_) {
-            if (!alike(own_, seeds)) {
-                fail(operation, "the ranks did not give the same results: rank ", holder, " drew from ",
-                     described(*missing(own_, seeds)), ", but rank ", rank, " from ", described(*missing(seeds, own_)),
-                     ". Give every rank and chunk the same seed and stream: each sample has numbers of its own anyway");
-            }
-            if (seeds.size() <= own_.size()) continue;
-            own_ = seeds;
-            holder = rank;
+    /// Follows the last chunk.
+    void conclude(const char* operation) const {
+        Seeds known;
+        std::uint64_t holder = 0;
+        for (const auto& [process, seeds] : processes_) {
+            if (seeds.size() > known.size() && covers(seeds, known)) holder = process.first;
+            if (goByChunk_ || merge(known, seeds)) continue;
+            fail(operation, "the ranks did not give the same results: rank ", holder, " drew from ", described(known),
+                 ", but rank ", process.first, " from ", described(seeds),
+                 ". Give every rank and chunk the same seed and stream: each sample has numbers of its own anyway");
         }
     }
 
 private:
-    /// One of `some` that is not among `others`, or null.
-    static const Seed* missing(const std::vector<Seed>& some, const std::vector<Seed>& others) {
-        for (const Seed& seed : some) {
-            if (std::ranges::count(others, seed) == 0) return &seed;
-        }
-        return nullptr;
+    static bool covers(const Seeds& all, const Seeds& some) {
+        return std::ranges::all_of(some, [&](const Seed& seed) { return std::ranges::count(all, seed) > 0; });
     }
 
-    /// A chunk may have no need of a Random that another uses.
-    static bool alike(const std::vector<Seed>& a, const std::vector<Seed>& b) {
-        return missing(a, b) == nullptr || missing(b, a) == nullptr;
+    /// Keeps the longer list, if it covers the other: a chunk may have no need of a Random that another uses.
+    static bool merge(Seeds& known, const Seeds& seeds) {
+        if (covers(seeds, known)) known = seeds;
+        return covers(known, seeds);
     }
 
-    static std::string described(const Seed& seed) { return text("seed ", seed.value, " and stream ", seed.stream); }
-
-    // The worker's thread writes these two, while the calling thread may hear the other ranks.
-    std::vector<Seed> own_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Seeds> processes_;
     bool goByChunk_ = false;
-
-    bool othersGoByChunk_ = false;
-    std::map<int, std::vector<Seed>> ranks_;
 };
 
 }  // namespace eagle::detail

@@ -1,10 +1,8 @@
 // Adds up one tally's deposits from several chunks or ranks. They are integers, so the order does not matter.
 #pragma once
 
-#include <eagle/ensemble/detail/Shipment.h>
+#include <eagle/ensemble/detail/DeviceChunk.h>
 #include <eagle/random/Tally.h>
-
-#include <deque>
 
 namespace eagle::detail {
 
@@ -22,10 +20,10 @@ public:
     /// What the tally holds. It waits for the device.
     Block list() const { return listOf(columnOf(tally).download(operation)); }
 
-    /// Moves what the tally holds into a block of a chunk's result.
-    void moveInto(Shipment& shipment, std::size_t block) const {
-        shipment.store(block, columnOf(tally).buffer,
-                       [this](const Block& copy) { return listOf(columnOf(tally).sumsIn(copy.data())); });
+    /// Moves what the tally holds into a last block of a chunk's result.
+    void moveInto(DeviceChunk& chunk) const {
+        chunk.append(columnOf(tally).buffer,
+                     [this](const Block& copy) { return listOf(columnOf(tally).sumsIn(copy.data())); });
         tally.reset(tally.device());
     }
 
@@ -96,14 +94,15 @@ private:
     std::vector<WideSum> added_;  // as the tally's own cells lie
 };
 
-inline Blocks listsOf(const std::deque<TallySum>& tallies) {
+inline Blocks listsOf(const std::vector<TallySum>& tallies) {
     Blocks lists;
     for (const TallySum& each : tallies) lists.push_back(each.list());
     return lists;
 }
 
-inline void addLists(std::deque<TallySum>& tallies, const Blocks& lists) {
-    for (std::size_t k = 0; k < tallies.size(); ++k) tallies[k].add(lists[k]);
+/// The lists are the last of the blocks.
+inline void addLists(std::vector<TallySum>& tallies, const Blocks& blocks) {
+    for (std::size_t k = 0; k < tallies.size(); ++k) tallies[k].add(blocks[blocks.size() - tallies.size() + k]);
 }
 
 }  // namespace eagle::detail

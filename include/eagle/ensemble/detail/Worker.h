@@ -1,7 +1,7 @@
 // The thread that runs a rank's chunks, while the calling one reads, writes and talks to the other ranks.
 #pragma once
 
-#include <eagle/ensemble/detail/Shipment.h>
+#include <eagle/ensemble/detail/DeviceChunk.h>
 #include <eagle/run/Progress.h>
 
 #include <condition_variable>
@@ -13,31 +13,31 @@ namespace eagle::detail {
 class Worker {
 public:
     /// Does a chunk's work on a CPU, and queues it on a GPU.
-    using Run = std::function<void(Shipment&, const Progress&)>;
+    using Work = std::function<void(DeviceChunk&, const Progress&)>;
 
     /// The chunks that a worker should hold so as never to wait: one that runs and the next, and on a GPU the last.
-    static std::size_t slotsOn(const Device& device) { return device.isCuda() ? 3 : 2; }
+    static std::size_t depthOn(const Device& device) { return device.isCuda() ? 3 : 2; }
 
     Worker() = default;
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
     ~Worker() { stop(); }
 
-    void start(const Device& device, const Run& run) {
-        thread_ = std::thread([this, device, run, threads = omp_get_max_threads()] {
+    void start(const Device& device, const Work& work) {
+        thread_ = std::thread([this, device, work, threads = omp_get_max_threads()] {
             omp_set_num_threads(threads);  // a new thread does not inherit the caller's limit
-            live(device, run);
+            live(device, work);
         });
     }
 
-    void give(Parcel task) {
+    void give(Message input) {
         const std::lock_guard lock(mutex_);
-        tasks_.push_back(std::move(task));
+        inputs_.push_back(std::move(input));
         changed_.notify_all();
     }
 
     /// A finished chunk, if there is one.
-    std::optional<Parcel> take() {
+    std::optional<Message> take() {
         const std::lock_guard lock(mutex_);
         return popFrom(results_);
     }
@@ -65,18 +65,18 @@ public:
     }
 
 private:
-    static std::optional<Parcel> popFrom(std::deque<Parcel>& parcels) {
-        if (parcels.empty()) return std::nullopt;
-        std::optional<Parcel> front = std::move(parcels.front());
-        parcels.pop_front();
+    static std::optional<Message> popFrom(std::deque<Message>& messages) {
+        if (messages.empty()) return std::nullopt;
+        std::optional<Message> front = std::move(messages.front());
+        messages.pop_front();
         return front;
     }
 
-    void live(const Device& device, const Run& run) {
-        std::optional<Dock> dock;
-        std::deque<Shipment> started;
+    void live(const Device& device, const Work& work) {
+        std::optional<Staging> staging;
+        std::deque<DeviceChunk> started;
         try {
-            work(dock.emplace(device), run, started);
+            runChunks(staging.emplace(device), work, started);
         } catch (...) {
             const std::lock_guard lock(mutex_);
             failure_ = std::current_exception();
@@ -90,22 +90,22 @@ private:
     }
 
     /// A GPU is given its next chunk before the last is unloaded, so the copies of each overlap the work of the other.
-    void work(const Dock& dock, const Run& run, std::deque<Shipment>& started) {
+    void runChunks(const Staging& staging, const Work& work, std::deque<DeviceChunk>& started) {
         std::unique_lock lock(mutex_);
         for (;;) {
-            changed_.wait(lock, [&] { return !tasks_.empty() || !started.empty() || progress_.cancelled(); });
+            changed_.wait(lock, [&] { return !inputs_.empty() || !started.empty() || progress_.cancelled(); });
             if (isStopping_) return;
             if (progress_.cancelled()) fail("running a chunk", "its Progress was cancelled");
-            const std::size_t atOnce = dock.device.isCuda() ? 2 : 1;
-            std::optional<Parcel> task = started.size() < atOnce ? popFrom(tasks_) : std::nullopt;
+            const std::size_t atOnce = staging.device.isCuda() ? 2 : 1;
+            std::optional<Message> input = started.size() < atOnce ? popFrom(inputs_) : std::nullopt;
             lock.unlock();
-            if (task) {
-                run(started.emplace_back(dock, *std::move(task)), progress_);
+            if (input) {
+                work(started.emplace_back(staging, *std::move(input)), progress_);
                 started.back().seal();
                 lock.lock();
                 continue;
             }
-            Parcel result = started.front().unload(started.size() == 1);
+            Message result = started.front().unload(started.size() == 1);
             started.pop_front();
             lock.lock();
             if (!progress_.cancelled()) results_.push_back(std::move(result));
@@ -116,8 +116,8 @@ private:
     Progress progress_;
     std::mutex mutex_;  // for all below
     std::condition_variable changed_;
-    std::deque<Parcel> tasks_;
-    std::deque<Parcel> results_;
+    std::deque<Message> inputs_;
+    std::deque<Message> results_;
     std::exception_ptr failure_;
     bool isStopping_ = false;
     std::thread thread_;

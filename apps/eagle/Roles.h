@@ -1,0 +1,34 @@
+// How the command supplies each kind of column. No other file of the command names a role.
+#pragma once
+
+#include <eagle/plugin/Description.h>
+
+namespace eagle::command {
+
+using plugin::Column;
+using plugin::Description;
+
+/// Where a column's values come from or go to: the rows, or an option of that name.
+enum class Feed : std::uint8_t { Rows, Set, Table, Tally, Seed, Nothing };
+
+inline Feed feedOf(const Column& column) {
+    using plugin::detail::Takes;
+    if (column.role == plugin::Role::Random) return Feed::Seed;
+    if (column.role == plugin::Role::Tally) return Feed::Tally;
+    if (plugin::detail::isLookup(column)) return Feed::Table;
+    const Takes takes = plugin::detail::traitsOf(column.role).takes;
+    if (takes == Takes::Value) return Feed::Set;
+    return takes == Takes::Array ? Feed::Rows : Feed::Nothing;
+}
+
+/// Whether the plugin reads or writes the column in each row.
+inline bool isRead(const Column& c) { return feedOf(c) == Feed::Rows && plugin::detail::traitsOf(c.role).reads; }
+inline bool isWritten(const Column& c) { return feedOf(c) == Feed::Rows && plugin::detail::traitsOf(c.role).writes; }
+
+inline std::vector<Column> columnsOf(const Description& description, Feed feed) {
+    std::vector<Column> columns = description.columns;
+    std::erase_if(columns, [&](const Column& column) { return feedOf(column) != feed; });
+    return columns;
+}
+
+}  // namespace eagle::command

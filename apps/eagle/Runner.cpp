@@ -1,0 +1,184 @@
+#include "Runner.h"
+
+#include <eagle/ode/detail/Prepare.h>
+#include <eagle/plugin/detail/Untyped.h>
+
+#include "Kernels.h"
+
+namespace eagle::command {
+namespace {
+
+std::size_t bytesOf(const Column& column) { return detail::sizeOf(column.type) * plugin::detail::widthOf(column); }
+
+plugin::detail::Values uploaded(const Device& device, const Column& column, const detail::Block& values) {
+    const auto buffer =
+        detail::Buffer::allocate("--table", device, values.size / bytesOf(column), bytesOf(column), false);
+    detail::backendOf(device).upload("--table", buffer.memory.get(), values.data(), values.size);
+    return {buffer, column.type, column.components, false};
+}
+
+ode::Options optionsOf(const Setup& setup) {
+    ode::Options options{.maxSteps = setup.maxSteps};
+    const auto take = [&](const char* name, auto& option) {
+        if (setup.settings.setsOde(name)) option = setup.settings.odeOption(name);
+    };
+    take("from", options.from);
+    take("to", options.to);
+    take("relTol", options.relTol);
+    take("firstStep", options.firstStep);
+    take("largestStep", options.largestStep);
+    take("step", options.step);
+    if (setup.settings.setsOde("absTol")) options.absTol = setup.settings.ode.at("absTol");
+    return options;
+}
+
+class Runner {
+public:
+    /// `shared` binds the parameters, tables and tallies.
+    Runner(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings shared)
+        : setup_(setup), plugin_(plugin), shared_(std::move(shared)) {}
+
+    /// The chunk has the blocks of InputBlock, and gets those that Setup::summarised lists.
+    void operator()(detail::DeviceChunk& chunk, const Progress& progress) const {
+        plugin::Bindings bindings = shared_;
+        std::vector<detail::Buffer> written;
+        std::size_t block = InputBlock::firstVariable;
+        std::uint64_t stream = 0;
+        for (const Column& column : setup_.description.columns) {
+            if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(chunk, stream++));
+            if (feedOf(column) != Feed::Rows) continue;
+            const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup_.starts);
+            bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true,
+                                                                      false, chunk.hasBlock(block)});
+            const std::size_t size = detail::sizeOf(column.type);
+            std::size_t offset = 0;
+            for (const std::string& heading : column.headings()) {
+                const detail::Buffer variable =
+                    buffer.slice(std::exchange(offset, offset + buffer.length * size), buffer.length, size);
+                if (setup_.writes(column)) written.push_back(variable);
+                if (chunk.hasBlock(block)) chunk.load(block, variable);
+                if (const auto value = setup_.settings.find(heading)) fillWith(variable, bitsOf(*value, column.type));
+                ++block;
+            }
+        }
+
+        if (setup_.starts) plugin_.start(chunk.target(), bindings, streamsOf(chunk, startStream));
+        std::ranges::copy(advance(chunk, bindings, progress), std::back_inserter(written));
+        chunk.append(countStatuses(written.back()));
+        for (std::size_t k = 0; k < setup_.summarised(); ++k)
+            chunk.append(Statistics::of(setup_.written[k].type)->reduce(written[k], written.back(), setup_.goal));
+        for (std::size_t k = 0; k < written.size() && setup_.request.output; ++k) chunk.append(written[k]);
+    }
+
+private:
+    static constexpr std::uint64_t startStream = std::uint64_t{1} << 32;
+
+    Random streamsOf(detail::DeviceChunk& chunk, std::uint64_t stream) const {
+        const Random random(chunk.device(), chunk.samples().count, setup_.seed, stream, chunk.samples().first);
+        if (chunk.hasBlock(InputBlock::draws))
+            chunk.load(InputBlock::draws, random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)));
+        return random;
+    }
+
+    static plugin::Part partOf(detail::DeviceChunk& chunk) {
+        if (!chunk.hasBlock(InputBlock::listed)) return {};
+        constexpr std::size_t size = sizeof(std::uint32_t);
+        const auto listed = detail::Buffer::allocate("run", chunk.device(), chunk.samples().count + 1, size, false);
+        chunk.load(InputBlock::listed, listed);
+        return {.only = detail::Only{listed.slice(size, chunk.samples().count, size), listed.slice(0, 1, size)}};
+    }
+
+    /// Returns the results that follow the plugin's own outputs.
+    std::vector<detail::Buffer> advance(detail::DeviceChunk& chunk, const plugin::Bindings& bindings,
+                                        const Progress& progress) const {
+        const plugin::Part part = partOf(chunk);
+        const Description& description = setup_.description;
+        const auto buffer = [](const auto& array) { return detail::Handles::buffer(array); };
+        if (description.kind == plugin::Kind::Once) {
+            plugin::detail::Untyped::run(plugin_, chunk.target(), bindings, {.progress = progress}, part);
+            std::vector results{chunk.allocate(sizeof(std::uint32_t)), chunk.allocate(sizeof(Status))};
+            fillWith(results[0], 1);
+            fillWith(results[1], static_cast<Bits>(Status::Done));
+            return results;
+        }
+        if (description.kind == plugin::Kind::UntilDone) {
+            const Outcome outcome = plugin_.run(chunk.target(), bindings, {setup_.maxSteps, progress}, part);
+            return {buffer(outcome.steps), buffer(outcome.status)};
+        }
+
+        ode::Options span = optionsOf(setup_);
+        span.progress = progress;
+        if (chunk.hasBlock(InputBlock::from)) span.from = times(chunk, InputBlock::from);
+        if (chunk.hasBlock(InputBlock::to)) span.to = times(chunk, InputBlock::to);
+        const auto solution = plugin::detail::Untyped::solve(plugin_, chunk.target(), span, bindings, part);
+        return {solution.time, buffer(solution.accepted), buffer(solution.rejected), buffer(solution.outcome.steps),
+                buffer(solution.outcome.status)};
+    }
+
+    static Array<double> times(detail::DeviceChunk& chunk, std::size_t block) {
+        const detail::Buffer column = chunk.allocate(sizeof(double));
+        chunk.load(block, column);
+        return detail::Handles::wrap<Array<double>>(column);
+    }
+
+    const Setup& setup_;
+    plugin::Plugin plugin_;
+    plugin::Bindings shared_;
+};
+
+}  // namespace
+
+void checkOdeOptions(const Setup& setup) {
+    const Description& description = setup.description;
+    ode::Options options = optionsOf(setup);
+    if (!setup.settings.setsOde("to")) options.to = options.from;  // each row has its own
+    const Column& state = plugin::detail::stateOf(description);
+    const auto checkAs = [&]<class Real>(Real /*example*/) {
+        ode::detail::OptionChecks<Real>(options).span(0, description.stops);
+        ode::detail::pacingFor<Real>(options, description.method.c_str(), description.adaptive,
+                                     plugin::detail::widthOf(state));
+    };
+    try {
+        state.type == NumberType::Float32 ? checkAs(float{}) : checkAs(double{});
+    } catch (const Error& error) {
+        const std::string_view message = error.what();
+        misuse("--set", message.substr(message.find(": ") + 2));
+    }
+}
+
+detail::Worker::Work runnerOf(const Setup& setup, const plugin::Plugin& plugin, const detail::Blocks& lookups,
+                              detail::Workload& workload) {
+    const Device& device = workload.device;
+    plugin::Bindings shared;
+    for (auto lookup = lookups.begin(); const Column& column : setup.description.columns) {
+        const Feed feed = feedOf(column);
+        if (feed == Feed::Set) shared.emplace_back(column.name, setup.settings.valueOf(column));
+        if (feed == Feed::Table) shared.emplace_back(column.name, uploaded(device, column, *lookup++));
+        if (feed != Feed::Tally) continue;
+        const detail::TallySum sum(device, column.bins, column.tally);
+        shared.emplace_back(column.name, sum.tally);
+        if (setup.tallies.contains(column.name)) workload.tallies.push_back(sum);
+    }
+    return Runner(setup, plugin, shared);
+}
+
+std::uint64_t samplesFitting(const Setup& setup, const Device& device, [[maybe_unused]] int ranksOnNode) {
+    constexpr std::size_t stream = 16;
+    std::size_t sampleBytes = stream + 32;  // the starting body's, and the results
+    sampleBytes += stream * columnsOf(setup.description, Feed::Seed).size();
+    for (const Column& column : columnsOf(setup.description, Feed::Rows)) sampleBytes += bytesOf(column);
+
+    std::size_t memory = std::size_t{96} << 20;
+#if EAGLE_CUDA
+    if (device.isCuda()) {  // ranks may share a GPU, and each holds two chunks there
+        const detail::GpuScope scope(detail::backendOf(device).gpu());
+        std::size_t all = 0;
+        cuda::detail::check(cudaMemGetInfo(&memory, &all), "run");
+        memory = memory / 8 / ((ranksOnNode - 1) / detail::ThisFile::gpuCount() + 1);
+    }
+#endif
+    // On an H100, 2^26 cheap samples take 30 ms, which leaves time to store each chunk.
+    return std::min<std::uint64_t>(device.isCuda() ? 1 << 26 : 1 << 20, memory / sampleBytes);
+}
+
+}  // namespace eagle::command
