@@ -135,8 +135,8 @@ void checkOdeOptions(const Setup& setup) {
     const Column& state = plugin::detail::stateOf(description);
     const auto checkAs = [&]<class Real>(Real /*example*/) {
         ode::detail::OptionChecks<Real>(options).span(0, description.stops);
-        ode::detail::pacingFor<Real>(options, description.method.c_str(), description.adaptive,
-                                     plugin::detail::widthOf(state));
+        ode::detail::OptionChecks<Real>(options).steps(description.method.c_str(), description.adaptive,
+                                                       plugin::detail::widthOf(state));
     };
     try {
         state.type == NumberType::Float32 ? checkAs(float{}) : checkAs(double{});

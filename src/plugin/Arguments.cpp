@@ -7,6 +7,7 @@
 namespace eagle::plugin::detail {
 namespace {
 
+using eagle::detail::ColumnError;
 using eagle::detail::sizeOf;
 using eagle::detail::text;
 
@@ -30,55 +31,46 @@ Arguments::Arguments(const Code& code, Binder& binder, const Bindings& bindings)
                               text("there is no column ", inQuotes(binding.name), "; the plugin has ", joined(names)));
         }
         if (isCheck(*column)) refuse(*column, " takes no binding");
-        if (column->role == Role::Index) refuse(*column, " takes no binding; set the Part's firstSample instead");
-        if (std::exchange(bound_[column - columns.begin()], &binding.value_) != nullptr)
-            refuse(*column, " is given twice");
+        if (traitsOf(*column).takes == Takes::Nothing)
+            refuse(*column, " takes no binding; set the Part's firstSample instead");
+        if (std::exchange(bound_[placeOf(*column)], &binding.value_) != nullptr) refuse(*column, " is given twice");
     }
 }
 
-template <class... Parts> void Arguments::refuse(const Column& column, const Parts&... cause) const {
-    throw ColumnError(binder_.operation.name, text(name(column.role), " column ", ownerOf(column), cause...));
+Slots Arguments::ofBody() && {
+    for (const Column& column : code_.description.columns) add(column, traitsOf(column).writes);
+    return finish();
 }
 
-template <class Wanted> const Wanted& Arguments::boundTo(const Column& column, const char* wanted) const {
-    const Bound* const bound = bound_[&column - code_.description.columns.data()];
-    if (bound == nullptr) refuse(column, " is missing; it takes ", wanted);
-    const auto* const value = std::get_if<Wanted>(bound);
-    if (value == nullptr) refuse(column, " takes ", wanted);
-    return *value;
-}
-
-const Values& Arguments::valuesFor(const Column& column, bool scalar, const char* wanted) const {
-    const auto& values = boundTo<Values>(column, wanted);
-    if (values.isScalar != scalar) refuse(column, " takes ", wanted);
-    if (values.type != column.type || values.components != column.components) {
-        refuse(column, " holds ", typeName(column.type, column.components), ", but was given ",
-               typeName(values.type, values.components));
+Slots Arguments::ofStart(const Random& random) && {
+    slots_.add(EagleIndexSlot{binder_.bindFirstIndex()});
+    binder_.nameNext("the starting body's Random");
+    addRandom(random);
+    for (const Column& column : code_.description.columns) {
+        if (traitsOf(column).atStart) add(column, true);
     }
-    return values;
+    return finish();
 }
 
-void Arguments::addColumn(std::size_t k, bool writesInputs) {
-    const Column& column = code_.description.columns[k];
+void Arguments::add(const Column& column, bool writes) {
+    binder_.nameNext(ownerOf(column));
     switch (column.role) {
         case Role::State:
-        case Role::Output:
-            addArray(column, true);
-            break;
         case Role::Input:
-            addArray(column, writesInputs);
+        case Role::Output:
+            addArray(column, writes);
             break;
         case Role::Parameter:
-            addParameter(column);
+            addValue(column);
             break;
         case Role::Table:
-            addTable(k);
+            addTable(column);
             break;
         case Role::Index:
-            addIndex();
+            slots_.add(EagleIndexSlot{binder_.bindFirstIndex()});
             break;
         case Role::Random:
-            addRandom(ownerOf(column), boundTo<Random>(column, "a Random"));
+            addRandom(boundTo<Random>(column, "a Random"));
             break;
         case Role::Tally:
             addTally(column);
@@ -88,72 +80,102 @@ void Arguments::addColumn(std::size_t k, bool writesInputs) {
 
 void Arguments::addArray(const Column& column, bool writes) {
     const Values& values = valuesFor(column, false, "an array with a value for each sample");
-    if (writes && !values.writable) refuse(column, " is written, but was given as read-only");
-    binder_.perSample(ownerOf(column), values.buffer, writes, sizeOf(column.type));
-    add(EagleArraySlot{values.buffer.memory.get(), values.buffer.length});
+    if (writes && !values.writable) refuse(column, " is written, but was given as read-only", "read-only");
+    binder_.perSample(values.buffer, writes, sizeOf(column.type));
+    slots_.add(EagleArraySlot{values.buffer.memory.get(), values.buffer.length});
     if (column.role != Role::Output) return;
     if (code_.abi() > 1) {
-        add(decltype(EagleOutputSlot::goesOn){values.goesOn});
+        slots_.add(decltype(EagleOutputSlot::goesOn){values.goesOn});
     } else if (values.goesOn) {
         refuse(column, " cannot go on from an earlier run, since release 0.1.0 built this plugin; build it again");
     }
 }
 
-void Arguments::addParameter(const Column& column) {
+void Arguments::addValue(const Column& column) {
     constexpr const char* wanted = "one value for all samples";
-    const Bound* const bound = bound_[&column - code_.description.columns.data()];
+    const Bound* const bound = bound_[placeOf(column)];
     EagleParameterSlot slot{};
     Constant numbers = column.defaultValue;
-    if (bound != nullptr && std::holds_alternative<Values>(*bound)) {
-        const Buffer& buffer = valuesFor(column, true, wanted).buffer;
-        binder_.own(ownerOf(column), buffer, false);
-        slot.address = buffer.memory.get();
+    if (const auto* const values = std::get_if<Values>(bound)) {
+        if (!values->isScalar) refuse(column, text(" takes ", wanted), "not one value");
+        binder_.use(valuesFor(column, true, wanted).buffer, false);
+        slot.address = values->buffer.memory.get();
         numbers.assign(widthOf(column), 0);
     } else if (bound != nullptr || numbers.empty()) {
         numbers = boundTo<Constant>(column, wanted);
     }
     if (numbers.size() != widthOf(column))
-        refuse(column, " has ", widthOf(column), " numbers, but was given ", numbers.size());
+        refuse(column, text(" has ", widthOf(column), " numbers, but was given ", numbers.size()));
 
     std::vector<std::byte> bytes(numbers.size() * sizeOf(column.type));
     for (std::size_t c = 0; c < numbers.size(); ++c) {
         if (!eagle::detail::narrow(numbers[c], column.type, &bytes[c * sizeOf(column.type)]))
-            refuse(column, " is ", name(column.type), ", which cannot hold ", numbers[c]);
+            refuse(column, text(" is ", name(column.type), ", which cannot hold ", numbers[c]));
     }
-    add(slot);
-    add(bytes.data(), bytes.size());
+    slots_.add(slot);
+    slots_.add(std::span(bytes));
 }
 
-void Arguments::addTable(std::size_t k) {
-    const Column& column = code_.description.columns[k];
+void Arguments::addTable(const Column& column) {
     const eagle::detail::FaultSlot& faults = binder_.faults();
     if (isCheck(column)) {
-        add(EagleTableSlot{nullptr, 0, faults.taken, faults.record, &column.name[checkPrefix.size()], 0});
+        slots_.add(EagleTableSlot{nullptr, 0, faults.taken, faults.record, &column.name[checkPrefix.size()], 0});
         return;
     }
     const Buffer& buffer = valuesFor(column, false, "an array").buffer;
-    binder_.own(ownerOf(column), buffer, false);
-    add(EagleTableSlot{buffer.memory.get(), buffer.length, faults.taken, faults.record, code_.labels[k].c_str(),
-                       static_cast<std::int64_t>(k + 1)});
+    binder_.use(buffer, false);
+    const std::size_t k = placeOf(column);
+    slots_.add(EagleTableSlot{buffer.memory.get(), buffer.length, faults.taken, faults.record, code_.labels[k].c_str(),
+                              static_cast<std::int64_t>(k + 1)});
 }
 
-void Arguments::addIndex() { add(EagleIndexSlot{binder_.bindFirstIndex()}); }
-
-void Arguments::addRandom(const std::string& owner, const Random& random) {
-    const auto column = random.as<double>();
-    binder_.perSample(owner, column.counters, true, sizeof(std::uint64_t));
-    const auto view = eagle::detail::bindStreams(binder_, column, owner);
-    add(EagleRandomSlot{view.seed, view.draws, view.shifts});
+void Arguments::addRandom(const Random& random) {
+    const auto view = viewOf(binder_, random);
+    slots_.add(EagleRandomSlot{view.seed, view.draws, view.shifts});
 }
 
 void Arguments::addTally(const Column& column) {
     const auto& tally = boundTo<Tally>(column, "a Tally");
-    if (tally.size() != column.bins) refuse(column, " has ", column.bins, " bins, but was given ", tally.size());
-    const eagle::detail::TallyColumn& bins = eagle::detail::columnOf(tally);
-    const auto& [layout, cells, buffer, census] = bins;
-    binder_.own(ownerOf(column), buffer, true);
-    add(EagleTallySlot{bins.enrol(binder_), layout.bins, layout.places, layout.tinyPlaces, layout.perUnit, cells.low,
-                       cells.high, cells.held, cells.heldEach, cells.holders});
+    if (tally.size() != column.bins) refuse(column, text(" has ", column.bins, " bins, but was given ", tally.size()));
+    const auto view = viewOf(binder_, tally);
+    const auto& [bins, places, tinyPlaces, perUnit] = view.layout;
+    const auto& [low, high, held, heldEach, holders] = view.cells;
+    slots_.add(EagleTallySlot{view.firstSample, bins, places, tinyPlaces, perUnit, low, high, held, heldEach, holders});
+}
+
+Slots Arguments::finish() {
+    if (binder_.length() > 0 && binder_.length() - 1 > UINT64_MAX - binder_.firstSample()) {
+        eagle::detail::fail(binder_.operation.name, binder_.length(), " samples from index ", binder_.firstSample(),
+                            " on would pass the last index; was firstSample negative?");
+    }
+    return std::move(slots_);
+}
+
+template <class Wanted> const Wanted& Arguments::boundTo(const Column& column, const char* wanted) const {
+    const Bound* const bound = bound_[placeOf(column)];
+    if (bound == nullptr) refuse(column, text(" is missing; it takes ", wanted));
+    const auto* const value = std::get_if<Wanted>(bound);
+    if (value == nullptr) refuse(column, text(" takes ", wanted));
+    return *value;
+}
+
+const Values& Arguments::valuesFor(const Column& column, bool scalar, const char* wanted) const {
+    const auto& values = boundTo<Values>(column, wanted);
+    if (values.isScalar != scalar) refuse(column, text(" takes ", wanted));
+    if (values.type == column.type && values.components == column.components) return values;
+    const std::string cause = text(" holds ", typeName(column.type, column.components), ", but was given ",
+                                   typeName(values.type, values.components));
+    if (scalar) refuse(column, cause);
+    if (values.type != column.type) refuse(column, cause, "type", text(name(values.type)), text(name(column.type)));
+    refuse(column, cause, "components", text(values.components), text(column.components));
+}
+
+/// With a rule, the error is also a Mismatch.
+void Arguments::refuse(const Column& column, const std::string& cause, const char* rule, std::string found,
+                       std::string expected) const {
+    const std::string words = text(name(column.role), " column ", ownerOf(column), cause);
+    if (rule == nullptr) throw ColumnError(binder_.operation.name, words);
+    throw ColumnError(binder_.operation.name, words, {rule, ownerOf(column), std::move(found), std::move(expected)});
 }
 
 }  // namespace eagle::plugin::detail

@@ -15,39 +15,44 @@ using eagle::detail::Binder;
 struct Slots {
     std::vector<std::uint64_t> words;
 
-    void add(const void* bytes, std::size_t size) {
+    template <class T> void add(std::span<T> values) {
         const std::size_t start = words.size();
-        words.resize(start + (size + sizeof(words[0]) - 1) / sizeof(words[0]));
-        std::memcpy(words.data() + start, bytes, size);
+        words.resize(start + (values.size_bytes() + sizeof(words[0]) - 1) / sizeof(words[0]));
+        std::memcpy(words.data() + start, values.data(), values.size_bytes());
     }
 
-    template <class Slot> void add(const Slot& slot) { add(&slot, sizeof slot); }
+    template <class Slot> void add(const Slot& slot) { add(std::span<const Slot>(&slot, 1)); }
 };
 
-class Arguments : public Slots {
+class Arguments {
 public:
     /// Refuses a binding that names no column, or one that is bound already.
     Arguments(const Code& code, Binder& binder, const Bindings& bindings);
 
-    /// Adds the slot of the plugin's k-th column. For the starting body, an input is written.
-    void addColumn(std::size_t k, bool writesInputs = false);
-
-    void addIndex();
-    void addRandom(const std::string& owner, const Random& random);
+    Slots ofBody() &&;
+    Slots ofStart(const Random& random) &&;
 
 private:
-    template <class Wanted> const Wanted& boundTo(const Column& column, const char* wanted) const;
-    const Values& valuesFor(const Column& column, bool scalar, const char* wanted) const;
+    /// Calls the binding function of the column's role.
+    void add(const Column& column, bool writes);
+
     void addArray(const Column& column, bool writes);
-    void addParameter(const Column& column);
-    void addTable(std::size_t k);
+    void addValue(const Column& column);
+    void addTable(const Column& column);
+    void addRandom(const Random& random);
     void addTally(const Column& column);
 
-    template <class... Parts> [[noreturn]] void refuse(const Column& column, const Parts&... cause) const;
+    Slots finish();
+    std::size_t placeOf(const Column& column) const { return &column - code_.description.columns.data(); }
+    template <class Wanted> const Wanted& boundTo(const Column& column, const char* wanted) const;
+    const Values& valuesFor(const Column& column, bool scalar, const char* wanted) const;
+    [[noreturn]] void refuse(const Column& column, const std::string& cause, const char* rule = nullptr,
+                             std::string found = {}, std::string expected = {}) const;
 
     const Code& code_;
     Binder& binder_;
     std::vector<const Bound*> bound_;  // for each column, or null
+    Slots slots_;
 };
 
 }  // namespace eagle::plugin::detail

@@ -1,6 +1,6 @@
 # The compiled target eagle::plugin. What the system lacks of its two dependencies is fetched.
-add_library(eagle_plugin STATIC Arguments.cpp Build.cpp Compilers.cpp CpuLibrary.cpp CpuVariants.cpp
-                                Description.cpp Files.cpp Folder.cpp Manifest.cpp Plugin.cpp Solve.cpp Submit.cpp)
+add_library(eagle_plugin STATIC Abi1.cpp Arguments.cpp Build.cpp Code.cpp Compilers.cpp CpuLibrary.cpp CpuVariants.cpp
+                                Description.cpp Files.cpp Folder.cpp Manifest.cpp Plugin.cpp)
 add_library(eagle::plugin ALIAS eagle_plugin)
 set_target_properties(eagle_plugin PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(eagle_plugin PUBLIC eagle::eagle PRIVATE ${CMAKE_DL_LIBS})

@@ -1,13 +1,13 @@
 // What a Plugin and its queued and recorded calls share.
 #pragma once
 
-#include <eagle/cpu/detail/Cost.h>
+#include <eagle/data/detail/Binder.h>
+#include <eagle/plugin/detail/GpuLibrary.h>
+#include <eagle/run/detail/Program.h>
 
 #include <array>
-#include <optional>
 
 #include "CpuLibrary.h"
-#include "GpuLibrary.h"
 
 namespace eagle::plugin::detail {
 
@@ -23,5 +23,9 @@ struct Code {
     /// Code without a CPU library was never stored: this release has just compiled it.
     std::uint32_t abi() const { return cpu ? cpu->entry().abi : std::uint32_t{eagleAbiVersion}; }
 };
+
+/// The body or the starting body, for the binder's device. The operation keeps the code loaded.
+eagle::detail::Program programOf(const std::shared_ptr<const Code>& code, eagle::detail::Binder& binder,
+                                 std::vector<std::uint64_t> slots, bool starts = false);
 
 }  // namespace eagle::plugin::detail

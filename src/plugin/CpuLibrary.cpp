@@ -87,7 +87,9 @@ Description CpuLibrary::description() const {
                 column.defaultValue.assign(values, values + widthOf(column));
             });
         }
-        if (column.role == Role::Tally) {
+        if (declared.role >= std::size(roles))
+            fail("a plugin's code", "it has a column of a role that only a newer EAGLE knows");
+        if (traitsOf(column).hasSettings) {
             column.bins = declared.bins;
             column.tally = {declared.resolution, static_cast<int>(declared.batches)};
         }

@@ -46,14 +46,14 @@ void checkColumn(const Column& column, const std::string& origin) {
     require(column.components >= 0 && column.components <= maxComponents, " has ", column.components,
             " components; the limit is ", maxComponents);
     require(column.defaultValue.empty() ||
-                (column.role == Role::Parameter && column.defaultValue.size() == widthOf(column)),
+                (traitsOf(column).takes == Takes::Value && column.defaultValue.size() == widthOf(column)),
             " cannot have a default of ", column.defaultValue.size(), " numbers");
     for (const long double value : column.defaultValue) {
         std::uint64_t stored = 0;
         require(eagle::detail::narrow(value, column.type, &stored), " has a default of ", value, ", which is no ",
                 name(column.type));
     }
-    if (column.role != Role::Tally) return;
+    if (!traitsOf(column).hasSettings) return;
     require(column.bins > 0, " has no bins");
     require(column.tally.resolution > 0 && std::isfinite(column.tally.resolution) && column.tally.batches > 0,
             " needs a positive resolution and number of batches");
@@ -73,7 +73,8 @@ void checkDescription(const Description& description, const std::string& origin)
         checkColumn(column, origin);
         if (!names.insert(column.name).second) fail(origin, "two columns are named ", inQuotes(column.name));
     }
-    if (std::ranges::none_of(columns, isPerSample)) fail(origin, "there is no state, input, output or random column");
+    if (std::ranges::none_of(columns, [](const Column& column) { return traitsOf(column).perSample; }))
+        fail(origin, "there is no state, input, output or random column");
     if (description.kind != Kind::Ode) return;
     if (std::ranges::count(columns, Role::State, &Column::role) != 1 ||
         stateOf(description).type < NumberType::Float32) {

@@ -109,7 +109,7 @@ Column columnFrom(const Field& field) {
             column.defaultValue.push_back(value.number());
         }
     }
-    if (column.role == Role::Tally) {
+    if (traitsOf(column).hasSettings) {
         column.bins = field["bins"].count<std::size_t>(1);
         column.tally = {static_cast<double>(field["resolution"].number()), field["batches"].count(1)};
     }
@@ -142,7 +142,7 @@ Json columnToJson(const Column& column) {
     Json values;
     for (const long double value : column.defaultValue) values.push_back(numberToJson(value, column.type));
     if (!values.empty()) json["default"] = column.components > 0 ? values : values[0];
-    if (column.role == Role::Tally) {
+    if (traitsOf(column).hasSettings) {
         json.update(
             {{"bins", column.bins}, {"resolution", column.tally.resolution}, {"batches", column.tally.batches}});
     }

@@ -11,10 +11,11 @@ namespace eagle::plugin::detail {
 using eagle::detail::joined;
 
 inline constexpr std::array<std::string_view, 3> kindNames{"once", "until-done", "ode"};
-inline constexpr std::array<std::string_view, 8> roleNames{"state", "input", "output", "parameter",
-                                                           "table", "index", "random", "tally"};
-
-inline bool isPerSample(const Column& column) { return column.role <= Role::Output || column.role == Role::Random; }
+inline constexpr auto roleNames = [] {
+    std::array<std::string_view, std::size(roles)> names;
+    for (std::size_t k = 0; k < names.size(); ++k) names[k] = roles[k].name;
+    return names;
+}();
 
 /// An excerpt with room for the longest name of a column.
 inline std::string inQuotes(std::string_view name) { return eagle::detail::excerpt(name, 160); }

@@ -1,10 +1,12 @@
 // Loading a plugin, and its three kinds of call.
+#include <eagle/ode/detail/Prepare.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Folder.h>
 #include <eagle/plugin/detail/Untyped.h>
 
+#include "Abi1.h"
+#include "Arguments.h"
 #include "Names.h"
-#include "Solve.h"
 
 namespace eagle::plugin {
 namespace detail {
@@ -45,25 +47,31 @@ std::size_t chooseLibrary(const std::vector<File>& files, std::string_view wante
 Binder binderFor(const Code& code, const Target& target, const Part& part) {
     eagle::detail::Destination destination = eagle::detail::destinationOf(target);
     if (part.firstSample != 0) destination.firstSample = part.firstSample;
-    const auto placed = eagle::detail::Handles::wrap<Target>(std::move(destination));
-    return part.only ? Binder(code.name.c_str(), placed, *part.only) : Binder(code.name.c_str(), placed);
-}
-
-void checkIndices(const Binder& binder) {
-    if (binder.length() == 0 || binder.length() - 1 <= UINT64_MAX - binder.firstSample()) return;
-    fail(binder.operation.name, binder.length(), " samples from index ", binder.firstSample(),
-         " on would pass the last index; was firstSample negative?");
+    return {code.name.c_str(), eagle::detail::Handles::wrap<Target>(std::move(destination)), part.only};
 }
 
 void requireOde(const Code& code) {
     if (code.description.kind != Kind::Ode) fail(code.name, "it is not an ODE, so call run, not solve");
 }
 
-Invocation bindBody(const std::shared_ptr<const Code>& code, Binder& binder, const Bindings& bindings) {
-    Arguments arguments(*code, binder, bindings);
-    for (std::size_t k = 0; k < code->description.columns.size(); ++k) arguments.addColumn(k);
-    checkIndices(binder);
-    return {code, false, std::move(arguments.words)};
+/// The solve's slot goes before the columns', but is made after they have been checked.
+template <class Real, class Time>
+AnySolution solveIn(const std::shared_ptr<const Code>& loaded, Binder& binder, const Slots& columns,
+                    const ode::Options& options) {
+    const Code& code = *loaded;
+    const Description& description = code.description;
+    const std::size_t components = widthOf(stateOf(description));
+    if (code.abi() == 1 && std::isinf(options.to.value))
+        fail(code.name, "it was built before a span could be infinite. Build it again");
+    ode::detail::SolvePlan<Real, Time> plan(binder, options,
+                                            {description.method.c_str(), description.adaptive, isStiff(description),
+                                             description.stops, true, components, components * sizeof(Real)});
+    if (code.abi() == 1) abi1::adapt(plan.slot, code, options);
+    Slots slots;
+    slots.add(plan.slot);
+    slots.add(std::span(plan.absTol));
+    slots.add(std::span(columns.words));
+    return plan.submit(programOf(loaded, binder, std::move(slots.words)));
 }
 
 }  // namespace
@@ -88,17 +96,21 @@ Outcome Untyped::run(const Plugin& plugin, const Target& target, const Bindings&
     const Code& code = *plugin.code_;
     if (code.description.kind == Kind::Ode) fail(code.name, "it is an ODE, so call solve, not run");
     Binder binder = binderFor(code, target, part);
-    Invocation invocation = bindBody(plugin.code_, binder, bindings);
-    if (code.description.kind == Kind::UntilDone) return submitUntilDone(binder, std::move(invocation), options);
-    submitOnce(binder, std::move(invocation), options.progress);
+    eagle::detail::Program program = programOf(plugin.code_, binder, Arguments(code, binder, bindings).ofBody().words);
+    if (code.description.kind == Kind::UntilDone) return submitUntilDone(binder, std::move(program), options);
+    submitOnce(binder, std::move(program), options.progress);
     return {Array<Status>(target.device(), 0), Array<std::uint32_t>(target.device(), 0)};
 }
 
 AnySolution Untyped::solve(const Plugin& plugin, const Target& target, const ode::Options& options,
                            const Bindings& bindings, const Part& part) {
-    requireOde(*plugin.code_);
-    Binder binder = binderFor(*plugin.code_, target, part);
-    return submitSolve(binder, bindBody(plugin.code_, binder, bindings), options);
+    const Code& code = *plugin.code_;
+    requireOde(code);
+    Binder binder = binderFor(code, target, part);
+    auto solve =
+        stateOf(code.description).type == NumberType::Float32 ? solveIn<float, double> : solveIn<double, double>;
+    if (code.description.timeType == NumberType::Float32) solve = solveIn<float, float>;
+    return solve(plugin.code_, binder, Arguments(code, binder, bindings).ofBody(), options);
 }
 
 }  // namespace detail
@@ -129,15 +141,8 @@ Outcome Plugin::run(const Target& target, const Bindings& bindings, const RunOpt
 void Plugin::start(const Target& target, const Bindings& bindings, const Random& random, const Part& part) const {
     if (!description().hasStart) detail::fail(code_->name, "it has no starting body");
     detail::Binder binder = detail::binderFor(*code_, target, part);
-    detail::Arguments arguments(*code_, binder, bindings);
-    arguments.addIndex();
-    arguments.addRandom("the starting body's Random", random);
-    for (std::size_t k = 0; k < description().columns.size(); ++k) {
-        const Role role = description().columns[k].role;
-        if (role <= Role::Table && role != Role::Output) arguments.addColumn(k, true);
-    }
-    detail::checkIndices(binder);
-    detail::submitOnce(binder, {code_, true, std::move(arguments.words)});
+    detail::Slots slots = detail::Arguments(*code_, binder, bindings).ofStart(random);
+    submitOnce(binder, programOf(code_, binder, std::move(slots.words), true));
 }
 
 detail::AnySolution Plugin::solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
@@ -145,7 +150,7 @@ detail::AnySolution Plugin::solveAny(const Target& target, const ode::Options& o
     detail::requireOde(*code_);
     bindings.emplace_back(detail::stateOf(description()).name, y);
     detail::AnySolution solution = detail::Untyped::solve(*this, target, options, bindings, part);
-    if (description().timeType == NumberType::Float32) solution.time = detail::asDoubles(target, solution.time);
+    if (description().timeType == NumberType::Float32) solution.time = detail::abi1::asDoubles(target, solution.time);
     return solution;
 }
 

@@ -2,11 +2,12 @@
 #include <eagle/plugin/detail/Abi.h>
 #include <eagle/plugin/detail/Folder.h>
 #include <eagle/plugin/detail/Untyped.h>
+#include <eagle/run/detail/Submit.h>
 #include <sys/stat.h>
 
 #include <random>
 
-#include "../../src/plugin/FindUnfinished.h"
+#include "../../src/plugin/Abi1.h"
 #include "Fixture.h"
 #include "support/Gpu.h"
 
@@ -52,6 +53,18 @@ TEST(Abi, LayoutsAreThoseOfVersion1) {
     EXPECT_EQ(layout(&Entry::size, &Entry::abi, &Entry::kind, &Entry::columnCount, &Entry::columns, &Entry::body,
                      &Entry::start, &Entry::method, &Entry::adaptive, &Entry::stops),
               (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64}));
+}
+
+TEST(Abi, ARunIsLaidOutAsACall) {
+    using namespace eagle::detail;
+    using eagle::detail::Run;
+    EXPECT_EQ(layout(&Run::size, &Run::maxSteps, &Run::samples, &Run::steps, &Run::status, &Run::signals, &Run::threads,
+                     &Run::counters, &Run::alarm),
+              (Offsets{0, 4, 8, 40, 48, 56, 64, 72, 96, 128}));
+    EXPECT_EQ(layout(&Samples::length, &Samples::limit, &Samples::indices, &Samples::listed),
+              (Offsets{0, 8, 16, 24, 32}));
+    EXPECT_EQ(layout(&LimitAlarm::faults, &LimitAlarm::operation, &LimitAlarm::advice), (Offsets{0, 16, 24, 32}));
+    EXPECT_EQ(layout(&FaultSlot::taken, &FaultSlot::record), (Offsets{0, 8, 16}));
 }
 
 TEST(Abi, AnOutputsSlotHasGrown) {
@@ -130,9 +143,15 @@ TEST(Abi, AKernelFindsTheSamplesThatAPluginOfVersion1LeftUnfinished) {
         const Array<eagle::Status> status(gpu, statuses);
         const Array<std::uint32_t> taken(gpu, steps);
         const auto slot = eagle::detail::backendOf(gpu).faultSlot(false);
-        const format::FindUnfinished arguments{status.data(), taken.data(), 1000, 50, {*slot, "old", "Try again"}};
-        const eagle::detail::Kernel& kernel = format::findUnfinishedKernel(gpu);
-        kernel.launch(kernel.covering({1000}), &arguments, gpu.stream());
+        const eagle::detail::Run run{.maxSteps = 50,
+                                     .samples = {1000},
+                                     .steps = taken.data(),
+                                     .status = status.data(),
+                                     .alarm = {*slot, "old", "Try again"}};
+        eagle::detail::Program program{};
+        format::abi1::adapt(program, gpu, false);
+        const eagle::detail::Kernel kernel("old", program.alarmKernel);
+        kernel.launch(kernel.covering({1000}), &run, gpu.stream());
         gpu.synchronize();
     };
     EXPECT_TRUE(

@@ -1,5 +1,5 @@
 // The kernels compile at run time, and code that g++ built can launch them.
-#include <eagle/run/detail/GpuLaunch.h>
+#include <eagle/run/detail/Submit.h>
 #include <nvrtc.h>
 
 #include "support/Backends.h"
@@ -147,11 +147,9 @@ TEST_F(NvrtcOnGpu, AKernelRunsFromItsHandleAndABlockOfArguments) {
     const eagle::Array<double> x(device, {3.0, 1024.0});
     Binder binder("halve", device);
     const auto job = makeJob(binder, [](auto&) { return true; }, x);  // any body with no members has Halve's layout
-    RunPlan plan;
-    const eagle::Outcome outcome = plan.prepare(binder, {});
-    const Kernel kernel("halve", KernelHandle(function));
-    const RunArguments<std::remove_const_t<decltype(job)>> arguments{job, plan.run, plan.counters};
-    launchRun(kernel, &arguments, plan.run, plan.counters, device.stream());
+    Program program{{std::shared_ptr<void>(), &job}, sizeof job};
+    program.kernel = KernelHandle(function);
+    const eagle::Outcome outcome = submitUntilDone(binder, program, {});
     EXPECT_EQ(x.download(), (std::vector{0.75, 1.0}));
     EXPECT_EQ(outcome.steps.download(), (std::vector{2U, 10U}));
     EXPECT_EQ(driver.unloadLibrary(library), cudaSuccess);

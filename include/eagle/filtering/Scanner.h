@@ -1,7 +1,7 @@
 // Finds the active samples from their flags, and keeps the list on the device.
 #pragma once
 
-#include <eagle/data/detail/ViewOf.h>
+#include <eagle/data/Columns.h>
 #include <eagle/filtering/RefScanner.h>
 #include <eagle/filtering/detail/Compact.h>
 

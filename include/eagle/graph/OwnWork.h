@@ -2,7 +2,7 @@
 // declare what the work touches, and keep it alive. Work with none waits for all before it, and all after it waits.
 #pragma once
 
-#include <eagle/data/detail/ViewOf.h>
+#include <eagle/data/Columns.h>
 #include <eagle/graph/detail/Recording.h>
 #include <eagle/run/detail/Task.h>
 #if EAGLE_CUDA

@@ -22,14 +22,29 @@ struct SavedStates {
     bool reversed;  // whether saveAt falls
 };
 
+/// A solution whose types are known only at run time.
+struct AnySolution {
+    Outcome outcome;
+    eagle::detail::Buffer time;  // of doubles, save for a plugin whose description has another timeType
+    Array<std::uint32_t> accepted;
+    Array<std::uint32_t> rejected;
+    Array<std::uint32_t> savedCount;
+    SavedStates states;
+
+    template <class Real> Solution<Real> typed() const {
+        return {outcome, eagle::detail::Handles::wrap<Array<double>>(time), accepted, rejected};
+    }
+};
+
 }  // namespace detail
 
 /// A solution with the states at the times of `saveAt`.
 template <class State> class SavedSolution : public Solution<detail::RealOf<State>> {
 public:
-    SavedSolution(const Solution<detail::RealOf<State>>& solution, const Array<std::uint32_t>& counts,
-                  detail::SavedStates states)
-        : Solution<detail::RealOf<State>>(solution), savedCount(counts), states_(std::move(states)) {}
+    explicit SavedSolution(const detail::AnySolution& any)
+        : Solution<detail::RealOf<State>>(any.typed<detail::RealOf<State>>()),
+          savedCount(any.savedCount),
+          states_(any.states) {}
 
     /// The states at `saveAt[k]`. A sample has NaN where none of its accepted steps covered that time.
     Array<State> saved(std::size_t k) const {

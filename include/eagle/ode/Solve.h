@@ -10,16 +10,14 @@ namespace eagle::ode::inline EAGLE_ABI {
 template <class Method, class System, class State, class FullOptions = Options, class... Columns>
 [[nodiscard]] auto solve(const Target& target, const Method& method, const System& system, const FullOptions& options,
                          const Array<State>& y, const Columns&... columns) {
-    detail::Binder binder(detail::solveName, target, detail::hiddenColumns);
-    return detail::submit<false>(binder, method, system, options, y, columns...);
+    return detail::submit<false>({detail::solveName, target}, method, system, options, y, columns...);
 }
 
 /// The same for a braced list of options with one span for all samples and no saveAt. It returns a Solution.
 template <class Method, class System, class State, class... Columns>
 [[nodiscard]] auto solve(const Target& target, const Method& method, const System& system,
                          const detail::PlainOptions& options, const Array<State>& y, const Columns&... columns) {
-    detail::Binder binder(detail::solveName, target, detail::hiddenColumns);
-    return detail::submit<true>(binder, method, system, detail::widened(options), y, columns...);
+    return detail::submit<true>({detail::solveName, target}, method, system, detail::widened(options), y, columns...);
 }
 
 /// Both again, for the active samples of `only(scanner)`.
@@ -27,16 +25,15 @@ template <class Method, class System, class State, class FullOptions = Options, 
 [[nodiscard]] auto solve(const Target& target, const eagle::detail::Only& only, const Method& method,
                          const System& system, const FullOptions& options, const Array<State>& y,
                          const Columns&... columns) {
-    detail::Binder binder(detail::solveName, target, only, detail::hiddenColumns);
-    return detail::submit<false>(binder, method, system, options, y, columns...);
+    return detail::submit<false>({detail::solveName, target, only}, method, system, options, y, columns...);
 }
 
 template <class Method, class System, class State, class... Columns>
 [[nodiscard]] auto solve(const Target& target, const eagle::detail::Only& only, const Method& method,
                          const System& system, const detail::PlainOptions& options, const Array<State>& y,
                          const Columns&... columns) {
-    detail::Binder binder(detail::solveName, target, only, detail::hiddenColumns);
-    return detail::submit<true>(binder, method, system, detail::widened(options), y, columns...);
+    return detail::submit<true>({detail::solveName, target, only}, method, system, detail::widened(options), y,
+                                columns...);
 }
 
 }  // namespace eagle::ode::inline EAGLE_ABI

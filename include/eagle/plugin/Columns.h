@@ -1,55 +1,93 @@
-// The kinds of column that a plugin declares. T is a number, or a Vec of them.
+// The kinds of column that a plugin declares: first their slots, and then the functions that declare them. T is a
+// number, or a Vec of them.
 #pragma once
 
-#include <eagle/plugin/detail/Limits.h>
-#include <eagle/plugin/detail/Signature.h>
-#include <eagle/plugin/detail/Slots.h>
-#include <eagle/random/TallyOptions.h>
+#include <eagle/plugin/detail/Declared.h>
+#include <eagle/random/detail/RandomView.h>
+#include <eagle/random/detail/TallyView.h>
 
 namespace eagle::plugin {
 namespace detail {
 
-template <Role R, class T, class Slot> struct Declared {
-    static_assert(core::HasNumberType<Component<T>> && !stl::is_const_v<T>,
-                  "a plugin's columns hold bool, an integer, float or double, or a Vec of them");
-    using Value = T;
-    using Slots = List<Slot>;
-    using StartSlots = typename Slot::AtStart;
-    using Starters = List<>;
-    static constexpr Role role = R;
-    static constexpr NumberType type = core::numberTypeOf<Component<T>>();
-    static constexpr int components = aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0;
-    static_assert(components <= maxComponents,
-                  "a plugin's Vec has at most 1,024 components: split it into several columns");
+template <class T> struct OutputView : core::ArrayView<T, true> {
+    bool goesOn;
 
-    EAGLE_HD static constexpr void addTo(Signature& signature) { signature.add(role, type, components); }
-
-    const char* name;
-    bool hasDefault = false;
-    T defaultValue{};
-    stl::uint64_t bins = 0;
-    TallyOptions tally{};
+    template <int W> EAGLE_INLINE aether::detail::Packed<T, W> load(aether::PacketIndex<W> samples) const {
+        if (goesOn) return core::ArrayView<T, true>::load(samples);
+        return aether::detail::broadcast<W>(T{});
+    }
 };
 
-template <class Body> struct Starter {
-    using Slots = List<>;
-    using StartSlots = List<>;
-    using Starters = List<Body>;
-
-    EAGLE_HD static constexpr void addTo(Signature&) {}
+template <class T> struct OutputSlot : EagleOutputSlot {
+    EAGLE_INLINE OutputView<T> view(unsigned /*thread*/) const {
+        return {{{}, static_cast<Component<T>*>(array.data), array.stride}, goesOn != 0};
+    }
 };
 
-EAGLE_HD void theDefaultDoesNotFitTheParametersType();
+/// A copy of one value in each sample's state. It is read with the sample, since on a GPU an earlier kernel may still
+/// be writing it when this one starts.
+template <class T, bool Writable> struct CopiedView : core::View<T, Writable> {
+    EAGLE_INLINE CopiedView(const T* address, const T& value) : address_(address), value_(value) {}
 
-/// A constant that the integer type T holds exactly.
-template <class T> struct Whole {
-    template <class Number> consteval Whole(Number given) : value(static_cast<T>(given)) {
-        if (static_cast<Number>(value) != given || (value > 0) != (given > 0)) theDefaultDoesNotFitTheParametersType();
+    template <int W> EAGLE_INLINE core::Packed<T, W> load(PacketIndex<W>) const {
+        T chosen = value_;
+        if (address_ != nullptr) chosen = *address_;
+        return aether::detail::broadcast<W>(chosen);
     }
 
-    EAGLE_HD constexpr operator T() const { return value; }
+private:
+    const T* address_;
+    T value_;
+};
 
+#ifdef __CUDACC__
+/// From a copy in registers, nvcc works out what is constant only once for a burst of steps.
+template <class T> using ParameterView = CopiedView<T, false>;
+#else
+/// One value for all packets, so that what follows from it, such as dt / 6, is worked out once for them all.
+template <class T> struct ParameterView : core::UniformView<T> {
+    ParameterView(const T* address, const T& value) : value_(address != nullptr ? *address : value) {}
+
+    // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
+    template <int W> EAGLE_INLINE const core::Packed<T, W> argument(core::Stateless) const {
+        return aether::detail::broadcast<W>(value_);
+    }
+
+private:
+    T value_;
+};
+#endif
+
+template <class T, class View> struct ValueSlot : EagleParameterSlot {
     T value;
+
+    EAGLE_INLINE View view(unsigned /*thread*/) const { return {static_cast<const T*>(address), value}; }
+};
+
+template <class T> struct TableSlot : EagleTableSlot {
+    EAGLE_INLINE core::TableView<T> view(unsigned /*thread*/) const {
+        const core::FaultSlot faults{faultTaken, static_cast<core::Fault*>(fault)};
+        return {{}, {static_cast<const Component<T>*>(data), length, faults, label, static_cast<int>(column)}};
+    }
+};
+
+struct IndexSlot : EagleIndexSlot {
+    EAGLE_INLINE core::IndexView view(unsigned /*thread*/) const { return {{}, firstSample}; }
+};
+
+template <class T> struct RandomSlot : EagleRandomSlot {
+    EAGLE_INLINE core::RandomView<T> view(unsigned /*thread*/) const {
+        return {static_cast<const core::RandomSeed*>(seed), draws, shifts, 0};
+    }
+};
+
+struct TallySlot : EagleTallySlot {
+    EAGLE_INLINE core::TallyView view(unsigned thread) const {
+        core::TallyCells cells{static_cast<unsigned long long*>(low), static_cast<unsigned long long*>(high),
+                               static_cast<core::HeldSum*>(held), heldEach, holders};
+        cells.held = cells.cacheOf(thread);
+        return {{}, {bins, places, tinyPlaces, perUnit}, cells, firstSample};
+    }
 };
 
 }  // namespace detail
@@ -71,13 +109,12 @@ template <class T> EAGLE_HD constexpr auto output(const char* name) {
 
 /// One read-only value for all samples.
 template <class T> EAGLE_HD constexpr auto parameter(const char* name) {
-    return detail::Declared<Role::Parameter, T, detail::ParameterSlot<T>>{name};
+    return detail::Declared<Role::Parameter, T, detail::ValueSlot<T, detail::ParameterView<T>>>{name};
 }
 
-template <class T>
-EAGLE_HD constexpr auto parameter(const char* name,
-                                  const stl::conditional_t<stl::is_integral_v<T>, detail::Whole<T>, T>& defaultValue) {
-    return detail::Declared<Role::Parameter, T, detail::ParameterSlot<T>>{name, true, defaultValue};
+template <class T> EAGLE_HD constexpr auto parameter(const char* name, const detail::Default<T>& defaultValue) {
+    return detail::Declared<Role::Parameter, T, detail::ValueSlot<T, detail::ParameterView<T>>>{name, true,
+                                                                                                defaultValue};
 }
 
 /// A read-only array to index with `at`.

@@ -19,7 +19,7 @@ struct Column {
     /// A parameter's, by component; empty if it has none. A long double holds every NumberType exactly.
     std::vector<long double> defaultValue{};
 
-    // A tally's.
+    // The block of settings, which a tally has.
     std::size_t bins = 0;
     TallyOptions tally{};
 
@@ -44,6 +44,8 @@ std::string_view name(Kind kind);
 std::string_view name(Role role);
 
 namespace detail {
+
+inline const RoleTraits& traitsOf(const Column& column) { return traitsOf(column.role); }
 
 /// How many numbers one value has.
 inline std::size_t widthOf(const Column& column) { return column.components == 0 ? 1 : column.components; }

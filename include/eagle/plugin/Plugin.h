@@ -23,15 +23,7 @@ namespace detail {
 struct Code;
 struct Untyped;
 
-/// A solution whose types are known only at run time.
-struct AnySolution {
-    Outcome outcome;
-    Buffer time;  // of the description's timeType
-    Array<std::uint32_t> accepted;
-    Array<std::uint32_t> rejected;
-    Array<std::uint32_t> savedCount;
-    ode::detail::SavedStates states;
-};
+using ode::detail::AnySolution;
 
 }  // namespace detail
 
@@ -63,10 +55,7 @@ public:
     [[nodiscard]] ode::SavedSolution<State> solve(const Target& target, const ode::Options& options,
                                                   const Array<State>& y, const Bindings& bindings = {},
                                                   const Part& part = {}) const {
-        const detail::AnySolution any = solveAny(target, options, detail::Values::of(y, true), bindings, part);
-        return {{any.outcome, eagle::detail::Handles::wrap<Array<double>>(any.time), any.accepted, any.rejected},
-                any.savedCount,
-                any.states};
+        return ode::SavedSolution<State>(solveAny(target, options, detail::Values::of(y, true), bindings, part));
     }
 
 private:

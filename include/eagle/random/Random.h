@@ -75,27 +75,22 @@ private:
 namespace eagle::detail::inline EAGLE_ABI {
 
 /// For work that reads a Random's seed, which on a later part of an ensemble must start where that part does.
-template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
+template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column) {
     const std::uint64_t first = column.place->firstSample;
     if (binder.firstSample() != 0 && first != binder.firstSample()) {
         fail(binder.operation.name, "this part of the ensemble starts at sample ", binder.firstSample(),
-             ", but the streams of ", owner, " at ", first,
+             ", but the streams of a Random at ", first,
              ". Make the Random with the same firstSample, as a Chunk's random() does");
     }
     binder.operation.randoms.push_back(column.place);
     binder.own("a Random's seed", Handles::buffer(column.seed), false);
 }
 
-/// The rest of binding a Random, once its counters are a column of the call.
-template <class T> RandomView<T> bindStreams(Binder& binder, const RandomColumn<T>& column, std::string_view owner) {
-    bindSeed(binder, column, owner);
-    auto* const draws = static_cast<std::uint64_t*>(column.counters.memory.get());
-    return {column.seed.data(), draws, draws + column.counters.length, column.counters.length};
-}
-
 template <class T> RandomView<T> viewOf(Binder& binder, const RandomColumn<T>& column) {
     binder.perSample(column.counters, true, sizeof(std::uint64_t));
-    return bindStreams(binder, column, "a Random");
+    bindSeed(binder, column);
+    auto* const draws = static_cast<std::uint64_t*>(column.counters.memory.get());
+    return {column.seed.data(), draws, draws + column.counters.length, column.counters.length};
 }
 
 inline RandomView<double> viewOf(Binder& binder, const Random& random) { return viewOf(binder, random.as<double>()); }

@@ -3,29 +3,21 @@
 
 #include <eagle/run/detail/ForEachLoop.h>
 #include <eagle/run/detail/MakeJob.h>
+#include <eagle/run/detail/Submit.h>
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/ForEachKernel.h>
-#include <eagle/run/detail/GpuLaunch.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI {
 
 template <class Body, class... Columns> void forEach(Binder binder, const Body& body, const Columns&... columns) {
     using Job = JobFor<Body, Columns...>;
-    const Job job = makeJob(binder, body, columns...);
-    Operation& operation = binder.operation;
-    operation.lanes = Job::cpuWidth();
-    operation.cost = &cpu::detail::costOf<Job>();
-    operation.onRange = [job](const Samples& samples, cpu::detail::Range range) { forEachIn(job, samples, range); };
+    Program program = programOf<false>(makeJob(binder, body, columns...));
+    program.runRange = forEachIn<Job>;
 #if EAGLE_GPU_CODE
-    operation.onGpu = [job, name = operation.name](const GpuCall& call) {
-        const Kernel kernel(name, reinterpret_cast<const void*>(&forEachKernel<Job>));
-        const LaunchShape shape = kernel.elementWise(call.samples);
-        const ForEachArguments<Job> arguments{job, call.samples, shape.blocks * shape.threads};
-        kernel.launchBody(shape, &arguments, call);
-    };
+    program.kernel = reinterpret_cast<const void*>(&forEachKernel<Job>);
 #endif
-    binder.submit();
+    submitOnce(binder, std::move(program));
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -1,35 +1,43 @@
 // Checks a call's columns against each other, and builds its operation.
 #pragma once
 
-#include <eagle/data/Columns.h>
+#include <eagle/data/Array.h>
+#include <eagle/data/Scalar.h>
 #include <eagle/data/Table.h>
 #include <eagle/data/Target.h>
+#include <eagle/data/detail/ColumnError.h>
 #include <eagle/data/detail/RunningChunk.h>
 
 namespace eagle::detail {
 
+/// What only(scanner) gives: ascending 32-bit indices, with room for one of each sample, and how many there are.
+struct Only {
+    Buffer indices;
+    Buffer count;
+};
+
 /// Gathers what one operation touches, and hands it to its target. Errors number the columns as the user wrote them,
-/// from 1.
+/// from 1, unless they have names.
 class Binder {
 public:
-    /// An operation that puts columns of its own first says how many.
-    Binder(const char* name, const Target& target, int hiddenColumns = 0)
-        : destination_(destinationOf(target)), column_(-hiddenColumns) {
+    [[gnu::noinline]] Binder(const char* name, const Target& target, const std::optional<Only>& only = std::nullopt)
+        : destination_(destinationOf(target)) {
         operation.name = name;
-        if (destination_.name.empty()) return;
-        const auto label = std::make_shared<const std::string>(text(name, " \"", destination_.name, '"'));
-        operation.name = label->c_str();
-        operation.sharedWithHost.push_back(label);  // a fault quotes it
-    }
-
-    Binder(const char* name, const Target& target, const Only& only, int hiddenColumns = 0)
-        : Binder(name, target, hiddenColumns) {
-        own("the scanner", only.indices, false);
-        own("the scanner", only.count, false);
-        operation.samples.indices = static_cast<const std::uint32_t*>(only.indices.memory.get());
-        operation.samples.listed = static_cast<const std::uint32_t*>(only.count.memory.get());
-        length_ = only.indices.length;
-        lengthOwner_ = "the scanner";
+        if (!destination_.name.empty()) {
+            const auto label = std::make_shared<const std::string>(text(name, " \"", destination_.name, '"'));
+            operation.name = label->c_str();
+            operation.sharedWithHost.push_back(label);  // a fault quotes it
+        }
+        constexpr std::size_t usualColumns = 8;
+        operation.accesses.reserve(usualColumns);
+        operation.keptAlive.reserve(usualColumns);
+        owned_.reserve(usualColumns);
+        if (!only) return;
+        own("the scanner", only->indices, false);
+        own("the scanner", only->count, false);
+        operation.samples.indices = static_cast<const std::uint32_t*>(only->indices.memory.get());
+        operation.samples.listed = static_cast<const std::uint32_t*>(only->count.memory.get());
+        matchLength("the scanner", only->indices.length);
     }
 
     Operation operation;
@@ -45,47 +53,57 @@ public:
     /// firstSample(), for work that is to keep it.
     std::uint64_t bindFirstIndex() { return operation.firstIndex.emplace(firstSample()); }
 
-    /// Moves on to the next column, and returns its number.
-    int next() { return ++column_; }
+    /// Errors will call the next column this, and it takes no number.
+    void nameNext(std::string name) { nextName_ = std::move(name); }
+
+    /// Moves on to the next column, and returns what errors call it.
+    std::string next() {
+        return nextName_.empty() ? "column " + std::to_string(++column_) : std::exchange(nextName_, {});
+    }
 
     /// The next column has an element for each sample, `stride` bytes after the last sample's.
     void perSample(const Buffer& buffer, bool writes, std::size_t stride) {
         use(buffer, writes, stride);
-        if (column_ >= 1) matchLength(buffer.length);
-    }
-
-    /// The same for a column that has a name.
-    void perSample(std::string owner, const Buffer& buffer, bool writes, std::size_t stride) {
-        own(std::move(owner), buffer, writes, stride);
-        matchLength(buffer.length);
+        matchLength(owned_.back().owner, buffer.length);
     }
 
     /// The next column touches this buffer.
-    void use(const Buffer& buffer, bool writes, std::size_t stride = 0) {
-        if (next() >= 1) {
-            own("column " + std::to_string(column_), buffer, writes, stride);
-        } else {
-            operation.touch(buffer.memory, buffer.bytes, writes, stride);
-        }
+    [[gnu::noinline]] void use(const Buffer& buffer, bool writes, std::size_t stride = 0) {
+        own(next(), buffer, writes, stride);
     }
 
     /// The operation touches this buffer, which errors call `owner`.
-    void own(std::string owner, const Buffer& buffer, bool writes, std::size_t stride = 0) {
+    [[gnu::noinline]] void own(std::string owner, const Buffer& buffer, bool writes, std::size_t stride = 0) {
         if (buffer.device != device()) {
-            fail(operation.name, owner, " is on another device: ", buffer.device.description(),
-                 ", while the call runs on ", device().description());
+            throw ColumnError(operation.name, text(owner, " is on another device: ", buffer.device.description(),
+                                                   ", while the call runs on ", device().description()));
         }
         const Access access{buffer.memory.get(), buffer.bytes, writes};
-        for (std::size_t k = 0; k < owners_.size(); ++k) {
-            if (!conflict(access, owned_[k])) continue;
-            fail(operation.name, owners_[k], " and ", owner, " overlap in memory, and ", writes ? owner : owners_[k],
-                 " is written. Pass a copy, or mark both with in()");
+        for (const auto& [other, earlier] : owned_) {
+            if (!conflict(access, earlier)) continue;
+            const std::string& written = writes ? owner : other;
+            throw ColumnError(operation.name,
+                              text(other, " and ", owner, " overlap in memory, and ", written,
+                                   " is written. Pass a copy, or mark both with in()"),
+                              {.rule = "overlap", .column = written, .other = writes ? other : owner});
         }
         operation.touch(buffer.memory, buffer.bytes, writes, stride);
         if (buffer.onHost) operation.sharedWithHost.push_back(buffer.memory);
         if (buffer.awaitsScanner()) operation.unrunScanners.push_back(buffer.scanned);
-        owned_.push_back(access);
-        owners_.push_back(std::move(owner));
+        owned_.push_back({std::move(owner), access});
+    }
+
+    /// The first length that it is told is the number of samples, and every later one must agree.
+    [[gnu::noinline]] void matchLength(const std::string& owner, std::size_t length) {
+        if (!length_) {
+            length_ = length;
+            lengthOwner_ = owner;
+        } else if (length != *length_) {
+            throw ColumnError(operation.name,
+                              text("columns differ in length: ", owner, " has ", length, " samples, but ", lengthOwner_,
+                                   " has ", *length_),
+                              {"length", owner, text(length), text(*length_), lengthOwner_});
+        }
     }
 
     /// Memory for results. It is zero until recorded work first runs.
@@ -145,7 +163,7 @@ public:
     }
 
     /// Runs or records the operation, over as many samples as its columns have.
-    void submit() {
+    [[gnu::noinline]] void submit() {
         requireGpuCode(operation.onGpu != nullptr);
         operation.samples.length = length();
         if (records()) {
@@ -164,21 +182,15 @@ private:
         if (operation.runsScanner) *operation.runsScanner = true;
     }
 
-    /// Of the latest owner.
-    void matchLength(std::size_t length) {
-        if (!length_) {
-            length_ = length;
-            lengthOwner_ = owners_.back();
-        } else if (length != *length_) {
-            fail(operation.name, "columns differ in length: ", owners_.back(), " has ", length, " samples, but ",
-                 lengthOwner_, " has ", *length_);
-        }
-    }
+    struct Owned {
+        std::string owner;
+        Access access;
+    };
 
     Destination destination_;
-    int column_;
-    std::vector<Access> owned_;
-    std::vector<std::string> owners_;
+    int column_ = 0;
+    std::string nextName_;
+    std::vector<Owned> owned_;
     std::optional<std::size_t> length_;
     std::string lengthOwner_;
 };

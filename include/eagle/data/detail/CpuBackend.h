@@ -82,15 +82,8 @@ public:
     void run(const Operation& operation) override {
         operation.noteStart(operation.samples.length);
         cpu::detail::Team team(threads_);
-        if (operation.onRange) {
-            const std::size_t count = operation.samples.count();
-            team.forEachChunk(
-                {0, count}, cpu::detail::chunkForBody(count, operation.lanes),
-                [&](cpu::detail::Range range) { operation.onRange(operation.samples, range); }, operation.cost);
-        } else {
-            team.reserve(operation.threadScratch);
-            operation.onCpu(team, operation.samples);
-        }
+        team.reserve(operation.threadScratch);
+        operation.onCpu(team, operation.samples);
         if (operation.faults && *operation.faults->taken != 0) throw FaultError(*operation.faults->record);
     }
 

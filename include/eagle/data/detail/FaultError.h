@@ -15,7 +15,7 @@ public:
 
     bool isStepLimit() const { return kind_ == Fault::Kind::SampleUnfinished || kind_ == Fault::Kind::LoopUnfinished; }
 
-    /// The Outcome of a plugin's run, which the call could not return; or else null.
+    /// The Outcome of the run, which the call could not return; or else null.
     std::shared_ptr<const void> outcome;
 
 private:

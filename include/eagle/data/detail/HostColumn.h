@@ -1,7 +1,7 @@
 // A HostArray as one side of a copy.
 #pragma once
 
-#include <eagle/data/detail/ViewOf.h>
+#include <eagle/data/Columns.h>
 
 namespace eagle::detail {
 

@@ -54,10 +54,10 @@ struct Operation {
     /// `binder.operation.stepLimitAdvice = "If the system is stiff, use Rosenbrock43"`.
     const char* stepLimitAdvice = nullptr;
 
-    // Work in which each sample stands alone sets onRange, for some of the covered samples. Other work sets onCpu.
+    // Recorded work in which each sample stands alone sets onRange, for some of the covered samples, so that a pipeline
+    // can take several nodes over one range in turn. Other work sets onCpu.
     std::function<void(const Samples&, cpu::detail::Range)> onRange;
-    std::size_t lanes = 1;              // onRange does best with a multiple of this
-    cpu::detail::Cost* cost = nullptr;  // of onRange's body, in direct calls
+    std::size_t lanes = 1;  // onRange does best with a multiple of this
     std::function<void(cpu::detail::Team&, const Samples&)> onCpu;
     std::size_t threadScratch = 0;  // bytes that onCpu needs of each member of the team
 

@@ -31,6 +31,10 @@ public:
             fail("to - from is ", length, "; it must be finite in the state's type");
     }
 
+    void steps(const char* method, bool isAdaptive, std::size_t components) const {
+        isAdaptive ? adaptive(method, components) : fixed(method);
+    }
+
     void adaptive(const char* method, std::size_t components) const {
         const std::vector<double>& absTol = options_.absTol.values;
         if (options_.step != 0) {
@@ -101,7 +105,8 @@ private:
     static void moment(const char* name, const Moment& time, std::size_t samples) {
         if (!std::isfinite(time.value)) fail(name, " is ", time.value, "; it must be given, and finite");
         if (time.stride != 0 && time.buffer && time.buffer->length != samples) {
-            fail(name, " has ", time.buffer->length, " times, but y has ", samples, " samples");
+            throw eagle::detail::ColumnError(solveName, eagle::detail::text(name, " has ", time.buffer->length,
+                                                                            " times, but y has ", samples, " samples"));
         }
     }
 

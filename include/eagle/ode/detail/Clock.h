@@ -4,6 +4,7 @@
 // of a Julian date apart, so a float's clock counts from an origin, and the user's functions get the date.
 #pragma once
 
+#include <eagle/ode/detail/Abi.h>
 #include <eagle/ode/detail/Numbers.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
@@ -19,13 +20,8 @@ template <class Time> EAGLE_INLINE Time shortestStep(const Time& t) {
     return 8 * epsilon<Element<Time>> * aether::abs(t) + smallestNormal<Element<Time>>;
 }
 
-/// `from` or `to`: in one of two kinds of memory, or else `value`.
-struct TimeSource {
-    double value;
-    const double* doubles;
-    const float* floats;
-    stl::size_t stride;  // zero for a Scalar
-
+/// `from` or `to`: in one of two kinds of memory, or else `value`. The stride of a Scalar is zero.
+struct TimeSource : EagleTime {
     EAGLE_INLINE double at(stl::size_t sample) const {
         if (doubles != nullptr) return doubles[sample * stride];
         return floats != nullptr ? floats[sample * stride] : value;

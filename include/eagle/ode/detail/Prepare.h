@@ -1,111 +1,126 @@
 // The side of a solve that is the same for every system: checked options, and memory for the results.
 #pragma once
 
-#include <eagle/data/detail/Binder.h>
 #include <eagle/ode/Solution.h>
+#include <eagle/ode/detail/Abi.h>
 #include <eagle/ode/detail/CheckOptions.h>
-#include <eagle/ode/detail/Views.h>
+#include <eagle/run/detail/Submit.h>
 
-namespace eagle::ode::detail::inline EAGLE_ABI {
+namespace eagle::ode::detail {
 
 using eagle::detail::Binder;
 using eagle::detail::Buffer;
-
-/// The options of a controller, within the range of the state's numbers.
-struct Pacing {
-    double relTol;
-    std::vector<double> absTol;  // for each component
-    double firstStep;
-    double largestStep;
-    double step;  // for an adaptive method, the largest step as a share of a sample's span
-};
-
-template <class Real>
-Pacing pacingFor(const Options& options, const char* method, bool adaptive, std::size_t components) {
-    using Limits = std::numeric_limits<Real>;
-    if (adaptive) {
-        OptionChecks<Real>(options).adaptive(method, components);
-    } else {
-        OptionChecks<Real>(options).fixed(method);
-    }
-    const std::vector<double>& given = options.absTol.values;
-    std::vector<double> absTol(components);
-    for (std::size_t c = 0; c < components; ++c) absTol[c] = std::max<double>(given[c % given.size()], Limits::min());
-    return {options.relTol, std::move(absTol), options.firstStep, std::min<double>(options.largestStep, Limits::max()),
-
-            adaptive ? options.largestStep.share : options.step};
-}
 
 /// For the error at the default step limit.
 inline const char* stepLimitAdvice(bool adaptive, bool stiff) {
     return adaptive && !stiff ? "If the system is stiff, use Rosenbrock43" : nullptr;
 }
 
-/// The spans of n samples, and their final times and counts. These share one allocation, as each costs microseconds on
-/// a GPU. `Stored` is the type of the final times.
-template <class Real, class Stored = double> class Clocks {
+/// What the host must know of a compiled solver.
+struct Solver {
+    const char* method;
+    bool adaptive;
+    bool stiff;
+    bool stops;  // whether its system can end a sample
+    bool saves;
+    std::size_t components;
+    std::size_t stateBytes;
+};
+
+/// `Real` is the type of the state's numbers, and `Time` that of the times in memory.
+template <class Real, class Time = double> class SolvePlan {
 public:
-    Clocks(Binder& binder, const Options& options, bool stops, std::size_t n, int counts)
-        : spans(spansOf(binder, options, stops, n)),
-          block_(binder.newResult(n, sizeof(Stored) + counts * sizeof(std::uint32_t))) {}
+    EagleSolveSlot slot{};
+    std::vector<double> absTol;  // for each component
 
-    Spans<Real> spans;
-
-    Array<Stored> time() const { return eagle::detail::slice<Stored>(block_, 0, block_.length); }
-
-    /// The accepted trials, the rejected ones, and the saved states, one array after the other.
-    Array<std::uint32_t> counts(int k) const {
-        const std::size_t n = block_.length;
-        return eagle::detail::slice<std::uint32_t>(block_, n * (sizeof(Stored) + k * sizeof(std::uint32_t)), n);
+    /// Adds a solve's memory to an operation whose columns are bound.
+    [[gnu::noinline]] SolvePlan(Binder& binder, const Options& options, const Solver& solver)
+        : binder_(binder),
+          options_(checked(options, solver, binder.length())),
+          saves_(solver.saves),
+          block_(binder.newResult(binder.length(), sizeof(Time) + (saves_ ? 3 : 2) * sizeof(std::uint32_t))),
+          states_(newSavedStates(solver.stateBytes)) {
+        using Limits = std::numeric_limits<Real>;
+        const std::vector<double>& tolerances = options.absTol.values;
+        for (std::size_t c = 0; c < solver.components; ++c) {
+            absTol.push_back(std::max<double>(tolerances[c % tolerances.size()], Limits::min()));
+        }
+        slot = {.from = bindTime("from", options.from),
+                .to = bindTime("to", options.to),
+                .relTol = options.relTol,
+                .firstStep = options.firstStep,
+                .largestStep = std::min<double>(options.largestStep, Limits::max()),
+                .step = solver.adaptive ? options.largestStep.share : options.step,
+                .length = block_.length,
+                .time = block_.memory.get(),
+                .counts = counts(0).data(),
+                .saveAt = uploadOutputTimes(),
+                .saveCount = states_.count,
+                .saved = states_.buffer.memory.get()};
+        binder.operation.stepLimitAdvice = stepLimitAdvice(solver.adaptive, solver.stiff);
     }
 
-    EndsView<Real> ends(const Pacing& pacing) const {
-        return {{}, spans, static_cast<Real>(pacing.largestStep), static_cast<Real>(pacing.step)};
+    /// The program has the slot and the tolerances among its arguments.
+    [[gnu::noinline]] AnySolution submit(eagle::detail::Program program) const {
+        return {eagle::detail::submitUntilDone(binder_, std::move(program), {options_.maxSteps, options_.progress}),
+                block_.slice(0, block_.length, sizeof(Time)),
+                counts(0),
+                counts(1),
+                counts(2),
+                states_};
     }
 
 private:
-    static Spans<Real> spansOf(Binder& binder, const Options& options, bool stops, std::size_t n) {
-        OptionChecks<Real>(options).span(n, stops);
-        OptionChecks<Real>(options).outputTimes();
-        return {sourceOf(binder, "from", options.from), sourceOf(binder, "to", options.to), stops};
+    static const Options& checked(const Options& options, const Solver& solver, std::size_t samples) {
+        const OptionChecks<Real> checks(options);
+        checks.span(samples, solver.stops);
+        checks.outputTimes();
+        checks.steps(solver.method, solver.adaptive, solver.components);
+        return options;  // NOLINT(bugprone-return-const-ref-from-parameter)
     }
 
-    static TimeSource sourceOf(Binder& binder, const char* name, const Moment& moment) {
-        TimeSource source{moment.value, nullptr, nullptr, moment.stride};
-        if (!moment.buffer) return source;
-        binder.own(name, *moment.buffer, false);
-        if (moment.isFloat) {
-            source.floats = static_cast<const float*>(moment.buffer->memory.get());
-        } else {
-            source.doubles = static_cast<const double*>(moment.buffer->memory.get());
+    /// The accepted trials, the rejected ones, and the saved states.
+    Array<std::uint32_t> counts(int k) const {
+        const std::size_t n = block_.length;
+        return eagle::detail::slice<std::uint32_t>(block_, n * (sizeof(Time) + k * sizeof(std::uint32_t)),
+                                                   k < 2 || saves_ ? n : 0);
+    }
+
+    SavedStates newSavedStates(std::size_t stateBytes) const {
+        const std::vector<double>& times = options_.saveAt;
+        return {binder_.newResult(times.empty() ? 0 : block_.length, times.size() * stateBytes), times.size(),
+                !times.empty() && times.back() < times.front()};
+    }
+
+    EagleTime bindTime(const char* name, const Moment& moment) const {
+        if (!moment.buffer) return {moment.value, nullptr, nullptr, 0};
+        binder_.own(name, *moment.buffer, false);
+        const void* const times = moment.buffer->memory.get();
+        return {0, moment.isFloat ? nullptr : static_cast<const double*>(times),
+                moment.isFloat ? static_cast<const float*>(times) : nullptr, moment.stride};
+    }
+
+    /// The table of a SaveView. A time that only rounding puts beyond a shared `to`, as with k * 0.1, is taken as `to`.
+    const Time* uploadOutputTimes() const {
+        const std::size_t count = states_.count;
+        if (count == 0) return nullptr;
+        const double to = options_.to.value;
+        const double slack = options_.to.buffer ? 0 : 4 * epsilon<double> * std::abs(to);
+        std::vector<Time> times(2 * count + 2, notANumber<Time>);
+        for (std::size_t k = 0; k < count; ++k) {
+            const double time = options_.saveAt[states_.reversed ? count - 1 - k : k];
+            times[k] = times[2 * count - k] = static_cast<Time>(std::abs(time - to) < slack ? to : time);
         }
-        return source;
+        const Array<Time> table(binder_.device(), times);
+        binder_.own("saveAt", eagle::detail::Handles::buffer(table), false);
+        return table.data();
     }
 
-    Buffer block_;
+    Binder& binder_;
+    const Options& options_;
+    bool saves_;
+    Buffer block_;  // the final times and then the counts, since each allocation costs microseconds on a GPU
+    SavedStates states_;
 };
 
-inline SavedStates newSavedStates(Binder& binder, const Options& options, std::size_t n, std::size_t stateBytes) {
-    const std::size_t count = options.saveAt.size();
-    return {binder.newResult(count == 0 ? 0 : n, count * stateBytes), count,
-            count > 0 && options.saveAt.back() < options.saveAt.front()};
-}
-
-/// The table of a SaveView. A time that only rounding puts beyond a shared `to`, as with k * 0.1, is taken as `to`.
-template <class Stored = double>
-const Stored* uploadOutputTimes(Binder& binder, const Options& options, bool reversed) {
-    const std::size_t count = options.saveAt.size();
-    if (count == 0) return nullptr;
-    const double to = options.to.value;
-    const double slack = options.to.buffer ? 0 : 4 * epsilon<double> * std::abs(to);
-    std::vector<Stored> times(2 * count + 2, notANumber<Stored>);
-    for (std::size_t k = 0; k < count; ++k) {
-        const double time = options.saveAt[reversed ? count - 1 - k : k];
-        times[k] = times[2 * count - k] = static_cast<Stored>(std::abs(time - to) < slack ? to : time);
-    }
-    const Array<Stored> table(binder.device(), times);
-    binder.own("saveAt", eagle::detail::Handles::buffer(table), false);
-    return table.data();
-}
-
-}  // namespace eagle::ode::detail::inline EAGLE_ABI
+}  // namespace eagle::ode::detail

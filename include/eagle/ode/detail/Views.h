@@ -50,6 +50,10 @@ template <class Real> struct EndsView : View<Ends<Real>, false> {
     }
 };
 
+template <class Real> EAGLE_INLINE EndsView<Real> endsView(const EagleSolveSlot& solve, bool stops) {
+    return {{}, {{solve.from}, {solve.to}, stops}, static_cast<Real>(solve.largestStep), static_cast<Real>(solve.step)};
+}
+
 /// The dates of a Clock. They do not narrow a float's packets, as a column of doubles would.
 template <class Real> struct DatesView : View<Vec<double, 2>, false> {
     using Element = Real;

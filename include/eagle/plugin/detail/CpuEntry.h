@@ -10,19 +10,6 @@
 
 namespace eagle::plugin::detail {
 
-/// The host's thread, as the CPU scheduler sees a member of a team.
-struct HostThread {
-    const EagleWorker& worker;
-
-    cpu::detail::Range claim() const {
-        const EagleRange range = worker.claim(worker.context);
-        return {range.begin, range.end};
-    }
-
-    bool abandoned() const { return __atomic_load_n(worker.abandoned, __ATOMIC_RELAXED) != 0; }
-    void* scratch() const { return worker.scratch; }
-};
-
 /// `program()` makes the program.
 template <bool UntilDone, class MakeProgram> EagleProgram entryFor(MakeProgram /*program*/) {
     using Program = decltype(MakeProgram{}());
@@ -32,12 +19,13 @@ template <bool UntilDone, class MakeProgram> EagleProgram entryFor(MakeProgram /
             typename Program::Block block;
             std::memcpy(static_cast<void*>(&block), slots, sizeof block);
             const Job job = MakeProgram{}().job(block, worker->thread);
-            HostThread thread{*worker};
             if constexpr (UntilDone) {
-                core::runOnThread(job, runOf(*call), thread, worker->fairShare);
+                core::runOnThread<Job>(call, &job, worker);
             } else {
-                for (auto range = thread.claim(); !range.empty(); range = thread.claim()) {
-                    core::forEachIn(job, samplesOf(*call), range);
+                const core::Samples& samples = reinterpret_cast<const core::Run*>(call)->samples;
+                for (auto next = worker->claim(worker->context); next.begin < next.end;
+                     next = worker->claim(worker->context)) {
+                    core::forEachIn<Job>(&job, samples, {next.begin, next.end});
                 }
             }
         } catch (const std::exception& error) {
@@ -47,7 +35,7 @@ template <bool UntilDone, class MakeProgram> EagleProgram entryFor(MakeProgram /
         }
     };
     EagleProgram entry{sizeof(EagleProgram), Job::cpuWidth(), 0, run};
-    if constexpr (UntilDone) entry.scratchBytes = core::cpuScratch<Job, HostThread>;
+    if constexpr (UntilDone) entry.scratchBytes = core::cpuScratch<Job>;
     return entry;
 }
 

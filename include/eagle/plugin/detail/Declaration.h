@@ -7,25 +7,7 @@
 
 namespace eagle::plugin::detail {
 
-using core::cell;
-
-template <class Order, class... Types> struct OrderedRow;
-template <stl::size_t... I, class... Types> struct OrderedRow<stl::index_sequence<I...>, Types...> {
-    static constexpr int size = sizeof...(I);
-
-    core::Row<core::Cell<I, Types>...> cells;
-
-    /// Returns `visit(cells...)`.
-    template <class Visit> EAGLE_INLINE auto apply(const Visit& visit) const { return visit(cell<I>(cells)...); }
-};
-
-/// The types one after another, as C would lay them out.
-template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types...>, Types...>;
-
-template <class Slot>
-inline constexpr bool isPerSample =
-    (stl::is_base_of_v<EagleArraySlot, Slot> || stl::is_base_of_v<EagleOutputSlot, Slot> ||
-     stl::is_base_of_v<EagleRandomSlot, Slot>);
+using core::RowOf;
 
 /// For a const type: whether no member is left without a value.
 template <class Constant>
@@ -40,8 +22,6 @@ template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
     static_assert(Complete<const Body>,
                   "nobody sets the members of a plugin's body: give each a default value, or make it a parameter");
 #endif
-    static_assert((isPerSample<Slots> || ...),
-                  "a plugin needs a state, input, output or random column, to say how many samples there are");
     static_assert(core::CallableWith<Body, core::Argument<ViewOf<Slots>, 1>...>,
                   "the body cannot be called with these columns. Its operator() must be const and take one parameter "
                   "for each column, in order; const for input, parameter, table and index. A starting body takes the "
@@ -55,7 +35,9 @@ template <class Body, class... Slots> struct BodyProgram<Body, List<Slots...>> {
     }
 };
 
-struct NoProgram {};
+struct NoProgram {
+    using Block = core::Stateless;
+};
 
 template <class Starters, class Slots> struct StartProgramFor {
     static_assert(stl::is_same_v<Starters, List<>>, "a plugin has at most one starting body");
@@ -75,16 +57,12 @@ template <class... Lists> struct Join {
 
 template <class... Items> using SlotsOf = typename Join<typename Items::Slots...>::Type;
 
-template <class Program>
-using StepResult = decltype(stl::declval<const typename Program::Job&>().template call<1>(
-    stl::declval<typename Program::Job::template State<1>&>()));
-
 template <class MainProgram, class... Items> struct Declaration {
     using Main = MainProgram;
     using Start = typename StartProgramFor<typename Join<typename Items::Starters...>::Type,
                                            typename Join<typename Items::StartSlots...>::Type>::Type;
     static constexpr bool hasStart = !stl::is_same_v<Start, NoProgram>;
-    static constexpr bool untilDone = stl::is_integral_v<StepResult<Main>> || core::isStatus<StepResult<Main>>;
+    static constexpr bool untilDone = core::saysWhenDone<typename Main::Job>;
 
     EAGLE_HD static constexpr stl::uint64_t signature() {
         Signature signature(untilDone, hasStart);
@@ -99,23 +77,11 @@ template <class MainProgram, class... Items> struct Declaration {
 template <class Body, class... Items> EAGLE_HD constexpr auto declare(const Items&... items) {
     static_assert((Declarable<Items> && ...),
                   "after its body, EAGLE_PLUGIN takes columns such as eagle::plugin::state<double>(\"x\")");
+    static_assert((stl::bool_constant<Items::traits.perSample>::value || ...),
+                  "a plugin needs a state, input, output or random column, to say how many samples there are");
     constexpr unsigned starters = (unsigned{!stl::is_same_v<typename Items::Starters, List<>>} + ... + 0U);
     static_assert(sizeof...(Items) - starters <= maxColumns, "a plugin has at most 512 columns: gather some in a Vec");
     return Declaration<BodyProgram<Body, SlotsOf<Items...>>, Items...>{{}, {{{items}...}}};
-}
-
-EAGLE_INLINE core::Samples samplesOf(const EagleCall& call) {
-    return {call.length, static_cast<const stl::size_t*>(call.limit), call.indices, call.listed};
-}
-
-EAGLE_INLINE core::Run runOf(const EagleCall& call) {
-    const core::LimitAlarm alarm{{call.faultTaken, static_cast<core::Fault*>(call.fault)}, call.label, call.advice};
-    return {samplesOf(call),
-            call.maxSteps,
-            call.steps,
-            reinterpret_cast<Status*>(call.status),
-            static_cast<core::Signals*>(call.signals),
-            alarm};
 }
 
 }  // namespace eagle::plugin::detail

@@ -7,28 +7,16 @@
 
 namespace eagle::plugin::detail {
 
-template <class Program> struct KernelBlock {
-    EagleCall call;
-    typename Program::Block slots;
-};
-
-template <> struct KernelBlock<NoProgram> {
-    EagleCall call;
-};
+template <class Program> using KernelArguments = core::KernelArguments<typename Program::Block>;
 
 template <bool Used, class Program>
-__device__ __forceinline__ void callOnce(const Program& program, const KernelBlock<Program>& arguments) {
-    if constexpr (Used) {
-        core::forEachOnGrid(program.job(arguments.slots, 0), samplesOf(arguments.call), arguments.call.threads);
-    }
+__device__ __forceinline__ void callOnce(const Program& program, const KernelArguments<Program>& call) {
+    if constexpr (Used) core::forEachOnGrid(program.job(call.arguments, 0), call.run);
 }
 
 template <bool Used, class Program>
-__device__ __forceinline__ void callUntilDone(const Program& program, const KernelBlock<Program>& arguments) {
-    if constexpr (Used) {
-        const EagleCall& call = arguments.call;
-        core::runOnGrid(program.job(arguments.slots, 0), runOf(call), static_cast<core::GpuCounters*>(call.counters));
-    }
+__device__ __forceinline__ void callUntilDone(const Program& program, const KernelArguments<Program>& call) {
+    if constexpr (Used) core::runOnGrid(program.job(call.arguments, 0), call.run);
 }
 
 /// The builder passes on what the C++ compiler saw, since the manifest is made from that.
@@ -44,8 +32,8 @@ template <class Declared> struct Checked : Declared {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EAGLE_ENTRY_POINTS(declare)                                                                                    \
     using EagleDeclared = ::eagle::plugin::detail::Checked<decltype(declare())>;                                       \
-    using EagleArguments = ::eagle::plugin::detail::KernelBlock<EagleDeclared::Main>;                                  \
-    using EagleStartArguments = ::eagle::plugin::detail::KernelBlock<EagleDeclared::Start>;                            \
+    using EagleArguments = ::eagle::plugin::detail::KernelArguments<EagleDeclared::Main>;                              \
+    using EagleStartArguments = ::eagle::plugin::detail::KernelArguments<EagleDeclared::Start>;                        \
     extern "C" __global__ void eagle_once(const __grid_constant__ EagleArguments arguments) {                          \
         ::eagle::plugin::detail::callOnce<!EagleDeclared::untilDone>(declare().main, arguments);                       \
     }                                                                                                                  \

@@ -5,12 +5,6 @@
 
 namespace eagle::plugin::detail {
 
-/// A call's column was refused, before anything ran.
-class ColumnError : public Error {
-public:
-    using Error::Error;
-};
-
 struct Untyped {
     /// Loads code from memory. Either kind may be empty. A CPU library must declare just what `description` does.
     /// Errors, also those of later calls, start with `name`.

@@ -1,7 +1,7 @@
 // Binds a reduction's column, and hands the work to its target.
 #pragma once
 
-#include <eagle/data/detail/ViewOf.h>
+#include <eagle/data/Columns.h>
 #include <eagle/reduction/detail/CpuPasses.h>
 #include <eagle/reduction/detail/ReducerFor.h>
 #include <eagle/run/detail/KernelHandle.h>

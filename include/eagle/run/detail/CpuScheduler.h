@@ -2,7 +2,6 @@
 // arithmetic, and gives a lane the next sample as soon as its own has ended.
 #pragma once
 
-#include <eagle/cpu/detail/Range.h>
 #include <eagle/run/detail/Job.h>
 #include <eagle/run/detail/Run.h>
 
@@ -11,27 +10,27 @@
 #include <atomic>
 #include <bit>
 #include <memory>
+#include <utility>
 
 namespace eagle::detail::inline EAGLE_ABI {
 
 /// One thread's lanes. The first `live_` hold samples; the rest of the last packet copy that packet's first lane.
-/// The thread claims its samples through a Team::Member, or the like.
-template <class Job, class Member> class CpuLanes {
+template <class Job> class CpuLanes {
     static constexpr int W = Job::cpuWidth();
     using State = typename Job::template State<W>;
-    using StepResult = decltype(std::declval<const Job&>().template call<W>(std::declval<State&>()));
+    using StepResult = ResultOf<Job, W>;
     using LaneBits = std::uint64_t;
 
 public:
     /// Eight packets cover the latency of a cheap step, and one word has a bit for each lane.
     static constexpr int capacity = std::min(8 * W, 64);
 
-    CpuLanes(const Job& job, const Run& run, Member& member) : job_(job), run_(run), member_(member) {}
+    CpuLanes(const Job& job, const Run& run, const EagleWorker& worker) : job_(job), run_(run), worker_(worker) {}
 
     void runToEnd(int lanes) {
         while (live_ < lanes && refill(live_)) ++live_;
         padLastPacket();
-        while (live_ > 0 && !member_.abandoned()) {
+        while (live_ > 0 && __atomic_load_n(worker_.abandoned, __ATOMIC_RELAXED) == 0) {
             if (cancelled()) return cancelRest();
             if (tick_ == nextReview_) {
                 review();
@@ -117,9 +116,9 @@ private:
     }
 
     bool refill(int lane) {
-        if (claimed_.empty()) {
-            claimed_ = member_.claim();
-            if (claimed_.empty()) return false;
+        if (claimed_.begin >= claimed_.end) {
+            claimed_ = worker_.claim(worker_.context);
+            if (claimed_.begin >= claimed_.end) return false;
             publish();
         }
         samples_[lane] = run_.samples[claimed_.begin++];
@@ -166,25 +165,24 @@ private:
     std::uint64_t nextReview_ = 0;
     std::uint64_t finished_ = 0;  // not yet published
     int live_ = 0;
-    cpu::detail::Range claimed_;
+    EagleRange claimed_{};
     const Job& job_;
     const Run run_;
-    Member& member_;
+    const EagleWorker& worker_;
 };
 
 /// Large samples would overflow a stack, so a thread's lanes live in its scratch.
-template <class Job, class Member>
-inline constexpr std::size_t cpuScratch = sizeof(CpuLanes<Job, Member>) + alignof(CpuLanes<Job, Member>);
+template <class Job> inline constexpr std::size_t cpuScratch = sizeof(CpuLanes<Job>) + alignof(CpuLanes<Job>);
 
-/// One thread's part in a run, with at most `fairShare` samples in its lanes at once.
-template <class Job, class Member>
-void runOnThread(const Job& job, const Run& run, Member& member, std::size_t fairShare) {
-    using Lanes = CpuLanes<Job, Member>;
-    void* place = member.scratch();
-    std::size_t room = cpuScratch<Job, Member>;
-    auto* lanes = new (std::align(alignof(Lanes), sizeof(Lanes), place, room)) Lanes(job, run, member);
-    const std::unique_ptr<Lanes, void (*)(Lanes*)> owner(lanes, std::destroy_at<Lanes>);
-    lanes->runToEnd(static_cast<int>(std::min<std::size_t>(fairShare, Lanes::capacity)));
+/// One thread's part in a run.
+template <class Job> void runOnThread(const EagleCall* call, const void* job, const EagleWorker* worker) {
+    using Lanes = CpuLanes<Job>;
+    void* place = worker->scratch;
+    std::size_t room = cpuScratch<Job>;
+    auto* lanes = new (std::align(alignof(Lanes), sizeof(Lanes), place, room))
+        Lanes(*static_cast<const Job*>(job), *reinterpret_cast<const Run*>(call), *worker);
+    const std::unique_ptr<void, void (*)(void*)> owner(lanes, [](void* own) { static_cast<Lanes*>(own)->~Lanes(); });
+    lanes->runToEnd(static_cast<int>(std::min<std::size_t>(worker->fairShare, Lanes::capacity)));
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

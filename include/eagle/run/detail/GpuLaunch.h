@@ -7,7 +7,6 @@
 #include <eagle/cuda/detail/KeepAlive.h>
 #include <eagle/data/detail/Operation.h>
 #include <eagle/run/detail/KernelHandle.h>
-#include <eagle/run/detail/Run.h>
 
 #include <algorithm>
 
@@ -116,18 +115,5 @@ private:
     KernelHandle handle_;
     cudaFuncAttributes attributes_{};  // a loaded kernel has only those that the constructor reads
 };
-
-/// Queues the GPU scheduler's kernel. The caller may have queued the zeroing of the counters.
-inline void launchRun(const Kernel& kernel, const void* arguments, const Run& run, GpuCounters* counters,
-                      cudaStream_t stream, bool zeroed = false) {
-    const LaunchShape shape = kernel.resident(run.samples.length);
-    // A captured kernel may be replayed on a smaller grid, and would then claim samples however few there are.
-    const bool usesCounters = shape.blocks * shape.threads < run.samples.length || run.signals != nullptr ||
-                              cuda::detail::capturedGraphOf(stream) != nullptr;
-    if (usesCounters && !zeroed) {
-        cuda::detail::check(cudaMemsetAsync(counters, 0, sizeof(*counters), stream), kernel.operation());
-    }
-    kernel.launch(shape, arguments, stream);
-}
 
 }  // namespace eagle::detail

@@ -116,8 +116,8 @@ __device__ __forceinline__ void retire(const Job& job, const Run& run, const Gpu
 template <class Job> inline constexpr int mostRegisters = sizeof(GpuLane<Job>) <= 144 ? 168 : 255;
 
 /// The whole grid calls this together.
-template <class Job>
-__device__ __forceinline__ void runOnGrid(const Job& job, const Run& run, GpuCounters* const& counters) {
+template <class Job> __device__ __forceinline__ void runOnGrid(const Job& job, const Run& run) {
+    GpuCounters* const& counters = run.counters;
     __shared__ GpuBlock block;
     block.start(run, counters);
 
@@ -175,8 +175,8 @@ __device__ __forceinline__ void runOnGrid(const Job& job, const Run& run, GpuCou
 }
 
 template <class Job>
-__global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ RunArguments<Job> arguments) {
-    runOnGrid(arguments.job, arguments.run, arguments.counters);
+__global__ __maxnreg__(mostRegisters<Job>) void runKernel(const __grid_constant__ KernelArguments<Job> call) {
+    runOnGrid(call.arguments, call.run);
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -26,6 +26,19 @@ template <stl::size_t I> EAGLE_INLINE Stateless cell(const Cell<I, Stateless>& /
 /// Unlike a std::tuple, it is trivially copyable.
 template <class... Cells> struct Row : Cells... {};
 
+template <class Order, class... Types> struct OrderedRow;
+template <stl::size_t... I, class... Types> struct OrderedRow<stl::index_sequence<I...>, Types...> {
+    static constexpr int size = sizeof...(I);
+
+    Row<Cell<I, Types>...> cells;
+
+    /// Returns `visit(cells...)`.
+    template <class Visit> EAGLE_INLINE auto apply(const Visit& visit) const { return visit(cell<I>(cells)...); }
+};
+
+/// The types one after another, as C would lay them out.
+template <class... Types> using RowOf = OrderedRow<stl::index_sequence_for<Types...>, Types...>;
+
 /// What the body is handed for a view, W samples at a time.
 template <class View, int W>
 using Argument =
@@ -95,6 +108,14 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
 
 template <class Body, class... Views> using Job = OrderedJob<Body, stl::index_sequence_for<Views...>, Views...>;
 
+template <class Body, class... Views> EAGLE_INLINE Job<Body, Views...> jobOf(const Body& body, const Views&... views) {
+    return {body, {{views}...}};
+}
+
+template <class Job, int W = 1>
+using ResultOf =
+    decltype(stl::declval<const Job&>().template call<W>(stl::declval<typename Job::template State<W>&>()));
+
 /// A copy of a small job, which no store can alias, so that its members stay in registers; or else a reference.
 template <class Job>
 using InRegisters = stl::conditional_t<stl::is_trivially_copyable_v<Job> && sizeof(Job) <= 1024, Job, const Job&>;
@@ -104,6 +125,8 @@ EAGLE_INLINE PacketIndex<1> onlySample(stl::size_t sample) { return {sample, 1};
 // The result of a step is a Status, or whether its sample is done.
 template <class StepResult>
 inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<StepResult>, Status>;
+
+template <class Job> inline constexpr bool saysWhenDone = stl::is_integral_v<ResultOf<Job>> || isStatus<ResultOf<Job>>;
 
 template <class StepResult> EAGLE_INLINE auto hasEnded(const StepResult& result) {
     if constexpr (isStatus<StepResult>) {

@@ -1,8 +1,9 @@
 // Binds a body to its columns, and says what to write when they do not fit.
 #pragma once
 
-#include <eagle/data/detail/ViewOf.h>
+#include <eagle/data/Columns.h>
 #include <eagle/run/detail/Job.h>
+#include <eagle/run/detail/Program.h>
 
 namespace eagle::detail::inline EAGLE_ABI {
 
@@ -26,6 +27,16 @@ template <class Body, class... Columns> auto makeJob(Binder& binder, const Body&
     JobFor<Body, Columns...> job{body, {{viewOf(binder, columns)}...}};  // braces bind from left to right
     bindBody(binder, job.body);
     return job;
+}
+
+/// The program owns a copy of the job, and has no code yet.
+template <bool UntilDone, class Job> Program programOf(const Job& job) {
+    static cpu::detail::Cost cost;
+    void (*const destroy)(const void*) = [](const void* copy) { delete static_cast<const Job*>(copy); };
+    return {{static_cast<const void*>(new Job(job)), destroy},
+            sizeof job,
+            {sizeof(EagleProgram), Job::cpuWidth(), 0, nullptr},
+            &cost};
 }
 
 }  // namespace eagle::detail::inline EAGLE_ABI

@@ -1,9 +1,10 @@
-// What runUntilDone tells its schedulers, beside the job.
+// What a call tells its scheduler, beside the job.
 #pragma once
 
 #include <eagle/core/Status.h>
 #include <eagle/data/detail/Fault.h>
 #include <eagle/data/detail/Samples.h>
+#include <eagle/run/detail/Abi.h>
 
 namespace eagle::detail {
 
@@ -12,17 +13,6 @@ struct Signals {
     alignas(64) unsigned long long finished;
     unsigned long long total;
     alignas(64) unsigned cancelled;  // apart, since every thread reads it often
-};
-
-struct Run {
-    Samples samples;
-    stl::uint32_t maxSteps;
-    stl::uint32_t* steps;
-    Status* status;
-    Signals* signals;    // null if nobody watches
-    LimitAlarm alarm{};  // the GPU's scheduler raises it; on a CPU the host does, from the statuses
-
-    EAGLE_HD Run over(const Samples& covered) const { return {covered, maxSteps, steps, status, signals, alarm}; }
 };
 
 /// A run's scratch on a GPU. All zero at the start.
@@ -34,10 +24,34 @@ struct GpuCounters {
     unsigned blocksDone;
 };
 
-template <class Job> struct RunArguments {
-    Job job;
+/// An EagleCall with the library's types. A body that is called once needs only `samples` and `threads`.
+struct Run {
+    stl::uint32_t size = sizeof(EagleCall);
+    stl::uint32_t maxSteps = 0;
+    Samples samples;
+    stl::uint32_t* steps = nullptr;
+    Status* status = nullptr;
+    Signals* signals = nullptr;  // null if nobody follows the run
+    stl::size_t threads = 0;     // of the grid as it was launched; a Launcher may shrink it to cover less
+    GpuCounters* counters = nullptr;
+    stl::uint32_t unused[4]{};
+    LimitAlarm alarm{};  // the GPU's scheduler raises it; on a CPU the host does, from the statuses
+};
+
+static_assert(sizeof(Run) == sizeof(EagleCall));
+
+/// What the kernel that clears a run's results takes. The start is aligned to 16 bytes.
+struct ZeroArguments {
+    void* start;
+    stl::size_t bytes;
+};
+
+/// The one argument of a program's kernel.
+template <class Arguments> struct KernelArguments {
+    static_assert(sizeof(Run) % alignof(Arguments) == 0, "a GPU cannot take a body that is aligned so widely");
+
     Run run;
-    GpuCounters* counters;
+    Arguments arguments;
 };
 
 }  // namespace eagle::detail

@@ -20,7 +20,6 @@ inline LimitAlarm alarmFor(Binder& binder, const MaxSteps& maxSteps) {
 /// It points into memory that its operation keeps alive.
 struct RunPlan {
     Run run{};
-    GpuCounters* counters = nullptr;
     std::vector<std::span<std::byte>> results;  // to zero, if not all samples are covered
 
     /// Adds a run's memory to an operation whose columns are bound.
@@ -34,13 +33,12 @@ struct RunPlan {
         const Buffer block = binder.newResult(length + scratchBytes / sampleBytes + 1, sampleBytes);
         const Outcome outcome{slice<Status>(block, scratchBytes + length * sizeof(std::uint32_t), length),
                               slice<std::uint32_t>(block, scratchBytes, length)};
-        run = {{length},
-               static_cast<std::uint32_t>(options.maxSteps),
-               outcome.steps.data(),
-               outcome.status.data(),
-               nullptr,
-               alarmFor(binder, options.maxSteps)};
-        counters = static_cast<GpuCounters*>(block.memory.get());
+        run = {.maxSteps = static_cast<std::uint32_t>(options.maxSteps),
+               .samples = {length},
+               .steps = outcome.steps.data(),
+               .status = outcome.status.data(),
+               .counters = static_cast<GpuCounters*>(block.memory.get()),
+               .alarm = alarmFor(binder, options.maxSteps)};
         results = std::move(binder.results);
         if (options.progress) {
             const auto signals = signalsFor(operation.name, *options.progress, binder.device(), length);
@@ -51,10 +49,15 @@ struct RunPlan {
         return outcome;
     }
 
-    /// Calls `work(run, member, fairShare)` on each thread.
+    Run over(const Samples& covered) const {
+        Run part = run;
+        part.samples = covered;
+        return part;
+    }
+
+    /// Calls `work(run, member)` on each thread.
     template <class Work>
-    void share(cpu::detail::Team& team, const Samples& samples, const Work& work,
-               cpu::detail::Cost& cost = cpu::detail::costOf<Work>()) const {
+    void share(cpu::detail::Team& team, const Samples& samples, cpu::detail::Cost& cost, const Work& work) const {
         constexpr std::size_t pieces = 1024;
         constexpr std::size_t largestChunk = 512;
         const std::size_t count = samples.count();
@@ -66,10 +69,7 @@ struct RunPlan {
             std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
         }
         const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
-        const auto takePart = [&](cpu::detail::Team::Member& member) {
-            work(run.over(samples), member, member.fairShare());
-        };
-        team.share({0, count}, chunk, takePart, cost);
+        team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) { work(over(samples), member); }, cost);
         if (run.alarm.isSet() && anyAtLimit()) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
     }
 

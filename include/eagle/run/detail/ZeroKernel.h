@@ -2,16 +2,10 @@
 #pragma once
 
 #include <aether/detail/Isa.h>
-#include <eagle/core/Config.h>
 #include <eagle/run/detail/KernelOrder.h>
+#include <eagle/run/detail/Run.h>
 
 namespace eagle::detail::inline EAGLE_ABI {
-
-/// The start is aligned for a Word.
-struct ZeroArguments {
-    void* start;
-    stl::size_t bytes;
-};
 
 template <class Word> __global__ void zeroKernel(const __grid_constant__ ZeroArguments arguments) {
     const stl::size_t thread = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;

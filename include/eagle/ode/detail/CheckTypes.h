@@ -1,4 +1,4 @@
-// Makes the step body for a method, a system and a type of state, and says what to write where they do not fit.
+// Says what to write where a method, a system and a type of state do not fit.
 #pragma once
 
 #include <eagle/ode/WithEvent.h>
@@ -21,7 +21,6 @@ template <class System, class State, class... Columns> EAGLE_HD constexpr bool a
     }
 }
 
-/// Says what to write where a call cannot compile.
 template <class Method, class System, class State, class... Arguments> EAGLE_HD constexpr void checkTypes() {
     using Number = Component<State>;
     using Real = RealOf<State>;
@@ -57,48 +56,6 @@ template <class Method, class System, class State, class... Arguments> EAGLE_HD 
     static_assert(aether::detail::never<State>,
                   "the solver must be able to see NaN: drop -ffast-math, or add -fno-finite-math-only after it");
 #endif
-}
-
-/// `pacing` has the members of a Pacing, and `absTol` is its list.
-template <class State, class Method, class System, class Pacing>
-EAGLE_INLINE auto stepFor(const Method& method, const System& system, const Pacing& pacing,
-                          [[maybe_unused]] const double* absTol) {
-    using Real = RealOf<State>;
-    if constexpr (Adaptive<Method>) {
-        AdaptiveController<Real, componentCount<State>, Method::order> controller{};
-        controller.relTol = static_cast<Real>(pacing.relTol);
-        controller.mayBeHopeless = controller.relTol < controller.roundOff;
-        controller.firstStep = static_cast<Real>(pacing.firstStep);
-        controller.largestShare = static_cast<Real>(pacing.step);
-        forComponents<State>([&](int c) { controller.absTol[c] = static_cast<Real>(absTol[c]); });
-        return Step<Method, System, decltype(controller)>{method, system, controller};
-    } else {
-        return Step<Method, System, FixedController<Real>>{method, system, {static_cast<Real>(pacing.step)}};
-    }
-}
-
-/// What a sample remembers of its events, and of a step with noise that one has cut short.
-template <class System, class State> EAGLE_INLINE auto eventMemoryView() {
-    if constexpr (Calls<System>::events > 0) {
-        return eagle::detail::LocalView<EventMemory<RealOf<State>, Calls<System>::events>>{};
-    } else {
-        return ConstantView<RealOf<State>>{};
-    }
-}
-
-template <class Method, class System, class State> EAGLE_INLINE auto remainderView() {
-    if constexpr (Noisy<Method> && Calls<System>::events > 0) {
-        return eagle::detail::LocalView<Remainder<decltype(Method::noise), State>>{};
-    } else {
-        return ConstantView<RealOf<State>>{};
-    }
-}
-
-/// The slope with which a sample starts, which tells the step to find the real one.
-template <class State> EAGLE_INLINE State noSlope() {
-    State slope{};
-    component(slope, 0) = notANumber<RealOf<State>>;
-    return slope;
 }
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

@@ -1,10 +1,10 @@
-// A plugin's GPU code. Nothing of CUDA is touched until a call goes to a GPU.
+// GPU code that is loaded at run time. Nothing of CUDA is touched until a call goes to a GPU.
 #pragma once
 
 #include <eagle/data/Device.h>
+#include <eagle/run/detail/KernelHandle.h>
 #if EAGLE_CUDA
 #include <eagle/cuda/detail/Driver.h>
-#include <eagle/run/detail/GpuLaunch.h>
 #endif
 
 #include <map>
@@ -26,7 +26,7 @@ public:
     }
 
     /// From the first image that has code for the device. It lives as long as this library.
-    const eagle::detail::Kernel& kernel(const char* operation, const Device& device, const std::string& name) const {
+    eagle::detail::KernelHandle kernel(const char* operation, const Device& device, const std::string& name) const {
         const int gpu = eagle::detail::backendOf(device).gpu();
         const std::lock_guard lock(mutex_);
         if (const auto known = kernels_.find({gpu, name}); known != kernels_.end()) return known->second;
@@ -38,12 +38,14 @@ public:
             CUfunction function = nullptr;
             status = find(image, name, function);
             if (status != cudaSuccess) continue;
-            return kernels_.try_emplace({gpu, name}, operation, eagle::detail::KernelHandle(function)).first->second;
+            return kernels_.try_emplace({gpu, name}, function).first->second;
         }
         eagle::detail::fail(operation, "its GPU code does not load on ", device.description(), ": ",
                             cudaGetErrorString(status), " (", cudaGetErrorName(status),
                             "). Build it again for this GPU, or update the driver");
     }
+#else
+    eagle::detail::KernelHandle kernel(const char*, const Device&, const std::string&) const { return {}; }
 #endif
 
 private:
@@ -72,7 +74,7 @@ private:
     mutable std::mutex mutex_;
     mutable int lastGpu_ = 0;
     mutable std::map<const std::string*, cuda::detail::Owned<CUlibrary, unload>> libraries_;
-    mutable std::map<std::pair<int, std::string>, eagle::detail::Kernel> kernels_;
+    mutable std::map<std::pair<int, std::string>, eagle::detail::KernelHandle> kernels_;
 #endif
 };
 

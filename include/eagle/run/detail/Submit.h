@@ -1,0 +1,128 @@
+// The one way in which a program becomes an operation and reaches its target, for typed bodies, plugins and Python.
+// The functions are templates so that only the files that call them compile them.
+#pragma once
+
+#include <eagle/run/detail/Program.h>
+#include <eagle/run/detail/RunPlan.h>
+#if EAGLE_CUDA
+#include <eagle/run/detail/GpuLaunch.h>
+#endif
+
+namespace eagle::detail {
+
+/// Calls the program once for each sample. After a cancellation, a CPU leaves out the samples that it has not reached.
+template <class = void>
+[[gnu::noinline]] void submitOnce(Binder& binder, Program program,
+                                  const std::optional<Progress>& progress = std::nullopt) {
+    using cpu::detail::Range;
+    using cpu::detail::Team;
+    Operation& operation = binder.operation;
+    const char* const name = operation.name;
+    if (binder.device().isCuda()) {
+#if EAGLE_CUDA
+        binder.requireGpuCode(static_cast<bool>(program.kernel));
+        operation.onGpu = [name, program = std::move(program)](const GpuCall& call) {
+            const Kernel kernel(name, program.kernel);
+            const LaunchShape shape = kernel.elementWise(call.samples);
+            const PackedArguments arguments(program,
+                                            {.samples = call.samples, .threads = shape.blocks * shape.threads});
+            kernel.launchBody(shape, &arguments, call);
+        };
+#endif
+    } else if (binder.records()) {
+        operation.lanes = program.entry.lanes;
+        operation.onRange = [name, program = std::move(program), progress](const Samples& samples, Range range) {
+            if (progress && progress->cancelled()) return;
+            if (program.runRange != nullptr) return program.runRange(program.arguments.get(), samples, range);
+            program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
+        };
+    } else {
+        operation.onCpu = [&](Team& team, const Samples& samples) {
+            const auto takePart = [&](Team::Member& member) {
+                const auto claim = [&] { return progress && progress->cancelled() ? Range{} : member.claim(); };
+                if (program.runRange == nullptr) return program.runHere(name, {.samples = samples}, {}, claim);
+                for (Range range = claim(); !range.empty(); range = claim())
+                    program.runRange(program.arguments.get(), samples, range);
+            };
+            const std::size_t count = samples.count();
+            team.share({0, count}, cpu::detail::chunkForBody(count, program.entry.lanes), takePart, *program.cost);
+        };
+    }
+    binder.submit();
+}
+
+#if EAGLE_CUDA
+/// Each span is a whole allocation, and so aligned.
+template <class = void>
+void zeroOnGpu(const char* name, const Program& program, const std::vector<std::span<std::byte>>& spans, GpuCall call) {
+    for (const std::span<std::byte> span : spans) {
+        if (span.empty()) continue;
+        if (!program.zeroKernel) {
+            cuda::detail::check(cudaMemsetAsync(span.data(), 0, span.size(), call.stream), name);
+            continue;
+        }
+        const Kernel kernel(name, program.zeroKernel);
+        const ZeroArguments arguments{span.data(), span.size()};
+        kernel.launchEarly(kernel.covering({span.size() / sizeof(uint4) + 1}), &arguments, call);
+        call.afterKernel = true;
+    }
+}
+
+template <class = void>
+void runOnGpu(const char* name, const Program& program, const RunPlan& plan, const GpuCall& call) {
+    const Kernel kernel(name, program.kernel);
+    const Run run = plan.over(call.samples);
+    const LaunchShape shape = kernel.resident(run.samples.length);
+    if (run.samples != plan.run.samples) {
+        zeroOnGpu(name, program, plan.results, call);
+    } else if (shape.blocks * shape.threads < run.samples.length || run.signals != nullptr ||
+               cuda::detail::capturedGraphOf(call.stream) != nullptr) {
+        // Only these runs use the counters. A captured one does, since it may be replayed on a smaller grid.
+        cuda::detail::check(cudaMemsetAsync(run.counters, 0, sizeof(GpuCounters), call.stream), name);
+    }
+    const PackedArguments arguments(program, run);
+    kernel.launch(shape, &arguments, call.stream);
+    if (!program.alarmKernel || !run.alarm.isSet()) return;
+    const Kernel alarm(name, program.alarmKernel);
+    alarm.launch(alarm.covering({run.samples.length}), &run, call.stream);
+}
+#endif
+
+/// Steps each sample until it is done.
+template <class = void>
+[[gnu::noinline]] Outcome submitUntilDone(Binder& binder, Program program, const RunOptions& options) {
+    using cpu::detail::Team;
+    RunPlan plan;
+    const Outcome outcome = plan.prepare(binder, options);
+    Operation& operation = binder.operation;
+    const char* const name = operation.name;
+    if (binder.device().isCuda()) {
+#if EAGLE_CUDA
+        binder.requireGpuCode(static_cast<bool>(program.kernel));
+        operation.onGpu = [name, program = std::move(program), plan = std::move(plan)](const GpuCall& call) {
+            runOnGpu(name, program, plan, call);
+        };
+#endif
+    } else {
+        operation.threadScratch = program.entry.scratchBytes;
+        operation.onCpu = [name, program = std::move(program), plan = std::move(plan)](Team& team,
+                                                                                       const Samples& samples) {
+            plan.share(team, samples, *program.cost, [&](const Run& run, Team::Member& member) {
+                EagleWorker worker{};
+                worker.fairShare = member.fairShare();
+                worker.scratch = member.scratch();
+                worker.abandoned = reinterpret_cast<const std::uint8_t*>(&member.abandonedFlag());
+                program.runHere(name, run, worker, [&member] { return member.claim(); });
+            });
+        };
+    }
+    try {
+        binder.submit();
+    } catch (FaultError& error) {
+        error.outcome = std::make_shared<Outcome>(outcome);
+        throw;
+    }
+    return outcome;
+}
+
+}  // namespace eagle::detail
