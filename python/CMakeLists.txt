@@ -11,12 +11,17 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
+set(bindings src/Call.cpp src/CallerArrays.cpp src/DeferredRelease.cpp src/Devices.cpp src/Keyword.cpp src/Keywords.cpp
+             src/Module.cpp src/Monitor.cpp src/Objects.cpp src/Pipeline.cpp src/Programs.cpp)
+
 # From Python 3.12 on, one build serves every later version. Before that, nanobind ignores STABLE_ABI.
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle src/Module.cpp src/Reduce.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle ${bindings} src/Reduce.cpp)
 target_link_libraries(_core PRIVATE eagle::plugin)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)
-# No sample passes through this file, so it need only be quick to build.
-set_source_files_properties(src/Module.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# No sample passes through the bindings, so they need only be quick to build: as one file, and optimised less.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(src/Reduce.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)  # CuPy and PyTorch have CUDA runtimes of their own
 
 install(TARGETS _core DESTINATION eagle COMPONENT python)

@@ -2,11 +2,12 @@
 
 import atexit as _atexit
 
-from . import _core
+from . import _core, _marks
 from ._errors import ColumnError, Error, StepLimitError
 from ._grid import Grid, grid
 from ._kernel import Kernel, kernel
-from ._objects import Random, Scalar, Tally, table
+from ._marks import *
+from ._objects import Random, Scalar, Tally
 from ._ode import solve_ode
 from ._pipeline import Loop, Pipeline
 from ._plugin import Plugin, load
@@ -47,9 +48,9 @@ __all__ = [
     "repeat_until",
     "run_until_done",
     "solve_ode",
-    "table",
     "vectors",
 ]
+__all__ += _marks.__all__
 
 # Tracebacks and pickles then hold no name of a private module.
 for _name in __all__:

@@ -65,7 +65,7 @@ def save(traced: Traced, path: Path) -> None:
 def _checked_columns(name: str, traced: Traced, saved: bool) -> list[tuple[str, str, str, int, tuple[int, float, int]]]:
     """Comes before any compiler, which takes longest over just those kernels that pass a limit."""
     columns = [
-        (column.name, str(column.role), column.dtype.name, column.components, column.tally) for column in traced.columns
+        (column.name, column.role, column.dtype.name, column.components, column.settings) for column in traced.columns
     ]
     _core.check_columns(name, traced.kind, columns, saved)
     return columns

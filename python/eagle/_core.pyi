@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Final, Literal, TypeAlias, final
 
 import numpy.typing as npt
 
 from ._arrays import Library
 
 _Column: TypeAlias = tuple[str, str, str, int]  # name, role, dtype, components
-_Kind: TypeAlias = Literal["array", "scalar", "table", "random", "tally"]
 
 #: The outcome; each sample's time, accepted and rejected trials and number of saved states; those states, as
 #: (times, components, samples) in rising order of time; and whether save_at falls.
@@ -20,21 +19,30 @@ Deposits: TypeAlias = tuple[bytes, bytes]
 
 version: str
 
+#: The library's table of roles, by name.
+roles: dict[str, Role]
+
+@final
+class Role:
+    """A row of the table in eagle/plugin/Role.h, which explains each member."""
+
+    takes: Final[Literal["array", "value", "table", "nothing", "handle"]]
+    per_sample: Final[bool]
+    reads: Final[bool]
+    writes: Final[bool]
+    in_ode: Final[bool]
+    has_settings: Final[bool]
+
 @final
 class Values:
     """Numbers in the library's own memory. The constructor makes a scalar."""
 
     def __init__(self, gpu: int, dtype: str, components: int, value: bytes, /) -> None: ...
-    @property
-    def gpu(self) -> int: ...
-    @property
-    def dtype(self) -> str: ...
-    @property
-    def length(self) -> int: ...
-    @property
-    def components(self) -> int: ...
-    @property
-    def awaits_compact(self) -> bool: ...
+    gpu: Final[int]
+    dtype: Final[str]
+    length: Final[int]
+    components: Final[int]
+    awaits_compact: Final[bool]
     def announce_read(self, operation: str, /) -> None: ...
     @staticmethod
     def from_host(array: npt.NDArray[Any], dtype: str, /) -> Values:
@@ -48,10 +56,10 @@ class Vectors:
     def __init__(self, array: object, /) -> None: ...
 
 @final
-class Table:
-    def __init__(self, array: object, /) -> None: ...
-    @property
-    def array(self) -> object: ...
+class Marked:
+    def __init__(self, role: str, value: object, /) -> None: ...
+    role: Final[str]
+    value: Final[object]
 
 @final
 class Random:
@@ -74,28 +82,22 @@ class PortableTally(Tally):
 
 @final
 class Scanner:
-    @property
-    def indices(self) -> Values: ...
-    @property
-    def count(self) -> Values: ...
+    indices: Final[Values]
+    count: Final[Values]
 
 @final
 class Outcome:
-    @property
-    def status(self) -> Values: ...
-    @property
-    def steps(self) -> Values: ...
+    status: Final[Values]
+    steps: Final[Values]
 
 @final
-class Watch:
+class Monitor:
     """Follows a run, and cancels it, from any thread."""
 
     def reset(self) -> None: ...
     def cancel(self) -> None: ...
-    @property
-    def finished(self) -> int: ...
-    @property
-    def total(self) -> int: ...
+    finished: Final[int]
+    total: Final[int]
 
 @final
 class Program:
@@ -114,26 +116,18 @@ class Program:
     ) -> None: ...
     @staticmethod
     def load(folder: Path, /) -> Program: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def method(self) -> str: ...
-    @property
-    def has_gpu_code(self) -> bool: ...
-    @property
-    def columns(self) -> list[_Column]: ...
-    @property
-    def tallies(self) -> dict[str, tuple[int, float, int]]: ...
+    kind: Final[str]
+    method: Final[str]
+    has_gpu_code: Final[bool]
+    columns: Final[list[_Column]]
+    tallies: Final[dict[str, tuple[int, float, int]]]
 
 @final
 class Pipeline:
     def __init__(self, gpu: int | None) -> None: ...
-    @property
-    def gpu(self) -> int | None: ...
-    @property
-    def watch(self) -> Watch: ...
-    @property
-    def waits(self) -> bool: ...
+    gpu: Final[int | None]
+    monitor: Final[Monitor]
+    waits: Final[bool]
     def open(self) -> None:
         """Starts a block, which one of the next three ends."""
     def abandon(self) -> None: ...
@@ -141,14 +135,14 @@ class Pipeline:
         """Returns the loop's status and its number of passes."""
     def close_branch(self, condition: Values, /) -> None: ...
     def current_streams(self) -> list[int]: ...
-    def replay(self, streams: list[int], watch: Watch | None, interruptible: bool) -> None: ...
+    def replay(self, streams: list[int], monitor: Monitor | None, interruptible: bool) -> None: ...
     def dot(self) -> str: ...
 
 @final
 class Call:
     """Keyword arguments, read for one piece of work. Those that the program does not declare are left out.
 
-    With `fresh`, the written arrays are copies that nothing else has seen. With `interruptible`, Ctrl-C cancels `watch`.
+    With `fresh`, the written arrays are copies that nothing else has seen. With `interruptible`, Ctrl-C cancels `monitor`.
     """
 
     def __init__(
@@ -160,18 +154,16 @@ class Call:
         first_sample: int = 0,
         fresh: bool = False,
     ) -> None: ...
-    @property
-    def gpu(self) -> int: ...
+    gpu: Final[int]
     @property
     def signature(self) -> bytes:
         """Equal for calls that one program serves."""
     @property
-    def arguments(self) -> list[tuple[str, _Kind, str, int, bool, object]]:
-        """Each one's name, kind, dtype and components, whether it is a Python number, and the package's object, if any."""
-    @property
-    def library(self) -> Library | None: ...
-    def require_one_length(self) -> None: ...
-    def run(self, program: Program, max_steps: int | None, watch: Watch | None, interruptible: bool) -> Outcome: ...
+    def arguments(self) -> list[tuple[str, str, str, int, bool, Any]]:
+        """Each one's name, role, dtype and components, whether it is a Python number, and the package's object, if any."""
+    library: Final[Library | None]
+    def require_sample_axes(self) -> None: ...
+    def run(self, program: Program, max_steps: int | None, monitor: Monitor | None, interruptible: bool) -> Outcome: ...
     def start(self, program: Program, random: str, /) -> None: ...
     def solve(
         self,
@@ -179,7 +171,7 @@ class Call:
         start: str,
         end: str,
         settings: dict[str, Any],
-        watch: Watch | None,
+        monitor: Monitor | None,
         interruptible: bool,
     ) -> Solved:
         """Solves in place in the state column. `start` and `end` name columns.

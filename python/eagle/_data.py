@@ -88,22 +88,22 @@ class Data:
             error._locate()  # the fault is the call's, though the kernel's line came upon it
             raise
         except (TypeError, ValueError, IndexError):
-            self._call(self.pick(used)).require_one_length()  # an array that lies the wrong way round baffles a kernel
+            self._call(self.pick(used)).require_sample_axes()  # an array that lies the wrong way round baffles a kernel
             raise
         if INDEX in used and INDEX in self.names:
             raise ColumnError(
                 f"{self._operation}: s.index is a sample's position, but there is a column 'index' too, as after "
                 "reset_index(). Drop that column, or pass it as index=... if the kernel is to read it"
             )
-        if any(argument.kind == "array" for argument in [*used.values(), *map(self.argument, self._keywords)]):
+        if any(argument.is_array for argument in [*used.values(), *map(self.argument, self._keywords)]):
             return list(used)
         return [*used, *self._counting()[:1]]
 
     def _counting(self) -> list[str]:
         """The columns that can say how many samples there are, for a kernel that reads no array. They must agree."""
-        arrays = [name for name, argument in self.readable() if argument.kind == "array"]
+        arrays = [name for name, argument in self.readable() if argument.is_array]
         if not isinstance(self._data, Grid):  # whose columns do agree, and may be huge
-            self._call(self.pick(arrays)).require_one_length()
+            self._call(self.pick(arrays)).require_sample_axes()
         return [name for name in arrays if name != INDEX and not names_an_option(name)]
 
     def _call(self, values: Mapping[str, Any]) -> _core.Call:

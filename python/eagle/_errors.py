@@ -63,6 +63,8 @@ _IN_PYTHON = {
     " saveAt": " t_eval",
     ": to - from is": ": the length of t_span is",
     ": from is": ": t_span[0] is",
+    ": from has": ": t_span[0] has",
+    ": to has": ": t_span[1] has",
     ": to is": ": t_span[1] is",
 }
 

@@ -51,7 +51,7 @@ class Inputs:
         by_rows = [view.name for view in views if view.by_rows]
         return lambda: Columns({view.name: view.result() for view in views}, by_rows)
 
-    def watch(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
+    def guard(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
         """Says at any later time whether the values, which `fetch` may give anew, would be read from the same memory.
 
         It is None where they always would, as arrays are.
@@ -74,8 +74,10 @@ class Inputs:
         return [self.views[name] for name in names if name in self.views]
 
 
-def written_by(program: _core.Program) -> list[str]:
-    return [name for name, role, _, _ in program.columns if role in ("state", "output")]
+def written_by(program: _core.Program, starts: bool = False) -> list[str]:
+    """The arrays that its body writes. Its starting body may write any."""
+    roles = ((name, _core.roles[role]) for name, role, _, _ in program.columns)
+    return [name for name, role in roles if role.takes == "array" and (role.writes or starts)]
 
 
 def write_back(views: Iterable[View]) -> None:
@@ -89,7 +91,8 @@ def _with_grids_placed(values: Mapping[str, Any]) -> dict[str, Any]:
     """A grid's columns go to the GPU of the other arrays, if they have one."""
     grids = {name: value for name, value in values.items() if isinstance(value, GridColumn) and value.size}
     for value in values.values():
-        array = value.array if isinstance(value, Vectors | _core.Table) else value
+        array = value.value if isinstance(value, _core.Marked) else value
+        array = array.array if isinstance(array, Vectors) else array
         if (library := library_of(type(array))) and not library.by_value and (gpu := gpu_of(array)) != CPU:
             return {**values, **{name: column.on_gpu(library, gpu) for name, column in grids.items()}}
     return dict(values)

@@ -13,7 +13,6 @@ import numpy as np
 from . import _compile, _core
 from ._errors import ColumnError, Error
 from ._inputs import Inputs
-from ._objects import Tally
 from ._refusals import names_an_option, refuse_keyword
 from ._trace import Argument, Traced, trace
 from ._trace.errors import is_tracing
@@ -21,10 +20,10 @@ from ._trace.errors import is_tracing
 
 def arguments_of(call: _core.Call) -> dict[str, Argument]:
     return {
-        name: Argument(kind, np.dtype(dtype), tally=placed._settings)
-        if isinstance(placed, Tally)
-        else Argument(kind, np.dtype(dtype), components, weak)
-        for name, kind, dtype, components, weak, placed in call.arguments
+        name: Argument(role, np.dtype(dtype), settings=placed._settings)
+        if _core.roles[role].has_settings
+        else Argument(role, np.dtype(dtype), components, weak)
+        for name, role, dtype, components, weak, placed in call.arguments
     }
 
 
@@ -41,7 +40,7 @@ class Programs:
     def of(self, call: _core.Call) -> _core.Program:
         if (known := self._by_signature.get(call.signature)) and known[1]():
             return known[0]
-        call.require_one_length()  # first, since an array that lies the wrong way round would baffle the tracer
+        call.require_sample_axes()  # first, since an array that lies the wrong way round would baffle the tracer
         traced = self._tracer(arguments_of(call))
         key = (traced.source, call.gpu)
         program = self._by_source.get(key) or _compile.program(self._name, traced, call.gpu)
@@ -49,7 +48,7 @@ class Programs:
         self._by_signature[call.signature] = program, traced.is_current
         return program
 
-    def watch(self, call: _core.Call, program: _core.Program) -> Callable[[], bool]:
+    def guard(self, call: _core.Call, program: _core.Program) -> Callable[[], bool]:
         """For a call that has just got `program`: says at any later time whether it would get the same one."""
         arguments, gpu = arguments_of(call), call.gpu
         latest, proven = self._by_signature[call.signature]
@@ -72,14 +71,14 @@ def _examples(columns: Mapping[str, Any]) -> dict[str, Argument]:
     inputs = Inputs("save", columns)
     for name, view in inputs.views.items():
         if view.is_per_sample and view.array.shape[-1] > 1:
-            _core.Call("save", {name: view.column()}).require_one_length()  # which refuses rows that are not marked
+            _core.Call("save", {name: view.column()}).require_sample_axes()  # which refuses rows that are not marked
     return arguments_of(_core.Call("save", inputs.columns()))
 
 
 def _unread(traced: Traced, arguments: Mapping[str, Argument]) -> list[str]:
     """The keywords without any effect. If the kernel reads no array, one may be there to count the samples."""
-    counting = [name for name, argument in arguments.items() if argument.kind == "array"]
-    counting = counting or [name for name, argument in arguments.items() if argument.kind == "random"]
+    counting = [name for name, argument in arguments.items() if argument.is_array]
+    counting = counting or [name for name, argument in arguments.items() if argument.traits.per_sample]
     needed = counting if len(counting) == 1 and not names_an_option(counting[0]) else []
     return [name for name in traced.unread if name not in needed]
 

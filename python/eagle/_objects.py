@@ -11,19 +11,12 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _core
-from ._arrays import CPU, Array, device_name, gpu_named
+from ._arrays import CPU, device_name, gpu_named
 from ._at_once import announce_read, require_no_block
 from ._errors import ColumnError, Error
 from ._foreign import to_numpy
 from ._refusals import whole
 from ._tally_result import TallyResult
-
-_SCALAR, _RANDOM, _TALLY = 1, 3, 4  # as the extension numbers its kinds of argument
-
-
-def table(array: Array) -> _core.Table:
-    """Marks an array as one that every sample may index, read-only. Its length is its own."""
-    return _core.Table(array)
 
 
 def _refuse_pipeline(_: object) -> NoReturn:
@@ -33,7 +26,6 @@ def _refuse_pipeline(_: object) -> NoReturn:
     )
 
 
-copyreg.pickle(_core.Table, lambda marked: (table, (marked.array,)))
 copyreg.pickle(_core.Pipeline, _refuse_pipeline)
 copyreg.pickle(_core.Values, _refuse_pipeline)  # every other holder of them sends their numbers
 
@@ -41,7 +33,7 @@ copyreg.pickle(_core.Values, _refuse_pipeline)  # every other holder of them sen
 class Placed:
     """The extension reads the three attributes, and calls `_place(gpu, length, first_sample)` for the real thing."""
 
-    _traits: tuple[int, str, int]  # the kind, the dtype and the number of components
+    _traits: tuple[str, str, int]  # the role, the dtype and the number of components
     _gpu: int | None = None
     _size: int | None = None
 
@@ -74,7 +66,7 @@ class Scalar(Placed):
         if self._host.ndim > 1 or self._host.size == 0 or kind.kind not in "biuf" or kind.char in "eg":
             raise ColumnError(f"Scalar: {value!r} is not a real number, or a short vector of them")
         self._host = self._host.astype(kind.name)
-        self._traits = (_SCALAR, kind.name, self._host.size if self._host.ndim else 0)
+        self._traits = ("parameter", kind.name, self._host.size if self._host.ndim else 0)
 
     @classmethod
     def _of(cls, values: _core.Values) -> "Scalar":
@@ -139,7 +131,7 @@ class Random(Placed):
     has no arrays.
     """
 
-    _traits = (_RANDOM, "float64", 0)
+    _traits = ("random", "float64", 0)
 
     def __init__(self, seed: int, *, stream: int = 0, size: int | None = None, device: str | None = None) -> None:
         self._streams: _core.Random | None = None
@@ -209,7 +201,7 @@ class Tally(Placed):
         if not 1e-280 <= resolution <= 1e280:
             raise ColumnError(f"Tally: resolution is {resolution}; it must be from 1e-280 to 1e+280")
         self._settings = (bins, float(resolution), whole("Tally: batches", batches, 1, 2**20))
-        self._traits = (_TALLY, "float64", bins)  # a program is for one number of bins
+        self._traits = ("tally", "float64", bins)  # a program is for one number of bins
         self._bins: _core.PortableTally | None = None
         self._brought: list[_core.Deposits] = []  # by pickling or adding, until there are bins
 

@@ -13,6 +13,7 @@ from ._data import Data
 from ._errors import ColumnError
 from ._foreign import names_of
 from ._kernel import Programs, arguments_of
+from ._monitor import monitored
 from ._ode_start import Start, refuse_ambiguity, start
 from ._plugin import Plugin
 from ._refusals import refuse_keyword, whole
@@ -22,7 +23,6 @@ from ._status import Status
 from ._trace import Argument, Traced
 from ._trace.ode import STATE, Event, System, trace_ode
 from ._view import View
-from ._watch import watched
 
 Function = Callable[..., Any]
 
@@ -111,7 +111,7 @@ def solve_ode(
     given |= {name: _numbers(name, x, 0)[0] for name, x in settings.items() if x is not None}
     given |= {"max_steps": whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS), "save_at": times or []}
     given |= {} if atol is None else {"atol": _numbers("atol", atol, 1)}
-    solved = watched(call.solve, (program, *_SPAN, given), progress)
+    solved = monitored(call.solve, (program, *_SPAN, given), progress)
     return Solution(solved, library_of(type(begin.y)), program.method, begin.y, times, begin.lone)
 
 
@@ -216,7 +216,7 @@ def _keywords(function: Function) -> tuple[list[str], bool]:
 def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[str]) -> Traced:
     """A keyword is refused if the slope cannot take it, or if no function names or reads it, unless it is `spare`."""
     for name, argument in arguments.items():
-        if argument.kind in ("random", "tally"):
+        if not argument.traits.in_ode:
             raise ColumnError(
                 f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
             )

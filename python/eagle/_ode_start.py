@@ -41,7 +41,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     if "y0" in arrays:
         y, view = arrays["y0"], inputs.views["y0"]
         y = view.library.copy(_as_real(y))
-        return Start(y, view.mark(y) if view.mark else y, columns)
+        return Start(y, view.marked(y), columns)
 
     own = [arrays[name] for name in parts if name in arrays]
     numbers = all(isinstance(part, (int, float)) or _is_real(part) for part in parts.values())
@@ -51,7 +51,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
         )
     model = next(iter(arrays.values()), None)
     if model is not None and len(model.shape) > 1:
-        _core.Call("solve_ode", columns).require_one_length()  # since y is about to take its sample axis for granted
+        _core.Call("solve_ode", columns).require_sample_axes()  # since y is about to take its sample axis for granted
     zeros = _zeros_like(np.zeros(1) if model is None else model[0] if len(model.shape) > 1 else model)
     if own and all("float32" in str(array.dtype) for array in own):
         zeros = namespace_of(model).zeros_like(model)
@@ -86,8 +86,10 @@ def refuse_ambiguity(system: System, arguments: Mapping[str, Argument], k: int) 
 
     SciPy would hand the functions such an array whole. If they can take it so too, only the user knows what was meant.
     """
-    arrays = {name: each for name, each in arguments.items() if each.kind == "array" and name != STATE}
-    vectors = {name: replace(each, kind="scalar", components=k) for name, each in arrays.items() if not each.components}
+    arrays = {name: each for name, each in arguments.items() if each.is_array and name != STATE}
+    vectors = {
+        name: replace(each, role="parameter", components=k) for name, each in arrays.items() if not each.components
+    }
     doubtful = [name for name, each in arrays.items() if each.components == k]
     for reading in [vectors, *({name: each} for name, each in vectors.items() if len(vectors) > 1)]:
         with suppress(Exception):  # whatever the user's function makes of a vector that it does not expect

@@ -11,6 +11,7 @@ from ._data import Data
 from ._errors import ColumnError, StepLimitError
 from ._inputs import write_back, written_by
 from ._kernel import Kernel, Programs
+from ._monitor import monitored, monitored_here
 from ._objects import Scalar
 from ._plugin import Checked, Plugin
 from ._recording import Recording
@@ -18,7 +19,6 @@ from ._refusals import refuse_unnamed, whole
 from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
 from ._status import Status
-from ._watch import watched, watched_here
 
 
 class Loop:
@@ -180,12 +180,12 @@ class Pipeline:
     def _launch(self, raw: _core.Pipeline, progress: bool) -> None:
         if raw.waits or progress:
             try:
-                watched(raw.replay, (raw.current_streams(),), progress, raw.watch)
+                monitored(raw.replay, (raw.current_streams(),), progress, raw.monitor)
             except StepLimitError as error:
                 error.outcome = next((each for each in self._by_default if Status.STEP_LIMIT in each.counts()), None)
                 raise
         elif raw.gpu == CPU:
-            watched_here(raw.replay, ([],), raw.watch)
+            monitored_here(raw.replay, ([],), raw.monitor)
         else:
             raw.replay(raw.current_streams(), None, False)
 
@@ -207,7 +207,7 @@ class Pipeline:
             call, inputs, program, _ = _run.bind(operation, kernel, programs, given, recording, only, first_sample)
             with recording.adding(inputs, written_by(program), given):
                 outcome = call.run(program, limit, None, False)
-            recording.watch(programs, call, program)
+            recording.guard(programs, call, program)
             return call, program, outcome
 
         return record
@@ -247,8 +247,9 @@ class Pipeline:
         self._lines.append((self._depth, call, details))
 
     def _note_kernel(self, call: str, program: _core.Program) -> None:
-        written = [name for name, role, _, _ in program.columns if role in ("state", "output", "tally")]
-        read = [name for name, role, _, _ in program.columns if role != "index" and name not in written]
+        roles = {name: _core.roles[role] for name, role, _, _ in program.columns}
+        written = [name for name, role in roles.items() if role.writes and (role.takes == "array" or not role.reads)]
+        read = [name for name, role in roles.items() if role.reads and name not in written]
         parts = (f"{verb} {', '.join(names)}" for verb, names in (("writes", written), ("reads", read)) if names)
         self._note(call, "; ".join(parts))
 

@@ -11,7 +11,7 @@ from ._arrays import CPU
 from ._at_once import require_no_block
 from ._data import Data
 from ._errors import ColumnError
-from ._inputs import Inputs, write_back
+from ._inputs import Inputs, write_back, written_by
 from ._objects import Random, Tally
 from ._refusals import refuse_keyword, whole
 
@@ -48,7 +48,7 @@ class Plugin:
         self._path = Path(path).absolute()
         self._program = _core.Program.load(Path(path))
         self.__name__ = self._path.name
-        self._names = [name for name, role, _, _ in self._program.columns if role != "index"]
+        self._names = [name for name, role, _, _ in self._program.columns if _core.roles[role].takes != "nothing"]
         self._once, self._until_done, self._ode, self._any = (Checked(self, kind) for kind in (*_CALLS, None))
 
     @property
@@ -78,7 +78,7 @@ class Plugin:
         inputs = Inputs("start", Data("start", data, columns).pick(self._names))
         call = _core.Call("start", {**inputs.columns(), own: random}, first_sample=first_sample)
         program = self._any.of(call, own)
-        inputs.write_in_place([name for name, role, _, _ in program.columns if role in ("state", "input", "output")])
+        inputs.write_in_place(written_by(program, starts=True))
         try:
             call.start(program, own)
         finally:

@@ -20,7 +20,7 @@ class Recording:
         self.raw = _core.Pipeline(gpu)
         self.steps: list[Callable[[Recording], object]] = []
         #: For each traced program and signature, whether its kernel would still give that program.
-        self.watches: dict[tuple[_core.Program, bytes], Callable[[], bool]] = {}
+        self.guards: dict[tuple[_core.Program, bytes], Callable[[], bool]] = {}
         #: The same for each call's Series and the like: whether their values still lie where the call reads them.
         self.sources: list[Callable[[], bool]] = []
         self.views: list[View] = []
@@ -48,31 +48,31 @@ class Recording:
         yield
         self.views += inputs.views.values()
         self.copied += (view for view in inputs.views.values() if view.copy is not None)
-        if watch := inputs.watch(data.pick if data else None):
-            self.sources.append(watch)
+        if guard := inputs.guard(data.pick if data else None):
+            self.sources.append(guard)
 
-    def watch(self, programs: Programs | Checked, call: _core.Call, program: _core.Program) -> None:
-        if isinstance(programs, Programs) and (key := (program, call.signature)) not in self.watches:
-            self.watches[key] = programs.watch(call, program)
+    def guard(self, programs: Programs | Checked, call: _core.Call, program: _core.Program) -> None:
+        if isinstance(programs, Programs) and (key := (program, call.signature)) not in self.guards:
+            self.guards[key] = programs.guard(call, program)
 
     def undo_from_here(self) -> Callable[[], None]:
         """Returns what forgets the calls that are recorded from now on."""
-        before = self.steps.copy(), self.watches.copy(), self.sources.copy(), self.views.copy(), self.copied.copy()
+        before = self.steps.copy(), self.guards.copy(), self.sources.copy(), self.views.copy(), self.copied.copy()
 
         def undo() -> None:
-            self.steps, self.watches, self.sources, self.views, self.copied = before
+            self.steps, self.guards, self.sources, self.views, self.copied = before
 
         return undo
 
     def is_current(self) -> bool:
-        for is_current in self.watches.values():
+        for is_current in self.guards.values():
             if not is_current():
                 return False
         return not self.sources or all(is_current() for is_current in self.sources)
 
     def require_current(self, operation: str) -> None:
         """A replay has one value for each constant, so calls that were recorded with different ones cannot be right."""
-        if not all(is_current() for is_current in self.watches.values()):
+        if not all(is_current() for is_current in self.guards.values()):
             raise Error(
                 f"{operation}: a value that a kernel of this pipeline captures has changed since that kernel was "
                 "recorded, but a replay gives every call the latest value. Pass what differs between the calls as a "
@@ -81,7 +81,7 @@ class Recording:
 
     def again(self) -> "Recording":
         """The same calls with today's constants and data. Their results move to it, so this recording is spent."""
-        self.watches, self.sources = dict.fromkeys(self.watches, lambda: False), [lambda: False]
+        self.guards, self.sources = dict.fromkeys(self.guards, lambda: False), [lambda: False]
         fresh = Recording(self.raw.gpu)
         for step in self.steps:
             fresh.add(step)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from . import _core
 from ._arrays import Array
 from ._errors import ColumnError
 
@@ -91,6 +92,41 @@ def whole(name: str, value: Any, least: int, most: int) -> int:
     return number
 
 
+def _transposing(name: str) -> str:
+    return f". If its rows are the samples, pass eagle.vectors({name}, sample_axis=0)"
+
+
+def refuse_mismatch(
+    rule: str, column: str, found: str, expected: str, other: str, unmarked: list[str], immutable: list[str]
+) -> str | None:
+    """Python's words for the library's refusal of a column, or None if it is about none that the user has named.
+
+    The library gives names in quotes. `unmarked` are the 2-D arrays that may lie the wrong way round.
+    """
+    if rule == "length" and other == "the scanner":
+        return (
+            f"'only' was made from flags of the length {expected}, but the columns have {found}. Make it from a flag "
+            "for each sample"
+        )
+    if not column.startswith('"') or other[:1] not in '"':
+        return None
+    name, other = column[1:-1], other[1:-1]
+    shape, wanted = ("(n,)" if k == "0" else f"({k}, n)" for k in (found, expected))
+    return {
+        "length": f"'{name}' has the length {found}, but '{other}' has {expected}. Every column needs one value for each "
+        "sample; wrap an array to look values up in as eagle.table(...)"
+        + next((_transposing(each) for each in (other, name) if each in unmarked), ""),
+        "overlap": f"'{other}' and '{name}' overlap in memory, and the kernel writes '{name}'. Pass a copy for one of them",
+        "type": f"'{name}' has the dtype {found}, but the kernel takes {expected}. Pass a converted copy, such as "
+        f'{name}.astype("{expected}")',
+        "components": f"'{name}' has the shape {shape}, but the kernel takes {wanted}"
+        + _transposing(name) * ("0" not in (found, expected)),
+        "read-only": f"'{name}' is read-only, but the kernel writes it. Pass in_place=False to get new arrays"
+        + ", or pass a copy" * (name not in immutable),
+        "not one value": f"'{name}' is one value for all samples: pass a number, a tuple or an eagle.Scalar",
+    }[rule]
+
+
 # The extension puts the operation and the column's name before each of these.
 
 
@@ -109,9 +145,18 @@ def refuse_value(value: object) -> str:
     return f"is a {type(value).__name__}, but a column is an array, a real number, or a Scalar, table, Random or Tally"
 
 
-def refuse_table(value: object) -> str:
+def refuse_marked(marked: _core.Marked) -> str:
+    takes_value = _core.roles[marked.role].takes == "value"
+    wanted = (
+        "a number, a tuple or a Scalar" if takes_value else "an array of the shape (m,) or (k, m), as np.array makes"
+    )
+    return f"is a {marked.role} of a {type(marked.value).__name__}, but it takes {wanted}"
+
+
+def refuse_shape(name: str, rows: int, samples: int, either_way: bool = False) -> str:
     return (
-        f"is a table of a {type(value).__name__}, but it takes an array of the shape (m,) or (k, m), as np.array makes"
+        f"has the shape ({rows}, {samples}), which would be {samples} vectors of {rows} components{_transposing(name)}"
+        + "; if its columns are, with sample_axis=1" * either_way
     )
 
 

@@ -12,12 +12,12 @@ from ._errors import ColumnError, StepLimitError
 from ._foreign import is_frame
 from ._inputs import Inputs, require_paired, write_back, written_by
 from ._kernel import Kernel, Programs
+from ._monitor import main_threads_monitor, monitored
 from ._plugin import Checked, Plugin
 from ._recording import Recording
 from ._refusals import refuse_unnamed, whole
 from ._results import Active, Columns, Outcome
 from ._view import View
-from ._watch import main_threads_watch, watched
 
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
 _OPERATORS = get_args(Operator)
@@ -173,8 +173,8 @@ def for_each(
         refuse_unnamed("for_each")
     call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
     try:
-        watch = main_threads_watch() if call.gpu == CPU else None
-        call.run(program, 1, watch, watch is not None)
+        monitor = main_threads_monitor() if call.gpu == CPU else None
+        call.run(program, 1, monitor, monitor is not None)
     finally:
         if views:
             write_back(views)
@@ -204,7 +204,7 @@ def run_until_done(
     limit = step_limit("run_until_done", max_steps)
     call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
     try:
-        return Outcome(watched(call.run, (program, limit), progress), call.library, False, copies())
+        return Outcome(monitored(call.run, (program, limit), progress), call.library, False, copies())
     except StepLimitError as error:
         if error._raw is not None:
             error.outcome = Outcome(error._raw, call.library, False, copies())

@@ -1,6 +1,5 @@
 """One array that a call was given, whatever its library and layout."""
 
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -27,10 +26,11 @@ class View:
     #: The Series or the like that the array came from, which may move its values at any time.
     owner: Any = None
 
-    def __init__(
-        self, operation: str, name: str, array: Any, sample_axis: int | None, mark: Callable[[Array], object] | None
-    ) -> None:
-        self._operation, self.name, self.mark, self.by_rows = operation, name, mark, sample_axis == 0
+    def __init__(self, operation: str, name: str, array: Any, sample_axis: int | None, role: str | None) -> None:
+        """`role` is the one that it was marked with, if any."""
+        self._operation, self.name, self._role, self.by_rows = operation, name, role, sample_axis == 0
+        self._is_vectors = sample_axis is not None
+        self._counts = role is None or _core.roles[role].per_sample
         library = library_of(type(array))
         if library is None:
             self.owner = array
@@ -40,7 +40,7 @@ class View:
                 self.refuse(f"cannot be read: {error}")
         if sample_axis is not None and len(shape := np.shape(array)) != 2:
             self.refuse(f"has the shape {tuple(shape)}, but eagle.vectors takes a 2-D array. Pass numbers without it")
-        if library is None and array.ndim and mark is not _core.Table:
+        if library is None and array.ndim and self._counts:
             self.dimension, self.index = labels_of(self.owner, 0 if self.by_rows else -1)
         self.array = array.T if self.by_rows else array
         self.library: Library = library or NUMPY
@@ -60,26 +60,25 @@ class View:
         """None for a value that is no array."""
         if type(value) in (float, int):
             return None
-        sample_axis, mark = None, None
-        if is_table := isinstance(value, _core.Table):
-            value = value.array
+        sample_axis = None
+        role, value = (value.role, value.value) if isinstance(value, _core.Marked) else (None, value)
         if library := library_of(type(value)):
             if library.by_value:
                 return None
         elif isinstance(value, Vectors):
-            value, sample_axis, mark = value.array, value.sample_axis, _core.Vectors
+            value, sample_axis = value.array, value.sample_axis
         elif not is_foreign(value):
             return None
-        elif is_frame(value) and not is_table:
-            sample_axis, mark = 0, _core.Vectors
-        return cls(operation, name, value, sample_axis, _core.Table if is_table else mark)
+        elif is_frame(value) and role is None:
+            sample_axis = 0
+        return cls(operation, name, value, sample_axis, role)
 
     def refuse(self, cause: str) -> NoReturn:
         raise ColumnError(f"{self._operation}: '{self.name}' {cause}") from None
 
     @property
     def is_per_sample(self) -> bool:
-        return self.mark is not _core.Table and len(self.array.shape) > 0
+        return self._counts and len(self.array.shape) > 0
 
     @property
     def contiguous(self) -> Array:
@@ -87,7 +86,13 @@ class View:
 
     def column(self) -> object:
         """What the extension takes."""
-        return self.mark(self.contiguous) if self.mark else self.contiguous
+        return self.marked(self.contiguous)
+
+    def marked(self, array: Array) -> object:
+        """Another array of this one's shape, with this one's mark."""
+        if self._role:
+            return _core.Marked(self._role, array)
+        return _core.Vectors(array) if self._is_vectors else array
 
     def result(self) -> Array:
         """The copy, the way round that the caller's array is. JAX transposes into new memory."""

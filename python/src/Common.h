@@ -1,4 +1,4 @@
-// What the extension's parts share: names, refusals, and Python objects that C++ owns.
+// What the extension's parts share: names, refusals and conversions.
 #pragma once
 
 #include <eagle/plugin/detail/Untyped.h>
@@ -14,10 +14,13 @@ namespace nb = nanobind;
 
 using namespace nb::literals;
 using detail::Buffer;
+using detail::ColumnError;
 using detail::Handles;
 using detail::text;
 using plugin::Plugin;
-using plugin::detail::ColumnError;
+using plugin::Role;
+using plugin::detail::Takes;
+using plugin::detail::traitsOf;
 using plugin::detail::Untyped;
 using plugin::detail::Values;
 using Released = nb::call_guard<nb::gil_scoped_release>;
@@ -33,16 +36,17 @@ inline NumberType numberTypeNamed(std::string_view name) {
     return static_cast<NumberType>(found - detail::numberTypeNames.begin());
 }
 
+inline Role roleNamed(std::string_view name) {
+    using plugin::detail::roles;
+    const auto* const found = std::ranges::find(roles, name, &plugin::detail::RoleTraits::name);
+    if (found == std::end(roles)) refuse("eagle", name, " is not a role that a column can have");
+    return static_cast<Role>(found - roles);
+}
+
 inline std::string toString(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-/// `address`, which keeps `owner` alive. Any thread may drop it.
-inline std::shared_ptr<void> ownedBy(nb::object owner, void* address) {
-    return {address, [object = owner.release().ptr()](void*) {
-                if (Py_IsInitialized() == 0) return;
-                const PyGILState_STATE state = PyGILState_Ensure();
-                Py_DECREF(object);
-                PyGILState_Release(state);
-            }};
-}
+inline Values statusesOf(const auto& handle) { return {Handles::buffer(handle), NumberType::UInt8, 0, false}; }
+
+inline MaxSteps limitOf(std::optional<std::int64_t> chosen) { return chosen ? MaxSteps(*chosen) : MaxSteps(); }
 
 }  // namespace eagle::python

@@ -1,23 +1,12 @@
 // The extension eagle._core. python/eagle/_core.pyi says what each name is for.
-#include <dlfcn.h>
-#include <pthread.h>
+#include <eagle/data/detail/OnGpu.h>
 
-#include "DefineCalls.h"
-#include "DefinePrograms.h"
+#include "Call.h"
+#include "Objects.h"
+#include "Pipeline.h"
+#include "Programs.h"
 
 namespace eagle::python {
-
-detail::KernelHandle kernelFor(const Device& device, const std::string& expression) {
-    if (!device.isCuda()) return {};
-    const nb::gil_scoped_acquire held;
-    static std::map<std::pair<int, std::string>, detail::KernelHandle> known;
-    const std::pair key{gpuOf(device), expression};
-    if (const auto found = known.find(key); found != known.end()) return found->second;
-    const nb::object compiled = nb::module_::import_("eagle._compile").attr("library_kernel")(expression, key.first);
-    const auto image = nb::cast<nb::bytes>(compiled[0]);
-    return known[key] = loadKernel(key.first, toString(image), nb::cast<std::string>(compiled[1]));
-}
-
 namespace {
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -36,35 +25,16 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     }
 }
 
-/// A child would wait for ever for the OpenMP threads that stayed with its parent, so they end before a fork. The
-/// OpenMP that PyTorch brings may be too old to do that, and the child then does without.
-void guardForks() {
-    static int (*pause)(omp_pause_resource_t) = nullptr;
-    // A process may hold several OpenMP libraries, and only the one that runs our threads will do.
-    if (Dl_info ours{}; dladdr(reinterpret_cast<void*>(&omp_get_thread_num), &ours) != 0) {
-        if (void* const library = dlopen(ours.dli_fname, RTLD_LAZY | RTLD_NOLOAD)) {
-            pause = reinterpret_cast<decltype(pause)>(dlsym(library, "omp_pause_resource_all"));
-        }
-    }
-    const auto before = [] {
-        if (pause != nullptr) pause(omp_pause_soft);  // LLVM's reports a failure when it is already at rest
-    };
-    const auto inChild = [] {
-        cpu::detail::threadsAreLost = pause == nullptr;
-        forkedAfterGpu = usedGpu;
-    };
-    pthread_atfork(before, nullptr, inChild);
-}
-
 void define(nb::module_& module) {
     nb::set_leak_warnings(false);  // the libraries' readers are kept to the end
     nb::register_exception_translator(translate);
     defineObjects(module);
     definePrograms(module);
-    defineCalls(module);
+    definePipeline(module);
+    defineCall(module);
     module.attr("version") = EAGLE_VERSION;
     module.def("architecture", [](int gpu) { return detail::architectureOf(deviceOf(gpu)); });
-    module.def("shut_down", [] { Keeper::get().stop(); }, Released());
+    module.def("shut_down", stopReleasing, Released());
     guardForks();
 }
 

@@ -1,14 +1,12 @@
-// Picks the library's reduction for an operator and a type that are named at run time.
+#include "Reduce.h"
+
 #include <cxxabi.h>
 #include <eagle/reduction/Reduce.h>
 
-#include "Kernels.h"
+#include "Devices.h"
 
 namespace eagle::python {
 namespace {
-
-using detail::Buffer;
-using plugin::detail::Values;
 
 constexpr const char* operation = "reduce";
 
@@ -26,9 +24,7 @@ struct Request {
     const Values& column;
     const Values* into;
 
-    detail::Binder binder() const {
-        return only ? detail::Binder(operation, target, *only) : detail::Binder(operation, target);
-    }
+    detail::Binder binder() const { return {operation, target, only}; }
 
     template <class Result> Buffer resultsFor(int count) const {
         if (into == nullptr) return binder().allocate(1, count * sizeof(Result));

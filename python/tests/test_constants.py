@@ -172,7 +172,7 @@ def unprovable(patch: pytest.MonkeyPatch, folder: Path) -> Iterator[Case]:
 
 
 def traced(read: Callable[[], Any]) -> Traced:
-    return trace(lambda s: setattr(s, "x", read()), {"x": Argument("array", np.dtype(float))}, False)
+    return trace(lambda s: setattr(s, "x", read()), {"x": Argument("input", np.dtype(float))}, False)
 
 
 @pytest.mark.parametrize("is_provable", [True, False])

@@ -17,12 +17,12 @@ from eagle._trace import Argument, Traced, trace
 
 F64, I64 = np.dtype(float), np.dtype(int)
 ARGUMENTS = {
-    "x": Argument("array", F64),
-    "speed": Argument("array", np.dtype("float32")),
-    "n": Argument("array", np.dtype("int8")),
-    "p": Argument("array", F64, 3),
-    "dt": Argument("scalar", F64, weak=True),
-    "g": Argument("scalar", F64, 3, weak=True),
+    "x": Argument("input", F64),
+    "speed": Argument("input", np.dtype("float32")),
+    "n": Argument("input", np.dtype("int8")),
+    "p": Argument("input", F64, 3),
+    "dt": Argument("parameter", F64, weak=True),
+    "g": Argument("parameter", F64, 3, weak=True),
     "t": Argument("table", F64),
     "matrix": Argument("table", F64, 2),
     "rng": Argument("random", F64),
@@ -188,7 +188,7 @@ def test_roles_follow_from_use() -> None:
 
 
 def test_a_python_number_travels_as_what_it_meets() -> None:
-    whole = Argument("scalar", I64, weak=True)
+    whole = Argument("parameter", I64, weak=True)
     for real in (lambda s: s.x * s.dt, lambda s: -s.dt * s.x + (1 - s.dt) ** 2 / 2, lambda s: s.x * (s.dt > 0)):
         assert traced(real, dt=whole).source == traced(real).source
     assert declared(traced(lambda s: s.speed * s.dt))["dt"] == ("parameter", "float32")
@@ -198,7 +198,7 @@ def test_a_python_number_travels_as_what_it_meets() -> None:
 
 def test_types_are_numpys() -> None:
     columns = random_columns(0, 1)
-    arguments = {name: Argument("array", x.dtype) for name, x in columns.items() if np.ndim(x)}
+    arguments = {name: Argument("input", x.dtype) for name, x in columns.items() if np.ndim(x)}
     for seed in range(10):
         program = random_program(seed, 200)
         with np.errstate(all="ignore"):

@@ -1,6 +1,6 @@
 """Proves that the values which a function takes from outside, and which become its constants, have not changed.
 
-The proof follows each name in the function's code to a value, and watches all that can be reached from there. Whatever
+The proof follows each name in the function's code to a value, and guards all that can be reached from there. Whatever
 it does not fully understand leaves it unproven, and the function is then traced for every call.
 """
 
@@ -52,7 +52,7 @@ class Captures:
         self._generators: list[tuple[Any, str, Place | None]] = []
         self._walk(functions)
 
-    def watch(self) -> Callable[[], bool]:
+    def guard(self) -> Callable[[], bool]:
         """Call after the trace. The result says whether tracing again is sure to read the same values."""
         for generator, state, place in self._generators:
             if _state(generator) != state:
@@ -71,7 +71,7 @@ class Captures:
     def _walk(self, functions: Collection[Any]) -> None:
         """It goes on after the proof has failed, to find the random generators."""
         named: list[Found] = []
-        for function in functions:  # its own attributes need no watch, unless some code names it
+        for function in functions:  # its own attributes need no guard, unless some code names it
             is_own = type(function) is FunctionType and self._owns(_home(function))
             named += self._named_by(function, _MISSING) if is_own else [(function, None)]
         self._held: list[Found] = []  # the contents of objects that are passed whole, which may never be used
@@ -97,7 +97,7 @@ class Captures:
         return value
 
     def _inside(self, value: Any, place: Place | None) -> Iterator[Found]:
-        """Watches a value's contents, and gives those that may have their own."""
+        """Guards a value's contents, and gives those that may have their own."""
         kind = type(value)
         owner = value.__self__ if kind in (MethodType, types.BuiltinMethodType) else value
         if issubclass(type(owner), _GENERATORS):

@@ -10,15 +10,15 @@ from .._place import Place
 from . import graph
 from .errors import refuse
 from .graph import DOUBLE, INT, UINT, Node
-from .handles import RandomStream, Table, TallyBins
-from .signature import Argument, Column, DType, Role
+from .handles import HANDLES
+from .signature import Argument, Column, DType
 from .values import Number, Weak, each, wrap
 
 INDEX = "index"
 
 
 @dataclass(eq=False)
-class Slot:
+class TracedColumn:
     """One column. Its nodes belong to the scope around the traced functions."""
 
     name: str
@@ -26,35 +26,29 @@ class Slot:
     handle: Node  # the C++ parameter itself
     reads: dict[tuple[int, DType], Node] = field(default_factory=dict)  # by component, and by the type it is read as
     written: bool = False
-    is_index: bool = False
 
     def read(self, component: int, dtype: DType) -> Node:
         return self.reads.setdefault((component, dtype), Node("", (), dtype, self.handle.scope))
 
     def value(self) -> Any:
-        kind, dtype, components = self.argument.kind, self.argument.dtype, self.argument.components
-        if kind in ("table", "random", "tally"):
-            return {"table": Table, "random": RandomStream, "tally": TallyBins}[kind](self.handle, components)
+        role, dtype, components = self.argument.role, self.argument.dtype, self.argument.components
+        if role in HANDLES:
+            return HANDLES[role](self.handle, components)
         if components:
             return wrap(each(lambda k: self.read(int(k), dtype), np.arange(components)))
-        return Parameter(self) if self.argument.weak else Number(self.read(0, INT if self.is_index else dtype))
+        return Parameter(self) if self.argument.weak else Number(self.read(0, INT if role == "index" else dtype))
 
     def is_read(self, live: Collection[Node]) -> bool:
         return any(node in live for node in (self.handle, *self.reads.values()))
 
     def column(self, live: Collection[Node], once: bool, place: Place) -> Column:
-        kind, dtype = self.argument.kind, self.argument.dtype
+        role, dtype = self.argument.role, self.argument.dtype
         used = {node.dtype for node in self.reads.values() if node in live}
-        role: Role
-        if kind == "array":
-            role = "index" if self.is_index else "input" if not self.written else "state"
-            role = "output" if role == "state" and once and not used else role
-        else:
-            role = "parameter" if kind == "scalar" else kind
+        if role == "input" and self.written:
+            role = "output" if once and not used else "state"
         if self.argument.weak and not self.argument.components and dtype.kind != "b":
             dtype = self._narrowest(used, place)
-        components = 0 if kind in ("random", "tally") else self.argument.components
-        return Column(self.name, role, dtype, components, self.argument.tally)
+        return Column(self.name, role, dtype, self.argument.components, self.argument.settings)
 
     def _narrowest(self, used: set[DType], place: Place) -> DType:
         """The type in which a Python number travels: an integer must fit all that it is used as, as in NumPy."""
@@ -71,7 +65,7 @@ class Slot:
 class Parameter(Weak):
     """A Python number given for a column. It is read in each type that it meets."""
 
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: TracedColumn) -> None:
         self.slot = slot
         self.dtype = slot.argument.dtype
         self.most = 1 if self.dtype == graph.BOOL else 2**63
@@ -88,24 +82,23 @@ class Columns:
 
     def __init__(self, arguments: Mapping[str, Argument]) -> None:
         self.arguments = arguments
-        self.slots: dict[str, Slot] = {}
+        self.slots: dict[str, TracedColumn] = {}
         self.scope = graph.current()
         self.scope.check_for = self._check_for
         self.model = Node("", (), graph.BOOL, self.scope)
 
-    def __getitem__(self, name: str) -> Slot:
+    def __getitem__(self, name: str) -> TracedColumn:
         if name not in self.slots:
-            given = self.arguments.get(name) or Argument("array", UINT)
+            given = self.arguments.get(name) or Argument("index", UINT)
             argument = replace(given, dtype=graph.supported(given.dtype))
-            self.slots[name] = Slot(name, argument, Node("", (), argument.dtype, self.scope))
-            self.slots[name].is_index = name not in self.arguments
+            self.slots[name] = TracedColumn(name, argument, Node("", (), argument.dtype, self.scope))
         return self.slots[name]
 
     def _check_for(self, name: str) -> Node:
         table = Argument("table", graph.BOOL)
-        return self.slots.setdefault(name, Slot(name, table, Node("", (), table.dtype, self.scope))).handle
+        return self.slots.setdefault(name, TracedColumn(name, table, Node("", (), table.dtype, self.scope))).handle
 
-    def complete(self) -> list[Slot]:
+    def complete(self) -> list[TracedColumn]:
         """Adds the columns that were never used."""
         for name in sorted(self.arguments):
             self[name]

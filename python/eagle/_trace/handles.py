@@ -10,9 +10,16 @@ from .functions import strong
 from .graph import BOOL, DOUBLE, INT, SINGLE, UINT, Node
 from .values import Weak, cells, checked, each, lift, wrap
 
+HANDLES: dict[str, type["Handle"]] = {}
+
 
 class Handle:
+    """A subclass names the role that it stands for. A column of any other role is seen as its numbers."""
+
     ADVICE: str
+
+    def __init_subclass__(cls, role: str) -> None:
+        HANDLES[role] = cls
 
     def __init__(self, node: Node, components: int) -> None:
         self._node = node
@@ -37,7 +44,7 @@ def _whole(value: Any, what: str) -> Any:
     return x
 
 
-class Table(Handle):
+class Table(Handle, role="table"):
     ADVICE = "A table is read-only. Index it with an integer, as in table[i]; its length is table.size."
 
     @property
@@ -69,7 +76,7 @@ class Table(Handle):
         return wrap(np.stack(parts))
 
 
-class RandomStream(Handle):
+class RandomStream(Handle, role="random"):
     """Named as a NumPy Generator. Where `where` is false, a draw gives its mean and leaves the stream where it is."""
 
     ADVICE = "Draw from a Random with random(), uniform(), normal(), exponential(), integers() or bits()."
@@ -178,7 +185,7 @@ def _scaled(offset: Any, scale: Any, x: Any) -> Any:
     return x if type(offset) is float and offset == 0 else x + offset
 
 
-class TallyBins(Handle):
+class TallyBins(Handle, role="tally"):
     ADVICE = "Add into a Tally with add(bin, value, where=condition); its number of bins is size."
 
     size = Table.size

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._place import Place
 from .._status import Status
 from . import graph, source
 from .captures import Captures
-from .columns import INDEX, Columns, Slot
+from .columns import INDEX, Columns, TracedColumn
 from .errors import refuse
 from .graph import BOOL, Node
 from .loop import leave
@@ -22,7 +23,7 @@ STATUS_CODES = {*map(int, Status), *range(Status.user(0), Status.user(127) + 1)}
 
 def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None) -> Traced:
     """With `until_done` None, the function runs until done if it returns anything."""
-    if all(argument.kind not in ("array", "random") for argument in arguments.values()):
+    if not any(argument.traits.per_sample for argument in arguments.values()):
         refuse(
             "a call needs an array, or a Random with a size, to say how many samples there are. For one sample, pass np.array([x])."
         )
@@ -52,11 +53,10 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
         slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)
 
-    writable = ("state", "output", "random", "tally")
-    parameters = [f"{'' if c.role in writable else 'const '}auto& c{k}" for k, c in enumerate(declared)]
+    parameters = [f"{'' if _core.roles[c.role].writes else 'const '}auto& c{k}" for k, c in enumerate(declared)]
     struct = source.Writer(slots, declared, columns.model).struct("Body", body, parameters)
     text = source.plugin(["eagle/plugin.h"], [struct], "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
-    return Traced(text, "once" if once else "until-done", declared, is_current=captures.watch(), unread=unread)
+    return Traced(text, "once" if once else "until-done", declared, is_current=captures.guard(), unread=unread)
 
 
 def explore(function: Callable[[Any], Any], names: Collection[str], argument_of: Callable[[str], Argument]) -> None:
@@ -79,12 +79,12 @@ def explore(function: Callable[[Any], Any], names: Collection[str], argument_of:
 def _fixed(arguments: Mapping[str, Argument]) -> dict[str, str]:
     fixed = {} if INDEX in arguments else {INDEX: "a sample's index cannot be assigned."}
     for name, argument in arguments.items():
-        if argument.kind == "scalar":
+        if argument.traits.takes == "value" and not argument.traits.writes:
             fixed[name] = f"{name} is one value for all samples, so it cannot be assigned. Pass an array."
     return fixed
 
 
-def store(slot: Slot, value: Any, always: bool) -> None:
+def store(slot: TracedColumn, value: Any, always: bool) -> None:
     """Writes a column's last value, if it was assigned or a component has changed."""
     dtype = slot.argument.dtype
     nodes = list(cells(value, dtype).flat)

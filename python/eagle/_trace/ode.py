@@ -84,7 +84,7 @@ def trace_ode(system: System, arguments: Mapping[str, Argument]) -> Traced:
         columns,
         system.method,
         adaptive=system.method != "RungeKutta4",
-        is_current=captures.watch(),
+        is_current=captures.guard(),
         unread=tuple(slot.name for slot in tracer.others if not slot.is_read(live)),
         reads_time=tracer.t.is_read(live),
         stops=bool(system.events or system.stop),
@@ -97,7 +97,7 @@ class _Tracer:
     def __init__(self, system: System, arguments: Mapping[str, Argument]) -> None:
         self.system = system
         self.state = arguments[STATE]
-        self.columns = Columns({_TIME: Argument("scalar", graph.DOUBLE), _SLOPE: self.state, **arguments})
+        self.columns = Columns({_TIME: Argument("parameter", graph.DOUBLE), _SLOPE: self.state, **arguments})
         self.t, self.y, self.dydt = (self.columns[name] for name in (_TIME, STATE, _SLOPE))
         self.others = [self.columns[name] for name in arguments if name != STATE]
 

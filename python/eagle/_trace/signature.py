@@ -6,19 +6,28 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .. import _core
+
 DType = np.dtype[Any]
-Role = Literal["state", "input", "output", "parameter", "table", "index", "random", "tally"]
 
 
 @dataclass(frozen=True)
 class Argument:
     """All that a trace knows of a keyword of a call. Calls with equal arguments share their code."""
 
-    kind: Literal["array", "scalar", "table", "random", "tally"]
+    role: str  # a key of _core.roles. An array is an "input" until the function writes it
     dtype: DType
     components: int = 0  # of a vector; 0 for a plain number
     weak: bool = False  # a Python number, which takes the type of what it meets
-    tally: tuple[int, float, int] = (1, 1e-9, 32)  # a tally's bins, resolution and batches
+    settings: tuple[int, float, int] = (1, 1e-9, 32)  # bins, resolution and batches, if the role has them
+
+    @property
+    def traits(self) -> _core.Role:
+        return _core.roles[self.role]
+
+    @property
+    def is_array(self) -> bool:
+        return self.traits.takes == "array"
 
 
 @dataclass(frozen=True)
@@ -26,10 +35,10 @@ class Column:
     """A parameter's dtype may differ from its argument's. An integer that does not fit it must be refused."""
 
     name: str
-    role: Role
+    role: str
     dtype: DType
     components: int
-    tally: tuple[int, float, int] = Argument.tally
+    settings: tuple[int, float, int] = Argument.settings
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .. import _core
 from . import graph
-from .columns import Slot
+from .columns import TracedColumn
 from .graph import Node, Scope, cpp_type
 from .signature import Column
 
@@ -29,7 +30,7 @@ def live_nodes(*scopes: Scope) -> set[Node]:
 class Writer:
     """Parameter k of each function is `ck`, and column k is slots[k]. `model` stands for the first array."""
 
-    def __init__(self, slots: Sequence[Slot], columns: Sequence[Column], model: Node) -> None:
+    def __init__(self, slots: Sequence[TracedColumn], columns: Sequence[Column], model: Node) -> None:
         self.columns = list(zip(slots, columns, strict=True))
         self.model = model
 
@@ -37,7 +38,7 @@ class Writer:
         self.live = live_nodes(scope)
         self.names = {slot.handle: f"c{k}" for k, (slot, _) in enumerate(self.columns)}
         for slot, _ in reversed(self.columns):
-            if slot.argument.kind == "array":
+            if slot.argument.is_array or slot.argument.role == "index":
                 self.names[self.model] = self.names[slot.handle] + "[0]" * bool(slot.argument.components)
         lines = "".join(f"        {line}\n" for line in [*self._reads(), *self._lines(scope)])
         listed = ", ".join(f"[[maybe_unused]] {parameter}" for parameter in parameters)
@@ -88,9 +89,8 @@ class Writer:
 def declaration(column: Column) -> str:
     element = cpp_type(column.dtype)
     element = f"eagle::Vec<{element}, {column.components}>" if column.components else element
-    template = "" if column.role in ("index", "tally") else f"<{element}>"
-    bins = ", {}, {{{!r}, {}}}".format(*column.tally) if column.role == "tally" else ""
-    return f"eagle::plugin::{column.role}{template}({_quoted(column.name)}{bins})"
+    settings = ", {}, {{{!r}, {}}}".format(*column.settings) if _core.roles[column.role].has_settings else ""
+    return f"eagle::plugin::{column.role}<{element}>({_quoted(column.name)}{settings})"
 
 
 def _quoted(name: str) -> str:

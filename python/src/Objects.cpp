@@ -1,20 +1,16 @@
-// The library's handles, as Python sees them.
-#pragma once
+#include "Objects.h"
 
 #include <eagle/filtering/Scanner.h>
 
-#include "Given.h"
+#include "Keyword.h"
+#include "Monitor.h"
 #include "PortableTally.h"
-#include "Watch.h"
 
 namespace eagle::python {
-
-template <class Handle> Values valuesOf(const Handle& handle, NumberType type) {
-    return {Handles::buffer(handle), type, 0, false};
-}
+namespace {
 
 /// A flat NumPy array. It shares a CPU result's memory.
-inline nb::object toHost(const Values& values) {
+nb::object toHost(const Values& values) {
     Buffer host = values.buffer;
     if (host.device.isCuda()) {
         const nb::gil_scoped_release released;
@@ -29,7 +25,7 @@ inline nb::object toHost(const Values& values) {
                                            detail::withType(values.type, []<class T>(T) { return nb::dtype<T>(); })));
 }
 
-inline void upload(const Values& values, const nb::bytes& bytes) {
+void upload(const Values& values, const nb::bytes& bytes) {
     if (bytes.size() != values.buffer.bytes) refuse("Scalar", "the value has another size");
     values.buffer.announceWrite("Scalar.value");
     detail::backendOf(deviceOf(gpuOf(values.buffer.device)))
@@ -37,18 +33,20 @@ inline void upload(const Values& values, const nb::bytes& bytes) {
 }
 
 /// A result on the CPU, with a copy of a NumPy array's elements.
-inline Values fromHost(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array, const char* type) {
+Values fromHost(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array, const char* type) {
     const Buffer buffer = Buffer::allocate("unpickling", deviceOf(theCpu), array.size(), array.itemsize(), false);
     if (buffer.bytes > 0) std::memcpy(buffer.memory.get(), array.data(), buffer.bytes);
     return {buffer, numberTypeNamed(type), 0, false};
 }
 
 /// How many numbers each sample has drawn. Python never packs a Random, so this is all of its state that changes.
-inline Values drawsOf(const Random& random) {
+Values drawsOf(const Random& random) {
     return {random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)), NumberType::UInt64, 0, true};
 }
 
-inline void defineObjects(nb::module_& module) {
+}  // namespace
+
+void defineObjects(nb::module_& module) {
     nb::class_<Values>(module, "Values")
         .def("__init__",
              [](Values* self, int gpu, const char* type, int components, const nb::bytes& bytes) {
@@ -67,7 +65,15 @@ inline void defineObjects(nb::module_& module) {
         .def("to_host", toHost)
         .def("upload", upload);
 
-    nb::class_<Table>(module, "Table").def(nb::init<nb::object>()).def_ro("array", &Table::array);
+    nb::class_<Marked>(module, "Marked")
+        .def(
+            "__init__",
+            [](Marked* self, const char* role, nb::object value) {
+                new (self) Marked{roleNamed(role), std::move(value)};
+            },
+            "role"_a, "value"_a.none())
+        .def_prop_ro("role", [](const Marked& self) { return traitsOf(self.role).name; })
+        .def_ro("value", &Marked::value);
     nb::class_<Vectors>(module, "Vectors").def(nb::init<nb::object>());
 
     nb::class_<Random>(module, "Random")
@@ -107,15 +113,15 @@ inline void defineObjects(nb::module_& module) {
         .def_prop_ro("count", [](const filtering::Scanner& self) { return Values::of(self.count(), false, true); });
 
     nb::class_<Outcome>(module, "Outcome")
-        .def_prop_ro("status", [](const Outcome& self) { return valuesOf(self.status, NumberType::UInt8); })
+        .def_prop_ro("status", [](const Outcome& self) { return statusesOf(self.status); })
         .def_prop_ro("steps", [](const Outcome& self) { return Values::of(self.steps, false); });
 
-    nb::class_<Watch>(module, "Watch")
+    nb::class_<Monitor>(module, "Monitor")
         .def(nb::init<>())
-        .def("reset", &Watch::reset)
-        .def("cancel", [](const Watch& self) { self.progress().cancel(); })
-        .def_prop_ro("finished", [](const Watch& self) { return self.progress().finished(); })
-        .def_prop_ro("total", [](const Watch& self) { return self.progress().total(); });
+        .def("reset", &Monitor::reset)
+        .def("cancel", [](const Monitor& self) { self.progress().cancel(); })
+        .def_prop_ro("finished", [](const Monitor& self) { return self.progress().finished(); })
+        .def_prop_ro("total", [](const Monitor& self) { return self.progress().total(); });
 }
 
 }  // namespace eagle::python

@@ -1,28 +1,19 @@
-// Keeps the caller's GPU arrays alive until the work queued on them is done.
-#pragma once
+#include "DeferredRelease.h"
 
 #include <condition_variable>
+#include <map>
 #include <thread>
 
 #include "Devices.h"
 
 namespace eagle::python {
-
-struct Kept {
-    std::shared_ptr<void> memory;
-    std::size_t bytes;
-};
+namespace {
 
 /// A thread lets go of them in batches, so that a call needs no event of its own. Dropping an array takes the GIL, so
-/// none is dropped under the lock, and callers must have released the GIL.
-class Keeper {
+/// none is dropped under the lock.
+class Releaser {
 public:
-    static Keeper& get() {
-        static Keeper& keeper = *new Keeper;
-        return keeper;
-    }
-
-    void keep(int gpu, const std::vector<Kept>& arrays) {
+    void keep(int gpu, const std::vector<GpuArray>& arrays) {
         std::unique_lock lock(mutex_);
         if (!thread_.joinable() && !stopping_) thread_ = std::thread([this] { serve(); });
         if (batch_.empty()) wake_.notify_one();
@@ -34,7 +25,6 @@ public:
         if (bytes_ > ownBytes + mostBytes) release(lock);
     }
 
-    /// Before Python shuts down.
     void stop() {
         if (forkedAfterGpu) return;  // the thread stayed with the parent
         {
@@ -81,5 +71,15 @@ private:
     std::size_t bytes_ = 0;
     bool stopping_ = false;
 };
+
+Releaser& releaser() {
+    static Releaser& one = *new Releaser;
+    return one;
+}
+
+}  // namespace
+
+void releaseAfterWork(int gpu, const std::vector<GpuArray>& arrays) { releaser().keep(gpu, arrays); }
+void stopReleasing() { releaser().stop(); }
 
 }  // namespace eagle::python

@@ -1,42 +1,56 @@
-// Compiling, loading and describing plugins, as Python sees it.
-#pragma once
+#include "Programs.h"
 
 #include <eagle/plugin/detail/Build.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Manifest.h>
 #include <nanobind/stl/filesystem.h>
 
-#include "Common.h"
-
 namespace eagle::python {
-
-template <class Enum> Enum enumNamed(std::string_view wanted, Enum last) {
-    for (int k = 0; k <= static_cast<int>(last); ++k) {
-        if (plugin::name(static_cast<Enum>(k)) == wanted) return static_cast<Enum>(k);
-    }
-    detail::fail("Program", "nothing is called ", wanted);
-}
+namespace {
 
 using ColumnFields = std::tuple<std::string, std::string, std::string, int>;
 using DeclaredFields = std::tuple<std::string, std::string, std::string, int, std::tuple<std::size_t, double, int>>;
 
-inline plugin::Description describe(const std::string& kind, const std::vector<DeclaredFields>& columns) {
+plugin::Description describe(const std::string& kind, const std::vector<DeclaredFields>& columns) {
     plugin::Description description{};
-    description.kind = enumNamed(kind, plugin::Kind::Ode);
+    for (const auto each : {plugin::Kind::Once, plugin::Kind::UntilDone, plugin::Kind::Ode}) {
+        if (plugin::name(each) == kind) description.kind = each;
+    }
     for (const auto& [column, role, type, components, tally] : columns) {
         const auto [bins, resolution, batches] = tally;
         description.columns.push_back({column,
-                                       enumNamed(role, plugin::Role::Tally),
+                                       roleNamed(role),
                                        numberTypeNamed(type),
                                        components,
                                        {},
-                                       role == "tally" ? bins : 0,
+                                       traitsOf(roleNamed(role)).hasSettings ? bins : 0,
                                        {resolution, batches}});
     }
     return description;
 }
 
-inline void definePrograms(nb::module_& module) {
+void defineRoles(nb::module_& module) {
+    using plugin::detail::RoleTraits;
+    nb::class_<RoleTraits>(module, "Role")
+        .def_prop_ro(
+            "takes",
+            [](const RoleTraits& self) {
+                return std::array{"array", "value", "table", "nothing", "handle"}.at(static_cast<int>(self.takes));
+            })
+        .def_ro("per_sample", &RoleTraits::perSample)
+        .def_ro("reads", &RoleTraits::reads)
+        .def_ro("writes", &RoleTraits::writes)
+        .def_ro("in_ode", &RoleTraits::inOde)
+        .def_ro("has_settings", &RoleTraits::hasSettings);
+    const nb::dict roles;
+    for (const RoleTraits& role : plugin::detail::roles) roles[role.name] = role;
+    module.attr("roles") = roles;
+}
+
+}  // namespace
+
+void definePrograms(nb::module_& module) {
+    defineRoles(module);
     module.def("check_columns", [](const std::string& name, const std::string& kind,
                                    const std::vector<DeclaredFields>& columns, bool saved) {
         const plugin::Description description = describe(kind, columns);
@@ -75,7 +89,7 @@ inline void definePrograms(nb::module_& module) {
         .def_prop_ro("tallies", [](const Plugin& self) {
             nb::dict tallies;
             for (const plugin::Column& column : self.description().columns) {
-                if (column.role != plugin::Role::Tally) continue;
+                if (column.role != Role::Tally) continue;
                 tallies[column.name.c_str()] =
                     nb::make_tuple(column.bins, column.tally.resolution, column.tally.batches);
             }

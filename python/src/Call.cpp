@@ -1,0 +1,219 @@
+#include "Call.h"
+
+#include <eagle/data/detail/OnGpu.h>
+#include <eagle/filtering/detail/ScannerAccess.h>
+
+#include "Keywords.h"
+#include "Pipeline.h"
+#include "Reduce.h"
+
+namespace eagle::python {
+namespace {
+
+ode::Options optionsOf(const nb::dict& settings) {
+    ode::Options options;
+    const auto read = [&]<class T>(const char* key, T& option) {
+        if (settings.contains(key)) option = nb::cast<T>(settings[key]);
+    };
+    read("rtol", options.relTol);
+    read("atol", options.absTol.values);
+    read("first_step", options.firstStep);
+    read("share", options.largestStep.share);
+    if (settings.contains("max_step")) options.largestStep = nb::cast<double>(settings["max_step"]);
+    read("step", options.step);
+    read("save_at", options.saveAt);
+    if (settings.contains("max_steps")) options.maxSteps = nb::cast<std::int64_t>(settings["max_steps"]);
+    return options;
+}
+
+/// python/eagle/_core.pyi says what each member is for.
+class Call {
+    std::string operation_;  // before the keywords, which point to it
+
+public:
+    Keywords keywords;
+
+    /// It must not outlive `pipeline`, which is null for a call that runs at once.
+    Call(std::string operation, const nb::dict& values, Pipeline* pipeline, const filtering::Scanner* active,
+         std::uint64_t firstSample, bool fresh)
+        : operation_(std::move(operation)),
+          keywords(operation_.c_str(), values, fresh),
+          pipeline_(pipeline),
+          part_{firstSample} {
+        if (pipeline != nullptr && pipeline->gpu) keywords.requireDevice(*pipeline->gpu, "the pipeline");
+        if (active != nullptr) {
+            keywords.requireDevice(gpuOf(active->device()), "'only'");
+            part_.only = only(*active);
+            keywords.onlyLength = part_.only->indices.length;
+        }
+        // The streams are asked for now, since another thread may do the work.
+        if (pipeline == nullptr) streams_ = keywords.currentStreams();
+    }
+
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+
+    Outcome run(const Plugin& program, std::optional<std::int64_t> maxSteps, const Monitor* monitor,
+                bool interruptible) {
+        const plugin::Bindings bindings = keywords.bind(program.description(), part_.firstSample);
+        keywords.arrays.waits |= program.description().kind != plugin::Kind::Once;
+        const RunOptions options{limitOf(maxSteps), progressOf(monitor)};
+        std::optional<Outcome> outcome;
+        try {
+            submit([&](const Target& target) { outcome = Untyped::run(program, target, bindings, options, part_); },
+                   interruptible ? monitor : nullptr);
+        } catch (detail::FaultError& error) {
+            if (outcome) error.outcome = std::make_shared<Outcome>(*outcome);  // a GPU's error comes from the wait
+            throw;
+        }
+        return outcome.value();  // NOLINT(bugprone-unchecked-optional-access)
+    }
+
+    void start(const Plugin& program, const std::string& random) {
+        const plugin::Bindings bindings = keywords.bind(program.description(), part_.firstSample, true);
+        const auto streams = std::get<Random>(keywords.bound(named(random), false, part_.firstSample));
+        submit([&](const Target& target) { program.start(target, bindings, streams, part_); });
+    }
+
+    nb::tuple solve(const Plugin& program, const std::string& from, const std::string& to, const nb::dict& settings,
+                    const Monitor* monitor, bool interruptible) {
+        const plugin::Description& description = program.description();
+        const plugin::Bindings bindings = keywords.bind(description, part_.firstSample);
+        ode::Options options = optionsOf(settings);
+        options.from = moment(named(from));
+        options.to = moment(named(to));
+        options.progress = progressOf(monitor);
+        keywords.arrays.waits = true;
+        std::optional<plugin::detail::AnySolution> solution;
+        submit([&](const Target& target) { solution = Untyped::solve(program, target, options, bindings, part_); },
+               interruptible ? monitor : nullptr);
+        const auto& [outcome, time, accepted, rejected, savedCount, saved] =
+            solution.value();  // NOLINT(bugprone-unchecked-optional-access)
+        const plugin::Column& state = plugin::detail::stateOf(description);
+        return nb::make_tuple(outcome, Values{time, description.timeType, 0, false}, Values::of(accepted, false),
+                              Values::of(rejected, false), Values::of(savedCount, false),
+                              Values{saved.buffer, state.type, state.components, false}, saved.reversed);
+    }
+
+    std::optional<Values> reduce(const std::string& op, unsigned ddof, const Values* into) {
+        keywords.requireSampleAxes();
+        const Values column = soleArray(false);
+        std::optional<Values> result;
+        submit([&](const Target& target) { result = python::reduce(target, part_.only, op, ddof, column, into); });
+        return result;
+    }
+
+    filtering::Scanner compact(const filtering::Scanner* into) {
+        if (into != nullptr) keywords.requireDevice(gpuOf(into->device()), "'out'");
+        const Values flags = soleArray(false);
+        if (detail::sizeOf(flags.type) != 1 || flags.components > 0) {
+            keywords.all[0].refuse("must have the dtype bool and the shape (n,). Pass a comparison, such as x != 0");
+        }
+        const auto scanner = into != nullptr ? *into : filtering::Scanner(flags.buffer.device, flags.buffer.length);
+        submit([&](const Target& target) {
+            detail::ScannerAccess::run(scanner, target, Handles::wrap<Array<std::uint8_t>>(flags.buffer),
+                                       kernelFor(target.device(), "compaction::compactKernel<void>"));
+        });
+        return scanner;
+    }
+
+    void receive(const Values& result) {
+        const Buffer to = soleArray(true).buffer;
+        if (to.bytes > result.buffer.bytes) refuse(operation_, "the array is larger than the result");
+        keywords.arrays.onGpu.push_back({result.buffer.memory, result.buffer.bytes});
+        submit([&](const Target&) {
+            detail::copyOnGpu("copy", to.device, to.memory.get(), result.buffer.memory.get(), to.bytes);
+        });
+    }
+
+    nb::list arguments() const {
+        nb::list list;
+        for (const Keyword& each : keywords.all) {
+            list.append(nb::make_tuple(each.name, traitsOf(each.role).name, std::string(name(each.type)),
+                                       each.components, each.weak, each.object.is_valid() ? each.object : nb::none()));
+        }
+        return list;
+    }
+
+    /// That of the first array on the call's device.
+    nb::object library() const {
+        for (const Keyword& each : keywords.all) {
+            if (each.library != nullptr && each.gpu) return each.library->self;
+        }
+        return nb::none();
+    }
+
+private:
+    const Keyword& named(const std::string& name) const {
+        const Keyword* const found = keywords.find(name);
+        if (found == nullptr) refuse(operation_, '\'', name, "' is missing");
+        return *found;
+    }
+
+    Values soleArray(bool written) {
+        const Keyword& each = keywords.all.at(0);
+        if (!each.isArray()) each.refuse("must be an array with a value for each sample");
+        return std::get<Values>(keywords.bound(each, written));
+    }
+
+    ode::detail::Moment moment(const Keyword& each) {
+        if (each.components == 0 && !each.constant.empty()) return static_cast<double>(each.constant[0]);
+        if ((!each.isArray() && each.role != Role::Parameter) || each.type < NumberType::Float32 ||
+            each.components > 0) {
+            each.refuse("must be a number, a Scalar, or a float32 or float64 array of the shape (n,)");
+        }
+        ode::detail::Moment moment = 0.0;
+        moment.buffer = std::get<Values>(keywords.bound(each, false)).buffer;
+        moment.isFloat = each.type == NumberType::Float32;
+        moment.stride = each.isArray() ? 1 : 0;
+        return moment;
+    }
+
+    std::optional<Progress> progressOf(const Monitor* monitor) const {
+        if (pipeline_ != nullptr) monitor = &pipeline_->monitor;
+        return monitor != nullptr ? std::optional(monitor->progress()) : std::nullopt;
+    }
+
+    void submit(const std::function<void(const Target&)>& work, const Monitor* interruptible = nullptr) try {
+        const int gpu = keywords.gpu();
+        if (pipeline_ != nullptr) {
+            pipeline_->record(gpu, work);
+            pipeline_->arrays.add(keywords.arrays);
+        } else {
+            keywords.arrays.perform(operation_.c_str(), gpu, streams_, interruptible, [&] { work(deviceOf(gpu)); });
+        }
+    } catch (const ColumnError& error) {
+        keywords.explain(error);
+    }
+
+    Pipeline* pipeline_;
+    plugin::Part part_;
+    Streams streams_;
+};
+
+}  // namespace
+
+void defineCall(nb::module_& module) {
+    nb::class_<Call>(module, "Call")
+        .def(nb::init<std::string, const nb::dict&, Pipeline*, const filtering::Scanner*, std::uint64_t, bool>(),
+             "operation"_a, "columns"_a, "pipeline"_a.none() = nb::none(), "only"_a.none() = nb::none(),
+             "first_sample"_a = 0, "fresh"_a = false)
+        .def_prop_ro("gpu", [](const Call& self) { return self.keywords.gpu(); })
+        .def_prop_ro("signature",
+                     [](const Call& self) {
+                         const std::string key = self.keywords.signature();
+                         return nb::bytes(key.data(), key.size());
+                     })
+        .def_prop_ro("arguments", &Call::arguments)
+        .def_prop_ro("library", &Call::library)
+        .def("require_sample_axes", [](const Call& self) { self.keywords.requireSampleAxes(); })
+        .def("run", &Call::run, "program"_a, "max_steps"_a.none(), "monitor"_a.none(), "interruptible"_a)
+        .def("start", &Call::start)
+        .def("solve", &Call::solve, "program"_a, "start"_a, "end"_a, "settings"_a, "monitor"_a.none(),
+             "interruptible"_a)
+        .def("reduce", &Call::reduce, "op"_a, "ddof"_a, "into"_a.none())
+        .def("compact", &Call::compact, "into"_a.none())
+        .def("receive", &Call::receive);
+}
+
+}  // namespace eagle::python
