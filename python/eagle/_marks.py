@@ -1,11 +1,12 @@
 """The functions that give a value a role other than the one that its form implies. The package exports them all."""
 
 import copyreg
+from typing import Any
 
 from . import _core
 from ._arrays import Array
 
-__all__ = ["table"]
+__all__ = ["local", "table"]
 
 copyreg.pickle(_core.Marked, lambda marked: (_core.Marked, (marked.role, marked.value)))
 
@@ -13,3 +14,12 @@ copyreg.pickle(_core.Marked, lambda marked: (_core.Marked, (marked.role, marked.
 def table(array: Array) -> _core.Marked:
     """Marks an array as one that every sample may index, read-only. Its length is its own."""
     return _core.Marked("table", array)
+
+
+# begin: local
+def local(start: Any) -> _core.Marked:
+    """A variable of each sample's own, with no array behind it. It starts at a number, a tuple or a Scalar."""
+    return _core.Marked("local", start)
+
+
+# end: local

@@ -60,9 +60,12 @@ void Arguments::add(const Column& column, bool writes) {
         case Role::Output:
             addArray(column, writes);
             break;
+        // begin: local
         case Role::Parameter:
+        case Role::Local:
             addValue(column);
             break;
+        // end: local
         case Role::Table:
             addTable(column);
             break;

@@ -1,4 +1,4 @@
-// A plugin that runs once, with every kind of column and a starting body.
+// A plugin that runs once, with most kinds of column and a starting body.
 #include <eagle/plugin.h>
 
 namespace {

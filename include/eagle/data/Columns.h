@@ -93,11 +93,13 @@ template <class T> ScalarView<T> viewOf(Binder& binder, const ReadOnly<Scalar<T>
     return detail::viewOf(binder, column.handle);
 }
 
+// begin: local
 template <class T> LocalView<T> viewOf(Binder& binder, const LocalColumn<T>& column) {
     binder.next();
     binder.scanForAddresses(column.start);
     return {{}, column.start};
 }
+// end: local
 
 inline IndexView viewOf(Binder& binder, IndexColumn) {
     binder.next();

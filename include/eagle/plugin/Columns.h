@@ -117,6 +117,13 @@ template <class T> EAGLE_HD constexpr auto parameter(const char* name, const det
                                                                                                 defaultValue};
 }
 
+// begin: local
+/// A variable of the sample's own that starts at the value that is bound, with no memory behind it.
+template <class T> EAGLE_HD constexpr auto local(const char* name) {
+    return detail::Declared<Role::Local, T, detail::ValueSlot<T, detail::CopiedView<T, true>>>{name};
+}
+// end: local
+
 /// A read-only array to index with `at`.
 template <class T> EAGLE_HD constexpr auto table(const char* name) {
     return detail::Declared<Role::Table, T, detail::TableSlot<T>>{name};

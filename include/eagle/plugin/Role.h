@@ -8,7 +8,7 @@ namespace eagle::plugin {
 
 enum class Kind : stl::uint8_t { Once, UntilDone, Ode };
 
-enum class Role : stl::uint8_t { State, Input, Output, Parameter, Table, Index, Random, Tally };
+enum class Role : stl::uint8_t { State, Input, Output, Parameter, Table, Index, Random, Tally, Local };
 
 namespace detail {
 
@@ -43,6 +43,9 @@ inline constexpr RoleTraits roles[] = {
     {.name = "index", .takes = Takes::Nothing, .inOde = true},
     {.name = "random", .takes = Takes::Handle, .perSample = true, .reads = true, .writes = true},
     {.name = "tally", .takes = Takes::Handle, .writes = true, .hasSettings = true},
+    // begin: local
+    {.name = "local", .takes = Takes::Value, .reads = true, .writes = true},
+    // end: local
 };
 
 #ifndef __CUDACC_RTC__

@@ -71,6 +71,7 @@ template <class T> struct ScalarView : View<T, false> {
     }
 };
 
+// begin: local
 template <class T> struct LocalView : View<T, true> {
     T start;
 
@@ -78,6 +79,7 @@ template <class T> struct LocalView : View<T, true> {
         return aether::detail::broadcast<W>(start);
     }
 };
+// end: local
 
 struct IndexView : View<stl::uint64_t, false> {
     stl::uint64_t firstSample;
