@@ -78,3 +78,14 @@ def test_a_refused_call_leaves_a_random_its_length_to_choose() -> None:
         eagle.for_each(draw, x=np.zeros(5), y=np.zeros(3), rng=rng)
     eagle.for_each(draw, x=x, y=np.zeros(3), rng=rng)
     assert (x > 0).all()
+
+
+def test_a_kernel_without_an_array_can_loop() -> None:
+    def double(v):
+        v.x = 2 * v.x
+        return v.x > 5
+
+    bins = eagle.Tally(1)
+    kernel = eagle.kernel(lambda s: s.bins.add(0, eagle.repeat_until(9, double, x=np.ceil(s.rng.uniform()))[0].x))
+    eagle.for_each(kernel, bins=bins, rng=eagle.Random(1, size=5))
+    assert bins.result().total.tolist() == [40]

@@ -50,6 +50,8 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
         if once and not live:
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
         unread = tuple(sorted(arguments.keys() - columns.slots.keys()))
+        if columns.model in live and not any(argument.is_array for argument in arguments.values()):
+            columns[INDEX]  # a loop's variables take their width from it
         slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)
 
