@@ -5,29 +5,57 @@ enable_language(C)  # for the test of the plugin boundary
 set(EAGLE_MARCH native CACHE STRING "The -march of the tests, examples and benchmarks")
 eagle_add_host_flags(-march=${EAGLE_MARCH})
 
-# eagle_add_program(name [JOINED] [HOST file...] [BOTH file...] [GPU file...] [LINK target...])
-#   HOST files go to the C++ compiler. BOTH files go to nvcc when CUDA is on, and to the C++ compiler otherwise.
-#   GPU files are left out when CUDA is off; a program with nothing else is then not made.
-#   JOINED compiles the BOTH and GPU files as one, since nvcc spends ten seconds on the headers of each.
+# The files that hold GPU code, which CI compiles and lints as CUDA even where this build does not.
+set(gpu_sources ${PROJECT_BINARY_DIR}/gpu-sources.txt)
+file(WRITE ${gpu_sources} "")
+
+# nvcc's own -O would come last on the host compiler's line and win over QUICK, so the usual level is forwarded instead.
+string(REGEX REPLACE "(^| )-O3" "\\1-Xcompiler=-O3" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+
+# Makes a target quick to build: its host code is not optimised, and starts from precompiled headers.
+function(eagle_build_quickly name)
+    if(NOT TARGET precompiled)
+        find_package(GTest REQUIRED GLOBAL)
+        file(CONFIGURE OUTPUT Precompiled.cpp CONTENT "")
+        add_library(precompiled OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
+        target_link_libraries(precompiled PUBLIC eagle::eagle GTest::gtest)
+        target_compile_options(precompiled PUBLIC "$<$<CONFIG:Release>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-O0>")
+        target_precompile_headers(precompiled PRIVATE <eagle/eagle.h> <gtest/gtest.h> <filesystem> <fstream> <random>)
+    endif()
+    target_link_libraries(${name} PRIVATE precompiled)
+    target_precompile_headers(${name} REUSE_FROM precompiled)
+endfunction()
+
+# eagle_add_program(name [QUICK] [JOINED] [HOST file...] [BOTH file...] [GPU file...] [LINK target...])
+#   HOST files go to the C++ compiler. BOTH files go to nvcc with EAGLE_GPU_PROGRAMS, and to the C++ compiler otherwise.
+#   GPU files are left out without EAGLE_GPU_PROGRAMS; a program with nothing else is then not made.
+#   QUICK is for a program whose host code need not be optimised. Its GPU code is, as ever.
+#   JOINED gives nvcc its files as one, which CMake's unity build does only for the C++ compiler.
 function(eagle_add_program name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "JOINED" "" "HOST;BOTH;GPU;LINK")
-    set(bodies ${arg_BOTH})
-    if(EAGLE_CUDA)
-        list(APPEND bodies ${arg_GPU})
-    endif()
-    if(arg_JOINED AND bodies)
-        list(TRANSFORM bodies REPLACE "(.+)" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\1\"\n")
-        string(JOIN "" lines ${bodies})
-        set(bodies ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-        file(CONFIGURE OUTPUT ${bodies} CONTENT "${lines}")
-    endif()
-    if(EAGLE_CUDA AND bodies)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK;JOINED" "" "HOST;BOTH;GPU;LINK")
+    set(bodies ${arg_BOTH} ${arg_GPU})
+    list(TRANSFORM bodies PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    foreach(file IN LISTS bodies)
+        file(APPEND ${gpu_sources} "${file}\n")
+    endforeach()
+
+    if(NOT EAGLE_GPU_PROGRAMS)
+        set(bodies ${arg_BOTH})
+    elseif(bodies)
+        if(arg_JOINED)
+            list(TRANSFORM bodies REPLACE "(.+)" "#include \"\\1\"\n")
+            string(JOIN "" lines ${bodies})
+            set(bodies ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+            file(CONFIGURE OUTPUT ${bodies} CONTENT "${lines}")
+        endif()
         set_source_files_properties(${bodies} PROPERTIES LANGUAGE CUDA)
     endif()
-    set(sources ${arg_HOST} ${bodies})
-    if(sources)
-        add_executable(${name} ${sources})
+    if(arg_HOST OR bodies)
+        add_executable(${name} ${arg_HOST} ${bodies})
         target_link_libraries(${name} PRIVATE eagle::eagle ${arg_LINK})
+        if(arg_QUICK)
+            eagle_build_quickly(${name})
+        endif()
     endif()
 endfunction()
 
@@ -40,13 +68,4 @@ function(eagle_add_own_plugin name)
     add_library(${name}_source OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
     target_link_libraries(${name}_source PRIVATE eagle::eagle)
     target_compile_definitions(${name}_source PRIVATE EAGLE_DEPLOYED)
-endfunction()
-
-# For a program whose host code need only be quick to build. GPU code is optimised as ever.
-# nvcc's own -O would come last on the host compiler's line and win, so the usual level is forwarded as well.
-string(REGEX REPLACE "(^| )-O3" "\\1-Xcompiler=-O3" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-function(eagle_optimise_less name level)
-    if(TARGET ${name})
-        target_compile_options(${name} PRIVATE "$<$<CONFIG:Release>:$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>-O${level}>")
-    endif()
 endfunction()

@@ -9,6 +9,8 @@ include(CudaRuntime.cmake)
 set(EAGLE_PLUGINS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_UNITY_BUILD ON)  # most of a file's time goes to its headers
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
 set(bindings src/Call.cpp src/CallerArrays.cpp src/DeferredRelease.cpp src/Devices.cpp src/Keyword.cpp src/Keywords.cpp
@@ -18,8 +20,7 @@ set(bindings src/Call.cpp src/CallerArrays.cpp src/DeferredRelease.cpp src/Devic
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle ${bindings} src/Reduce.cpp)
 target_link_libraries(_core PRIVATE eagle::plugin)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)
-# No sample passes through the bindings, so they need only be quick to build: as one file, and optimised less.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# No sample passes through the bindings, so they need only be quick to build.
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(src/Reduce.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)  # CuPy and PyTorch have CUDA runtimes of their own

@@ -1,10 +1,8 @@
 # build/bin/eagle. The name `eagle` is the library's target.
 find_package(CLI11 REQUIRED)
 
-# Most of each file's time would go to the same headers, so they are compiled as one.
 add_library(eagle_command_parts STATIC Build.cpp Describe.cpp Launch.cpp Layout.cpp Lookup.cpp Monitor.cpp NumberReader.cpp
                                        Outputs.cpp Paths.cpp RowReader.cpp Rows.cpp Run.cpp Runner.cpp Setup.cpp)
-set_target_properties(eagle_command_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(eagle_command_parts PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(eagle_command_parts PUBLIC eagle::io eagle::plugin eagle::checkpoint eagle_kernels
                                                  $<TARGET_NAME_IF_EXISTS:eagle_distributed>)

@@ -1,15 +1,13 @@
 # The snippets of the manual's reference pages, and the shell transcripts that it quotes.
-eagle_add_program(reference_gpu GPU gpu.cu)
-if(EAGLE_CUDA)
-    eagle_optimise_less(reference_gpu 0)
+eagle_add_program(reference_gpu QUICK GPU gpu.cu)
+if(EAGLE_GPU_PROGRAMS)
     check_example(reference.gpu reference_gpu gpu.expected.txt)
 endif()
 
 if(NOT TARGET eagle_command)
     return()
 endif()
-eagle_add_program(reference HOST main.cpp LINK eagle::io eagle::plugin eagle::checkpoint)
-eagle_optimise_less(reference 0)
+eagle_add_program(reference QUICK HOST main.cpp LINK eagle::io eagle::plugin eagle::checkpoint)
 add_dependencies(reference eagle_command)
 
 # The transcript builds the plugin. This is never built, but gives editors and the linter its flags.

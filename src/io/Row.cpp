@@ -7,7 +7,7 @@
 namespace eagle::io::detail {
 namespace {
 
-constexpr std::size_t maxBytes = TableReader::maxLineBytes;
+constexpr std::size_t maxLineBytes = TableReader::maxLineBytes;
 
 std::string_view withoutPadding(std::string_view cell) {
     for (std::size_t before = 0; std::exchange(before, cell.size()) != cell.size();) {
@@ -67,17 +67,17 @@ struct Row::Cursor {
     }
 };
 
-Row::Row() : characters_(maxBytes + 2), cells_(TableReader::maxColumns) {}
+Row::Row() : characters_(maxLineBytes + 2), cells_(TableReader::maxColumns) {}
 
 void Row::peek(const Input& input, char separator) {
     split(input.ahead(), separator);
-    if (tooLong_) input.fail("line ", input.line(), " is longer than the limit of ", maxBytes, " bytes");
+    if (tooLong_) input.fail("line ", input.line(), " is longer than the limit of ", maxLineBytes, " bytes");
     if (size_ > cells_.size())
         input.fail("line ", input.line(), " has ", size_, " columns, more than the limit of ", cells_.size());
 }
 
 void Row::split(std::string_view text, char separator) {
-    text = text.substr(0, maxBytes + 2);
+    text = text.substr(0, maxLineBytes + 2);
     cut(text, separator);
     if (lines_ == 1 || !(openQuote_ || tooLong_)) return;
     cut(text.substr(0, lineLength(text)), separator);
@@ -100,7 +100,7 @@ void Row::cut(std::string_view text, char separator) {
     // A cell may hold line breaks only if the row's quotes are all in order.
     openQuote_ = openQuote_ || (lines_ > 1 && cursor.hasStrayQuote);
     const std::string_view rest(cursor.from, cursor.end);
-    tooLong_ = text.size() - rest.size() + lineLength(rest) > maxBytes;
+    tooLong_ = text.size() - rest.size() + lineLength(rest) > maxLineBytes;
     bytes_ = text.size() - rest.size() + wholeLineLength(rest);
 }
 

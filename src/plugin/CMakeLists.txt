@@ -19,7 +19,3 @@ else()
     target_sources(eagle_plugin PRIVATE ${zlib_SOURCE_DIR}/crc32.c)
     target_include_directories(eagle_plugin SYSTEM PRIVATE ${zlib_SOURCE_DIR})
 endif()
-
-# No call passes through these, so they need only be quick to build.
-set_source_files_properties(Build.cpp Compilers.cpp Description.cpp Files.cpp Folder.cpp Manifest.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -134,9 +134,9 @@ TEST(Dual, WorksInVectors) {
 }
 
 TEST(Dual, ConvertAndLikeKeepTheDerivativesOfRealNumbers) {
-    const Dual<float, 2> narrow = eagle::convert<float>(3 * first(0.5));
-    EXPECT_EQ(partsOf(narrow), (Parts{1.5, 3, 0}));
-    EXPECT_EQ(partsOf(eagle::convert<D>(narrow)), (Parts{1.5, 3, 0}));
+    const Dual<float, 2> single = eagle::convert<float>(3 * first(0.5));
+    EXPECT_EQ(partsOf(single), (Parts{1.5, 3, 0}));
+    EXPECT_EQ(partsOf(eagle::convert<D>(single)), (Parts{1.5, 3, 0}));
     EXPECT_EQ(partsOf(eagle::convert<D>(2)), (Parts{2, 0, 0}));
     EXPECT_EQ(eagle::convert<int>(Nested(-2.9)), -2);
     EXPECT_EQ(partsOf(eagle::like(first(1), 2.0)), (Parts{2, 0, 0}));
@@ -148,7 +148,7 @@ TEST(Dual, ConvertAndLikeKeepTheDerivativesOfRealNumbers) {
     static_assert(std::is_same_v<decltype(eagle::like(Lanes{}, D{})), Wide>);
     static_assert(std::is_same_v<decltype(eagle::convert<D>(Lanes{})), Wide>);
     static_assert(std::is_same_v<decltype(D{} * Lanes{}), Wide>);
-    static_assert(std::is_same_v<decltype(eagle::pow(narrow, 2) / 3), Dual<float, 2>>);
+    static_assert(std::is_same_v<decltype(eagle::pow(single, 2) / 3), Dual<float, 2>>);
     static_assert(!std::is_constructible_v<double, D> && !std::is_constructible_v<D, Nested> &&
                   !std::is_constructible_v<D, Dual<double, 1>> && !std::is_constructible_v<D, Wide>);
 }

@@ -1,5 +1,4 @@
-eagle_add_test(ensemble BOTH EnsembleTest.cpp)
-eagle_optimise_less(test_ensemble 0)
+eagle_add_test(ensemble QUICK BOTH EnsembleTest.cpp)
 
 if(TARGET eagle_checkpoint)
     target_link_libraries(test_ensemble PRIVATE eagle::checkpoint)

@@ -1,5 +1,4 @@
 if(TARGET eagle::io)
     find_package(ZLIB REQUIRED)
-    eagle_add_test(io HOST CsvReaderTest.cpp CsvWriterTest.cpp NpyTest.cpp LINK eagle::io ZLIB::ZLIB)
-    eagle_optimise_less(test_io 0)
+    eagle_add_test(io QUICK HOST CsvReaderTest.cpp CsvWriterTest.cpp NpyTest.cpp LINK eagle::io ZLIB::ZLIB)
 endif()

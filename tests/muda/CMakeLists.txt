@@ -1,2 +1,1 @@
-eagle_add_test(muda GPU MudaTest.cu)
-eagle_optimise_less(test_muda 0)
+eagle_add_test(muda QUICK GPU MudaTest.cu)

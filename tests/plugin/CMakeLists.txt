@@ -22,9 +22,8 @@ else()
     find_program(EAGLE_OTHER_CXX NAMES g++ clang++)
 endif()
 
-eagle_add_test(plugin HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
+eagle_add_test(plugin QUICK HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
 add_dependencies(test_plugin ${plugins} halve coast)
-eagle_optimise_less(test_plugin 0)
 target_compile_definitions(test_plugin PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include"
                            EAGLE_CXX="${CMAKE_CXX_COMPILER}" EAGLE_OTHER_CXX="${EAGLE_OTHER_CXX}"
                            $<$<BOOL:${EAGLE_CUDA}>:EAGLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}">)

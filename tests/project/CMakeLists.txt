@@ -1,5 +1,5 @@
 # Tests of the project as a whole: its layers, its compile errors, and programs that mix compilers.
-eagle_add_test(layers HOST LayersTest.cpp)
+eagle_add_test(layers QUICK HOST LayersTest.cpp)
 target_compile_definitions(test_layers PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include")
 
 # Unoptimised, so that nothing is inlined and the linker sees every copy of every function.
@@ -24,11 +24,12 @@ eagle_add_test(mixed_backwards HOST ${backwards} PREFIX Backwards.)
 
 # Without a mistake, the file compiles.
 add_library(no_mistake OBJECT Mistakes.cpp)
-target_link_libraries(no_mistake PRIVATE eagle::eagle)
+eagle_build_quickly(no_mistake)
 
 function(expect_compile_error mistake source message)
     add_library(${mistake} OBJECT EXCLUDE_FROM_ALL ${source})
-    target_link_libraries(${mistake} PRIVATE eagle::eagle)
+    eagle_build_quickly(${mistake})
+    target_compile_options(${mistake} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wfatal-errors>)
     target_compile_definitions(${mistake} PRIVATE ${mistake})
     set_target_properties(${mistake} PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_WARNING_AS_ERROR OFF)
     add_test(NAME CompileError.${mistake}
