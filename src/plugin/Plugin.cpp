@@ -65,7 +65,8 @@ AnySolution solveIn(const std::shared_ptr<const Code>& loaded, Binder& binder, c
         fail(code.name, "it was built before a span could be infinite. Build it again");
     ode::detail::SolvePlan<Real, Time> plan(binder, options,
                                             {description.method.c_str(), description.adaptive, isStiff(description),
-                                             description.stops, true, components, components * sizeof(Real)});
+                                             description.stops, true, components, components * sizeof(Real)},
+                                            binder.length());
     if (code.abi() == 1) abi1::adapt(plan.slot, code, options);
     Slots slots;
     slots.add(plan.slot);

@@ -12,7 +12,7 @@ template <class Move = StreamMove>
 void submitStreamMove(Binder binder, const RandomColumn<double>& full, const RandomColumn<double>& packed, bool packs) {
     const auto columns = compaction::bindMove<Vec<std::uint64_t, 2>>(binder, full.counters, packed.counters, packs);
     if (packs) {
-        bindSeed(binder, full);
+        bindSeed(binder, full, "a Random");
         binder.own("a Random's seed", Handles::buffer(packed.seed), true);
     }
     compaction::submitMove(binder, Move{columns, full.seed.data(), packed.seed.data()});

@@ -75,11 +75,11 @@ private:
 namespace eagle::detail::inline EAGLE_ABI {
 
 /// For work that reads a Random's seed, which on a later part of an ensemble must start where that part does.
-template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column) {
+template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column, const std::string& owner) {
     const std::uint64_t first = column.place->firstSample;
     if (binder.firstSample() != 0 && first != binder.firstSample()) {
         fail(binder.operation.name, "this part of the ensemble starts at sample ", binder.firstSample(),
-             ", but the streams of a Random at ", first,
+             ", but the streams of ", owner, " at ", first,
              ". Make the Random with the same firstSample, as a Chunk's random() does");
     }
     binder.operation.randoms.push_back(column.place);
@@ -87,8 +87,9 @@ template <class T> void bindSeed(Binder& binder, const RandomColumn<T>& column) 
 }
 
 template <class T> RandomView<T> viewOf(Binder& binder, const RandomColumn<T>& column) {
+    const std::string owner = binder.nextNameOr("a Random");
     binder.perSample(column.counters, true, sizeof(std::uint64_t));
-    bindSeed(binder, column);
+    bindSeed(binder, column, owner);
     auto* const draws = static_cast<std::uint64_t*>(column.counters.memory.get());
     return {column.seed.data(), draws, draws + column.counters.length, column.counters.length};
 }

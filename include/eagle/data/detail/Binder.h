@@ -55,6 +55,7 @@ public:
 
     /// Errors will call the next column this, and it takes no number.
     void nameNext(std::string name) { nextName_ = std::move(name); }
+    std::string nextNameOr(const char* otherwise) const { return nextName_.empty() ? otherwise : nextName_; }
 
     /// Moves on to the next column, and returns what errors call it.
     std::string next() {

@@ -33,12 +33,12 @@ public:
     EagleSolveSlot slot{};
     std::vector<double> absTol;  // for each component
 
-    /// Adds a solve's memory to an operation whose columns are bound.
-    [[gnu::noinline]] SolvePlan(Binder& binder, const Options& options, const Solver& solver)
+    /// Adds a solve's memory to an operation.
+    [[gnu::noinline]] SolvePlan(Binder& binder, const Options& options, const Solver& solver, std::size_t samples)
         : binder_(binder),
-          options_(checked(options, solver, binder.length())),
+          options_(checked(options, solver, samples)),
           saves_(solver.saves),
-          block_(binder.newResult(binder.length(), sizeof(Time) + (saves_ ? 3 : 2) * sizeof(std::uint32_t))),
+          block_(binder.newResult(samples, sizeof(Time) + (saves_ ? 3 : 2) * sizeof(std::uint32_t))),
           states_(newSavedStates(solver.stateBytes)) {
         using Limits = std::numeric_limits<Real>;
         const std::vector<double>& tolerances = options.absTol.values;

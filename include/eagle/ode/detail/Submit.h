@@ -31,10 +31,11 @@ auto submit(Binder binder, const Method& method, const System& system, const Opt
     checkTypes<decltype(inKernel(method)), System, State, eagle::detail::Argument<ViewOf<Columns>, 1>...>();
 
     using eagle::detail::viewOf;
-    const Solver solver{Method::name, Adaptive<Method>,      Stiff<Method>, Calls<System>::stops,
-                        !Plain,       componentCount<State>, sizeof(State)};
+    const SolvePlan<Real> plan(binder, options,
+                               {Method::name, Adaptive<Method>, Stiff<Method>, Calls<System>::stops, !Plain,
+                                componentCount<State>, sizeof(State)},
+                               y.size());
     const auto solve = [&](const auto&... views) {
-        const SolvePlan<Real> plan(binder, options, solver);
         const auto job = solverJob<Plain, State>(inKernel(method), system, plan.slot, plan.absTol.data(), views...);
         eagle::detail::bindBody(binder, job.body);
         return plan.submit(eagle::detail::untilDoneProgram(job));
@@ -47,7 +48,7 @@ auto submit(Binder binder, const Method& method, const System& system, const Opt
                     eagle::detail::fail(solveName, "the Random has ", method.random.size(), " streams, but y has ",
                                         y.size(), " samples");
                 }
-                binder.nameNext("the Random");
+                binder.nameNext("a Random");
                 return solve(viewOf(binder, method.random.template as<Real>()), own...);
             } else {
                 return solve(own...);
