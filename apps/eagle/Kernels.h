@@ -31,9 +31,6 @@ class Statistics {
 public:
     static std::unique_ptr<Statistics> of(NumberType type);
 
-    Statistics() = default;
-    Statistics(const Statistics&) = delete;
-    Statistics& operator=(const Statistics&) = delete;
     virtual ~Statistics() = default;
 
     /// Gives a chunk's node of the tree, on the device.

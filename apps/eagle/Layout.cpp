@@ -156,8 +156,8 @@ private:
             carry(field, column, used.variable);
             return;
         }
-        if (!used.isUpdated &&
-            variables[used.variable].type == NumberType::Float32) {  // it keeps the digits that a float lacks
+        // A column that is only read keeps the digits that a float lacks.
+        if (!used.isUpdated && variables[used.variable].type == NumberType::Float32) {
             used.variable = variables.size();
             variables.push_back({field.name, NumberType::Float64, column});
         }

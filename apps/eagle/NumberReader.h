@@ -1,4 +1,4 @@
-// Takes the numbers from a table's rows, and leaves out a spreadsheet's totals.
+// Takes the numbers from the rows of an input or a lookup table, and leaves out a spreadsheet's totals.
 #pragma once
 
 #include <eagle/ensemble/detail/Message.h>

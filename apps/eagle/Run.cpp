@@ -75,55 +75,10 @@ public:
                     monitor_.seconds(), " s");
     }
 
-    std::unique_ptr<Outputs> outputs;  // on the first rank
-
-private:
-    /// Each rank loads the plugin, and reports its widest CPU variant. The first opens the files, and answers with the
-    /// lookup tables and with the narrowest variant, which may be that of the checkpoint.
-    void start() {
-        const auto consider = [&](std::string_view other) {
-            if (!request_.cpuVariant && widthOf(other) < widthOf(variant_)) variant_ = other;
-        };
-        detail::Collective collective(transport_, [&](int, const detail::Blocks& told) { consider(told[0].text()); });
-        collective.attempt([&] {
-            checkRequest(request_);
-            plugin_ = std::make_unique<plugin::Plugin>(plugin::Plugin::load(request_.plugin, variant_));
-            variant_ = plugin_->cpuVariant();
-            const plugin::detail::Manifest manifest = plugin::detail::readManifest(request_.plugin);
-            identity.set("the plugin", "a manifest of ", fingerprint(toJson(manifest)));  // it has each file's checksum
-            setup_ = std::make_unique<Setup>(request_, manifest.description);
-            if (manifest.description.kind == plugin::Kind::Ode) checkOdeOptions(*setup_);
-        });
-        const auto answer = [&] {
-            if (request_.checkpoint) consider(detail::identityIn(*request_.checkpoint).valueOf(variantName));
-            openFiles();
-            lookups_.push_back(detail::Block::of(variant_));
-            return lookups_;
-        };
-        lookups_ = collective.close([&] { return detail::Blocks{detail::Block::of(variant_)}; }, answer);
-        variant_ = request_.cpuVariant.value_or(std::string(lookups_.back().text()));
-    }
-
-    void openFiles() {
-        checkPaths(*setup_);
-        const io::ReadOptions options = inputOptionsOf(request_);
-        if (request_.input)
-            input_ = std::make_unique<io::TableReader>(*request_.input, requiredHeadings(*setup_), options);
-        layout_ = layoutOf(*setup_, input_.get());
-        if (input_) readRows_ = rowReaderOf(*setup_, layout_, *input_);
-        for (const Column& column : columnsOf(setup_->description, Feed::Table))
-            lookups_.push_back(readLookup(column, setup_->tables.at(column.name), options.decimal));
-        if (request_.checkpoint)
-            detail::makeStoreFolder("--checkpoint", *request_.checkpoint);  // outputs may lie there
-        outputs = std::make_unique<Outputs>(*setup_, layout_, input_.get());
-        if (request_.output == "-" && isatty(STDOUT_FILENO) != 0)
-            monitor_.update([](Monitor::State& state) { state.hasBar = false; });  // rows must not meet the bar
-    }
-
     void prepare() override {
         if (plugin_->cpuVariant() != variant_) *plugin_ = plugin::Plugin::load(request_.plugin, variant_);
         device = deviceFor(request_, *plugin_, ranks_);
-        runner_ = runnerOf(*setup_, *plugin_, lookups_, *this);
+        shared_ = sharedBindings(*setup_, lookups_, *this);
         isCheckpointed = request_.checkpoint.has_value();
 
         if (!device.isCuda()) identity.set(variantName, variant_);
@@ -144,7 +99,7 @@ private:
 
     void work(detail::DeviceChunk& chunk, const Progress& progress) override {
         monitor_.update([&](Monitor::State& state) { state.progress = progress; });
-        runner_(chunk, progress);
+        runChunk(*setup_, *plugin_, shared_, chunk, progress);
     }
 
     void begin() override {
@@ -203,6 +158,51 @@ private:
         return {};
     }
 
+    std::unique_ptr<Outputs> outputs;  // on the first rank
+
+private:
+    /// Each rank loads the plugin, and reports its widest CPU variant. The first opens the files, and answers with the
+    /// lookup tables and with the narrowest variant, which may be that of the checkpoint.
+    void start() {
+        const auto consider = [&](std::string_view other) {
+            if (!request_.cpuVariant && widthOf(other) < widthOf(variant_)) variant_ = other;
+        };
+        detail::Collective collective(transport_, [&](int, const detail::Blocks& told) { consider(told[0].text()); });
+        collective.attempt([&] {
+            checkRequest(request_);
+            plugin_ = std::make_unique<plugin::Plugin>(plugin::Plugin::load(request_.plugin, variant_));
+            variant_ = plugin_->cpuVariant();
+            const plugin::detail::Manifest manifest = plugin::detail::readManifest(request_.plugin);
+            identity.set("the plugin", "a manifest of ", fingerprint(toJson(manifest)));  // it has each file's checksum
+            setup_ = std::make_unique<Setup>(request_, manifest.description);
+            if (manifest.description.kind == plugin::Kind::Ode) checkOdeOptions(*setup_);
+        });
+        const auto answer = [&] {
+            if (request_.checkpoint) consider(detail::identityIn(*request_.checkpoint).valueOf(variantName));
+            openFiles();
+            lookups_.push_back(detail::Block::of(variant_));
+            return lookups_;
+        };
+        lookups_ = collective.close([&] { return detail::Blocks{detail::Block::of(variant_)}; }, answer);
+        variant_ = request_.cpuVariant.value_or(std::string(lookups_.back().text()));
+    }
+
+    void openFiles() {
+        checkPaths(*setup_);
+        const io::ReadOptions options = inputOptionsOf(request_);
+        if (request_.input)
+            input_ = std::make_unique<io::TableReader>(*request_.input, requiredHeadings(*setup_), options);
+        layout_ = layoutOf(*setup_, input_.get());
+        if (input_) readRows_ = rowReaderOf(*setup_, layout_, *input_);
+        for (const Column& column : columnsOf(setup_->description, Feed::Table))
+            lookups_.push_back(readLookup(column, setup_->tables.at(column.name), options.decimal));
+        // The outputs may be meant for the checkpoint's folder.
+        if (request_.checkpoint) detail::makeStoreFolder("--checkpoint", *request_.checkpoint);
+        outputs = std::make_unique<Outputs>(*setup_, layout_, input_.get());
+        if (request_.output == "-" && isatty(STDOUT_FILENO) != 0)
+            monitor_.update([](Monitor::State& state) { state.hasBar = false; });  // rows must not meet the bar
+    }
+
     const RunRequest& request_;
     Monitor& monitor_;
     Ranks ranks_ = request_.noMpi ? Ranks() : joinRanks();
@@ -211,7 +211,7 @@ private:
     std::unique_ptr<plugin::Plugin> plugin_;
     std::unique_ptr<Setup> setup_;
     detail::Blocks lookups_;
-    detail::Worker::Work runner_;
+    plugin::Bindings shared_;
 
     // Only the first rank has these.
     std::unique_ptr<io::TableReader> input_;

@@ -32,99 +32,55 @@ ode::Options optionsOf(const Setup& setup) {
     return options;
 }
 
-class Runner {
-public:
-    /// `shared` binds the parameters, tables and tallies.
-    Runner(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings shared)
-        : setup_(setup), plugin_(plugin), shared_(std::move(shared)) {}
+constexpr std::uint64_t startStream = std::uint64_t{1} << 32;
 
-    /// The chunk has the blocks of InputBlock, and gets those that Setup::summarised lists.
-    void operator()(detail::DeviceChunk& chunk, const Progress& progress) const {
-        plugin::Bindings bindings = shared_;
-        std::vector<detail::Buffer> written;
-        std::size_t block = InputBlock::firstVariable;
-        std::uint64_t stream = 0;
-        for (const Column& column : setup_.description.columns) {
-            if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(chunk, stream++));
-            if (feedOf(column) != Feed::Rows) continue;
-            const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup_.starts);
-            bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true,
-                                                                      false, chunk.hasBlock(block)});
-            const std::size_t size = detail::sizeOf(column.type);
-            std::size_t offset = 0;
-            for (const std::string& heading : column.headings()) {
-                const detail::Buffer variable =
-                    buffer.slice(std::exchange(offset, offset + buffer.length * size), buffer.length, size);
-                if (setup_.writes(column)) written.push_back(variable);
-                if (chunk.hasBlock(block)) chunk.load(block, variable);
-                if (const auto value = setup_.settings.find(heading)) fillWith(variable, bitsOf(*value, column.type));
-                ++block;
-            }
-        }
+Random streamsOf(const Setup& setup, detail::DeviceChunk& chunk, std::uint64_t stream) {
+    const Random random(chunk.device(), chunk.samples().count, setup.seed, stream, chunk.samples().first);
+    if (chunk.hasBlock(InputBlock::draws))
+        chunk.load(InputBlock::draws, random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)));
+    return random;
+}
 
-        if (setup_.starts) plugin_.start(chunk.target(), bindings, streamsOf(chunk, startStream));
-        std::ranges::copy(advance(chunk, bindings, progress), std::back_inserter(written));
-        chunk.append(countStatuses(written.back()));
-        for (std::size_t k = 0; k < setup_.summarised(); ++k)
-            chunk.append(Statistics::of(setup_.written[k].type)->reduce(written[k], written.back(), setup_.goal));
-        for (std::size_t k = 0; k < written.size() && setup_.request.output; ++k) chunk.append(written[k]);
+plugin::Part partOf(detail::DeviceChunk& chunk) {
+    if (!chunk.hasBlock(InputBlock::listed)) return {};
+    constexpr std::size_t size = sizeof(std::uint32_t);
+    const auto listed = detail::Buffer::allocate("run", chunk.device(), chunk.samples().count + 1, size, false);
+    chunk.load(InputBlock::listed, listed);
+    return {.only = detail::Only{listed.slice(size, chunk.samples().count, size), listed.slice(0, 1, size)}};
+}
+
+Array<double> times(detail::DeviceChunk& chunk, std::size_t block) {
+    const detail::Buffer column = chunk.allocate(sizeof(double));
+    chunk.load(block, column);
+    return detail::Handles::wrap<Array<double>>(column);
+}
+
+/// Returns the results that follow the plugin's own outputs.
+std::vector<detail::Buffer> advance(const Setup& setup, const plugin::Plugin& plugin, detail::DeviceChunk& chunk,
+                                    const plugin::Bindings& bindings, const Progress& progress) {
+    const plugin::Part part = partOf(chunk);
+    const Description& description = setup.description;
+    const auto buffer = [](const auto& array) { return detail::Handles::buffer(array); };
+    if (description.kind == plugin::Kind::Once) {
+        plugin::detail::Untyped::run(plugin, chunk.target(), bindings, {.progress = progress}, part);
+        std::vector results{chunk.allocate(sizeof(std::uint32_t)), chunk.allocate(sizeof(Status))};
+        fillWith(results[0], 1);
+        fillWith(results[1], static_cast<Bits>(Status::Done));
+        return results;
+    }
+    if (description.kind == plugin::Kind::UntilDone) {
+        const Outcome outcome = plugin.run(chunk.target(), bindings, {setup.maxSteps, progress}, part);
+        return {buffer(outcome.steps), buffer(outcome.status)};
     }
 
-private:
-    static constexpr std::uint64_t startStream = std::uint64_t{1} << 32;
-
-    Random streamsOf(detail::DeviceChunk& chunk, std::uint64_t stream) const {
-        const Random random(chunk.device(), chunk.samples().count, setup_.seed, stream, chunk.samples().first);
-        if (chunk.hasBlock(InputBlock::draws))
-            chunk.load(InputBlock::draws, random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)));
-        return random;
-    }
-
-    static plugin::Part partOf(detail::DeviceChunk& chunk) {
-        if (!chunk.hasBlock(InputBlock::listed)) return {};
-        constexpr std::size_t size = sizeof(std::uint32_t);
-        const auto listed = detail::Buffer::allocate("run", chunk.device(), chunk.samples().count + 1, size, false);
-        chunk.load(InputBlock::listed, listed);
-        return {.only = detail::Only{listed.slice(size, chunk.samples().count, size), listed.slice(0, 1, size)}};
-    }
-
-    /// Returns the results that follow the plugin's own outputs.
-    std::vector<detail::Buffer> advance(detail::DeviceChunk& chunk, const plugin::Bindings& bindings,
-                                        const Progress& progress) const {
-        const plugin::Part part = partOf(chunk);
-        const Description& description = setup_.description;
-        const auto buffer = [](const auto& array) { return detail::Handles::buffer(array); };
-        if (description.kind == plugin::Kind::Once) {
-            plugin::detail::Untyped::run(plugin_, chunk.target(), bindings, {.progress = progress}, part);
-            std::vector results{chunk.allocate(sizeof(std::uint32_t)), chunk.allocate(sizeof(Status))};
-            fillWith(results[0], 1);
-            fillWith(results[1], static_cast<Bits>(Status::Done));
-            return results;
-        }
-        if (description.kind == plugin::Kind::UntilDone) {
-            const Outcome outcome = plugin_.run(chunk.target(), bindings, {setup_.maxSteps, progress}, part);
-            return {buffer(outcome.steps), buffer(outcome.status)};
-        }
-
-        ode::Options span = optionsOf(setup_);
-        span.progress = progress;
-        if (chunk.hasBlock(InputBlock::from)) span.from = times(chunk, InputBlock::from);
-        if (chunk.hasBlock(InputBlock::to)) span.to = times(chunk, InputBlock::to);
-        const auto solution = plugin::detail::Untyped::solve(plugin_, chunk.target(), span, bindings, part);
-        return {solution.time, buffer(solution.accepted), buffer(solution.rejected), buffer(solution.outcome.steps),
-                buffer(solution.outcome.status)};
-    }
-
-    static Array<double> times(detail::DeviceChunk& chunk, std::size_t block) {
-        const detail::Buffer column = chunk.allocate(sizeof(double));
-        chunk.load(block, column);
-        return detail::Handles::wrap<Array<double>>(column);
-    }
-
-    const Setup& setup_;
-    plugin::Plugin plugin_;
-    plugin::Bindings shared_;
-};
+    ode::Options span = optionsOf(setup);
+    span.progress = progress;
+    if (chunk.hasBlock(InputBlock::from)) span.from = times(chunk, InputBlock::from);
+    if (chunk.hasBlock(InputBlock::to)) span.to = times(chunk, InputBlock::to);
+    const auto solution = plugin::detail::Untyped::solve(plugin, chunk.target(), span, bindings, part);
+    return {solution.time, buffer(solution.accepted), buffer(solution.rejected), buffer(solution.outcome.steps),
+            buffer(solution.outcome.status)};
+}
 
 }  // namespace
 
@@ -146,8 +102,7 @@ void checkOdeOptions(const Setup& setup) {
     }
 }
 
-detail::Worker::Work runnerOf(const Setup& setup, const plugin::Plugin& plugin, const detail::Blocks& lookups,
-                              detail::Workload& workload) {
+plugin::Bindings sharedBindings(const Setup& setup, const detail::Blocks& lookups, detail::Workload& workload) {
     const Device& device = workload.device;
     plugin::Bindings shared;
     for (auto lookup = lookups.begin(); const Column& column : setup.description.columns) {
@@ -159,7 +114,38 @@ detail::Worker::Work runnerOf(const Setup& setup, const plugin::Plugin& plugin, 
         shared.emplace_back(column.name, sum.tally);
         if (setup.tallies.contains(column.name)) workload.tallies.push_back(sum);
     }
-    return Runner(setup, plugin, shared);
+    return shared;
+}
+
+void runChunk(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings bindings, detail::DeviceChunk& chunk,
+              const Progress& progress) {
+    std::vector<detail::Buffer> written;
+    std::size_t block = InputBlock::firstVariable;
+    std::uint64_t stream = 0;
+    for (const Column& column : setup.description.columns) {
+        if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(setup, chunk, stream++));
+        if (feedOf(column) != Feed::Rows) continue;
+        const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup.starts);
+        bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true, false,
+                                                                  chunk.hasBlock(block)});
+        const std::size_t size = detail::sizeOf(column.type);
+        std::size_t offset = 0;
+        for (const std::string& heading : column.headings()) {
+            const detail::Buffer variable =
+                buffer.slice(std::exchange(offset, offset + buffer.length * size), buffer.length, size);
+            if (setup.writes(column)) written.push_back(variable);
+            if (chunk.hasBlock(block)) chunk.load(block, variable);
+            if (const auto value = setup.settings.find(heading)) fillWith(variable, bitsOf(*value, column.type));
+            ++block;
+        }
+    }
+
+    if (setup.starts) plugin.start(chunk.target(), bindings, streamsOf(setup, chunk, startStream));
+    std::ranges::copy(advance(setup, plugin, chunk, bindings, progress), std::back_inserter(written));
+    chunk.append(countStatuses(written.back()));
+    for (std::size_t k = 0; k < setup.summarised(); ++k)
+        chunk.append(Statistics::of(setup.written[k].type)->reduce(written[k], written.back(), setup.goal));
+    for (std::size_t k = 0; k < written.size() && setup.request.output; ++k) chunk.append(written[k]);
 }
 
 std::uint64_t samplesFitting(const Setup& setup, const Device& device, [[maybe_unused]] int ranksOnNode) {

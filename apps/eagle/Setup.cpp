@@ -71,26 +71,32 @@ std::vector<long double> Settings::valueOf(const Column& parameter) const {
     return value;
 }
 
+bool Settings::setColumn(const Column& column, const std::string& name, const std::string& value) {
+    std::vector<std::string> headings = column.headings();
+    if (name != column.name && std::ranges::count(headings, name) == 0) return false;
+    if (name != column.name) headings = {name};
+    const std::string option = "--set " + name;
+    const std::vector<std::string> parts = headings.size() > 1 ? split(value, ',') : std::vector{value};
+    if (parts.size() != headings.size()) {
+        misuse(option, "it takes ", headings.size(), " values with commas between, not ", parts.size());
+    }
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+        const bool isNew = values_.emplace(headings[k], numberIn(option, parts[k], column.type)).second;
+        if (!isNew) misuse(option, headings[k], " is set twice");
+        spellings[headings[k]] = spelled(values_[headings[k]], column.type);
+    }
+    return true;
+}
+
 void Settings::set(const Description& description, const std::string& name, const std::string& value) {
     const std::string option = "--set " + name;
     std::vector<std::string> known = odeOptionsOf(description);
     const bool isOde = std::ranges::count(known, name) > 0;
     for (const Column& column : description.columns) {
-        if (feedOf(column) == Feed::Set) known.push_back(column.name);
-        if (feedOf(column) != Feed::Set && !isRead(column)) continue;
-        std::vector<std::string> headings = column.headings();
-        if (name != column.name && std::ranges::count(headings, name) == 0) continue;
+        const bool isParameter = feedOf(column) == Feed::Set;
+        if (isParameter) known.push_back(column.name);
+        if ((!isParameter && !isRead(column)) || !setColumn(column, name, value)) continue;
         if (isOde) misuse(option, "it is both the plugin's column and an ODE option; rename the column");
-        if (name != column.name) headings = {name};
-        const std::vector<std::string> parts = headings.size() > 1 ? split(value, ',') : std::vector{value};
-        if (parts.size() != headings.size()) {
-            misuse(option, "it takes ", headings.size(), " values with commas between, not ", parts.size());
-        }
-        for (std::size_t k = 0; k < parts.size(); ++k) {
-            const bool isNew = values_.emplace(headings[k], numberIn(option, parts[k], column.type)).second;
-            if (!isNew) misuse(option, headings[k], " is set twice");
-            spellings[headings[k]] = spelled(values_[headings[k]], column.type);
-        }
         return;
     }
     if (!isOde) misuse("--set", "the plugin has no parameter ", excerpt(name), "; it has ", joined(known));

@@ -31,6 +31,8 @@ public:
 
 private:
     void set(const Description& description, const std::string& name, const std::string& value);
+    bool setColumn(const Column& column, const std::string& name,
+                   const std::string& value);  // false if it is not named
 
     std::map<std::string, long double> values_;
 };

@@ -148,10 +148,10 @@ protected:
 };
 
 TEST_F(Checkpoints, RunOnlyWhatIsMissingAndOneChunkToSeeItsSeeds) {
-    darts.runUpTo(13 * 64);
+    darts.runUpTo(832);
     darts.threads = 3;
     EXPECT_EQ(darts.run(), unbroken);
-    EXPECT_EQ(darts.ran, (Firsts{12 * 64, 13 * 64, 14 * 64, 15 * 64}));
+    EXPECT_EQ(darts.ran, (Firsts{768, 832, 896, 960}));
     EXPECT_EQ(darts.run(), unbroken);
     EXPECT_EQ(darts.ran, Firsts{});
 }

@@ -156,7 +156,7 @@ TEST_P(Ensembles, GoOnFromACheckpoint) {
     };
     const auto unbroken = wander(std::nullopt, n);
     const Checkpoint checkpoint(folder, "wander");
-    EXPECT_TRUE(throwsSaying({"cut short"}, [&] { wander(checkpoint, 20 * 32); }));
+    EXPECT_TRUE(throwsSaying({"cut short"}, [&] { wander(checkpoint, 640); }));
     EXPECT_TRUE(wander(checkpoint, n) == unbroken);
     EXPECT_LT(chunksRun, 32U);
     EXPECT_TRUE(wander(checkpoint, 0) == unbroken);
@@ -487,7 +487,7 @@ TEST_F(Shared, AStalledRankHoldsUpOnlyItsOwnChunks) {
     int taken = 0;
     Ensemble(device, 100, {.chunk = 1, .ranks = world()}).run([&](const Chunk& chunk) {
         ++taken;
-        if (chunk.firstSample() == 99) std::fclose(std::fopen(signal.c_str(), "w"));
+        if (chunk.firstSample() == 99) support::write(signal, "");
         while (world().rank() == 1 && access(signal.c_str(), F_OK) != 0) usleep(1000);
     });
     EXPECT_TRUE(world().rank() != 1 || taken <= 2) << taken;

@@ -56,21 +56,6 @@ public:
         for (TallySum& each : tallies) each.settle(declared_.samples);
     }
 
-private:
-    static constexpr const char* operation = "Ensemble::run";
-
-    /// It never depends on the ranks, so that nothing which a chunk computes can.
-    std::uint64_t chunkSize() const {
-        // Enough samples to fill the device many times over, in a small part of any machine's memory.
-        constexpr std::uint64_t mostBytes = std::uint64_t{32} << 20;
-        constexpr std::uint64_t fewestChunks = 64;
-        const std::uint64_t least = device.isCuda() ? 1 << 20 : 1 << 16;
-        const std::uint64_t usual =
-            std::min(std::clamp(declared_.samples / fewestChunks, least, 16 * least),
-                     std::max<std::uint64_t>(mostBytes / std::max<std::size_t>(declared_.sampleBytes, 1), 1));
-        return std::bit_floor(declared_.options.chunk > 0 ? declared_.options.chunk : usual);
-    }
-
     void prepare() override {
         device = declared_.device;
         tallies = declared_.tallies;
@@ -146,6 +131,21 @@ private:
         for (const Declarations::Result& result : declared_.results) all.push_back(result.conclude());
         for (std::size_t k = 0; k < tallies.size() && transport_.size > 1; ++k) all.push_back(tallies[k].list());
         return all;
+    }
+
+private:
+    static constexpr const char* operation = "Ensemble::run";
+
+    /// It never depends on the ranks, so that nothing which a chunk computes can.
+    std::uint64_t chunkSize() const {
+        // Enough samples to fill the device many times over, in a small part of any machine's memory.
+        constexpr std::uint64_t mostBytes = std::uint64_t{32} << 20;
+        constexpr std::uint64_t fewestChunks = 64;
+        const std::uint64_t least = device.isCuda() ? 1 << 20 : 1 << 16;
+        const std::uint64_t usual =
+            std::min(std::clamp(declared_.samples / fewestChunks, least, 16 * least),
+                     std::max<std::uint64_t>(mostBytes / std::max<std::size_t>(declared_.sampleBytes, 1), 1));
+        return std::bit_floor(declared_.options.chunk > 0 ? declared_.options.chunk : usual);
     }
 
     Declarations& declared_;

@@ -16,9 +16,6 @@ struct StoredChunk {
 /// It keeps other runs out of the folder for as long as it lives.
 class Store {
 public:
-    Store() = default;
-    Store(const Store&) = delete;
-    Store& operator=(const Store&) = delete;
     virtual ~Store() = default;
 
     /// How many samples lie between this one and the next chunk that is stored.

@@ -40,9 +40,6 @@ struct ChunkInput {
 /// Ensemble and the command each derive one, which serves one call of runWorkload.
 class Workload {
 public:
-    Workload() = default;
-    Workload(const Workload&) = delete;
-    Workload& operator=(const Workload&) = delete;
     virtual ~Workload() = default;
 
     /// Every rank sets the members below, in `prepare` at the latest.
