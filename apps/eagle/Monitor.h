@@ -16,11 +16,9 @@ std::string barFor(double done, std::optional<double> total, double seconds);
 
 /// Make it before any other thread or any writer. Ctrl-C then kills the process at once, wherever the run is, but never
 /// between two of its files. A closed pipe first unwinds as an error, and kills it quietly in the destructor.
-class Monitor {
+class Monitor : detail::Pinned {
 public:
     Monitor();
-    Monitor(const Monitor&) = delete;
-    Monitor& operator=(const Monitor&) = delete;
     ~Monitor();
 
     struct State {

@@ -28,7 +28,7 @@ class Library:
     export: Callable[[Array], object]
     #: Returns the current stream of a GPU. Without it, `export` orders the streams, and calls wait for their work.
     stream: Callable[[int], int] | None = None
-    #: Hears of the arrays that a call or a replay is about to write.
+    #: Hears of the arrays that a call or a replay has written.
     note_writes: Callable[[list[Array]], object] | None = None
     immutable = False
     by_value = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Final, Literal, TypeAlias, final
+from typing import Any, Final, Literal, TypeAlias
 
 import numpy.typing as npt
 
@@ -22,7 +22,6 @@ version: str
 #: The library's table of roles, by name.
 roles: dict[str, Role]
 
-@final
 class Role:
     """A row of the table in eagle/plugin/Role.h, which explains each member."""
 
@@ -33,7 +32,6 @@ class Role:
     in_ode: Final[bool]
     has_settings: Final[bool]
 
-@final
 class Values:
     """Numbers in the library's own memory. The constructor makes a scalar."""
 
@@ -51,17 +49,11 @@ class Values:
         """Flat. It shares a CPU's memory, and waits for a GPU."""
     def upload(self, value: bytes, /) -> None: ...
 
-@final
-class Vectors:
-    def __init__(self, array: object, /) -> None: ...
-
-@final
 class Marked:
     def __init__(self, role: str, value: object, /) -> None: ...
     role: Final[str]
     value: Final[object]
 
-@final
 class Random:
     def __init__(self, gpu: int, size: int, seed: int, stream: int, first_sample: int, /) -> None: ...
     @property
@@ -73,24 +65,20 @@ class Tally:
     def reset(self) -> None: ...
     def download(self) -> tuple[list[float], list[float]]: ...
 
-@final
 class PortableTally(Tally):
     """It starts as the sum of `parts`."""
 
     def __init__(self, gpu: int, bins: int, resolution: float, batches: int, parts: list[Deposits], /) -> None: ...
     def deposits(self, operation: str, /) -> Deposits: ...
 
-@final
 class Scanner:
     indices: Final[Values]
     count: Final[Values]
 
-@final
 class Outcome:
     status: Final[Values]
     steps: Final[Values]
 
-@final
 class Monitor:
     """Follows a run, and cancels it, from any thread."""
 
@@ -99,7 +87,6 @@ class Monitor:
     finished: Final[int]
     total: Final[int]
 
-@final
 class Program:
     """A plugin. `code` is a CPU library of that variant, or without one a GPU image."""
 
@@ -122,7 +109,6 @@ class Program:
     columns: Final[list[_Column]]
     tallies: Final[dict[str, tuple[int, float, int]]]
 
-@final
 class Pipeline:
     def __init__(self, gpu: int | None) -> None: ...
     gpu: Final[int | None]
@@ -138,7 +124,6 @@ class Pipeline:
     def replay(self, streams: list[int], monitor: Monitor | None, interruptible: bool) -> None: ...
     def dot(self) -> str: ...
 
-@final
 class Call:
     """Keyword arguments, read for one piece of work. Those that the program does not declare are left out.
 

@@ -8,6 +8,7 @@ from . import _core
 from ._arrays import CPU, gpu_of, library_of
 from ._errors import ColumnError
 from ._grid import GridColumn
+from ._refusals import refuse_overlap
 from ._results import Columns
 from ._vectors import Vectors
 from ._view import View
@@ -37,10 +38,8 @@ class Inputs:
             view.written = True
         for a, b in itertools.combinations(self.views.values(), 2):
             if (a.copy is not None or b.copy is not None) and a.clashes_with(b):
-                raise ColumnError(
-                    f"{self._operation}: '{a.name}' and '{b.name}' overlap in memory, and the kernel writes "
-                    f"'{a.name if a.written else b.name}'. Pass a copy for one of them"
-                )
+                written, other = (a.name, b.name) if a.written else (b.name, a.name)
+                raise ColumnError(f"{self._operation}: {refuse_overlap(written, other)}")
 
     def write_copies(self, names: Collection[str]) -> Callable[[], Columns]:
         """Gives these columns arrays of their own. What it returns gives those, once the kernel has run."""

@@ -61,7 +61,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     y = namespace_of(zeros).stack(rows)
     doubtful = 1 < len(rows) == len(zeros) and not own and not spans
     doubtful = doubtful and not all(isinstance(others[name], GridColumn | Vectors) for name in arrays)
-    return Start(y, _core.Vectors(y), columns, model is None, doubtful)
+    return Start(y, _core.Marked("input", y), columns, model is None, doubtful)
 
 
 def _is_real(part: Any) -> bool:

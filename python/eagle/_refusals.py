@@ -96,6 +96,10 @@ def _transposing(name: str) -> str:
     return f". If its rows are the samples, pass eagle.vectors({name}, sample_axis=0)"
 
 
+def refuse_overlap(name: str, other: str) -> str:
+    return f"'{other}' and '{name}' overlap in memory, and the kernel writes '{name}'. Pass a copy for one of them"
+
+
 def refuse_mismatch(
     rule: str, column: str, found: str, expected: str, other: str, unmarked: list[str], immutable: list[str]
 ) -> str | None:
@@ -116,7 +120,7 @@ def refuse_mismatch(
         "length": f"'{name}' has the length {found}, but '{other}' has {expected}. Every column needs one value for each "
         "sample; wrap an array to look values up in as eagle.table(...)"
         + next((_transposing(each) for each in (other, name) if each in unmarked), ""),
-        "overlap": f"'{other}' and '{name}' overlap in memory, and the kernel writes '{name}'. Pass a copy for one of them",
+        "overlap": refuse_overlap(name, other),
         "type": f"'{name}' has the dtype {found}, but the kernel takes {expected}. Pass a converted copy, such as "
         f'{name}.astype("{expected}")',
         "components": f"'{name}' has the shape {shape}, but the kernel takes {wanted}"

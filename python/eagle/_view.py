@@ -28,8 +28,8 @@ class View:
 
     def __init__(self, operation: str, name: str, array: Any, sample_axis: int | None, role: str | None) -> None:
         """`role` is the one that it was marked with, if any."""
-        self._operation, self.name, self._role, self.by_rows = operation, name, role, sample_axis == 0
-        self._is_vectors = sample_axis is not None
+        self._operation, self.name, self.by_rows = operation, name, sample_axis == 0
+        self._role = role or (None if sample_axis is None else "input")
         self._counts = role is None or _core.roles[role].per_sample
         library = library_of(type(array))
         if library is None:
@@ -90,9 +90,7 @@ class View:
 
     def marked(self, array: Array) -> object:
         """Another array of this one's shape, with this one's mark."""
-        if self._role:
-            return _core.Marked(self._role, array)
-        return _core.Vectors(array) if self._is_vectors else array
+        return _core.Marked(self._role, array) if self._role else array
 
     def result(self) -> Array:
         """The copy, the way round that the caller's array is. JAX transposes into new memory."""

@@ -27,7 +27,7 @@ ode::Options optionsOf(const nb::dict& settings) {
 }
 
 /// python/eagle/_core.pyi says what each member is for.
-class Call {
+class Call : detail::Pinned {
     std::string operation_;  // before the keywords, which point to it
 
 public:
@@ -49,9 +49,6 @@ public:
         // The streams are asked for now, since another thread may do the work.
         if (pipeline == nullptr) streams_ = keywords.currentStreams();
     }
-
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
 
     Outcome run(const Plugin& program, std::optional<std::int64_t> maxSteps, const Monitor* monitor,
                 bool interruptible) {

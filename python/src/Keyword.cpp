@@ -1,7 +1,6 @@
 #include "Keyword.h"
 
 #include <eagle/core/detail/Narrow.h>
-#include <eagle/plugin/detail/Limits.h>
 
 #include <unordered_map>
 
@@ -48,11 +47,7 @@ Keyword::Keyword(const char* operation, const char* column, nb::handle value) : 
 }
 
 void Keyword::read(nb::handle value) {
-    if (nb::isinstance<Vectors>(value)) {
-        isVectors = true;
-        const nb::object& vectors = nb::inst_ptr<Vectors>(value)->array;
-        if (!readArray(vectors)) complain("refuse_value", vectors);
-    } else if (PyTuple_Check(value.ptr()) && nb::len(value) > 0) {
+    if (PyTuple_Check(value.ptr()) && nb::len(value) > 0) {
         readVector(value);
     } else if (!readArray(value) && !readNumber(value)) {
         readObject(value);
@@ -61,6 +56,7 @@ void Keyword::read(nb::handle value) {
 
 void Keyword::readMarked(const Marked& marked) {
     const bool takesValue = traitsOf(marked.role).takes == Takes::Value;
+    isVectors = marked.role == Role::Input;
     takesValue ? read(marked.value) : void(readArray(marked.value));
     if (form() != (takesValue ? Takes::Value : Takes::Array)) complain("refuse_marked", marked);
     if (constexpr int manyComponents = 64; looksTransposed() && components > manyComponents) {

@@ -18,15 +18,11 @@ struct ArrayLibrary {
     bool byValue = nb::cast<bool>(self.attr("by_value"));
 };
 
-/// A value with the role that it is to have, as eagle.table returns.
+/// A value with the role that it is to have, as eagle.table returns. A 2-D array that is marked as an input is known
+/// to have a row for each component, however few samples it has.
 struct Marked {
     Role role;
     nb::object value;
-};
-
-/// An array that is known to have a row for each component, however few samples it has.
-struct Vectors {
-    nb::object array;
 };
 
 class Keyword {

@@ -25,11 +25,9 @@ private:
 
 /// While it lives, SIGINT goes to Python's handler as before, and also cancels the monitored run. So the run needs no
 /// thread of its own. Only for the main thread, while Python's default handler is set.
-class CancelOnInterrupt {
+class CancelOnInterrupt : detail::Pinned {
 public:
     explicit CancelOnInterrupt(const Monitor& monitor);
-    CancelOnInterrupt(const CancelOnInterrupt&) = delete;
-    CancelOnInterrupt& operator=(const CancelOnInterrupt&) = delete;
     ~CancelOnInterrupt();
 };
 

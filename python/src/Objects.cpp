@@ -1,13 +1,51 @@
 #include "Objects.h"
 
+#include <eagle/ensemble/detail/TallySum.h>
 #include <eagle/filtering/Scanner.h>
 
 #include "Keyword.h"
 #include "Monitor.h"
-#include "PortableTally.h"
 
 namespace eagle::python {
 namespace {
+
+/// A tally whose deposits can be taken to another device or process, and added to those of others.
+class PortableTally : public Tally {
+public:
+    /// The exact sums, and the census of the samples that made them. Neither depends on the device.
+    using Deposits = std::tuple<nb::bytes, nb::bytes>;
+
+    /// It starts as the sum of `parts`, which come from tallies of the same settings.
+    PortableTally(const detail::TallySum& empty, const std::vector<Deposits>& parts) : Tally(empty.tally), sum_(empty) {
+        if (parts.empty()) return;
+        for (const auto& [sums, samples] : parts) sum_.add(blockOf(sums));
+        sum_.settle(0);
+        for (const auto& [sums, samples] : parts) {
+            census().add(blockOf(samples).as<const detail::TallyCensus::Change>());
+        }
+    }
+
+    /// It waits for the device.
+    Deposits deposits(const char* operation) const {
+        detail::columnOf(*this).buffer.announceRead(operation);
+        const detail::Block sums = [&] {
+            const nb::gil_scoped_release released;
+            return sum_.list();
+        }();
+        return {bytesOf(sums), bytesOf(detail::Block::of(census().changes()))};
+    }
+
+private:
+    static detail::Block blockOf(const nb::bytes& bytes) {
+        return detail::Block::of(std::string_view(bytes.c_str(), bytes.size()));
+    }
+
+    static nb::bytes bytesOf(const detail::Block& block) { return nb::bytes(block.data(), block.size); }
+
+    detail::TallyCensus& census() const { return *detail::columnOf(*this).census; }
+
+    detail::TallySum sum_;
+};
 
 /// A flat NumPy array. It shares a CPU result's memory.
 nb::object toHost(const Values& values) {
@@ -74,7 +112,6 @@ void defineObjects(nb::module_& module) {
             "role"_a, "value"_a.none())
         .def_prop_ro("role", [](const Marked& self) { return traitsOf(self.role).name; })
         .def_ro("value", &Marked::value);
-    nb::class_<Vectors>(module, "Vectors").def(nb::init<nb::object>());
 
     nb::class_<Random>(module, "Random")
         .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,

@@ -7,13 +7,11 @@
 namespace eagle::python {
 namespace {
 
-class Busy {
+class Busy : detail::Pinned {
 public:
     explicit Busy(bool& busy) : busy_(busy) {
         if (std::exchange(busy_, true)) detail::fail("Pipeline", "it is in use on another thread");
     }
-    Busy(const Busy&) = delete;
-    Busy& operator=(const Busy&) = delete;
     ~Busy() { busy_ = false; }
 
 private:

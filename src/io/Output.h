@@ -19,11 +19,9 @@ using File = std::unique_ptr<std::FILE, CloseUnlessStandard>;
 /// A file with no name, in the folder of this path. After a failure it is null, and errno says why.
 File scratchBeside(std::string path = std::filesystem::temp_directory_path() / "eagle");
 
-class Output {
+class Output : eagle::detail::Pinned {
 public:
     explicit Output(const std::filesystem::path& path);
-    Output(const Output&) = delete;
-    Output& operator=(const Output&) = delete;
     ~Output();
 
     void write(std::string_view bytes);

@@ -11,15 +11,13 @@ namespace eagle::io::detail {
 
 using eagle::detail::excerpt;
 
-class Sink {
+class Sink : eagle::detail::Pinned {
 public:
     Sink(const std::filesystem::path& path, std::vector<Field> columns) : output(path), fields(std::move(columns)) {
         if (fields.empty()) output.fail("a table needs at least one column");
         if (fields.size() > TableReader::maxColumns)
             output.fail("it would have ", fields.size(), " columns, more than the limit of ", TableReader::maxColumns);
     }
-    Sink(const Sink&) = delete;
-    Sink& operator=(const Sink&) = delete;
     virtual ~Sink() = default;
 
     // Each adds the cell of one column, in order.

@@ -5,11 +5,9 @@
 
 namespace eagle::io::detail {
 
-class Source {
+class Source : eagle::detail::Pinned {
 public:
     Source(Input opened, Format ownFormat) : input(std::move(opened)), format(ownFormat) {}
-    Source(const Source&) = delete;
-    Source& operator=(const Source&) = delete;
     virtual ~Source() = default;
 
     // Each as TableReader has it.

@@ -6,7 +6,6 @@
 namespace eagle::plugin::detail::abi1 {
 namespace {
 
-using eagle::detail::fail;
 using eagle::detail::Fault;
 
 struct Conversion {
@@ -23,7 +22,7 @@ static_assert(static_cast<int>(Status::StepLimit) == 2 && static_cast<int>(Fault
 /// A kernel that runs `body` on a thread for each %sample below the length at byte 8 of its argument. It is PTX, since
 /// the loader is built without nvcc.
 std::string perSample(const char* name, std::size_t argumentBytes, const char* body) {
-    return eagle::detail::text(".visible .entry ", name, "(.param .align 8 .b8 arguments[", argumentBytes, R"(]) {
+    return text(".visible .entry ", name, "(.param .align 8 .b8 arguments[", argumentBytes, R"(]) {
     .reg .pred %done;
     .reg .b32 %block, %threads, %thread, %small, %limit;
     .reg .b64 %sample, %address, %word;
@@ -35,7 +34,7 @@ std::string perSample(const char* name, std::size_t argumentBytes, const char* b
     ld.param.u64 %word, [arguments+8];
     setp.ge.u64 %done, %sample, %word;
     @%done ret;)",
-                               body, "ret;\n}\n");
+                body, "ret;\n}\n");
 }
 
 /// It does what FaultSlot::raise does, if the sample ended at the limit.
@@ -90,7 +89,7 @@ eagle::detail::KernelHandle kernelNamed(const char* name, const Device& gpu) {
 
 }  // namespace
 
-void adapt(eagle::detail::Program& program, const Device& gpu, bool once) {
+void adapt(Program& program, const Device& gpu, bool once) {
     program.runBytes = offsetof(EagleCall, faultTaken);
     if (!once) program.alarmKernel = kernelNamed("raise_alarm", gpu);
 }
@@ -113,7 +112,7 @@ void adapt(EagleSolveSlot& slot, const Code& code, const ode::Options& options) 
 
 eagle::detail::Buffer asDoubles(const Target& target, const eagle::detail::Buffer& floats) {
     constexpr const char* name = "Plugin::solve";
-    eagle::detail::Binder binder(name, target);
+    Binder binder(name, target);
     binder.own("the times", floats, false);
     const eagle::detail::Buffer doubles = binder.newResult(floats.length, sizeof(double));
     const Conversion all{static_cast<const float*>(floats.memory.get()), floats.length,

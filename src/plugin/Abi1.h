@@ -8,7 +8,7 @@
 namespace eagle::plugin::detail::abi1 {
 
 /// Its kernels take a shorter call, and do not raise the default step limit's fault.
-void adapt(eagle::detail::Program& program, const Device& gpu, bool once);
+void adapt(Program& program, const Device& gpu, bool once);
 
 /// Its solver needs a span that its times can resolve, and takes the largest step only as a length.
 void adapt(EagleSolveSlot& slot, const Code& code, const ode::Options& options);

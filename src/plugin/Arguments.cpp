@@ -2,14 +2,11 @@
 
 #include <eagle/core/detail/Narrow.h>
 
-#include "Names.h"
-
 namespace eagle::plugin::detail {
 namespace {
 
 using eagle::detail::ColumnError;
 using eagle::detail::sizeOf;
-using eagle::detail::text;
 
 std::string typeName(NumberType type, int components) {
     return components == 0 ? std::string(name(type)) : text("a Vec of ", components, ' ', name(type));
@@ -148,8 +145,8 @@ void Arguments::addTally(const Column& column) {
 
 Slots Arguments::finish() {
     if (binder_.length() > 0 && binder_.length() - 1 > UINT64_MAX - binder_.firstSample()) {
-        eagle::detail::fail(binder_.operation.name, binder_.length(), " samples from index ", binder_.firstSample(),
-                            " on would pass the last index; was firstSample negative?");
+        fail(binder_.operation.name, binder_.length(), " samples from index ", binder_.firstSample(),
+             " on would pass the last index; was firstSample negative?");
     }
     return std::move(slots_);
 }

@@ -9,8 +9,6 @@
 
 namespace eagle::plugin::detail {
 
-using eagle::detail::Binder;
-
 /// Each takes whole 8-byte words.
 struct Slots {
     std::vector<std::uint64_t> words;

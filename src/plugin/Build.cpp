@@ -16,7 +16,6 @@ namespace eagle::plugin::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using eagle::detail::fail;
 
 /// Only an empty folder, or a plugin with nothing else in it, may give way.
 void checkReplaceable(const fs::path& output) {

@@ -4,13 +4,12 @@
 
 namespace eagle::plugin::detail {
 
-eagle::detail::Program programOf(const std::shared_ptr<const Code>& code, eagle::detail::Binder& binder,
-                                 std::vector<std::uint64_t> slots, bool starts) {
-    using eagle::detail::fail;
+Program programOf(const std::shared_ptr<const Code>& code, Binder& binder, std::vector<std::uint64_t> slots,
+                  bool starts) {
     const auto& [name, description, labels, variant, cpu, gpu, costs] = *code;
     binder.operation.sharedWithHost.push_back(code);
     const auto words = std::make_shared<const std::vector<std::uint64_t>>(std::move(slots));
-    eagle::detail::Program program{{words, words->data()}, words->size() * sizeof(std::uint64_t)};
+    Program program{{words, words->data()}, words->size() * sizeof(std::uint64_t)};
     const Device& device = binder.device();
     if (!device.isCuda()) {
         if (!cpu) fail(name, "it has no code for the CPU");

@@ -8,8 +8,12 @@
 #include <array>
 
 #include "CpuLibrary.h"
+#include "Names.h"
 
 namespace eagle::plugin::detail {
+
+using eagle::detail::Binder;
+using eagle::detail::Program;
 
 struct Code {
     std::string name;
@@ -25,7 +29,7 @@ struct Code {
 };
 
 /// The body or the starting body, for the binder's device. The operation keeps the code loaded.
-eagle::detail::Program programOf(const std::shared_ptr<const Code>& code, eagle::detail::Binder& binder,
-                                 std::vector<std::uint64_t> slots, bool starts = false);
+Program programOf(const std::shared_ptr<const Code>& code, Binder& binder, std::vector<std::uint64_t> slots,
+                  bool starts = false);
 
 }  // namespace eagle::plugin::detail

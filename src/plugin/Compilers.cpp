@@ -18,8 +18,6 @@ namespace eagle::plugin::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using eagle::detail::fail;
-using eagle::detail::text;
 
 bool succeeds(pid_t process) {
     int status = -1;

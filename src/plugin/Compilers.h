@@ -7,11 +7,9 @@
 namespace eagle::plugin::detail {
 
 /// A new folder, whose name starts with the prefix. It is removed with all that it then holds.
-class Scratch {
+class Scratch : eagle::detail::Pinned {
 public:
     explicit Scratch(const std::filesystem::path& prefix);
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
     ~Scratch();
 
     std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
@@ -20,11 +18,9 @@ private:
     std::filesystem::path path_;
 };
 
-class Compilers {
+class Compilers : eagle::detail::Pinned {
 public:
     Compilers(Toolchain toolchain, std::filesystem::path source);
-    Compilers(const Compilers&) = delete;
-    Compilers& operator=(const Compilers&) = delete;
     ~Compilers();
 
     // Each starts a compiler, and returns the path of the file that it will write.

@@ -10,18 +10,16 @@
 #include <cfenv>
 #include <cstring>
 
+#include "Names.h"
+
 namespace eagle::plugin::detail {
 namespace {
 
-using eagle::detail::fail;
-
-class MemoryFile {
+class MemoryFile : eagle::detail::Pinned {
 public:
     explicit MemoryFile(const std::string& origin) : number_(memfd_create("eagle-plugin", MFD_CLOEXEC)) {
         if (number_ < 0) fail(origin, "its code cannot be loaded: ", std::strerror(errno));
     }
-    MemoryFile(const MemoryFile&) = delete;
-    MemoryFile& operator=(const MemoryFile&) = delete;
     ~MemoryFile() { close(number_); }
 
     /// dlopen knows a library by its path, and a descriptor's number is soon used again. So the path also spells out

@@ -25,8 +25,6 @@ std::vector<std::string> Column::headings() const {
 namespace detail {
 namespace {
 
-using eagle::detail::fail;
-
 /// A name has to work in a table's header, and before the = of a command's option.
 void checkName(const std::string& name, const std::string& origin) {
     constexpr std::size_t longest = 128;

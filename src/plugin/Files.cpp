@@ -5,10 +5,11 @@
 #include <cstring>
 #include <fstream>
 
+#include "Names.h"
+
 namespace eagle::plugin::detail {
 
 namespace fs = std::filesystem;
-using eagle::detail::fail;
 
 std::uint64_t sizeOfFile(const fs::path& path) {
     std::error_code error;

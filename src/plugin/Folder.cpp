@@ -10,7 +10,6 @@ namespace eagle::plugin::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using eagle::detail::fail;
 
 /// Follows symbolic links too.
 fs::path within(const fs::path& folder, const std::string& name) {

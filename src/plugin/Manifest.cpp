@@ -11,8 +11,6 @@
 namespace eagle::plugin::detail {
 namespace {
 
-using eagle::detail::fail;
-using eagle::detail::text;
 using Json = nlohmann::json;
 
 /// JSON has no such numbers, so they are written as words.

@@ -1,6 +1,7 @@
-// Small facts about columns that the loader's files share.
+// The names that the loader's files share.
 #pragma once
 
+#include <eagle/core/Error.h>
 #include <eagle/core/detail/Excerpt.h>
 #include <eagle/plugin/Description.h>
 
@@ -8,7 +9,9 @@
 
 namespace eagle::plugin::detail {
 
+using eagle::detail::fail;
 using eagle::detail::joined;
+using eagle::detail::text;
 
 inline constexpr std::array<std::string_view, 3> kindNames{"once", "until-done", "ode"};
 inline constexpr auto roleNames = [] {

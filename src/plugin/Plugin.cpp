@@ -6,20 +6,16 @@
 
 #include "Abi1.h"
 #include "Arguments.h"
-#include "Names.h"
-
 namespace eagle::plugin {
 namespace detail {
 namespace {
-
-using eagle::detail::fail;
 
 /// The line on which two descriptions first differ, as their manifests would have it; empty if they agree.
 std::string differenceOf(const Description& stated, const Description& declared) {
     std::istringstream first(toJson({.builtWith = {}, .description = stated, .files = {}}));
     std::istringstream second(toJson({.builtWith = {}, .description = declared, .files = {}}));
     for (std::string a, b; std::getline(first >> std::ws, a) && std::getline(second >> std::ws, b);) {
-        if (a != b) return eagle::detail::text('`', a, "` where its code has `", b, '`');
+        if (a != b) return text('`', a, "` where its code has `", b, '`');
     }
     return {};
 }
@@ -97,7 +93,7 @@ Outcome Untyped::run(const Plugin& plugin, const Target& target, const Bindings&
     const Code& code = *plugin.code_;
     if (code.description.kind == Kind::Ode) fail(code.name, "it is an ODE, so call solve, not run");
     Binder binder = binderFor(code, target, part);
-    eagle::detail::Program program = programOf(plugin.code_, binder, Arguments(code, binder, bindings).ofBody().words);
+    Program program = programOf(plugin.code_, binder, Arguments(code, binder, bindings).ofBody().words);
     if (code.description.kind == Kind::UntilDone) return submitUntilDone(binder, std::move(program), options);
     submitOnce(binder, std::move(program), options.progress);
     return {Array<Status>(target.device(), 0), Array<std::uint32_t>(target.device(), 0)};

@@ -25,4 +25,15 @@ namespace eagle {
 // A directive, not declarations, so that eagle::sqrt also finds the overloads of number types included later.
 using namespace aether;
 
+namespace detail {
+
+/// The base of a type that can be neither copied nor moved.
+struct Pinned {
+    Pinned() = default;
+    Pinned(const Pinned&) = delete;
+    Pinned& operator=(const Pinned&) = delete;
+};
+
+}  // namespace detail
+
 }  // namespace eagle

@@ -1,6 +1,8 @@
 // The one exception family of the library.
 #pragma once
 
+#include <eagle/core/Config.h>
+
 #include <sstream>
 #include <stdexcept>
 #include <string>

@@ -10,11 +10,8 @@ class Target;
 namespace detail {
 
 /// What an operation needs of a pipeline.
-class Recorder {
+class Recorder : detail::Pinned {
 public:
-    Recorder() = default;
-    Recorder(const Recorder&) = delete;
-    Recorder& operator=(const Recorder&) = delete;
     virtual ~Recorder() = default;
 
     /// `name` is the user's, and may be empty.

@@ -1,9 +1,12 @@
 // Records calls once, and replays them: as a CUDA graph on a GPU, or on one team of CPU threads.
 #pragma once
 
+#include <eagle/graph/detail/CpuExecutor.h>
 #include <eagle/graph/detail/Drawing.h>
-#include <eagle/graph/detail/MakeExecutor.h>
 #include <eagle/graph/detail/Recording.h>
+#if EAGLE_CUDA
+#include <eagle/graph/detail/GpuExecutor.h>
+#endif
 
 namespace eagle {
 
@@ -13,7 +16,7 @@ class GraphPipeline {
 public:
     template <class = void>
     explicit GraphPipeline(const Device& device)
-        : recording_(std::make_shared<detail::Recording>(device, detail::makeExecutor<>)) {}
+        : recording_(std::make_shared<detail::Recording>(device, makeExecutor<>)) {}
 
     // No move operations: a handle that has been moved from is still a handle.
     GraphPipeline(const GraphPipeline&) = default;
@@ -70,6 +73,19 @@ public:
     }
 
 private:
+    template <class = void>
+    static std::unique_ptr<detail::Executor> makeExecutor(const Device& device, const std::vector<detail::Node>& nodes,
+                                                          const std::size_t* limit) {
+#ifdef __CUDA_ARCH__  // the executors have no kernels, so nvcc's device pass need not instantiate them
+        return nullptr;
+#else
+#if EAGLE_CUDA
+        if (device.isCuda()) return std::make_unique<detail::GpuExecutor<>>(device, nodes, limit);
+#endif
+        return std::make_unique<detail::CpuExecutor<>>(device, nodes, limit);
+#endif
+    }
+
     std::shared_ptr<detail::Recording> recording_;
 };
 

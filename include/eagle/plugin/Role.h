@@ -12,6 +12,10 @@ enum class Role : stl::uint8_t { State, Input, Output, Parameter, Table, Index, 
 
 namespace detail {
 
+// Both a plugin's declaration and its loader check these limits.
+inline constexpr unsigned maxColumns = 512;
+inline constexpr int maxComponents = 1024;
+
 /// What the caller binds to a column.
 enum class Takes : stl::uint8_t {
     Array,    // with an element for each sample

@@ -6,10 +6,22 @@
 #include <eagle/run/detail/Submit.h>
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/GpuScheduler.h>
-#include <eagle/run/detail/ZeroKernel.h>
+#include <eagle/run/detail/KernelOrder.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI {
+
+#if EAGLE_GPU_CODE
+/// Clears a run's results. In a graph a kernel starts sooner than a fill, and CUDA can switch it off reliably.
+template <class Word> __global__ void zeroKernel(const __grid_constant__ ZeroArguments arguments) {
+    const stl::size_t thread = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    const stl::size_t words = arguments.bytes / sizeof(Word);
+    Word* const whole = static_cast<Word*>(arguments.start);
+    awaitEarlierKernel();
+    if (thread < words) whole[thread] = Word{};
+    if (thread < arguments.bytes % sizeof(Word)) reinterpret_cast<unsigned char*>(whole + words)[thread] = 0;
+}
+#endif
 
 template <class Job> Program untilDoneProgram(const Job& job) {
     static_assert(saysWhenDone<Job>, "runUntilDone's body returns whether its sample is done, or an eagle::Status");

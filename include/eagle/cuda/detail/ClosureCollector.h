@@ -12,7 +12,7 @@ namespace eagle::cuda::detail {
 
 /// A sleeping thread, started with the first host callback. A closure may own GPU memory, which CUDA's own threads
 /// must not free.
-class ClosureCollector {
+class ClosureCollector : eagle::detail::Pinned {
 public:
     /// Starts the thread if need be, and returns a form of `retire` that also wakes it.
     template <class = void> static cudaHostFn_t start() {
@@ -25,9 +25,6 @@ public:
         const std::lock_guard lock(signal().mutex);
         signal().changed.notify_one();
     }
-
-    ClosureCollector(const ClosureCollector&) = delete;
-    ClosureCollector& operator=(const ClosureCollector&) = delete;
 
 private:
     struct Signal {

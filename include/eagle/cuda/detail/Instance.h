@@ -20,7 +20,7 @@
 
 namespace eagle::cuda::detail {
 
-template <class = void> class Instance {
+template <class = void> class Instance : eagle::detail::Pinned {
 public:
     /// Works on a clone of the graph, so the original may change or go.
     Instance(cudaGraph_t original, bool forDevice, std::string_view operation) {
@@ -46,9 +46,6 @@ public:
         }
         retireCallsAfterLaunches();
     }
-
-    Instance(const Instance&) = delete;
-    Instance& operator=(const Instance&) = delete;
 
     bool isForDevice() const { return uploads_.has_value(); }
     const Lifetime& lifetime() const { return lifetime_; }

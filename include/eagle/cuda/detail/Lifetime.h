@@ -10,7 +10,7 @@ namespace eagle::cuda::detail {
 
 /// A member of the owner. It holds a counter that rises when the owner goes. Counters are used again and never freed,
 /// so a view can read one at any time.
-class Lifetime {
+class Lifetime : eagle::detail::Pinned {
     struct Counter {
         std::atomic<std::uint64_t> deaths = 0;
         Counter* nextFree = nullptr;
@@ -35,9 +35,6 @@ public:
         ++counter_->deaths;
         counter_->nextFree = std::exchange(free_, counter_);
     }
-
-    Lifetime(const Lifetime&) = delete;
-    Lifetime& operator=(const Lifetime&) = delete;
 
     Token token() const { return {counter_, counter_->deaths}; }
 

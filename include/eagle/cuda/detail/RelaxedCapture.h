@@ -7,12 +7,10 @@
 namespace eagle::cuda::detail {
 
 /// While it lives, this thread may make the calls that a capture on any thread would otherwise forbid.
-class RelaxedCapture {
+class RelaxedCapture : eagle::detail::Pinned {
 public:
     RelaxedCapture() noexcept { exchange(); }
     ~RelaxedCapture() { exchange(); }
-    RelaxedCapture(const RelaxedCapture&) = delete;
-    RelaxedCapture& operator=(const RelaxedCapture&) = delete;
 
 private:
     void exchange() noexcept { ignore(cudaThreadExchangeStreamCaptureMode(&mode_)); }

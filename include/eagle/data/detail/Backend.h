@@ -19,11 +19,8 @@ struct SeenByHost {
 };
 
 /// Each `operation` argument names the caller, for errors.
-class Backend : public std::enable_shared_from_this<Backend> {
+class Backend : Pinned, public std::enable_shared_from_this<Backend> {
 public:
-    Backend() = default;
-    Backend(const Backend&) = delete;
-    Backend& operator=(const Backend&) = delete;
     virtual ~Backend() = default;
 
     /// Null on a CPU, and only there.

@@ -107,11 +107,9 @@ private:
     static const Token& thisThread() {
         static const Token& none = *new Token;
         thread_local const Token* current = nullptr;
-        struct Owner {
+        struct Owner : Pinned {
             Token token = std::make_shared<const char>();
             Owner() { current = &token; }
-            Owner(const Owner&) = delete;
-            Owner& operator=(const Owner&) = delete;
             ~Owner() { current = &none; }
         };
         if (current == nullptr) thread_local const Owner owner;

@@ -13,15 +13,13 @@ inline constexpr int mostGpus = 256;
 
 /// Makes a GPU's primary context current, and then gives the thread back the context that it had, or none. The runtime
 /// cannot do that: it takes a thread with no context to be on GPU 0, and going back there would open a context on it.
-class CurrentGpu {
+class CurrentGpu : Pinned {
 public:
     explicit CurrentGpu(int gpu) noexcept {
         CUcontext wanted = primaryContext(gpu);
         changed_ = Driver::get().getContext(&before_) == cudaSuccess && before_ != wanted;
         if (changed_) Driver::get().setContext(wanted);
     }
-    CurrentGpu(const CurrentGpu&) = delete;
-    CurrentGpu& operator=(const CurrentGpu&) = delete;
     ~CurrentGpu() {
         if (changed_) Driver::get().setContext(before_);
     }

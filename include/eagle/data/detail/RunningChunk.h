@@ -5,7 +5,7 @@
 
 namespace eagle::detail {
 
-class RunningChunk {
+class RunningChunk : Pinned {
 public:
     /// Null outside Ensemble::run.
     static inline thread_local RunningChunk* current = nullptr;
@@ -14,8 +14,6 @@ public:
         current = this;
     }
 
-    RunningChunk(const RunningChunk&) = delete;
-    RunningChunk& operator=(const RunningChunk&) = delete;
     ~RunningChunk() { current = nullptr; }
 
     /// Those of each Random that the work has used.

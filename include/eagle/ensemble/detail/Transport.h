@@ -10,11 +10,8 @@
 namespace eagle::detail {
 
 /// No call waits for another rank. Messages from one rank arrive in the order in which it sent them.
-class Transport {
+class Transport : Pinned {
 public:
-    Transport() = default;
-    Transport(const Transport&) = delete;
-    Transport& operator=(const Transport&) = delete;
     virtual ~Transport() = default;
 
     int rank = 0;

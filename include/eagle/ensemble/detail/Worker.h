@@ -10,7 +10,7 @@
 
 namespace eagle::detail {
 
-class Worker {
+class Worker : Pinned {
 public:
     /// Does a chunk's work on a CPU, and queues it on a GPU.
     using Work = std::function<void(DeviceChunk&, const Progress&)>;
@@ -18,9 +18,6 @@ public:
     /// The chunks that a worker should hold so as never to wait: one that runs and the next, and on a GPU the last.
     static std::size_t depthOn(const Device& device) { return device.isCuda() ? 3 : 2; }
 
-    Worker() = default;
-    Worker(const Worker&) = delete;
-    Worker& operator=(const Worker&) = delete;
     ~Worker() { stop(); }
 
     void start(const Device& device, const Work& work) {

@@ -9,11 +9,8 @@ namespace eagle::detail {
 inline constexpr const char* launchName = "GraphPipeline::launch";
 
 /// It refers to the nodes that it was built from, which must not change but for their switches.
-class Executor {
+class Executor : Pinned {
 public:
-    Executor() = default;
-    Executor(const Executor&) = delete;
-    Executor& operator=(const Executor&) = delete;
     virtual ~Executor() = default;
 
     virtual void launch() = 0;

@@ -9,11 +9,8 @@
 
 namespace eagle::detail {
 
-class ProfiledRange {
+class ProfiledRange : Pinned {
 public:
-    ProfiledRange(const ProfiledRange&) = delete;
-    ProfiledRange& operator=(const ProfiledRange&) = delete;
-
 #if EAGLE_CUDA
     explicit ProfiledRange(const char* name) { nvtxRangePushA(name); }
     ~ProfiledRange() { nvtxRangePop(); }

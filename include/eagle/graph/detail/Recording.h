@@ -126,11 +126,9 @@ public:
 
 private:
     /// Gives a variable a value for a scope.
-    template <class T> class Assigned {
+    template <class T> class Assigned : detail::Pinned {
     public:
         Assigned(T& variable, T value) : variable_(variable), before_(std::exchange(variable, value)) {}
-        Assigned(const Assigned&) = delete;
-        Assigned& operator=(const Assigned&) = delete;
         ~Assigned() { variable_ = before_; }
 
     private:

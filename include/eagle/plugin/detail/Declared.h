@@ -3,7 +3,6 @@
 
 #include <eagle/data/detail/Views.h>
 #include <eagle/plugin/detail/Abi.h>
-#include <eagle/plugin/detail/Limits.h>
 #include <eagle/plugin/detail/Signature.h>
 #include <eagle/random/TallyOptions.h>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <eagle/plugin/Description.h>
-#include <eagle/plugin/detail/Limits.h>
 
 namespace eagle::plugin::detail {
 

@@ -4,7 +4,7 @@
 #include <eagle/data/detail/Binder.h>
 #if EAGLE_GPU_CODE
 #include <eagle/run/detail/GpuLaunch.h>
-#include <eagle/run/detail/TaskKernel.h>
+#include <eagle/run/detail/KernelOrder.h>
 #endif
 
 namespace eagle::detail::inline EAGLE_ABI {
@@ -18,9 +18,14 @@ template <class Handle> auto* oneValue(Binder& binder, const Handle& handle, boo
 }
 
 #if EAGLE_GPU_CODE
-template <class Task> void launchTask(const char* operation, const Task& task, const GpuCall& call) {
-    const TaskArguments<Task> arguments{task, call.samples};
-    Kernel(operation, reinterpret_cast<const void*>(&taskKernel<Task>)).launchEarly({1, 1}, &arguments, call);
+template <class Task> struct TaskArguments {
+    Task task;
+    Samples samples;
+};
+
+template <class Task> __global__ void taskKernel(const __grid_constant__ TaskArguments<Task> arguments) {
+    awaitEarlierKernel();
+    arguments.task(arguments.samples);
 }
 #endif
 
@@ -29,7 +34,8 @@ template <class Task> void submitTask(Binder& binder, const Task& task) {
     binder.operation.onCpu = [task](cpu::detail::Team&, const Samples& samples) { task(samples); };
 #if EAGLE_GPU_CODE
     binder.operation.onGpu = [task, name = binder.operation.name](const GpuCall& call) {
-        launchTask(name, task, call);
+        const TaskArguments<Task> arguments{task, call.samples};
+        Kernel(name, reinterpret_cast<const void*>(&taskKernel<Task>)).launchEarly({1, 1}, &arguments, call);
     };
 #endif
     binder.submit();
