@@ -43,7 +43,7 @@ std::pair<io::TableReader, std::optional<std::size_t>> openLookup(const Column& 
     const auto isNamed = [&](const std::string& heading) { return table.find(heading).has_value(); };
     if (names.size() != headings.size() || std::ranges::any_of(headings, isNamed) ||
         (named && named->line() != table.line())) {
-        if (lack) std::rethrow_exception(lack);
+        if (lack && table.format() == io::Format::Csv) std::rethrow_exception(lack);
         return {std::move(named).value_or(std::move(table)), std::nullopt};
     }
     const auto isName = [&](const std::string& cell) { return isHeading(cell, column.type); };

@@ -36,7 +36,7 @@ struct Darts {
     std::size_t samples = 1000;
     std::uint64_t chunk = 64;
     std::size_t bins = 4;
-    int ddof = 0;
+    unsigned ddof = 0;
     double oneInput = 0;  // that of sample 100
     std::function<std::uint64_t(std::uint64_t first)> seed = [](std::uint64_t) { return 7; };
     std::function<void(const Ensemble&)> declare = [](const Ensemble&) {};
@@ -59,7 +59,7 @@ struct Darts {
         const auto output = ensemble.output<double>([&](std::uint64_t first, std::span<const double> values) {
             for (const double value : values) results += text(first++, ' ', std::hexfloat, value, '\n');
         });
-        const auto variance = ensemble.total<double>(Variance(ddof));
+        const auto variance = ensemble.total<double>(Variance{ddof});
         const Tally tally = ensemble.tally(bins);
         declare(ensemble);
         ran.clear();
