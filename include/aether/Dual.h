@@ -38,19 +38,6 @@ template <class T, int N> EAGLE_INLINE Dual<T, N> abs(Dual<T, N> x) {
     return detail::makeDual(abs(x.value()), [&](const T& dx) { return select(x < 0, -dx, dx); }, x);
 }
 
-/// A tie takes the derivatives of the first.
-template <class A, class B>
-    requires detail::DualOperands<A, B>
-EAGLE_INLINE auto min(A a, B b) {
-    return select(a <= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
-}
-
-template <class A, class B>
-    requires detail::DualOperands<A, B>
-EAGLE_INLINE auto max(A a, B b) {
-    return select(a >= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
-}
-
 template <class A, class B, class C>
     requires detail::DualOperands<A, B, C>
 EAGLE_INLINE auto fma(A a, B b, C c) {

@@ -103,14 +103,14 @@ template <detail::Number X> EAGLE_INLINE auto abs(X x) {
     }
 }
 
-/// The smaller of the two, or NaN if either is.
-template <detail::Number A, detail::Number B> EAGLE_INLINE auto min(A a, B b) {
-    return aether::select(a <= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
+/// The smaller of the two, or NaN if either is. Of two equal Duals it is the first, with its derivatives.
+template <detail::Operand A, detail::Operand B> EAGLE_INLINE auto min(A a, B b) {
+    return select(a <= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
 }
 
-/// The larger of the two, or NaN if either is.
-template <detail::Number A, detail::Number B> EAGLE_INLINE auto max(A a, B b) {
-    return aether::select(a >= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
+/// The larger of the two, in the same way.
+template <detail::Operand A, detail::Operand B> EAGLE_INLINE auto max(A a, B b) {
+    return select(a >= b || a != a, a, b);  // NOLINT(misc-redundant-expression)
 }
 
 template <detail::Number X> EAGLE_INLINE auto isfinite(X x) {

@@ -1,7 +1,7 @@
-// Packet and PacketMask, with the operators of C++ applied lane by lane.
+// Packet and PacketMask, with the operators of C++ applied lane by lane. Its ++ and -- serve every NumberClass.
 #pragma once
 
-#include <aether/detail/PacketType.h>
+#include <aether/detail/NumberKinds.h>
 
 namespace aether::detail::inline EAGLE_ABI {
 
@@ -111,18 +111,18 @@ template <class T, int W> EAGLE_INLINE auto operator~(const Packet<T, W>& a) {
     return detail::Raw::map([](auto x) { return ~x; }, +a);
 }
 
-template <class T, int W> EAGLE_INLINE Packet<T, W>& operator++(Packet<T, W>& a) { return a += 1; }
-template <class T, int W> EAGLE_INLINE Packet<T, W>& operator--(Packet<T, W>& a) { return a -= 1; }
+template <detail::NumberClass X> EAGLE_INLINE constexpr X& operator++(X& x) { return x += 1; }
+template <detail::NumberClass X> EAGLE_INLINE constexpr X& operator--(X& x) { return x -= 1; }
 
-template <class T, int W> EAGLE_INLINE Packet<T, W> operator++(Packet<T, W>& a, int) {
-    const Packet<T, W> before = a;
-    ++a;
+template <detail::NumberClass X> EAGLE_INLINE constexpr X operator++(X& x, int) {
+    const X before = x;
+    ++x;
     return before;
 }
 
-template <class T, int W> EAGLE_INLINE Packet<T, W> operator--(Packet<T, W>& a, int) {
-    const Packet<T, W> before = a;
-    --a;
+template <detail::NumberClass X> EAGLE_INLINE constexpr X operator--(X& x, int) {
+    const X before = x;
+    --x;
     return before;
 }
 

@@ -10,15 +10,14 @@ namespace aether::detail::inline EAGLE_ABI {
 /// Whatever has effects beyond the loop's state, such as a random draw, must leave them out.
 class IdleLanes {
 public:
+    IdleLanes() = default;
     IdleLanes(const IdleLanes&) = delete;
     IdleLanes& operator=(const IdleLanes&) = delete;
 
 #ifdef __CUDA_ARCH__
-    IdleLanes() = default;
     EAGLE_INLINE void set(unsigned) const {}
     EAGLE_INLINE static unsigned now() { return 0; }
 #else
-    IdleLanes() = default;
     EAGLE_INLINE ~IdleLanes() { current() = outer_; }
     EAGLE_INLINE void set(unsigned lanes) const { current() = outer_ | lanes; }
     EAGLE_INLINE static unsigned now() { return current(); }

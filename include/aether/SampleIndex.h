@@ -18,10 +18,6 @@ private:
 
 template <class To> EAGLE_INLINE To convert(SampleIndex index) { return static_cast<To>(index.global()); }
 
-namespace detail {
-struct Shift;
-}
-
 inline namespace EAGLE_ABI {
 
 /// W consecutive samples, of which at least one is active.
@@ -50,20 +46,13 @@ public:
 #endif
     }
 
-private:
-    friend detail::Shift;
+    /// The same lanes, that many samples further on.
+    EAGLE_HD constexpr PacketIndex shifted(stl::size_t samples) const { return {first_ + samples, active_}; }
 
+private:
     stl::size_t first_;
     unsigned active_;
 };
 
 }  // namespace EAGLE_ABI
-
-struct detail::Shift {
-    /// The same lanes, that many samples further on.
-    template <int W> EAGLE_HD static constexpr PacketIndex<W> by(stl::size_t samples, const PacketIndex<W>& packet) {
-        return {packet.first_ + samples, packet.active_};
-    }
-};
-
 }  // namespace aether

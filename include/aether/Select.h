@@ -3,7 +3,6 @@
 #pragma once
 
 #include <aether/Packet.h>
-#include <aether/detail/NumberKinds.h>
 
 namespace aether::detail::inline EAGLE_ABI {
 

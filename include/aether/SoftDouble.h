@@ -114,21 +114,6 @@ EAGLE_INLINE constexpr SoftDouble operator-(SoftDouble x) {
     return detail::soft::fromBits(detail::soft::bitsOf(x) ^ detail::soft::topBit);
 }
 
-EAGLE_INLINE constexpr SoftDouble& operator++(SoftDouble& x) { return x += 1; }
-EAGLE_INLINE constexpr SoftDouble& operator--(SoftDouble& x) { return x -= 1; }
-
-EAGLE_INLINE constexpr SoftDouble operator++(SoftDouble& x, int) {
-    const SoftDouble before = x;
-    ++x;
-    return before;
-}
-
-EAGLE_INLINE constexpr SoftDouble operator--(SoftDouble& x, int) {
-    const SoftDouble before = x;
-    --x;
-    return before;
-}
-
 EAGLE_INLINE SoftDouble fma(SoftDouble a, SoftDouble b, SoftDouble c) {
     using detail::soft::bitsOf;
     return detail::soft::fromBits(detail::soft::fma(bitsOf(a), bitsOf(b), bitsOf(c)));

@@ -59,6 +59,9 @@ template <class T, int N> struct ComponentOf<Vec<T, N>> {
 
 template <class X> using Component = typename ComponentOf<stl::remove_cvref_t<X>>::Type;
 
+template <class X>
+concept ReadOnlyPackets = stl::is_const_v<X> && IsPacket<Plain<Component<X>>>;
+
 /// Two vectors of one size, or a vector and a value that goes with each of its components.
 template <class A, class B>
 concept VecOperands = (isVec<A> != isVec<B>) || (isVec<A> && componentCount<A> == componentCount<B>);
@@ -90,6 +93,22 @@ EAGLE_VEC_OPERATOR(*)
 EAGLE_VEC_OPERATOR(/)
 
 #undef EAGLE_VEC_OPERATOR
+
+// A read-only packet, or a Vec or a Dual of them, refuses every compound assignment.
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator+=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator-=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator*=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator/=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator%=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator<<=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator>>=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator&=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator|=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator^=(X&, const Y&), class X, class Y);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator++(X&), class X);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator++(X&, int), class X);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator--(X&), class X);
+EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator--(X&, int), class X);
 
 template <class T, int N> EAGLE_INLINE auto operator-(const Vec<T, N>& a) {
     return detail::eachComponent([](const auto& x, int) { return -x; }, a, 0);

@@ -31,7 +31,6 @@
 #include <eagle/random/Pack.h>
 #include <eagle/random/Random.h>
 #include <eagle/random/Tally.h>
-#include <eagle/reduction/Located.h>
 #include <eagle/reduction/Operators.h>
 #include <eagle/reduction/Reduce.h>
 #include <eagle/reduction/Scan.h>

@@ -22,7 +22,7 @@ enum class ComputeGraphFlag : std::uint8_t { HostLaunch, DeviceLaunch };
 
 /// A node's closure runs at the first launch, and again after a variable that it uses has been updated. What it puts
 /// on the default stream is recorded, not run. For one thread at a time.
-class ComputeGraph {
+class ComputeGraph : eagle::detail::Pinned {
 public:
     /// Waits for its closure: `graph.create_node("name") << [&] { ... };`
     class [[nodiscard]] NodeSlot {
@@ -52,9 +52,6 @@ public:
 
     explicit ComputeGraph(ComputeGraphVarManager& manager, ComputeGraphFlag flag = ComputeGraphFlag::HostLaunch)
         : manager_(&manager), flag_(flag) {}
-
-    ComputeGraph(const ComputeGraph&) = delete;
-    ComputeGraph& operator=(const ComputeGraph&) = delete;
 
     NodeSlot create_node(std::string_view name) { return {*this, name}; }
 
@@ -105,14 +102,12 @@ public:
 
 private:
     // Refuses a closure that adds to, or launches, its own graph.
-    class Busy {
+    class Busy : eagle::detail::Pinned {
     public:
         Busy(ComputeGraph& graph, std::string_view operation) : flag_(&graph.busy_) {
             if (std::exchange(*flag_, true)) detail::fail(operation, "called from a closure of the same graph");
         }
         ~Busy() { *flag_ = false; }
-        Busy(const Busy&) = delete;
-        Busy& operator=(const Busy&) = delete;
 
     private:
         bool* flag_;

@@ -15,11 +15,9 @@ namespace muda {
 
 template <class T> class ComputeGraphVar;
 
-class ComputeGraphVarBase {
+class ComputeGraphVarBase : eagle::detail::Pinned {
 public:
     virtual ~ComputeGraphVarBase() = default;
-    ComputeGraphVarBase(const ComputeGraphVarBase&) = delete;
-    ComputeGraphVarBase& operator=(const ComputeGraphVarBase&) = delete;
 
     const std::string& name() const noexcept { return name_; }
     bool is_set() const noexcept { return version_ > 0; }
@@ -90,12 +88,8 @@ private:
 };
 
 /// Owns variables, which any number of graphs may share. It must outlive their launch calls.
-class ComputeGraphVarManager {
+class ComputeGraphVarManager : eagle::detail::Pinned {
 public:
-    ComputeGraphVarManager() = default;
-    ComputeGraphVarManager(const ComputeGraphVarManager&) = delete;
-    ComputeGraphVarManager& operator=(const ComputeGraphVarManager&) = delete;
-
     /// An unset variable. Its name must be new.
     template <class T> ComputeGraphVar<T>& create_var(std::string_view name) {
         for (const auto& var : vars_) {

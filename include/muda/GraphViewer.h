@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <eagle/cuda/detail/LauncherAccess.h>
+#include <eagle/cuda/Launcher.h>
 #include <muda/Config.h>
 
 #include <cstdio>

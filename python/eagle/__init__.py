@@ -15,9 +15,9 @@ from ._results import Active, Columns, Outcome
 from ._run import compact, for_each, reduce, run_until_done
 from ._solution import Solution
 from ._status import Status
-from ._tally_result import TallyResult
+from ._tabular import TallyResult
 from ._trace import TraceError, repeat_until
-from ._vectors import vectors
+from ._view import vectors
 
 __version__: str = _core.version
 __all__ = [

@@ -74,7 +74,7 @@ class Library:
 
 
 def _at(address: int, shape: Sequence[int], strides: Sequence[int], itemsize: int) -> np.ndarray:
-    """It is only for working out overlaps, since the address may be a GPU's."""
+    """An array at that address, only for working out overlaps, since the address may be a GPU's."""
     if 0 in shape:
         return np.empty(shape, f"u{itemsize}")
     interface = {"data": (address, False), "shape": tuple(shape), "strides": tuple(strides), "typestr": f"=u{itemsize}"}

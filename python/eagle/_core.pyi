@@ -9,6 +9,7 @@ import numpy.typing as npt
 from ._arrays import Library
 
 _Column: TypeAlias = tuple[str, str, str, int]  # name, role, dtype, components
+_Declared: TypeAlias = tuple[str, str, str, int, tuple[int, float, int]]  # the same, and a tally's settings
 
 #: The outcome; each sample's time, accepted and rejected trials and number of saved states; those states, as
 #: (times, components, samples) in rising order of time; and whether save_at falls.
@@ -94,7 +95,7 @@ class Program:
         self,
         name: str,
         kind: str,
-        columns: Sequence[tuple[str, str, str, int, tuple[int, float, int]]],
+        columns: Sequence[_Declared],
         method: str,
         adaptive: bool,
         stops: bool,
@@ -169,9 +170,7 @@ class Call:
         """Fills the call's one GPU array from the start of a result."""
 
 def architecture(gpu: int, /) -> int: ...
-def check_columns(
-    name: str, kind: str, columns: Sequence[tuple[str, str, str, int, tuple[int, float, int]]], saved: bool, /
-) -> None:
+def check_columns(name: str, kind: str, columns: Sequence[_Declared], saved: bool, /) -> None:
     """Raises if no program, or no `saved` plugin, can have these columns."""
 
 def cpu_variants() -> list[str]: ...

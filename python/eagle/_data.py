@@ -17,7 +17,7 @@ from ._refusals import names_an_option, refuse_unnamed
 from ._results import Columns
 from ._trace import Argument, explore
 from ._trace.columns import INDEX
-from ._vectors import Vectors
+from ._view import Vectors
 
 T = TypeVar("T")
 

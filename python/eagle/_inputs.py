@@ -10,8 +10,7 @@ from ._errors import ColumnError
 from ._grid import GridColumn
 from ._refusals import refuse_overlap
 from ._results import Columns
-from ._vectors import Vectors
-from ._view import View
+from ._view import Vectors, View
 
 
 class Inputs:

@@ -67,7 +67,7 @@ class Programs:
 
 
 def _examples(columns: Mapping[str, Any]) -> dict[str, Argument]:
-    """Their lengths need not agree, and a lone sample may stand for vectors of any size."""
+    """The examples' lengths need not agree, and a lone sample may stand for vectors of any size."""
     inputs = Inputs("save", columns)
     for name, view in inputs.views.items():
         if view.is_per_sample and view.array.shape[-1] > 1:

@@ -16,7 +16,7 @@ from ._at_once import announce_read, require_no_block
 from ._errors import ColumnError, Error
 from ._foreign import to_numpy
 from ._refusals import whole
-from ._tally_result import TallyResult
+from ._tabular import TallyResult
 
 
 def _refuse_pipeline(_: object) -> NoReturn:

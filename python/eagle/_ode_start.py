@@ -15,7 +15,7 @@ from ._grid import GridColumn
 from ._inputs import Inputs
 from ._trace import Argument
 from ._trace.ode import STATE, System, trace_ode
-from ._vectors import Vectors
+from ._view import Vectors
 
 
 class Start(NamedTuple):

@@ -139,7 +139,7 @@ class Solution(Outcome):
         return components("y", on_host(self.y).reshape(*self._y.shape, len(self._times or ())), 2)
 
     def _table(self) -> Table:
-        """With `t_eval`, for its last time."""
+        """With `t_eval`, the table shows its last time."""
         ended = self._time.to_host()
         states: Table
         if self._times is None:

@@ -1,14 +1,20 @@
-"""The methods that all results share."""
+"""The methods that all results share, and a tally's result, which needs nothing else."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+import numpy as np
+import numpy.typing as npt
 
 from . import _plots
+from ._errors import ColumnError
 from ._grid import Grid
 from ._tables import Table, frame_of, points_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
+
+_MOST_SHOWN = 4  # bins, in a repr
 
 
 class Tabular:
@@ -32,3 +38,39 @@ class Tabular:
         It is a histogram of the samples. With `over`, the grid that was swept, it is a curve or a map.
         """
         return _plots.column(self._table(), column, over, ax)
+
+
+class _Bins(NamedTuple):
+    total: npt.NDArray[np.float64]
+    standard_error: npt.NDArray[np.float64]
+
+
+class TallyResult(_Bins, Tabular):
+    """The `total` of each bin, and its `standard_error`."""
+
+    __slots__ = ()
+    _ROW = "bin"
+
+    def _table(self) -> Table:
+        return self._asdict()
+
+    def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draws the totals, with bars of one standard error, on `ax` or in a new figure. Returns the axes.
+
+        `over` is a grid with a point for each bin. One of two axes gives a map.
+        """
+        errors = self.standard_error if column in (None, "total") else None
+        over = Grid({self._ROW: np.arange(len(self.total))}) if over is None else over
+        return _plots.column(self._table(), column, over, ax, errors)
+
+    def __add__(self, other: object) -> NoReturn:
+        """A tuple's `+` would join the two."""
+        raise ColumnError("results cannot be added exactly. Add the tallies themselves, as in (a + b).result()")
+
+    __radd__ = __add__
+
+    def __repr__(self) -> str:
+        count = len(self.total)
+        first = zip(self.total[:_MOST_SHOWN], self.standard_error, strict=False)
+        shown = [f"{total:g} ± {float(f'{error:.2g}'):g}" for total, error in first]
+        return f"<TallyResult of {count:,} bin{'s' * (count > 1)}: {', '.join(shown)}{', ...' * (count > len(shown))}>"

@@ -1,7 +1,7 @@
 #include "Call.h"
 
 #include <eagle/data/detail/OnGpu.h>
-#include <eagle/filtering/detail/ScannerAccess.h>
+#include <eagle/filtering/Scanner.h>
 
 #include "Keywords.h"
 #include "Pipeline.h"

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <eagle/io/Field.h>
+#include <eagle/io/detail/Spelling.h>
 
 #include <bit>
 #include <filesystem>
 #include <vector>
-
-#include "Numbers.h"
 
 namespace eagle::io::detail {
 

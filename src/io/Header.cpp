@@ -1,8 +1,8 @@
 #include "Header.h"
 
-#include <map>
+#include <eagle/io/detail/Spelling.h>
 
-#include "Numbers.h"
+#include <map>
 
 namespace eagle::io::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "Numbers.h"
+#include <eagle/io/detail/Spelling.h>
 
 #include <cctype>
 

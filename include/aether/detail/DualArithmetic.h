@@ -119,21 +119,6 @@ template <class T, int N> EAGLE_INLINE Dual<T, N> operator-(Dual<T, N> x) {
     return detail::makeDual(-x.value(), [](const T& dx) { return -dx; }, x);
 }
 
-template <class T, int N> EAGLE_INLINE Dual<T, N>& operator++(Dual<T, N>& x) { return x += 1; }
-template <class T, int N> EAGLE_INLINE Dual<T, N>& operator--(Dual<T, N>& x) { return x -= 1; }
-
-template <class T, int N> EAGLE_INLINE Dual<T, N> operator++(Dual<T, N>& x, int) {
-    const Dual<T, N> before = x;
-    ++x;
-    return before;
-}
-
-template <class T, int N> EAGLE_INLINE Dual<T, N> operator--(Dual<T, N>& x, int) {
-    const Dual<T, N> before = x;
-    --x;
-    return before;
-}
-
 /// Nothing of the branch not taken reaches the result, a NaN in its derivatives included.
 template <detail::Number Condition, class A, class B>
     requires detail::DualOperands<A, B>

@@ -36,6 +36,10 @@ template <class X> using PlainElement = Element<Plain<X>>;
 template <class X>
 concept Operand = Number<X> || stl::is_same_v<X, SoftDouble> || IsDual<X>;
 
+/// A packet, a SoftDouble or a Dual.
+template <class X>
+concept NumberClass = stl::is_class_v<X> && Operand<X>;
+
 template <class T>
 concept Continuous = stl::is_floating_point_v<T> || stl::is_same_v<T, SoftDouble>;
 

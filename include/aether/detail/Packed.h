@@ -2,7 +2,6 @@
 #pragma once
 
 #include <aether/Vec.h>
-#include <aether/detail/ReadOnly.h>
 
 namespace aether::detail::inline EAGLE_ABI {
 

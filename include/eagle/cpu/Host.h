@@ -4,7 +4,7 @@
 #include <aether/aether.h>
 #include <aether/detail/PacketMemory.h>
 #include <eagle/core/Error.h>
-#include <eagle/cpu/detail/PacketLoop.h>
+#include <eagle/cpu/detail/Team.h>
 
 #include <iterator>
 
@@ -33,8 +33,8 @@ public:
     /// Calls `body(PacketIndex)` for each packet, which is as wide as a register of T.
     template <class T = double, class Body> static void packetLaunch(std::size_t n, Body&& body) {
         checkCount("Host::packetLaunch", n);
-        detail::forEachPacket<width<T>>(
-            n, [&](std::size_t first, unsigned lanes) { body(PacketIndex<width<T>>(first, lanes)); });
+        forEachPacket<width<T>>(n,
+                                [&](std::size_t first, unsigned lanes) { body(PacketIndex<width<T>>(first, lanes)); });
     }
 
     /// Calls `body(PacketIndex, mask)` for each packet with a flag set. Only those lanes are active.
@@ -75,6 +75,17 @@ private:
         if (count < 0) eagle::detail::fail(operation, "the count of samples is negative: ", count);
     }
 
+    /// Calls `visit(first, lanes)` for each packet of n samples, with a bit in `lanes` for each sample below n.
+    template <int W, class Visit> static void forEachPacket(std::size_t n, const Visit& visit) {
+        detail::forEachChunk(n, W, [&](detail::Range range) EAGLE_FLATTEN {
+            EAGLE_ROLLED
+            for (std::size_t first = range.begin; first < range.end; first += W) {
+                const std::size_t left = range.end - first;
+                visit(first, detail::opaque(left >= W ? aether::detail::allLanes<W> : (1U << left) - 1));
+            }
+        });
+    }
+
     template <int W, class Flags, class Visit>
     static void flagged(const char* operation, std::size_t n, const Flags& flags, bool wanted, const Visit& visit) {
         checkCount(operation, n);
@@ -83,7 +94,7 @@ private:
                 eagle::detail::fail(operation, n, " samples, but only ", std::size(flags), " flags");
             }
         }
-        detail::forEachPacket<W>(n, [&](std::size_t first, unsigned lanes) {
+        forEachPacket<W>(n, [&](std::size_t first, unsigned lanes) {
             const auto setAmong = [&](int count) {
                 unsigned bits = 0;
                 EAGLE_UNROLL

@@ -33,11 +33,7 @@ struct KernelOptions {
 /// Move-only. A node follows the previous one unless it is given dependencies. A call that throws adds nothing.
 class Graph {
 public:
-    template <class = void> Graph() {
-        cudaGraph_t graph = nullptr;
-        detail::check(cudaGraphCreate(&graph, 0), "Graph");
-        graph_.reset(graph);
-    }
+    template <class = void> Graph() { detail::check(cudaGraphCreate(graph_.out(), 0), "Graph"); }
 
     /// The dependency of a node that waits for nothing.
     static constexpr NodeId root() { return {0, ~std::size_t{0}}; }
@@ -116,7 +112,7 @@ public:
     /// Names the node in errors and in DOT.
     void setName(NodeId id, std::string name) { nodes_[indexOf(id, "Graph::setName")].name = std::move(name); }
 
-    /// For the launchers made from now on.
+    /// Sets how the node follows a logical size, in the launchers made from now on.
     template <class = void> void setSizing(NodeId id, const Sizing& sizing) {
         detail::Node& node = nodes_[indexOf(id, "Graph::setSizing")];
         detail::checkSizing(sizing, detail::leavesOf({node.handle}), "Graph::setSizing");

@@ -178,4 +178,16 @@ private:
     std::optional<std::int64_t> size_;
 };
 
+/// What the muda layer needs of a Launcher, beyond its public calls.
+struct detail::LauncherAccess {
+    static Instance<>& instance(const Launcher& launcher, std::string_view operation) {
+        return launcher.instance(operation);
+    }
+
+    /// As Instance::replace. The node must not be resized, switched or given arguments afterwards.
+    template <class = void> static bool replace(Launcher& launcher, std::size_t node, cudaGraph_t work) {
+        return launcher.instance_->replace(launcher.nodes_[node].handle, work);
+    }
+};
+
 }  // namespace eagle::cuda

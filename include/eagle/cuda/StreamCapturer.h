@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 #include <eagle/cuda/CapturedGraph.h>
-#include <eagle/cuda/detail/CaptureFault.h>
 #include <eagle/cuda/detail/Owned.h>
 #include <eagle/cuda/detail/StreamRef.h>
 
@@ -38,13 +37,32 @@ public:
         CapturedGraph graph(handle);
         if (latched == cudaSuccess && ending == cudaSuccess) return graph;
         cudaGetLastError();
-        detail::fail(operation, detail::captureFault(latched, ending));
+        detail::fail(operation, causeOf(latched, ending));
     }
 
     /// Drops the capture that is under way, if there is one.
     void cancel() noexcept { capturing_.reset(); }
 
 private:
+    /// Why a capture failed, from the error that was latched when it ended and from the status of ending it. CUDA
+    /// itself only says that "a previous error" broke it.
+    static std::string causeOf(cudaError_t latched, cudaError_t ending) {
+        using namespace detail;
+        if (knownCaptureFault != nullptr) return knownCaptureFault;
+        const cudaError_t first = latched == cudaSuccess ? ending : latched;
+        const char* const forbidden = "a call that a capture forbids, such as cudaStreamSynchronize or cudaMalloc";
+        switch (first) {
+            case cudaErrorStreamCaptureUnsupported:
+                return text(forbidden, ", was made: ", describe(first));
+            case cudaErrorStreamCaptureInvalidated:
+                return text("a failed launch, or ", forbidden, ", came before: ", describe(first));
+            case cudaErrorStreamCaptureUnjoined:
+                return text("a stream that the capture forked to was not joined again: ", describe(first));
+            default:
+                return text("a call failed during the capture: ", describe(first));
+        }
+    }
+
     static cudaError_t abandon(cudaStream_t stream) {
         cudaGraph_t graph = nullptr;
         if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);

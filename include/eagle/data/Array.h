@@ -36,10 +36,6 @@ public:
         return Array(detail::Buffer::borrow(device, data, size, sizeof(T)));
     }
 
-    // No move operations: a handle that has been moved from is still a handle.
-    Array(const Array&) = default;
-    Array& operator=(const Array&) = default;
-
     std::size_t size() const { return buffer_->length; }
     const Device& device() const { return buffer_->device; }
     Component* data() const { return static_cast<Component*>(buffer_->memory.get()); }
@@ -105,7 +101,7 @@ private:
         }
     }
 
-    std::shared_ptr<const detail::Buffer> buffer_;
+    detail::Shared<const detail::Buffer> buffer_;
 };
 
 namespace detail {

@@ -84,7 +84,7 @@ public:
     /// The cudaStream_t that this device's work is queued on; null on a CPU.
     CUstream_st* stream() const { return backend_->stream(); }
 
-    /// For instance "cpu (16 threads)".
+    /// What errors call the device, for instance "cpu (16 threads)".
     std::string description() const { return backend_->description(); }
 
     /// Waits for all work so far, and throws if any of it failed.

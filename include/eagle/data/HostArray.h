@@ -29,10 +29,6 @@ public:
             detail::Buffer{device, {pages, pages->mapping.get()}, size, size * sizeof(T), true});
     }
 
-    // No move operations: a handle that has been moved from is still a handle.
-    HostArray(const HostArray&) = default;
-    HostArray& operator=(const HostArray&) = default;
-
     const Device& device() const { return buffer_->device; }
     std::size_t size() const { return buffer_->length; }
     T* data() const { return data_; }
@@ -49,7 +45,7 @@ private:
     };
 
     T* data_ = nullptr;
-    std::shared_ptr<const detail::Buffer> buffer_;  // at the address where the device sees it
+    detail::Shared<const detail::Buffer> buffer_;  // at the address where the device sees it
 };
 
 }  // namespace eagle

@@ -21,10 +21,6 @@ public:
 
     explicit Scalar(const Device& device, const T& value) : Scalar(unset(device)) { upload(value); }
 
-    // No move operations: a handle that has been moved from is still a handle.
-    Scalar(const Scalar&) = default;
-    Scalar& operator=(const Scalar&) = default;
-
     const Device& device() const { return buffer_->device; }
     T* data() const { return static_cast<T*>(buffer_->memory.get()); }
 
@@ -55,7 +51,7 @@ private:
         detail::backendOf(device()).upload("Scalar::upload", data(), &value, sizeof(T));
     }
 
-    std::shared_ptr<const detail::Buffer> buffer_;
+    detail::Shared<const detail::Buffer> buffer_;
 };
 
 }  // namespace eagle

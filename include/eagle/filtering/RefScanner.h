@@ -42,15 +42,9 @@ private:
 namespace eagle::detail {
 
 /// A Scanner as a column. Its element has no SIMD form, so the body sees one sample at a time.
-struct ScannerView {
-    using Element = filtering::RefScanner;
-    template <int W> using State = Stateless;
-    static constexpr bool writable = false;
-
+struct ScannerView : UniformView<filtering::RefScanner> {
     Element scanner;
 
-    template <int W> EAGLE_INLINE Stateless load(PacketIndex<W>) const { return {}; }
-    template <int W> EAGLE_INLINE void store(PacketIndex<W>, Stateless) const {}
     template <int W> EAGLE_INLINE const Element& argument(Stateless) const { return scanner; }
 };
 

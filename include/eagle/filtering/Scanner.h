@@ -105,7 +105,7 @@ private:
     friend detail::ScannerView viewOf(detail::Binder& binder, const Scanner& scanner) {
         binder.next();
         scanner.declare(binder, false);
-        return {scanner.ref()};
+        return {{}, scanner.ref()};
     }
 
     template <class Handle> Handle result(const Device& device, std::size_t length) const {
@@ -144,6 +144,16 @@ private:
 }  // namespace eagle::filtering
 
 namespace eagle {
+
+/// What the Python extension, which nvcc does not compile, needs of a Scanner.
+struct detail::ScannerAccess {
+    /// As Scanner::run, with the handle of a compactKernel that was compiled elsewhere.
+    template <class Flag>
+    static void run(const filtering::Scanner& scanner, const Target& target, const Array<Flag>& flags,
+                    KernelHandle kernel) {
+        scanner.submit<void>(target, flags, kernel);
+    }
+};
 
 /// Restricts a call to the samples that are active when the call runs.
 inline detail::Only only(const filtering::Scanner& scanner) {

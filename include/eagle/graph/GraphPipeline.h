@@ -18,10 +18,6 @@ public:
     explicit GraphPipeline(const Device& device)
         : recording_(std::make_shared<detail::Recording>(device, makeExecutor<>)) {}
 
-    // No move operations: a handle that has been moved from is still a handle.
-    GraphPipeline(const GraphPipeline&) = default;
-    GraphPipeline& operator=(const GraphPipeline&) = default;
-
     const Device& device() const { return recording_->device(); }
 
     operator Target() const { return named(""); }
@@ -86,7 +82,7 @@ private:
 #endif
     }
 
-    std::shared_ptr<detail::Recording> recording_;
+    detail::Shared<detail::Recording> recording_;
 };
 
 template <class = void> std::ostream& operator<<(std::ostream& out, const GraphPipeline& pipeline) {

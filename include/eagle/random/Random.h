@@ -24,37 +24,35 @@ public:
     /// The samples have the indices from `firstSample` on, which lets an ensemble be run in parts.
     Random(const Device& device, std::size_t size, std::uint64_t seed, std::uint64_t stream = 0,
            std::uint64_t firstSample = 0)
-        : column_{detail::Buffer::allocate("Random", device, size, 2 * sizeof(std::uint64_t), true),
-                  Scalar<detail::RandomSeed>(device, seedFor("Random", size, {{seed, stream}, firstSample})),
-                  std::make_shared<Place>(Place{{seed, stream}, firstSample})} {}
+        : column_(std::make_shared<const Column>(
+              Column{detail::Buffer::allocate("Random", device, size, 2 * sizeof(std::uint64_t), true),
+                     Scalar<detail::RandomSeed>(device, seedFor("Random", size, {{seed, stream}, firstSample})),
+                     std::make_shared<Place>(Place{{seed, stream}, firstSample})})) {}
 
-    // No move operations: a handle that has been moved from is still a handle.
-    Random(const Random&) = default;
-    Random& operator=(const Random&) = default;
-
-    std::size_t size() const { return column_.counters.length; }
-    const Device& device() const { return column_.counters.device; }
+    std::size_t size() const { return column_->counters.length; }
+    const Device& device() const { return column_->counters.device; }
 
     /// Starts every sample afresh, in order with the device's other work, also for calls that are already recorded.
     /// What is left out stays as it was last given.
     void reseed(std::uint64_t seed, std::optional<std::uint64_t> stream = std::nullopt,
                 std::optional<std::uint64_t> firstSample = std::nullopt) const {
         constexpr const char* operation = "Random::reseed";
-        const Place place{{seed, stream.value_or(column_.place->seed.stream)},
-                          firstSample.value_or(column_.place->firstSample)};
-        column_.counters.announceWrite(operation);
-        column_.seed.upload(seedFor(operation, size(), place));
-        detail::setToZero(operation, device(), "the Random", column_.counters);
-        *column_.place = place;
+        const Place place{{seed, stream.value_or(column_->place->seed.stream)},
+                          firstSample.value_or(column_->place->firstSample)};
+        column_->counters.announceWrite(operation);
+        column_->seed.upload(seedFor(operation, size(), place));
+        detail::setToZero(operation, device(), "the Random", column_->counters);
+        *column_->place = place;
     }
 
     /// The same streams as a column whose variates are of type T. A plain Random column gives doubles.
     template <class T> detail::RandomColumn<T> as() const {
         static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "variates are float or double");
-        return {column_.counters, column_.seed, column_.place};
+        return {column_->counters, column_->seed, column_->place};
     }
 
 private:
+    using Column = detail::RandomColumn<double>;
     using Place = detail::RandomPlace;
 
     static detail::RandomSeed seedFor(const char* operation, std::size_t size, Place place) {
@@ -67,7 +65,7 @@ private:
         return {detail::PhiloxKey::from(place.seed.value + place.seed.stream * streamSpacing), place.firstSample};
     }
 
-    detail::RandomColumn<double> column_;
+    detail::Shared<const Column> column_;
 };
 
 }  // namespace eagle

@@ -1,7 +1,7 @@
 // The operators of reductions and scans. Each says what it gives for no samples.
 #pragma once
 
-#include <eagle/reduction/Located.h>
+#include <eagle/core/Config.h>
 
 namespace eagle {
 
@@ -13,6 +13,15 @@ struct Min {};
 
 /// NaN if any sample is. No samples give minus infinity, or an integer's lowest value.
 struct Max {};
+
+/// A value, and the sample that has it.
+template <class T> struct Located {
+    /// The index when there were no samples.
+    static constexpr stl::uint64_t none = ~stl::uint64_t{0};
+
+    T value;
+    stl::uint64_t index;
+};
 
 /// Min, and the lowest index that has it, as a Located. No samples give the index Located::none.
 struct ArgMin {};

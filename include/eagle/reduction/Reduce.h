@@ -31,13 +31,8 @@ public:
     Reduction(const Device& device, std::size_t capacity, const Operator& op = {})
         : op_(op),
           capacity_(capacity),
-          scratch_(
-              detail::tree::Levels<detail::tree::ReducerFor<Operator, T>>::allocate("Reduction", device, capacity)),
+          scratch_(std::make_shared<const detail::Buffer>(Levels::allocate("Reduction", device, capacity))),
           result_(device) {}
-
-    // No move operations: a handle that has been moved from is still a handle.
-    Reduction(const Reduction&) = default;
-    Reduction& operator=(const Reduction&) = default;
 
     /// Returns result().
     template <class File = detail::ThisFile> Scalar<Result> run(const Target& target, const Array<T>& column) const {
@@ -49,10 +44,11 @@ public:
         return submit<File>(detail::Binder(name, target, only), column);
     }
 
-    /// That of the latest run.
+    /// The Scalar that every run writes.
     const Scalar<Result>& result() const { return result_; }
 
 private:
+    using Levels = detail::tree::Levels<detail::tree::ReducerFor<Operator, T>>;
     static constexpr const char* name = "Reduction::run";
 
     template <class File> Scalar<Result> submit(detail::Binder binder, const Array<T>& column) const {
@@ -61,13 +57,13 @@ private:
                          " samples, but the Reduction was made for ", capacity_);
         }
         binder.own("the Reduction", detail::Handles::buffer(result_), true);
-        detail::tree::reduceInto(binder, op_, column, scratch_, result_.data());
+        detail::tree::reduceInto(binder, op_, column, *scratch_, result_.data());
         return result_;
     }
 
     Operator op_;
     std::size_t capacity_;
-    detail::Buffer scratch_;
+    detail::Shared<const detail::Buffer> scratch_;
     Scalar<Result> result_;
 };
 

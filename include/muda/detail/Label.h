@@ -15,7 +15,7 @@ struct Label {
     std::string name;
     std::string place;
 
-    /// For errors: ParallelFor::apply "push" at main.cu:12.
+    /// What errors call the launch, as in: ParallelFor::apply "push" at main.cu:12.
     std::string on(std::string_view operation) const {
         std::string described(operation);
         if (!name.empty()) described += " \"" + name + '"';
@@ -38,7 +38,7 @@ inline std::string after_last_launch(std::string_view operation) {
 }
 
 /// Uses up the label, and shows a named launch as an NVTX range for as long as it lives.
-class LabelledLaunch {
+class LabelledLaunch : eagle::detail::Pinned {
 public:
     explicit LabelledLaunch(std::string_view call)
         : operation_(use_label().on(call)), named_(!last_label.name.empty()) {
@@ -48,9 +48,6 @@ public:
     ~LabelledLaunch() {
         if (named_) nvtxRangePop();
     }
-
-    LabelledLaunch(const LabelledLaunch&) = delete;
-    LabelledLaunch& operator=(const LabelledLaunch&) = delete;
 
     const std::string& operation() const { return operation_; }
 

@@ -23,15 +23,13 @@ struct Use {
     bool indirect = false;  // by a graph that the node's kernels launch
 };
 
-struct NodeScope {
+struct NodeScope : eagle::detail::Pinned {
     static inline thread_local NodeScope* current = nullptr;
 
     NodeScope(std::string_view called, const ComputeGraphVarManager& vars, bool recorded)
         : operation(called), manager(&vars), is_recorded(recorded), outer_(std::exchange(current, this)) {}
 
     ~NodeScope() { current = outer_; }
-    NodeScope(const NodeScope&) = delete;
-    NodeScope& operator=(const NodeScope&) = delete;
 
     void add(const Use& use) {
         for (Use& known : uses) {

@@ -22,7 +22,7 @@ from .._objects import Scalar
 from .._place import Place
 from .bytecode import named_by
 from .errors import refuse
-from .purity import is_foreign, is_inert, is_pure_module, package_of
+from .purity import is_inert, is_known_library, is_pure_module, package_of
 
 Found = tuple[Any, Place | None]  # a value, and where the code names it
 
@@ -89,7 +89,7 @@ class Captures:
     def _owns(self, module: str | None) -> bool:
         """Whether it is the user's: not installed, or in one package with a traced function."""
         installed = "-packages" in (getattr(sys.modules.get(module or ""), "__file__", None) or "")
-        return not is_foreign(module) and (not installed or package_of(module) in self._packages)
+        return not is_known_library(module) and (not installed or package_of(module) in self._packages)
 
     def _watch(self, read: Callable[..., Any], *arguments: Any) -> Any:
         value = read(*arguments)
@@ -230,7 +230,7 @@ class Captures:
                 return None
             if kind is ModuleType and is_pure_module(value.__name__) and callable(getattr(value, name, None)):
                 value = getattr(value, name)
-            elif kind is ModuleType and (name in vars(value) or is_foreign(value.__name__)):
+            elif kind is ModuleType and (name in vars(value) or is_known_library(value.__name__)):
                 value = self._watch(getattr, value, name, _MISSING)
             elif kind is types.SimpleNamespace or self._owns(kind.__module__) or issubclass(kind, type):
                 declared = _declared(kind, name)

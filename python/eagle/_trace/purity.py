@@ -30,7 +30,7 @@ def package_of(module: object) -> str:
     return module.partition(".")[0] if isinstance(module, str) else ""
 
 
-def is_foreign(module: str | None) -> bool:
+def is_known_library(module: str | None) -> bool:
     return is_library(package_of(module)) or package_of(module) in sys.stdlib_module_names
 
 
@@ -45,7 +45,7 @@ def is_inert(value: Any) -> bool:
         return True
     if issubclass(kind, np.generic):
         return kind.__module__ == "numpy" and kind is not np.void
-    if not callable(value) or not is_foreign(kind.__module__):
+    if not callable(value) or not is_known_library(kind.__module__):
         return False
     name = getattr(value, "__name__", "")
     homes = ("numpy", "scipy.special") if kind is np.ufunc else _PURE_MODULES & {getattr(value, "__module__", "")}

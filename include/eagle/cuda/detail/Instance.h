@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <eagle/cuda/CapturedGraph.h>
-#include <eagle/cuda/detail/CaptureFault.h>
 #include <eagle/cuda/detail/HostCall.h>
 #include <eagle/cuda/detail/Leaves.h>
 #include <eagle/cuda/detail/Lifetime.h>
@@ -24,16 +22,13 @@ template <class = void> class Instance : eagle::detail::Pinned {
 public:
     /// Works on a clone of the graph, so the original may change or go.
     Instance(cudaGraph_t original, bool forDevice, std::string_view operation) {
-        cudaGraph_t clone = nullptr;
-        check(cudaGraphClone(&clone, original), operation);
-        graph_ = CapturedGraph(clone);
-        if (auto calls = adoptHostCalls(clone)) {
+        check(cudaGraphClone(graph_.out(), original), operation);
+        if (auto calls = adoptHostCalls(graph_.get())) {
             calls_ = calls.get();
             kept_ = std::make_unique<Kept>(Kept{std::move(calls)});
         }
-        cudaGraphExec_t exec = nullptr;
-        check(cudaGraphInstantiate(&exec, clone, forDevice ? cudaGraphInstantiateFlagDeviceLaunch : 0), operation);
-        exec_.reset(exec);
+        const unsigned long long flags = forDevice ? cudaGraphInstantiateFlagDeviceLaunch : 0;
+        check(cudaGraphInstantiate(exec_.out(), graph_.get(), flags), operation);
         if (forDevice) uploads_.emplace();
         publish();
     }
@@ -50,10 +45,10 @@ public:
     bool isForDevice() const { return uploads_.has_value(); }
     const Lifetime& lifetime() const { return lifetime_; }
 
-    /// For patching, and for launches from the device.
+    /// The handle to patch, or to launch from the device.
     cudaGraphExec_t exec() const { return exec_.get(); }
 
-    /// For a caller who may launch it unseen.
+    /// The handle for a caller who may launch it unseen.
     cudaGraphExec_t lend() {
         lent_ = true;
         return exec();
@@ -62,7 +57,7 @@ public:
     /// This instance's copy of a node of the original graph.
     cudaGraphNode_t find(cudaGraphNode_t original) const {
         cudaGraphNode_t node = nullptr;
-        check(cudaGraphNodeFindInClone(&node, original, graph_.cuda()), "reading a graph");
+        check(cudaGraphNodeFindInClone(&node, original, graph_.get()), "reading a graph");
         return node;
     }
 
@@ -141,9 +136,8 @@ private:
         const RelaxedCapture relaxed;
         Kept* const handedOver = kept_.release();
         const auto letGo = [](cudaStream_t, cudaError_t, void* kept) { ClosureCollector::retireAndWake(kept); };
-        cudaStream_t stream = nullptr;
-        cudaError_t status = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-        calls_->stream.reset(stream);
+        cudaError_t status = cudaStreamCreateWithFlags(calls_->stream.out(), cudaStreamNonBlocking);
+        cudaStream_t stream = calls_->stream.get();
         if (status == cudaSuccess) status = orderBehindLaunches(stream);
         if (status == cudaSuccess) status = cudaStreamAddCallback(stream, letGo, handedOver, 0);
         ignore(status);
@@ -155,7 +149,7 @@ private:
     std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(nullptr, true);
     std::unique_ptr<Kept> kept_;  // owns the calls, in the form that `retire` takes
     Calls* calls_ = nullptr;
-    CapturedGraph graph_;
+    Owned<cudaGraph_t, cudaGraphDestroy> graph_;
     Owned<cudaGraphExec_t, cudaGraphExecDestroy> exec_;
     std::optional<Stream> uploads_;
     std::atomic<std::uint64_t> launches_ = 0;

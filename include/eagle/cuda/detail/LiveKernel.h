@@ -2,7 +2,7 @@
 #pragma once
 
 #include <eagle/cuda/ComputeBlocks.h>
-#include <eagle/cuda/detail/Kernel.h>
+#include <eagle/cuda/detail/KernelNode.h>
 #include <eagle/cuda/detail/Resizer.h>
 
 #include <cstring>
@@ -111,7 +111,7 @@ private:
     }
 
     cudaGraphExec_t exec_;
-    Kernel<> kernel_;
+    KernelNode<> kernel_;
     RecordedShape recorded_;
     Resizer resizer_;
     std::optional<std::size_t> countIndex_;

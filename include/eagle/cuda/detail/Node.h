@@ -2,7 +2,7 @@
 #pragma once
 
 #include <eagle/cuda/Sizing.h>
-#include <eagle/cuda/detail/Kernel.h>
+#include <eagle/cuda/detail/KernelNode.h>
 #include <eagle/cuda/detail/Leaves.h>
 
 #include <optional>
@@ -24,12 +24,12 @@ struct Node {
         std::string list = leaves.empty() ? "empty" : "";
         for (std::size_t k = 0; k < std::min(leaves.size(), most); ++k) {
             if (k > 0) list += separator;
-            list += leaves[k].type == cudaGraphNodeTypeKernel ? Kernel(leaves[k].node).name() : leaves[k].kind();
+            list += leaves[k].type == cudaGraphNodeTypeKernel ? KernelNode(leaves[k].node).name() : leaves[k].kind();
         }
         return leaves.size() > most ? text(list, separator, "and ", leaves.size() - most, " more") : list;
     }
 
-    /// For errors: node 2 "sort" (histogram, scatter).
+    /// What errors call it, as in: node 2 "sort" (histogram, scatter).
     template <class = void> std::string label() const {
         return text("node ", index, name.empty() ? "" : " \"" + name + '"', " (", contents(", ", 4), ')');
     }
@@ -40,7 +40,7 @@ template <class = void>
 void checkSizing(const Sizing& sizing, const std::vector<Leaf>& leaves, std::string_view operation) {
     bool counted = false;
     for (const Leaf& leaf : leaves) {
-        if (leaf.type == cudaGraphNodeTypeKernel && Kernel(leaf.node).count(sizing, operation)) counted = true;
+        if (leaf.type == cudaGraphNodeTypeKernel && KernelNode(leaf.node).count(sizing, operation)) counted = true;
     }
     if (Resizer::countIndexOf(sizing) && !counted) {
         fail(operation, "a count argument is named, but the node has no kernel");

@@ -30,6 +30,9 @@ public:
     explicit operator bool() const noexcept { return handle_ != nullptr; }
     bool operator==(std::nullptr_t) const noexcept { return handle_ == nullptr; }
 
+    /// Where a call of CUDA is to put the handle of an owner that has none.
+    Handle* out() noexcept { return &handle_; }
+
     Handle release() noexcept { return std::exchange(handle_, nullptr); }
 
     void reset(Handle next = nullptr) noexcept {

@@ -10,6 +10,9 @@
 
 namespace eagle::cuda::detail {
 
+/// Set by a call of the library that broke this thread's capture.
+inline thread_local const char* knownCaptureFault = nullptr;
+
 /// Borrows a raw handle or a Stream. Stream 0 is the calling thread's own default stream, whatever the compiler flags.
 class StreamRef {
 public:

@@ -10,11 +10,7 @@ namespace eagle::cuda {
 class Event {
 public:
     /// Takes the flags of cudaEventCreateWithFlags.
-    explicit Event(unsigned flags) {
-        cudaEvent_t event = nullptr;
-        detail::check(cudaEventCreateWithFlags(&event, flags), "Event");
-        event_.reset(event);
-    }
+    explicit Event(unsigned flags) { detail::check(cudaEventCreateWithFlags(event_.out(), flags), "Event"); }
 
     Event() : Event(cudaEventDefault) {}
 

@@ -13,11 +13,7 @@ namespace eagle::cuda {
 class Stream {
 public:
     /// A new stream on the current GPU. It never waits for a default stream, so other threads cannot break its capture.
-    Stream() {
-        cudaStream_t stream = nullptr;
-        detail::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "Stream");
-        stream_.reset(stream);
-    }
+    Stream() { detail::check(cudaStreamCreateWithFlags(stream_.out(), cudaStreamNonBlocking), "Stream"); }
 
     /// Stream 0: the default stream of whichever thread uses it.
     explicit Stream(std::nullptr_t) : stream_(cudaStreamPerThread) {}

@@ -18,13 +18,13 @@ struct SeenByHost {
     static bool marks(const std::shared_ptr<void>& memory) { return std::get_deleter<SeenByHost>(memory) != nullptr; }
 };
 
-/// Each `operation` argument names the caller, for errors.
+/// Each `operation` argument names the caller, for errors. The defaults suit a device that queues no work.
 class Backend : Pinned, public std::enable_shared_from_this<Backend> {
 public:
     virtual ~Backend() = default;
 
     /// Null on a CPU, and only there.
-    virtual CUstream_st* stream() const = 0;
+    virtual CUstream_st* stream() const { return nullptr; }
     virtual std::string description() const = 0;
 
     /// The CPU's threads as they were asked for: 0 stands for OpenMP's count.
@@ -64,9 +64,9 @@ public:
     virtual void run(const Operation& operation) = 0;
 
     /// Keeps host memory, which must not hold a Device, until the work queued so far has been waited for.
-    virtual void holdUntilWait(const std::shared_ptr<const void>& memory) = 0;
+    virtual void holdUntilWait(const std::shared_ptr<const void>& /*memory*/) {}
 
-    virtual void synchronize(const char* operation) = 0;
+    virtual void synchronize(const char* /*operation*/) {}
 };
 
 }  // namespace eagle::detail

@@ -5,10 +5,29 @@
 #include <eagle/data/Scalar.h>
 #include <eagle/data/Table.h>
 #include <eagle/data/Target.h>
-#include <eagle/data/detail/ColumnError.h>
 #include <eagle/data/detail/RunningChunk.h>
 
 namespace eagle::detail {
+
+/// What is wrong with a column, as data, so that the Python package can say it in its own words and add its advice.
+struct Mismatch {
+    const char* rule;  // "length", "overlap", "type", "components", "read-only" or "not one value"
+    std::string column;
+    std::string found{};
+    std::string expected{};
+    std::string other{};  // the column that it disagrees with
+};
+
+/// The exception for a column that a call refuses, before anything has run.
+class ColumnError : public Error {
+public:
+    using Error::Error;
+
+    [[gnu::cold]] ColumnError(std::string_view operation, std::string_view cause, Mismatch facts)
+        : Error(operation, cause), mismatch(std::make_shared<Mismatch>(std::move(facts))) {}
+
+    std::shared_ptr<const Mismatch> mismatch;  // null if the text says all
+};
 
 /// What only(scanner) gives: ascending 32-bit indices, with room for one of each sample, and how many there are.
 struct Only {
@@ -31,7 +50,7 @@ public:
         constexpr std::size_t usualColumns = 8;
         operation.accesses.reserve(usualColumns);
         operation.keptAlive.reserve(usualColumns);
-        owned_.reserve(usualColumns);
+        declared_.reserve(usualColumns);
         if (!only) return;
         own("the scanner", only->indices, false);
         own("the scanner", only->count, false);
@@ -50,7 +69,7 @@ public:
     std::uint64_t firstSample() const { return destination_.firstSample; }
     std::size_t length() const { return length_.value_or(0); }
 
-    /// firstSample(), for work that is to keep it.
+    /// Returns firstSample(), and notes that the work depends on it.
     std::uint64_t bindFirstIndex() { return operation.firstIndex.emplace(firstSample()); }
 
     /// Errors will call the next column this, and it takes no number.
@@ -65,7 +84,7 @@ public:
     /// The next column has an element for each sample, `stride` bytes after the last sample's.
     void perSample(const Buffer& buffer, bool writes, std::size_t stride) {
         use(buffer, writes, stride);
-        matchLength(owned_.back().owner, buffer.length);
+        matchLength(declared_.back().owner, buffer.length);
     }
 
     /// The next column touches this buffer.
@@ -80,7 +99,7 @@ public:
                                                    ", while the call runs on ", device().description()));
         }
         const Access access{buffer.memory.get(), buffer.bytes, writes};
-        for (const auto& [other, earlier] : owned_) {
+        for (const auto& [other, earlier] : declared_) {
             if (!conflict(access, earlier)) continue;
             const std::string& written = writes ? owner : other;
             throw ColumnError(operation.name,
@@ -91,7 +110,7 @@ public:
         operation.touch(buffer.memory, buffer.bytes, writes, stride);
         if (buffer.onHost) operation.sharedWithHost.push_back(buffer.memory);
         if (buffer.awaitsScanner()) operation.unrunScanners.push_back(buffer.scanned);
-        owned_.push_back({std::move(owner), access});
+        declared_.push_back({std::move(owner), access});
     }
 
     /// The first length that it is told is the number of samples, and every later one must agree.
@@ -150,7 +169,7 @@ public:
         for (const void* word : words) operation.barrier |= word != nullptr && backendOf(device()).reaches(word);
     }
 
-    /// The same for a value that is not known yet.
+    /// As scanForAddresses, for a value that is not known yet.
     template <class T> void scanForAddressesIn() {
         using Part = aether::detail::Component<T>;
         operation.barrier |= !aether::detail::Operand<Part> && alignof(Part) >= alignof(void*);
@@ -183,7 +202,7 @@ private:
         if (operation.runsScanner) *operation.runsScanner = true;
     }
 
-    struct Owned {
+    struct Declared {
         std::string owner;
         Access access;
     };
@@ -191,7 +210,7 @@ private:
     Destination destination_;
     int column_ = 0;
     std::string nextName_;
-    std::vector<Owned> owned_;
+    std::vector<Declared> declared_;
     std::optional<std::size_t> length_;
     std::string lengthOwner_;
 };

@@ -77,9 +77,17 @@ private:
     }
 };
 
+/// What a handle refers to. It has no move operations, so a handle that has been moved from is still a handle.
+template <class T> struct Shared : std::shared_ptr<T> {
+    Shared(std::shared_ptr<T> pointer = nullptr) : std::shared_ptr<T>(std::move(pointer)) {}
+    Shared(const Shared&) = default;
+    Shared& operator=(const Shared&) = default;
+};
+
 /// The way between a handle and what is inside it, for the library's own use.
 struct Handles {
     template <class Handle> static const Buffer& buffer(const Handle& handle) { return *handle.buffer_; }
+    template <class Handle> static const auto& column(const Handle& handle) { return *handle.column_; }
     template <class Handle, class Inside> static Handle wrap(Inside inside) { return Handle(std::move(inside)); }
 };
 

@@ -15,7 +15,6 @@ class CpuBackend final : public Backend {
 public:
     explicit CpuBackend(int threads) : threads_(threads) {}
 
-    CUstream_st* stream() const override { return nullptr; }
     int threads() const override { return threads_; }
 
     [[gnu::noinline]] std::string description() const override {
@@ -60,7 +59,7 @@ public:
         return {std::shared_ptr<void>(), pages};
     }
 
-    // One for each call, since several threads may be calling.
+    // Each call gets a slot of its own, since several threads may be calling.
     std::shared_ptr<const FaultSlot> faultSlot(bool /*recorded*/) override {
         struct Storage {
             int taken = 0;
@@ -86,10 +85,6 @@ public:
         operation.onCpu(team, operation.samples);
         if (operation.faults && *operation.faults->taken != 0) throw FaultError(*operation.faults->record);
     }
-
-    void holdUntilWait(const std::shared_ptr<const void>& /*memory*/) override {}
-
-    void synchronize(const char* /*operation*/) override {}
 
 private:
     int threads_;

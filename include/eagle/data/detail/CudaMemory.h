@@ -25,9 +25,7 @@ public:
         properties.allocType = cudaMemAllocationTypePinned;
         properties.location.type = cudaMemLocationTypeDevice;
         properties.location.id = gpu;
-        cudaMemPool_t pool = nullptr;
-        cuda::detail::check(cudaMemPoolCreate(&pool, &properties), operation);
-        pool_.reset(pool);
+        cuda::detail::check(cudaMemPoolCreate(pool_.out(), &properties), operation);
         setReserve();
     }
 
@@ -90,7 +88,8 @@ public:
 private:
     // Freed memory that the pool keeps, so that a run's results need not be mapped anew each time.
     static constexpr std::size_t reserve = std::size_t{256} << 20;
-    static constexpr std::size_t notable = std::size_t{1} << 20;
+    static constexpr std::size_t largeBlock = std::size_t{1}
+                                              << 20;  // a smaller one leaves the pool's threshold as it is
 
     // The last few small blocks that were freed serve again with no call to CUDA, which on an H100 spares a run 3 µs.
     // Work that still uses one is on the same stream, and so ahead of the new owner's. A capture has no such order.
@@ -146,7 +145,7 @@ private:
         }
         cuda::detail::check(status, operation);
         inUse_ += bytes;
-        if (bytes >= notable) setReserve();
+        if (bytes >= largeBlock) setReserve();
         return memory;
     }
 
@@ -155,7 +154,7 @@ private:
         if (!pool_) cuda::detail::ignore(cudaStreamSynchronize(side_.cuda()));
         cuda::detail::ignore(pool_ ? cudaFreeAsync(block.memory, side_.cuda()) : cudaFree(block.memory));
         inUse_ -= block.bytes;
-        if (block.bytes >= notable) setReserve();
+        if (block.bytes >= largeBlock) setReserve();
     }
 
     void setReserve() noexcept {

@@ -5,7 +5,7 @@
 
 namespace eagle::detail {
 
-/// In host memory. `operation` is null until a fault is raised.
+/// The record of a fault, in host memory. `operation` is null until a fault is raised.
 struct Fault {
     enum class Kind : unsigned char {
         TableIndex,

@@ -28,7 +28,7 @@ public:
             for (const FaultSlot& slot : grow()) entries_.push_back(std::make_shared<Entry>(slot));
         }
         Entry& entry = *entries_[k];
-        forgetWritesOf(entry);
+        std::erase_if(written_, [&](const auto& each) { return each.second.by == &entry; });
         entry.recorded = recorded;
         entry.thread = thisThread();
         return entries_[k];
@@ -148,10 +148,6 @@ private:
     }
 
     static std::uintptr_t numberOf(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
-
-    void forgetWritesOf(const Entry& entry) {
-        std::erase_if(written_, [&](const auto& each) { return each.second.by == &entry; });
-    }
 
     std::mutex mutex_;
     std::vector<std::shared_ptr<Entry>> entries_;

@@ -16,7 +16,7 @@ public:
 
     ~RunningChunk() { current = nullptr; }
 
-    /// Those of each Random that the work has used.
+    /// The seed of each Random that the work has used.
     std::vector<Seed> seeds;
 
     /// Refuses work that would count this chunk's samples from 0. A direct call over another number of samples, such

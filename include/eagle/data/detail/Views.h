@@ -86,7 +86,7 @@ struct IndexView : View<stl::uint64_t, false> {
 
     template <int W> EAGLE_INLINE Packed<stl::uint64_t, W> load(PacketIndex<W> packet) const {
         using aether::detail::fromLanes;
-        packet = aether::detail::Shift::by(firstSample, packet);
+        packet = packet.shifted(firstSample);
         if (packet.full()) return packet.first() + fromLanes<stl::uint64_t, W>([](int lane) { return lane; });
         return fromLanes<stl::uint64_t, W>([&](int lane) { return packet.sample(lane); });
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <eagle/graph/detail/Executor.h>
-#include <eagle/graph/detail/ProfiledRange.h>
 #include <eagle/graph/detail/TiledNodes.h>
 
 #include <span>

@@ -1,12 +1,10 @@
 // Replays a pipeline as one CUDA graph, in which loops and branches are conditional nodes.
 #pragma once
 
-#include <eagle/cuda/CapturedGraph.h>
 #include <eagle/cuda/detail/FlatGraph.h>
 #include <eagle/cuda/detail/HostCall.h>
 #include <eagle/cuda/detail/Switching.h>
 #include <eagle/graph/detail/Executor.h>
-#include <eagle/graph/detail/ProfiledRange.h>
 
 #include <set>
 
@@ -20,11 +18,9 @@ public:
     GpuExecutor(const Device& device, const std::vector<Node>& nodes, const std::size_t* limit, bool switchable = true)
         : device_(device), limit_(limit), switchable_(switchable) {
         const GpuScope scope(backendOf(device).gpu());
-        cudaGraph_t graph = nullptr;
-        check(cudaGraphCreate(&graph, 0), launchName);
-        graph_ = cuda::CapturedGraph(graph);
+        check(cudaGraphCreate(graph_.out(), 0), launchName);
         const cuda::Stream capturing;  // not the device's, on which other threads may be working
-        addAll({graph, capturing.cuda(), {}}, nodes);
+        addAll({graph_.get(), capturing.cuda(), {}}, nodes);
         instantiate();
         if (switchable) applySwitches();
         if (slowedBySwitches_) allOn_ = std::make_unique<GpuExecutor>(device, nodes, limit, false);
@@ -49,7 +45,7 @@ public:
         });
     }
 
-    /// Launches may still be running.
+    /// Launches may still be running, so the back end takes over the host memory that they use.
     ~GpuExecutor() override {
         closing_.emplace(backendOf(device_).gpu());
         for (const auto& memory : sharedWithHost_) backendOf(device_).holdUntilWait(memory);
@@ -65,12 +61,12 @@ public:
     void applySwitches() override {
         const GpuScope scope(backendOf(device_).gpu());
         anyOff_ = false;
-        for (Part& part : parts_) {
-            const bool enabled = part.node->enabled();
+        for (Switched& work : switched_) {
+            const bool enabled = work.node->enabled();
             anyOff_ = anyOff_ || !enabled;
-            if (enabled == part.enabled) continue;
-            cuda::detail::switchLeaves(exec_.get(), part.leaves, enabled, part.node->operation.name);
-            part.enabled = enabled;
+            if (enabled == work.enabled) continue;
+            cuda::detail::switchLeaves(exec_.get(), work.leaves, enabled, work.node->operation.name);
+            work.enabled = enabled;
         }
     }
 
@@ -87,7 +83,7 @@ private:
     };
 
     /// The work in the graph that a node's switch acts on.
-    struct Part {
+    struct Switched {
         const Node* node;
         std::vector<cuda::detail::Leaf> leaves;
         bool enabled = true;
@@ -134,7 +130,7 @@ private:
         } else {
             return addConditionals(place, node);
         }
-        notePart(node, place, tails);
+        noteSwitched(node, place, tails);
         return tails;
     }
 
@@ -150,7 +146,7 @@ private:
         };
 
         GraphNodes tails = decide(place, node.enter);
-        notePart(node, place, tails);
+        noteSwitched(node, place, tails);
         for (int side = 0; side < (conditions.hasNo ? 2 : 1); ++side) {
             const auto conditional =
                 cuda::detail::addConditional(place.graph, tails, side == 0 ? conditions.ifYes : conditions.ifNo,
@@ -197,23 +193,21 @@ private:
         return added;
     }
 
-    void notePart(const Node& node, const Place& place, const GraphNodes& tails) {
-        parts_.push_back({&node, cuda::detail::leavesOf(cuda::detail::nodesBetween(place.after, tails))});
-        const auto& leaves = parts_.back().leaves;
+    void noteSwitched(const Node& node, const Place& place, const GraphNodes& tails) {
+        switched_.push_back({&node, cuda::detail::leavesOf(cuda::detail::nodesBetween(place.after, tails))});
+        const auto& leaves = switched_.back().leaves;
         const bool oneTail = node.kind == Node::Kind::Work && tails.size() == 1 && !leaves.empty();
         if (oneTail && leaves.front().type == cudaGraphNodeTypeKernel) endingInKernels_.insert(&node);
     }
 
     void instantiate() {
         cudaGraphInstantiateParams outcome{};
-        cudaGraphExec_t exec = nullptr;
-        const cudaError_t status = cudaGraphInstantiateWithParams(&exec, graph_.cuda(), &outcome);
-        exec_.reset(exec);
+        const cudaError_t status = cudaGraphInstantiateWithParams(exec_.out(), graph_.get(), &outcome);
         if (status == cudaSuccess) return;
-        const auto culprit = std::ranges::find_if(parts_, [&](const Part& part) {
-            return std::ranges::count(part.leaves, outcome.errNode_out, &cuda::detail::Leaf::node) > 0;
+        const auto culprit = std::ranges::find_if(switched_, [&](const Switched& work) {
+            return std::ranges::count(work.leaves, outcome.errNode_out, &cuda::detail::Leaf::node) > 0;
         });
-        check(status, culprit == parts_.end() ? launchName : culprit->node->operation.name);
+        check(status, culprit == switched_.end() ? launchName : culprit->node->operation.name);
     }
 
     std::optional<GpuScope> closing_;  // first, so that the other members are destroyed within it
@@ -223,9 +217,9 @@ private:
     bool slowedBySwitches_ = false;
     bool anyOff_ = false;
     std::unique_ptr<GpuExecutor> allOn_;  // a faster twin, for the replays in which no node is off
-    cuda::CapturedGraph graph_;
+    cuda::detail::Owned<cudaGraph_t, cudaGraphDestroy> graph_;
     cuda::detail::Owned<cudaGraphExec_t, cudaGraphExecDestroy> exec_;
-    std::vector<Part> parts_;
+    std::vector<Switched> switched_;
     std::set<const Node*> endingInKernels_;
     std::vector<std::shared_ptr<const void>> sharedWithHost_;
     std::vector<const Operation*> mayFault_;

@@ -5,7 +5,6 @@
 #include <eagle/data/Target.h>
 #include <eagle/data/detail/RunningChunk.h>
 #include <eagle/graph/detail/Executor.h>
-#include <eagle/graph/detail/ProfiledRange.h>
 #include <eagle/graph/detail/ReplayCheck.h>
 #include <eagle/graph/detail/ScannerOrder.h>
 
@@ -22,7 +21,7 @@ public:
     Recording(const Device& device, MakeExecutor makeExecutor)
         : limit_(device, size_), makeExecutor_(makeExecutor), add_(&Recording::add<>) {}
 
-    /// Null for a Device.
+    /// The target's recording; null for a Device.
     static Recording* of(const Target& target) { return static_cast<Recording*>(destinationOf(target).recorder.get()); }
 
     const Device& device() const { return limit_.device(); }
@@ -60,7 +59,7 @@ public:
         inner.replayCheck_.reset();
     }
 
-    /// For a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
+    /// Checks a launch on a later part of an ensemble. A replay has the indices with which it was recorded.
     template <class = void> void requireIndicesFrom(std::uint64_t first) const {
         eachNode(nodes_, [&](const Node& node) {
             for (const auto& place : node.operation.randoms) {

@@ -117,7 +117,7 @@ private:
         return std::any_of(others.begin(), others.end(), [&](const Access& other) { return conflict(access, other); });
     }
 
-    /// For an eager call outside any loop or branch.
+    /// Remembers an eager call outside any loop or branch.
     void note(const EagerCall& call) {
         for (const Access& access : call.accesses) {
             if (!conflicts(access, recorded_)) continue;
@@ -130,7 +130,7 @@ private:
         }
     }
 
-    /// For an eager call inside one.
+    /// Refuses an eager call inside a loop or a branch, unless a replay would not miss it.
     void admit(const EagerCall& call) {
         bool refused = call.barrier;
         for (const Access& access : call.accesses) {

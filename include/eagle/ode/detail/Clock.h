@@ -44,7 +44,7 @@ template <class Time, class Dates> struct Clock {
         }
     }
 
-    /// For a system that can stop.
+    /// The time since the start, which only a system that can stop may ask for.
     EAGLE_INLINE Time elapsed(const Time& t) const {
         if constexpr (hasOrigin<Time>) {
             return aether::abs(t);
@@ -68,8 +68,8 @@ template <class Real> struct Spans {
     TimeSource to;
     bool stops;  // whether the system can end a sample before `to`
 
-    /// As a Clock has them. A float's origin is the start, unless the sample is sure to come from close by to the date
-    /// 0, around which floats are at their finest.
+    /// The dates as a Clock has them. A float's origin is the start, unless the sample is sure to come from close by to
+    /// the date 0, around which floats are at their finest.
     EAGLE_INLINE Vec<double, 2> dates(stl::size_t sample) const {
         constexpr double closeBy = 0x1p15;  // less than any date of a calendar
         const double start = from.at(sample);

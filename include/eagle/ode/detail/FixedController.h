@@ -16,7 +16,7 @@ template <class Real> struct FixedController {
         return {t, Time(1)};
     }
 
-    /// As with the default tolerances.
+    /// The jump that an AdaptiveController with the default tolerances would neglect.
     template <class Time> EAGLE_INLINE Time negligibleJump(int /*component*/, const Time& slope) const {
         return 1e-12F + 1e-8F * slope;
     }

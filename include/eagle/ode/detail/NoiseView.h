@@ -39,7 +39,7 @@ template <class Real> struct NoiseView : eagle::detail::RandomView<Real> {
             return variates;
         }
 
-        /// Those of a side stream, whose counter is made of the sample's next random bits and of a time.
+        /// The normals of a side stream, whose counter is made of the sample's next random bits and of a time.
         template <class Variates, class Time, class Mask>
         EAGLE_INLINE Variates at(const Time& t, const Mask& mask) const {
             Counter side = eagle::detail::philox(counter, key);

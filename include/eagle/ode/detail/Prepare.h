@@ -11,7 +11,7 @@ namespace eagle::ode::detail {
 using eagle::detail::Binder;
 using eagle::detail::Buffer;
 
-/// For the error at the default step limit.
+/// The advice that ends the error at the default step limit, if there is any.
 inline const char* stepLimitAdvice(bool adaptive, bool stiff) {
     return adaptive && !stiff ? "If the system is stiff, use Rosenbrock43" : nullptr;
 }

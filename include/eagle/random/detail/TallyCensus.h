@@ -19,7 +19,7 @@ __extension__ using WideSum = __int128;
 /// so it counts only those that no other call has. The order of the calls and their division into parts do not matter.
 class TallyCensus {
 public:
-    /// Modulo 2^64, so that a fall is a large rise.
+    /// The calls are counted modulo 2^64, so that a fall is a large rise.
     struct Calls {
         std::uint64_t whole = 0;
         std::uint64_t only = 0;
@@ -59,7 +59,7 @@ public:
         changes_.clear();
     }
 
-    /// For each batch.
+    /// The number of samples in each batch.
     template <class = void> std::vector<std::uint64_t> counts(std::size_t batches) const {
         const std::lock_guard lock(mutex_);
         std::vector<std::uint64_t> counts(batches);

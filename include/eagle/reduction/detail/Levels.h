@@ -32,7 +32,7 @@ public:
                 k * tileHeight_};
     }
 
-    /// At least one, since even no samples have a result.
+    /// There is at least one tile, since even no samples have a result.
     std::size_t tilesIn(std::size_t width) const { return width == 0 ? 1 : ((width - 1) >> tileHeight_) + 1; }
 
 private:

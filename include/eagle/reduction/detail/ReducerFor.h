@@ -2,7 +2,6 @@
 #pragma once
 
 #include <aether/Vec.h>
-#include <eagle/reduction/Operators.h>
 #include <eagle/reduction/detail/Reducers.h>
 
 #include <limits>

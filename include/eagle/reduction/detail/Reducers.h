@@ -4,7 +4,7 @@
 
 #include <aether/detail/CallOwn.h>
 #include <aether/detail/Isa.h>
-#include <eagle/reduction/Located.h>
+#include <eagle/reduction/Operators.h>
 
 namespace eagle::detail::inline EAGLE_ABI::tree {
 

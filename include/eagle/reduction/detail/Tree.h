@@ -27,7 +27,7 @@ template <class Reducer> struct Leaves {
     ArrayView<typename Reducer::Value, false> column;
     Samples samples;
 
-    /// Those of a Vec's component, over the samples that a run covers.
+    /// The leaves of a Vec's component, over the samples that a run covers.
     EAGLE_INLINE Leaves of(int component, const Samples& covered) const {
         return {reducer, {{}, column.data + component * column.length, column.length}, covered};
     }

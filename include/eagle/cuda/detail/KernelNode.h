@@ -17,10 +17,10 @@ struct Argument {
     std::string type;  // empty if unknown
 };
 
-/// A view, valid while the node's graph lives.
-template <class = void> class Kernel {
+/// It only views the node, and is valid while the node's graph lives.
+template <class = void> class KernelNode {
 public:
-    explicit Kernel(cudaGraphNode_t node) : node_(node) {
+    explicit KernelNode(cudaGraphNode_t node) : node_(node) {
         check(Driver::get().getKernelNode(node, &launch_), reading);
         if (launch_.func == nullptr) check(Driver::get().getFunction(&launch_.func, launch_.kern), reading);
     }
