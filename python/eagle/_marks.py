@@ -8,7 +8,8 @@ from ._arrays import Array
 
 __all__ = ["local", "table"]
 
-copyreg.pickle(_core.Marked, lambda marked: (_core.Marked, (marked.role, marked.value)))
+# A pickle calls the function that has the role's name, and so names no private module.
+copyreg.pickle(_core.Marked, lambda marked: (globals()[marked.role], (marked.value,)))
 
 
 def table(array: Array) -> _core.Marked:
