@@ -2,7 +2,7 @@
 // condition. A pipeline calls it once, to record it, and decides on the device.
 #pragma once
 
-#include <eagle/data/detail/Binder.h>
+#include <eagle/data/Columns.h>
 #include <eagle/graph/LoopOutcome.h>
 #include <eagle/graph/detail/Decisions.h>
 #include <eagle/graph/detail/Recording.h>
