@@ -10,7 +10,7 @@ namespace eagle::ode {
 template <class Noise> struct EulerMaruyama {
     static constexpr const char* name = "EulerMaruyama";
 
-    EulerMaruyama(const Noise& term, const Random& streams) : noise(term), random(streams) {}
+    EulerMaruyama(const Noise& term, Random streams) : noise(term), random(std::move(streams)) {}
 
     Noise noise;
     Random random;
