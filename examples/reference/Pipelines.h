@@ -36,7 +36,7 @@ inline void run(const eagle::Device& device) {
 
     // begin: loop
     const eagle::GraphPipeline outer(device);
-    const eagle::Scalar<bool> goOn(device);
+    eagle::Scalar<bool> goOn(device);
     const eagle::LoopOutcome loop = eagle::doWhile(outer, {.maxSteps = 100}, [&] {
         eagle::repeat(outer, 2, [&] { pipeline.launch(outer); });
         eagle::once(outer, Below{}, goOn, eagle::in(total));

@@ -71,7 +71,7 @@ void reduceInto(Binder& binder, const Operator& op, const Array<T>& column, cons
 template <class Operator, class T> auto reduceOnce(Binder binder, const Operator& op, const Array<T>& column) {
     const auto scratch =
         Levels<ReducerFor<Operator, T>>::allocate(binder.operation.name, binder.device(), column.size());
-    const auto result = binder.newScalar<ResultOf<Operator, T>>();
+    auto result = binder.newScalar<ResultOf<Operator, T>>();
     reduceInto(binder, op, column, scratch, result.data());
     return result;
 }
