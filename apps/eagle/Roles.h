@@ -25,6 +25,9 @@ inline Feed feedOf(const Column& column) {
 inline bool isRead(const Column& c) { return feedOf(c) == Feed::Rows && plugin::detail::traitsOf(c.role).reads; }
 inline bool isWritten(const Column& c) { return feedOf(c) == Feed::Rows && plugin::detail::traitsOf(c.role).writes; }
 
+/// Whether a sample has state in the column that no table holds.
+inline bool isUnstored(const Column& c) { return feedOf(c) == Feed::Set && plugin::detail::traitsOf(c.role).writes; }
+
 inline std::vector<Column> columnsOf(const Description& description, Feed feed) {
     std::vector<Column> columns = description.columns;
     std::erase_if(columns, [&](const Column& column) { return feedOf(column) != feed; });

@@ -88,6 +88,12 @@ long double Rows::at(std::size_t variable, std::size_t row) const {
 
 detail::Blocks Rows::input() const {
     const bool goesOn = continued > 0;
+    for (const Column& column : setup.description.columns) {
+        if (!goesOn || !isUnstored(column)) continue;
+        detail::fail("the input", "its unfinished rows cannot go on, since no table holds their ", name(column.role),
+                     " column ", column.name,
+                     ". Run the first input again with more steps, or make that column a state");
+    }
     detail::Blocks blocks(InputBlock::firstVariable);
     for (std::size_t k = 0; k < layout.ownVariables; ++k)
         blocks.push_back(goesOn || !layout.variables[k].isResult ? values[k] : detail::Block{});

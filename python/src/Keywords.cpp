@@ -75,6 +75,7 @@ plugin::Bindings Keywords::bind(const plugin::Description& description, std::uin
 }
 
 plugin::detail::Bound Keywords::bound(const Keyword& each, bool written, std::uint64_t firstSample) {
+    if (written && !each.isArray()) each.refuse("is written, so it must be an array with a value for each sample");
     if (each.object.is_valid()) {
         return nb::cast<plugin::detail::Bound>(
             each.object.attr("_place")(gpu(), each.length ? each.length : length_, firstSample));

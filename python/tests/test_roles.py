@@ -89,3 +89,8 @@ def test_a_kernel_without_an_array_can_loop() -> None:
     kernel = eagle.kernel(lambda s: s.bins.add(0, eagle.repeat_until(9, double, x=np.ceil(s.rng.uniform()))[0].x))
     eagle.for_each(kernel, bins=bins, rng=eagle.Random(1, size=5))
     assert bins.result().total.tolist() == [40]
+
+
+def test_a_kernel_that_runs_once_and_writes_only_a_local_is_refused() -> None:
+    with pytest.raises(eagle.TraceError, match="changes nothing"):
+        eagle.for_each(eagle.kernel(lambda s: setattr(s, "k", s.x)), x=np.ones(2), k=eagle.local(0.0))

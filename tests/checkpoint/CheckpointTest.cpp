@@ -308,6 +308,39 @@ TEST_F(Checkpoints, KeepEachRunOfAnEnsembleApart) {
     EXPECT_EQ(chunksRun, 10);  // nine, and the one that failed
 }
 
+TEST_F(Checkpoints, GiveNoRunTheChunksOfOneThatThrew) {
+    const auto sums = [&](double failing) {
+        const Ensemble ensemble(Device::cpu(1), 10, {.chunk = 4, .checkpoint = Checkpoint(folder, "sweep")});
+        const auto sum = ensemble.total<double>(Sum{});
+        std::vector<double> all;
+        for (const double value : {1, 2, 3}) {
+            try {
+                ensemble.run([&](const Chunk& chunk) {
+                    if (value == failing && chunk.firstSample() == 8) throw Error("sweep", "cut short");
+                    chunk.reduce(sum, Array<double>(chunk.device(), std::vector(chunk.size(), value)));
+                });
+                all.push_back(sum.value());
+            } catch (const Error&) {
+                all.push_back(-1);
+            }
+        }
+        return all;
+    };
+    EXPECT_EQ(sums(2), (std::vector<double>{10, -1, 30}));
+    EXPECT_EQ(sums(0), (std::vector<double>{10, 20, 30}));
+}
+
+TEST_F(Checkpoints, RefuseATallyThatTheyDoNotKeep) {
+    const Ensemble ensemble(Device::cpu(1), 10, {.chunk = 4, .checkpoint = Checkpoint(folder, "tallies")});
+    const auto throwInto = [](const Chunk& chunk, const Tally& tally) {
+        forEach(chunk, Dart{}, chunk.array<double>(), chunk.random(1), tally);
+    };
+    const Tally outside(Device::cpu(1), 4);
+    EXPECT_NO_THROW(ensemble.run([&](const Chunk& chunk) { throwInto(chunk, Tally(chunk.device(), 4)); }));
+    EXPECT_TRUE(throwsSaying({"ensemble.tally"},
+                             [&] { ensemble.run([&](const Chunk& chunk) { throwInto(chunk, outside); }); }));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {

@@ -37,6 +37,15 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(, RowsOn, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
 
+TEST_P(RowsOn, ALocalStartsAtItsSettingAndNoRowGoesOnWithoutIt) {
+    const std::string count = "eagle run count.eagle --set left=4 ";
+    save("sum\n0\n100\n");
+    EXPECT_EQ(printed(count + "-i table.csv -o -"), "sum,steps,status\n10,4,done\n110,4,done\n");
+    printedWith(3, count + "-i table.csv -o part.csv --max-steps 2");
+    printedWith(1, count + "-i part.csv -o whole.csv");
+    EXPECT_TRUE(says("no table holds their local column left"));
+}
+
 TEST_P(RowsOn, AMissingValueCostsItsOwnRowAndChangesNoOther) {
     std::mt19937 random(1);
     std::string whole = "id,place,length\n";

@@ -3,7 +3,7 @@ if(NOT TARGET eagle_command)
 endif()
 
 set(folder ${PROJECT_BINARY_DIR}/plugins)
-set(plugins fall walk spring brownian stroll)
+set(plugins fall walk spring brownian stroll count)
 foreach(name IN LISTS plugins)
     eagle_add_own_plugin(${name})
 endforeach()

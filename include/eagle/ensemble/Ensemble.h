@@ -30,6 +30,8 @@ public:
         declared_->sampleBytes += sizeof(T);
         declared_->inputs.emplace_back([read = std::move(read)](detail::SampleRange samples) {
             const auto block = detail::Block::unset(samples.count * sizeof(T));
+            // A checkpoint compares a struct's bytes, and `read` may leave its padding as it finds it.
+            if constexpr (std::is_class_v<aether::detail::Component<T>>) std::memset(block.data(), 0, block.size);
             read(samples.first, block.as<T>());
             return transposed<T>(block, samples.count, components<T>);
         });

@@ -34,8 +34,10 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
             fields = Fields({*arguments, INDEX}, lambda name: columns[name].value(), "column")
             fields.fixed = _fixed(arguments)
             returned, place = fields.pass_to(function)
+            once = returned is None or until_done is False
             for name, value in fields.values.items():
-                if isinstance(value, Value) and name not in fields.fixed:
+                lasts = not once or columns[name].argument.is_array
+                if isinstance(value, Value) and name not in fields.fixed and lasts:
                     store(columns[name], value, name in fields.assigned)
             if until_done and returned is None:
                 refuse(
@@ -43,7 +45,6 @@ def trace(function: Callable[[Any], Any], arguments: Mapping[str, Argument], unt
                     place,
                 )
             ending = () if returned is None else step_result(returned, place)
-            once = not ending or until_done is False
             leave(*() if once else ending)
 
         live = source.live_nodes(body)

@@ -10,11 +10,14 @@ public:
     /// Null outside Ensemble::run.
     static inline thread_local RunningChunk* current = nullptr;
 
-    RunningChunk(std::uint64_t firstSample, std::size_t size) : firstSample_(firstSample), size_(size) {
+    RunningChunk(std::uint64_t firstSample, std::size_t size, bool checkpointed)
+        : isCheckpointed(checkpointed), firstSample_(firstSample), size_(size) {
         current = this;
     }
 
     ~RunningChunk() { current = nullptr; }
+
+    bool isCheckpointed;
 
     /// The seed of each Random that the work has used.
     std::vector<Seed> seeds;

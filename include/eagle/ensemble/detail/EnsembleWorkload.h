@@ -34,7 +34,11 @@ struct Declarations {
     std::vector<std::function<Block(SampleRange)>> inputs{};
     std::vector<Result> results{};  // their blocks follow that of the chunk's seeds
     std::vector<TallySum> tallies{};
-    int finishedRuns = 0;
+
+    /// What a run computes may depend on how the earlier ones ended, so a checkpoint knows it by its number and by
+    /// those that threw.
+    int runs = 0;
+    std::string failedRuns{};
 
     /// Notes a part that all ranks, and all tries of a checkpoint, must declare alike.
     template <class... Parts> void declare(const Parts&... what) {
@@ -47,9 +51,12 @@ public:
     EnsembleWorkload(Declarations& declared, Worker::Work work) : declared_(declared), work_(std::move(work)) {}
 
     void run() {
+        const std::string failedBefore = declared_.failedRuns;
+        if (++declared_.runs > 1) laterRun_ = text("run-", declared_.runs, failedBefore);
+        declared_.failedRuns += text("-after-", declared_.runs);
         const Blocks answer = runWorkload(operation, transport_, *this);
+        declared_.failedRuns = failedBefore;
         for (std::size_t k = 0; k < declared_.results.size(); ++k) declared_.results[k].adopt(&answer[k]);
-        ++declared_.finishedRuns;
         if (transport_.rank == 0) return;
         for (TallySum& each : tallies) each.reset();
         addLists(tallies, answer);
@@ -67,10 +74,11 @@ public:
         identity.set("the number of samples", declared_.samples);
         identity.set("the chunk", chunkSize());
         if (checkpoint_) identity.setQuoted("the key", checkpoint_->key_);
+        if (checkpoint_ && !laterRun_.empty()) identity.set("the call of run", laterRun_);
     }
 
     void work(DeviceChunk& chunk, const Progress& progress) override {
-        const RunningChunk running(chunk.samples().first, chunk.samples().count);
+        const RunningChunk running(chunk.samples().first, chunk.samples().count, isCheckpointed);
         work_(chunk, progress);
         chunk.put(0, SeedCheck::record(transport_.rank, start_, running.seeds));
         for (std::size_t k = 1; k <= declared_.results.size(); ++k) {
@@ -83,7 +91,7 @@ public:
     void begin() override {
         sizes = {chunkSize(), chunkSize()};
         if (!checkpoint_) return;
-        const std::string ownPart = declared_.finishedRuns > 0 ? text("/run-", declared_.finishedRuns + 1) : "";
+        const std::string ownPart = laterRun_.empty() ? "" : '/' + laterRun_;
         store = checkpoint_->open_({"Checkpoint", checkpoint_->folder_ + ownPart, identity, tallies.size()});
 
         // New chunks may join stored ones only if the seeds are the same. To see them, one that drew runs again.
@@ -109,7 +117,9 @@ public:
     }
 
     bool reuses(const Message& stored, bool hasSameInput) override {
-        if (!hasSameInput) store->refuse(text("the chunk at sample ", stored.samples.first, " has other inputs now"));
+        if (!hasSameInput)
+            store->refuse(text("the chunk at sample ", stored.samples.first,
+                               " has other inputs now, or an output has overwritten them"));
         return !probe_ || probe_->samples.first != stored.samples.first;
     }
 
@@ -153,6 +163,7 @@ private:
     const std::optional<Checkpoint>& checkpoint_ = declared_.options.checkpoint;
     Transport& transport_ = transportOf(declared_.options.ranks);
     std::uint64_t start_ = std::chrono::system_clock::now().time_since_epoch().count();
+    std::string laterRun_;  // its name, unless it is the first
     SeedCheck seeds_;
     std::optional<Message> probe_;  // the stored result of the chunk that runs again, until it has
 };

@@ -18,7 +18,10 @@ struct Identity {
     /// For a user's text, which may have any bytes.
     void setQuoted(const std::string& name, std::string_view value) {
         std::string escaped;
-        for (const char c : value) escaped += c == '\n' ? "\\n" : std::string(c == '\\' ? 2 : 1, c);
+        for (const char c : value) {
+            const std::size_t special = std::string_view("\\\n\r\0", 4).find(c);
+            escaped += special == std::string_view::npos ? std::string{c} : std::string{'\\', "\\nr0"[special]};
+        }
         set(name, '"', escaped, '"');
     }
 

@@ -10,7 +10,9 @@ namespace eagle::detail {
 class TallySum {
 public:
     TallySum(const Device& device, std::size_t bins, const TallyOptions& options)
-        : tally(device, bins, options), batches_(options.batches) {}
+        : tally(device, bins, options), batches_(options.batches) {
+        columnOf(tally).census->survivesCheckpoints = true;
+    }
 
     Tally tally;
 

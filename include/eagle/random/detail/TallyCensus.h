@@ -19,6 +19,9 @@ __extension__ using WideSum = __int128;
 /// so it counts only those that no other call has. The order of the calls and their division into parts do not matter.
 class TallyCensus {
 public:
+    /// Whether a run that goes on from a checkpoint leaves the tally whole: it is an Ensemble's, or one chunk's own.
+    bool survivesCheckpoints = false;
+
     /// The calls are counted modulo 2^64, so that a fall is a large rise.
     struct Calls {
         std::uint64_t whole = 0;

@@ -20,11 +20,17 @@ struct TallyColumn {
                                   sizeof(HeldSum), true)) {
         cells.low = static_cast<unsigned long long*>(buffer.memory.get());
         cells.high = cells.low + shared();
+        census->survivesCheckpoints = RunningChunk::current != nullptr;
         cells.held = static_cast<HeldSum*>(buffer.memory.get()) + shared();
     }
 
     /// Counts the samples of a call that deposits here, each time it runs. Returns the index of its first.
     std::uint64_t enrol(Binder& binder) const {
+        if (RunningChunk::current != nullptr && RunningChunk::current->isCheckpointed && !census->survivesCheckpoints) {
+            fail(binder.operation.name,
+                 "the checkpoint does not keep this Tally, so a later try would miss the stored "
+                 "chunks' deposits. Make it with ensemble.tally(bins)");
+        }
         const std::uint64_t first = binder.bindFirstIndex();
         const bool only = binder.operation.samples.indices != nullptr;
         binder.operation.onStart.emplace_back([counts = census, first, only](std::size_t length, std::uint64_t times) {
