@@ -4,7 +4,6 @@
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Files.h>
 #include <eagle/plugin/detail/Folder.h>
-#include <eagle/plugin/detail/Signature.h>
 
 #include <algorithm>
 

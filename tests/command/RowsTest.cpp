@@ -41,7 +41,7 @@ TEST_P(RowsOn, ALocalStartsAtItsSettingAndNoRowGoesOnWithoutIt) {
     const std::string count = "eagle run count.eagle --set left=4 ";
     save("sum\n0\n100\n");
     EXPECT_EQ(printed(count + "-i table.csv -o -"), "sum,steps,status\n10,4,done\n110,4,done\n");
-    printedWith(3, count + "-i table.csv -o part.csv --max-steps 2");
+    printed(count + "-i table.csv -o part.csv --max-steps 2");
     printedWith(1, count + "-i part.csv -o whole.csv");
     EXPECT_TRUE(says("no table holds their local column left"));
 }

@@ -14,15 +14,11 @@ namespace eagle::inline EAGLE_ABI {
 class Ensemble {
 public:
     Ensemble(const Device& device, std::uint64_t samples, const EnsembleOptions& options = {})
-        : declared_(new detail::Declarations{device, samples, options}) {
+        : declared_(std::make_shared<detail::Declarations>(detail::Declarations{device, samples, options})) {
         if (samples > INT64_MAX) detail::fail("Ensemble", "there are ", samples, " samples; was the number negative?");
         declared_->identity.set("the instruction set and compiler",
                                 device.isCuda() ? "a GPU's" : EAGLE_QUOTE(EAGLE_ABI));
     }
-
-    // No move operations: a handle that has been moved from is still a handle.
-    Ensemble(const Ensemble&) = default;
-    Ensemble& operator=(const Ensemble&) = default;
 
     /// `read(firstSample, values)` fills in a chunk's values. Only rank 0 calls it, in the order of the samples.
     template <class T> Input<T> input(std::function<void(std::uint64_t, std::span<T>)> read) const {
@@ -123,7 +119,7 @@ private:
         if (values != samples) detail::fail(operation, values, " values for an ensemble of ", samples);
     }
 
-    std::shared_ptr<detail::Declarations> declared_;
+    detail::Shared<detail::Declarations> declared_;
 };
 
 }  // namespace eagle::inline EAGLE_ABI

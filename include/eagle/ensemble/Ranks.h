@@ -18,10 +18,6 @@ public:
     /// This process alone.
     Ranks() : Ranks(std::make_shared<detail::Transport>()) {}
 
-    // No move operations: a handle that has been moved from is still a handle.
-    Ranks(const Ranks&) = default;
-    Ranks& operator=(const Ranks&) = default;
-
     int rank() const { return transport_->rank; }
     int size() const { return transport_->size; }
 
@@ -41,7 +37,7 @@ private:
 
     Device::Share share() const { return {transport_->threads, transport_->placeOnNode}; }
 
-    std::shared_ptr<detail::Transport> transport_;
+    detail::Shared<detail::Transport> transport_;
 };
 
 inline detail::Transport& detail::transportOf(const Ranks& ranks) { return *ranks.transport_; }

@@ -34,10 +34,6 @@ public:
     /// is "baseline", "avx2" or "avx512"; without one, it is the widest that this machine runs.
     static Plugin load(const std::filesystem::path& folder, std::string_view cpuVariant = {});
 
-    // No move operations: a handle that has been moved from is still a handle.
-    Plugin(const Plugin&) = default;
-    Plugin& operator=(const Plugin&) = default;
-
     const Description& description() const;
     const std::string& cpuVariant() const;
     bool hasGpuCode() const;
@@ -67,7 +63,7 @@ private:
     detail::AnySolution solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
                                  Bindings bindings, const Part& part) const;
 
-    std::shared_ptr<const detail::Code> code_;
+    eagle::detail::Shared<const detail::Code> code_;
 };
 
 }  // namespace eagle::plugin

@@ -2,7 +2,7 @@
 // package all read that table. The enums' values are fixed, since plugins store them.
 #pragma once
 
-#include <eagle/core/Config.h>
+#include <eagle/core/NumberType.h>
 
 namespace eagle::plugin {
 
@@ -55,6 +55,18 @@ inline constexpr RoleTraits roles[] = {
 #ifndef __CUDACC_RTC__
 constexpr const RoleTraits& traitsOf(Role role) { return roles[static_cast<int>(role)]; }
 #endif
+
+/// A number that stands for a plugin's kind and its columns' types, by which two compilers' views of it are compared.
+struct Signature {
+    stl::uint64_t value;
+
+    EAGLE_HD constexpr Signature(bool untilDone, bool hasStart) : value(1 + 2 * int{untilDone} + 4 * int{hasStart}) {}
+
+    EAGLE_HD constexpr void add(Role role, NumberType type, int components) {
+        constexpr stl::uint64_t prime = 0x100000001B3;
+        value = ((value * prime + static_cast<int>(role)) * prime + static_cast<int>(type)) * prime + components;
+    }
+};
 
 }  // namespace detail
 }  // namespace eagle::plugin

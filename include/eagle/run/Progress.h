@@ -1,7 +1,7 @@
 // Lets another thread watch a run and cancel it.
 #pragma once
 
-#include <eagle/data/Device.h>
+#include <eagle/data/detail/Buffer.h>
 #include <eagle/run/detail/Run.h>
 
 #include <atomic>
@@ -22,10 +22,6 @@ inline std::shared_ptr<Signals> signalsFor(const char* operation, const Progress
 class Progress {
 public:
     Progress() = default;
-
-    // No move operations: a handle that has been moved from is still a handle.
-    Progress(const Progress&) = default;
-    Progress& operator=(const Progress&) = default;
 
     /// How many samples the run covers; 0 before it is called.
     std::size_t total() const { return std::atomic_ref(state_->signals.total).load(); }
@@ -50,7 +46,7 @@ private:
         std::shared_ptr<void> onGpu;
     };
 
-    std::shared_ptr<State> state_ = std::make_unique<State>();  // make_shared may not align it
+    detail::Shared<State> state_{std::make_unique<State>()};  // make_shared may not align it
 };
 
 /// Starts the count, and returns the signals at the address where the device sees them.

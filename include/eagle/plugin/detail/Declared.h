@@ -2,8 +2,8 @@
 #pragma once
 
 #include <eagle/data/detail/Views.h>
+#include <eagle/plugin/Role.h>
 #include <eagle/plugin/detail/Abi.h>
-#include <eagle/plugin/detail/Signature.h>
 #include <eagle/random/TallyOptions.h>
 
 namespace eagle::plugin::detail {

@@ -33,16 +33,22 @@ template <class = void>
         operation.lanes = program.entry.lanes;
         operation.onRange = [name, program = std::move(program), progress](const Samples& samples, Range range) {
             if (progress && progress->cancelled()) return;
-            if (program.runRange != nullptr) return program.runRange(program.arguments.get(), samples, range);
-            program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
+            if (program.runRange != nullptr) {
+                program.runRange(program.arguments.get(), samples, range);
+            } else {
+                program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
+            }
         };
     } else {
         operation.onCpu = [&](Team& team, const Samples& samples) {
             const auto takePart = [&](Team::Member& member) {
                 const auto claim = [&] { return progress && progress->cancelled() ? Range{} : member.claim(); };
-                if (program.runRange == nullptr) return program.runHere(name, {.samples = samples}, {}, claim);
-                for (Range range = claim(); !range.empty(); range = claim())
-                    program.runRange(program.arguments.get(), samples, range);
+                if (program.runRange != nullptr) {
+                    for (Range range = claim(); !range.empty(); range = claim())
+                        program.runRange(program.arguments.get(), samples, range);
+                } else {
+                    program.runHere(name, {.samples = samples}, {}, claim);
+                }
             };
             const std::size_t count = samples.count();
             team.share({0, count}, cpu::detail::chunkForBody(count, program.entry.lanes), takePart, *program.cost);
