@@ -1,7 +1,7 @@
 #include "Runner.h"
 
 #include <eagle/ode/detail/Prepare.h>
-#include <eagle/plugin/detail/Untyped.h>
+#include <eagle/plugin/Plugin.h>
 
 #include "Kernels.h"
 

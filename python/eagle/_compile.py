@@ -33,14 +33,11 @@ _LIBRARY_HEADERS = {
 
 def program(name: str, traced: Traced, gpu: int) -> _core.Program:
     """Compiles it for one device, unless the disk cache has it."""
-    columns = _checked_columns(name, traced, saved=False)
+    _core.check_columns(name, traced, False)  # first, since a compiler takes longest over a kernel that passes a limit
     if gpu == CPU:
         variant = _core.cpu_variants()[-1]
-        code = _for_cpu(traced.source, variant)
-    else:
-        variant = None
-        code, _ = _for_gpu(traced.source, _core.architecture(gpu))
-    return _core.Program(name, traced.kind, columns, traced.method, traced.adaptive, traced.stops, code, variant)
+        return _core.Program(name, traced, _for_cpu(traced.source, variant), variant)
+    return _core.Program(name, traced, _for_gpu(traced.source, _core.architecture(gpu))[0], "")
 
 
 def library_kernel(expression: str, gpu: int) -> tuple[bytes, str]:
@@ -51,7 +48,7 @@ def library_kernel(expression: str, gpu: int) -> tuple[bytes, str]:
 
 def save(traced: Traced, path: Path) -> None:
     """Writes a plugin for every CPU variant, and for GPUs if NVRTC is here."""
-    _checked_columns("save", traced, saved=True)
+    _core.check_columns("save", traced, True)
     images = {}
     if _nvrtc.find():
         images = {f"gpu-sm{each}.cubin": _for_gpu(traced.source, each)[0] for each in _SAVED_ARCHITECTURES}
@@ -60,15 +57,6 @@ def save(traced: Traced, path: Path) -> None:
         source = Path(scratch, "kernel.cpp")
         source.write_text(traced.source, "utf-8")
         _core.build(HEADERS, _compiler(), source, path, images)
-
-
-def _checked_columns(name: str, traced: Traced, saved: bool) -> list[tuple[str, str, str, int, tuple[int, float, int]]]:
-    """Comes before any compiler, which takes longest over just those kernels that pass a limit."""
-    columns = [
-        (column.name, column.role, column.dtype.name, column.components, column.settings) for column in traced.columns
-    ]
-    _core.check_columns(name, traced.kind, columns, saved)
-    return columns
 
 
 def _compiler() -> list[str]:

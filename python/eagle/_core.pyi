@@ -1,15 +1,14 @@
 """The extension, from python/src. A device is a GPU's number, or -1 for the CPU. A dtype is its NumPy name."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias
 
 import numpy.typing as npt
 
 from ._arrays import Library
+from ._trace import Traced
 
 _Column: TypeAlias = tuple[str, str, str, int]  # name, role, dtype, components
-_Declared: TypeAlias = tuple[str, str, str, int, tuple[int, float, int]]  # the same, and a tally's settings
 
 #: The outcome; each sample's time, accepted and rejected trials and number of saved states; those states, as
 #: (times, components, samples) in rising order of time; and whether save_at falls.
@@ -77,6 +76,7 @@ class Scanner:
     count: Final[Values]
 
 class Outcome:
+    def __init__(self, status: Values, steps: Values, /) -> None: ...
     status: Final[Values]
     steps: Final[Values]
 
@@ -89,19 +89,9 @@ class Monitor:
     total: Final[int]
 
 class Program:
-    """A plugin. `code` is a CPU library of that variant, or without one a GPU image."""
+    """A plugin. `code` is a CPU library of that variant, or with an empty one a GPU image."""
 
-    def __init__(
-        self,
-        name: str,
-        kind: str,
-        columns: Sequence[_Declared],
-        method: str,
-        adaptive: bool,
-        stops: bool,
-        code: bytes,
-        variant: str | None,
-    ) -> None: ...
+    def __init__(self, name: str, traced: Traced, code: bytes, variant: str, /) -> None: ...
     @staticmethod
     def load(folder: Path, /) -> Program: ...
     kind: Final[str]
@@ -170,7 +160,7 @@ class Call:
         """Fills the call's one GPU array from the start of a result."""
 
 def architecture(gpu: int, /) -> int: ...
-def check_columns(name: str, kind: str, columns: Sequence[_Declared], saved: bool, /) -> None:
+def check_columns(name: str, traced: Traced, saved: bool, /) -> None:
     """Raises if no program, or no `saved` plugin, can have these columns."""
 
 def cpu_variants() -> list[str]: ...

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -28,13 +28,6 @@ def html_table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[ob
 
 def values_of(array: Host) -> _core.Values:
     return _core.Values.from_host(array, array.dtype.name)
-
-
-class Ending(NamedTuple):
-    """What stands for the extension's outcome once that has been unpickled."""
-
-    status: _core.Values
-    steps: _core.Values
 
 
 class Columns(dict[str, Array], Tabular):
@@ -66,9 +59,7 @@ class Outcome(Tabular):
     Once it has been pickled, it is on the CPU, and its arrays are NumPy's.
     """
 
-    def __init__(
-        self, raw: _core.Outcome | Ending, library: Library | None, recorded: bool, columns: dict[str, Array]
-    ) -> None:
+    def __init__(self, raw: _core.Outcome, library: Library | None, recorded: bool, columns: dict[str, Array]) -> None:
         self._raw = raw
         self._library = library or NUMPY
         self._recorded = recorded
@@ -126,7 +117,7 @@ class Outcome(Tabular):
         return {"ending": self._on_host("pickling an Outcome"), "columns": self.columns._portable()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Outcome.__init__(self, Ending(*map(values_of, state["ending"])), None, False, Columns(*state["columns"]))
+        Outcome.__init__(self, _core.Outcome(*map(values_of, state["ending"])), None, False, Columns(*state["columns"]))
 
     def _title(self) -> str:
         return f"{type(self).__name__} of {len(self):,} samples on {device_name(self._raw.steps.gpu)}"

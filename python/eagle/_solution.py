@@ -8,7 +8,7 @@ import numpy as np
 from . import _core, _plots
 from ._arrays import Array, Library, namespace_of
 from ._grid import Grid
-from ._results import Ending, Outcome, values_of
+from ._results import Outcome, values_of
 from ._status import Status
 from ._tables import Host, Table, components, frame_of, on_host, points_of, repeated
 
@@ -160,7 +160,11 @@ class Solution(Outcome):
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        solved: Any = (Ending(*map(values_of, state["ending"])), *map(values_of, state["parts"]), state["falling"])
+        solved: Any = (
+            _core.Outcome(*map(values_of, state["ending"])),
+            *map(values_of, state["parts"]),
+            state["falling"],
+        )
         Solution.__init__(self, solved, None, *state["arguments"])
 
     if not TYPE_CHECKING:  # which would let any name pass

@@ -1,7 +1,7 @@
 // What the extension's parts share: names, refusals and conversions.
 #pragma once
 
-#include <eagle/plugin/detail/Untyped.h>
+#include <eagle/plugin/Plugin.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

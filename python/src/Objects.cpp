@@ -150,6 +150,11 @@ void defineObjects(nb::module_& module) {
         .def_prop_ro("count", [](const filtering::Scanner& self) { return Values::of(self.count(), false, true); });
 
     nb::class_<Outcome>(module, "Outcome")
+        .def("__init__",
+             [](Outcome* self, const Values& status, const Values& steps) {
+                 new (self) Outcome{Handles::wrap<Array<Status>>(status.buffer),
+                                    Handles::wrap<Array<std::uint32_t>>(steps.buffer)};
+             })
         .def_prop_ro("status", [](const Outcome& self) { return statusesOf(self.status); })
         .def_prop_ro("steps", [](const Outcome& self) { return Values::of(self.steps, false); });
 

@@ -9,22 +9,26 @@ namespace eagle::python {
 namespace {
 
 using ColumnFields = std::tuple<std::string, std::string, std::string, int>;
-using DeclaredFields = std::tuple<std::string, std::string, std::string, int, std::tuple<std::size_t, double, int>>;
 
-plugin::Description describe(const std::string& kind, const std::vector<DeclaredFields>& columns) {
-    plugin::Description description{};
+/// `traced` is an eagle._trace.Traced.
+plugin::Description describe(nb::handle traced) {
+    const auto word = [](nb::handle owner, const char* key) { return nb::cast<std::string>(owner.attr(key)); };
+    plugin::Description description{.columns = {},
+                                    .method = word(traced, "method"),
+                                    .adaptive = nb::cast<bool>(traced.attr("adaptive")),
+                                    .stops = nb::cast<bool>(traced.attr("stops"))};
     for (const auto each : {plugin::Kind::Once, plugin::Kind::UntilDone, plugin::Kind::Ode}) {
-        if (plugin::name(each) == kind) description.kind = each;
+        if (plugin::name(each) == word(traced, "kind")) description.kind = each;
     }
-    for (const auto& [column, role, type, components, tally] : columns) {
-        const auto [bins, resolution, batches] = tally;
-        description.columns.push_back({column,
-                                       roleNamed(role),
-                                       numberTypeNamed(type),
-                                       components,
-                                       {},
-                                       traitsOf(roleNamed(role)).hasSettings ? bins : 0,
-                                       {resolution, batches}});
+    for (const nb::handle each : traced.attr("columns")) {
+        plugin::Column column{word(each, "name"), roleNamed(word(each, "role")),
+                              numberTypeNamed(word(each.attr("dtype"), "name")),
+                              nb::cast<int>(each.attr("components"))};
+        if (traitsOf(column).hasSettings) {
+            std::tie(column.bins, column.tally.resolution, column.tally.batches) =
+                nb::cast<std::tuple<std::size_t, double, int>>(each.attr("settings"));
+        }
+        description.columns.push_back(std::move(column));
     }
     return description;
 }
@@ -51,26 +55,19 @@ void defineRoles(nb::module_& module) {
 
 void definePrograms(nb::module_& module) {
     defineRoles(module);
-    module.def("check_columns", [](const std::string& name, const std::string& kind,
-                                   const std::vector<DeclaredFields>& columns, bool saved) {
-        const plugin::Description description = describe(kind, columns);
+    module.def("check_columns", [](const std::string& name, nb::handle traced, bool saved) {
+        const plugin::Description description = describe(traced);
         plugin::detail::checkDescription(description, name);
         if (saved) plugin::detail::checkHeadings(description, name);
     });
     nb::class_<Plugin>(module, "Program")
-        .def(
-            "__init__",
-            [](Plugin* self, const std::string& name, const std::string& kind,
-               const std::vector<DeclaredFields>& columns, const std::string& method, bool adaptive, bool stops,
-               const nb::bytes& code, const std::optional<std::string>& variant) {
-                plugin::Description description = describe(kind, columns);
-                description.method = method;
-                description.adaptive = adaptive;
-                description.stops = stops;
-                new (self) Plugin(variant ? Untyped::load(name, description, toString(code), *variant, {})
-                                          : Untyped::load(name, description, {}, {}, {toString(code)}));
-            },
-            "name"_a, "kind"_a, "columns"_a, "method"_a, "adaptive"_a, "stops"_a, "code"_a, "variant"_a.none())
+        .def("__init__",
+             [](Plugin* self, const std::string& name, nb::handle traced, const nb::bytes& code,
+                const std::string& variant) {
+                 new (self)
+                     Plugin(variant.empty() ? Untyped::load(name, describe(traced), {}, {}, {toString(code)})
+                                            : Untyped::load(name, describe(traced), toString(code), variant, {}));
+             })
         .def_static(
             "load", [](const std::filesystem::path& folder) { return Plugin::load(folder); }, Released())
         .def_prop_ro("kind", [](const Plugin& self) { return std::string(plugin::name(self.description().kind)); })

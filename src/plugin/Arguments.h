@@ -1,7 +1,7 @@
 // Checks a caller's bindings against a plugin's columns, and lays them out as its slots.
 #pragma once
 
-#include <eagle/plugin/detail/Untyped.h>
+#include <eagle/plugin/Plugin.h>
 
 #include <cstring>
 

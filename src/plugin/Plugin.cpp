@@ -2,7 +2,6 @@
 #include <eagle/ode/detail/Prepare.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Folder.h>
-#include <eagle/plugin/detail/Untyped.h>
 
 #include "Abi1.h"
 #include "Arguments.h"

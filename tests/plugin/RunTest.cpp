@@ -1,9 +1,9 @@
 // Loaded plugins run, on each back end, from a file that nvcc never saw.
 #include <eagle/graph/GraphPipeline.h>
 
+#include <eagle/plugin/Plugin.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Folder.h>
-#include <eagle/plugin/detail/Untyped.h>
 
 #include <numbers>
 #include <thread>

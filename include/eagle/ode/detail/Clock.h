@@ -4,7 +4,7 @@
 // of a Julian date apart, so a float's clock counts from an origin, and the user's functions get the date.
 #pragma once
 
-#include <eagle/ode/detail/Abi.h>
+#include <eagle/core/detail/Abi.h>
 #include <eagle/ode/detail/Numbers.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <eagle/ode/Solution.h>
-#include <eagle/ode/detail/Abi.h>
 #include <eagle/ode/detail/CheckOptions.h>
 #include <eagle/run/detail/Submit.h>
 

@@ -2,7 +2,7 @@
 // A struct with a `size` may grow at its end, save EagleCall; any other change needs a new version.
 #pragma once
 
-#include <eagle/ode/detail/Abi.h>
+#include <eagle/core/detail/Abi.h>
 
 // NOLINTBEGIN(modernize-*, performance-enum-size): this is C
 enum { eagleAbiVersion = 2 };

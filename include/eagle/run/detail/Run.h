@@ -2,9 +2,9 @@
 #pragma once
 
 #include <eagle/core/Status.h>
+#include <eagle/core/detail/Abi.h>
 #include <eagle/data/detail/Fault.h>
 #include <eagle/data/detail/Samples.h>
-#include <eagle/run/detail/Abi.h>
 
 namespace eagle::detail {
 

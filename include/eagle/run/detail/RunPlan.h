@@ -49,12 +49,6 @@ struct RunPlan {
         return outcome;
     }
 
-    Run over(const Samples& covered) const {
-        Run part = run;
-        part.samples = covered;
-        return part;
-    }
-
     /// Calls `work(run, member)` on each thread.
     template <class Work>
     void share(cpu::detail::Team& team, const Samples& samples, cpu::detail::Cost& cost, const Work& work) const {
@@ -69,7 +63,9 @@ struct RunPlan {
             std::atomic_ref(run.signals->total).store(count, std::memory_order_relaxed);
         }
         const std::size_t chunk = cpu::detail::chunkSize(count, pieces, 1, largestChunk);
-        team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) { work(over(samples), member); }, cost);
+        Run covered = run;
+        covered.samples = samples;
+        team.share({0, count}, chunk, [&](cpu::detail::Team::Member& member) { work(covered, member); }, cost);
         if (run.alarm.isSet() && anyAtLimit()) run.alarm.raise(Fault::Kind::SampleUnfinished, run.maxSteps);
     }
 

@@ -77,7 +77,8 @@ void zeroOnGpu(const char* name, const Program& program, const std::vector<std::
 template <class = void>
 void runOnGpu(const char* name, const Program& program, const RunPlan& plan, const GpuCall& call) {
     const Kernel kernel(name, program.kernel);
-    const Run run = plan.over(call.samples);
+    Run run = plan.run;
+    run.samples = call.samples;
     const LaunchShape shape = kernel.resident(run.samples.length);
     if (run.samples != plan.run.samples) {
         zeroOnGpu(name, program, plan.results, call);
