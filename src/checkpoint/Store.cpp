@@ -52,7 +52,7 @@ public:
             fail(options.operation, folder_, " is in use by another run. Wait for its end, or name another folder");
         for (const auto& entry : fs::directory_iterator(folder_)) {
             const std::string name = entry.path().filename();
-            const std::uint64_t first = std::strtoull(name.c_str() + name.find('-') + 1, nullptr, 10);
+            const std::uint64_t first = std::strtoull(&name[name.find('-') + 1], nullptr, 10);
             if (name == nameOf(first) && entry.is_regular_file()) stored_.insert(first);
         }
         claim(options.identity);
