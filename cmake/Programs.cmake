@@ -36,6 +36,7 @@ function(eagle_add_program name)
     set(bodies ${arg_BOTH} ${arg_GPU})
     list(TRANSFORM bodies PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
     foreach(file IN LISTS bodies)
+        cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
         file(APPEND ${gpu_sources} "${file}\n")
     endforeach()
 

@@ -1,7 +1,8 @@
-# A user's project: it takes EAGLE through add_subdirectory, and builds the contract programs with each compiler.
+# A user's project: it takes EAGLE through add_subdirectory, and builds the contract programs.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 set(CONTRACT "" CACHE PATH "The folder of the contract programs")
+option(WITH_NVCC "Build each with nvcc as well" OFF)
 
 set(EAGLE_CHECKPOINTS ON)
 add_subdirectory(../.. eagle)
@@ -22,11 +23,17 @@ function(add_contract name source)
 endfunction()
 
 set(portable host_launch one_body columns ode pipeline transport events numerics checkpoint)
+set(gpu_only capture_replay resize fluent_launch)
 foreach(name IN LISTS portable)
     add_contract(${name} ${CONTRACT}/${name}.cpp)
+    string(APPEND gpu_sources "${CONTRACT}/${name}.cpp\n")
 endforeach()
+foreach(name IN LISTS gpu_only)
+    string(APPEND gpu_sources "${CONTRACT}/${name}.cu\n")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/gpu-sources.txt "${gpu_sources}")  # for .ci/cuda
 
-if(EAGLE_CUDA)
+if(WITH_NVCC)
     set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "")
     enable_language(CUDA)
     foreach(name IN LISTS portable)
@@ -35,7 +42,7 @@ if(EAGLE_CUDA)
     endforeach()
 
     execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
-    foreach(name IN ITEMS capture_replay resize fluent_launch)
+    foreach(name IN LISTS gpu_only)
         add_contract(${name} ${CONTRACT}/${name}.cu)
         if(no_gpu)
             set_tests_properties(${name} PROPERTIES DISABLED ON)

@@ -7,7 +7,7 @@
 namespace eagle::io::detail {
 namespace {
 
-constexpr char separators[] = {',', ';', '\t', blanks};
+constexpr char knownSeparators[] = {',', ';', '\t', blanks};
 
 char fold(char c) {
     if (c == ' ') return '_';
@@ -97,7 +97,7 @@ private:
     Header bestReading(std::string_view text, std::string_view below, std::size_t line) {
         Header best;
         std::tuple<std::size_t, bool, bool, std::size_t> bestScore;
-        for (const char separator : separators) {
+        for (const char separator : knownSeparators) {
             row_.split(text, separator);
             if (row_.hasOpenQuote()) continue;
             Header header{.names = {}, .named = row_.filled(), .line = line, .separator = separator};
@@ -126,7 +126,7 @@ private:
         const auto numbers = [&](char separator) {  // a tab or a semicolon is seldom part of a cell
             return numbersUnder(text, separator, width) * (separator == ';' || separator == '\t' ? width : 1);
         };
-        const char best = std::ranges::max(separators, {}, numbers);
+        const char best = std::ranges::max(knownSeparators, {}, numbers);
         return numbers(best) > 0 ? std::optional(best) : std::nullopt;
     }
 

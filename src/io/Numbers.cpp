@@ -9,7 +9,7 @@ namespace {
 
 using eagle::detail::withType;
 
-constexpr const char* digits = "0123456789";
+constexpr const char* anyDigit = "0123456789";
 constexpr std::string_view typesetMinus = "\xE2\x88\x92";  // U+2212, as in tables copied from papers
 
 // Reads all of the text, or says why not.
@@ -148,8 +148,10 @@ bool mayGroupThousands(std::string_view number, char mark) {
 }
 
 bool ungroup(std::string& number, char mark) {
-    const auto pastDigits = [&](std::size_t k) { return std::min(number.size(), number.find_first_not_of(digits, k)); };
-    const std::size_t start = number.find_first_of(digits);
+    const auto pastDigits = [&](std::size_t k) {
+        return std::min(number.size(), number.find_first_not_of(anyDigit, k));
+    };
+    const std::size_t start = number.find_first_of(anyDigit);
     std::size_t end = pastDigits(start);
     const bool mayLead = start < end && end - start <= 3 && number[start] != '0' && number.find_first_of(".,") > start;
     while (mayLead && number[end] == mark && pastDigits(end + 1) == end + 4) end += 4;

@@ -6,7 +6,7 @@
 #include <eagle/plugin/detail/Declaration.h>
 
 #ifndef EAGLE_DEPLOYED
-#define EAGLE_DEPLOY(...) static_assert(sizeof(__VA_ARGS__) > 0);
+#define EAGLE_DEPLOY(...) static_assert(sizeof(__VA_ARGS__) > 0);  // NOLINT(bugprone-sizeof-expression)
 #else
 #ifdef __CUDACC__
 #include <eagle/plugin/detail/GpuEntry.h>
