@@ -139,7 +139,8 @@ bool Keyword::readArray(nb::handle value) {
     if (tensor->data == nullptr && std::count(tensor->shape, tensor->shape + tensor->ndim, 0) == 0) {
         refuse("has a shape but no memory, as a placeholder or a freed array does. Pass an array that holds values");
     }
-    memory = ownedBy(capsule, static_cast<std::byte*>(tensor->data) + tensor->byte_offset);
+    auto* const data = static_cast<std::byte*>(tensor->data);
+    memory = ownedBy(capsule, data == nullptr ? data : data + tensor->byte_offset);
     readShape(*tensor);
     return true;
 }

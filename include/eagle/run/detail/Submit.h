@@ -35,20 +35,20 @@ template <class = void>
             if (progress && progress->cancelled()) return;
             if (program.runRange != nullptr) {
                 program.runRange(program.arguments.get(), samples, range);
-            } else {
-                program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
+                return;
             }
+            program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
         };
     } else {
         operation.onCpu = [&](Team& team, const Samples& samples) {
             const auto takePart = [&](Team::Member& member) {
                 const auto claim = [&] { return progress && progress->cancelled() ? Range{} : member.claim(); };
-                if (program.runRange != nullptr) {
-                    for (Range range = claim(); !range.empty(); range = claim())
-                        program.runRange(program.arguments.get(), samples, range);
-                } else {
+                if (program.runRange == nullptr) {
                     program.runHere(name, {.samples = samples}, {}, claim);
+                    return;
                 }
+                for (Range range = claim(); !range.empty(); range = claim())
+                    program.runRange(program.arguments.get(), samples, range);
             };
             const std::size_t count = samples.count();
             team.share({0, count}, cpu::detail::chunkForBody(count, program.entry.lanes), takePart, *program.cost);
