@@ -108,9 +108,9 @@ def refuse_mismatch(
     The library gives names in quotes. `unmarked` are the 2-D arrays that may lie the wrong way round.
     """
     if rule == "length" and other == "the scanner":
-        owner = f"'{column[1:-1]}'" if column.startswith('"') else "the array"
+        has = f"'{column[1:-1]}' has" if column.startswith('"') else "the columns have"
         return (
-            f"'only' was made from flags of the length {expected}, but {owner} has {found}. There must be a flag and a "
+            f"'only' was made from flags of the length {expected}, but {has} {found}. There must be a flag and a "
             "value for each sample"
         )
     if not column.startswith('"') or other[:1] not in '"':

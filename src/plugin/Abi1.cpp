@@ -90,7 +90,7 @@ eagle::detail::KernelHandle kernelNamed(const char* name, const Device& gpu) {
 }  // namespace
 
 void adapt(Program& program, const Device& gpu, bool once) {
-    program.runBytes = offsetof(EagleCall, faultTaken);
+    program.headBytes = offsetof(EagleCall, faultTaken);
     if (!once) program.alarmKernel = kernelNamed("raise_alarm", gpu);
 }
 

@@ -25,7 +25,7 @@ Program programOf(const std::shared_ptr<const Code>& code, Binder& binder, std::
     const bool once = starts || description.kind == Kind::Once;
     if (code->abi() == 1) abi1::adapt(program, device, once);
     if (constexpr std::size_t most = eagle::detail::PackedArguments::most;
-        program.runBytes + program.argumentBytes > most) {
+        program.headBytes + program.argumentBytes > most) {
         fail(name, "its columns need more than the ", most, " bytes that a GPU kernel takes");
     }
     const char* const body = once ? "eagle_once" : "eagle_until_done";

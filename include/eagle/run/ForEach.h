@@ -12,10 +12,12 @@ namespace eagle::detail::inline EAGLE_ABI {
 
 template <class Body, class... Columns> void forEach(Binder binder, const Body& body, const Columns&... columns) {
     using Job = JobFor<Body, Columns...>;
-    Program program = programOf<false>(makeJob(binder, body, columns...));
-    program.runRange = forEachIn<Job>;
+    const Job job = makeJob(binder, body, columns...);
+    Program program = programOf<false>(job);
+    program.onRange = [job](const Samples& samples, cpu::detail::Range range) { forEachIn(job, samples, range); };
 #if EAGLE_GPU_CODE
     program.kernel = reinterpret_cast<const void*>(&forEachKernel<Job>);
+    program.headBytes = KernelArguments<Job, Grid>::headBytes;
 #endif
     submitOnce(binder, std::move(program));
 }

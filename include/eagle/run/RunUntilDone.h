@@ -30,6 +30,7 @@ template <class Job> Program untilDoneProgram(const Job& job) {
     program.entry.run = runOnThread<Job>;
 #if EAGLE_GPU_CODE
     program.kernel = reinterpret_cast<const void*>(&runKernel<Job>);
+    program.headBytes = KernelArguments<Job>::headBytes;
     program.zeroKernel = reinterpret_cast<const void*>(&zeroKernel<uint4>);
 #endif
     return program;

@@ -25,7 +25,7 @@ template <bool UntilDone, class MakeProgram> EagleProgram entryFor(MakeProgram /
                 const core::Samples& samples = reinterpret_cast<const core::Run*>(call)->samples;
                 for (auto next = worker->claim(worker->context); next.begin < next.end;
                      next = worker->claim(worker->context)) {
-                    core::forEachIn<Job>(&job, samples, {next.begin, next.end});
+                    core::forEachIn(job, samples, {next.begin, next.end});
                 }
             }
         } catch (const std::exception& error) {

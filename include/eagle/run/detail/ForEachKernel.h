@@ -7,7 +7,8 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-template <class Job> __device__ __forceinline__ void forEachOnGrid(const Job& job, const Run& run) {
+/// `run` is a Run or a Grid.
+template <class Job, class Head> __device__ __forceinline__ void forEachOnGrid(const Job& job, const Head& run) {
     const Samples& samples = run.samples;
     const stl::size_t end = samples.end();
     stl::size_t k = stl::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -23,7 +24,7 @@ template <class Job> __device__ __forceinline__ void forEachOnGrid(const Job& jo
     }
 }
 
-template <class Job> __global__ void forEachKernel(const __grid_constant__ KernelArguments<Job> call) {
+template <class Job> __global__ void forEachKernel(const __grid_constant__ KernelArguments<Job, Grid> call) {
     forEachOnGrid(call.arguments, call.run);
 }
 

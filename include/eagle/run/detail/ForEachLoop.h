@@ -35,8 +35,7 @@ template <int W, class Job>
 /// Runs the covered samples in `range`. This is the body's only call site: a second compiled copy might round
 /// differently. Neighbouring samples move as whole packets, and the rest lane by lane.
 template <class Job>
-[[gnu::noinline]] EAGLE_FLATTEN void forEachIn(const void* erased, const Samples& samples, cpu::detail::Range range) {
-    const Job& original = *static_cast<const Job*>(erased);
+[[gnu::noinline]] EAGLE_FLATTEN void forEachIn(const Job& original, const Samples& samples, cpu::detail::Range range) {
     using cpu::detail::opaque;
     constexpr int W = Job::cpuWidth();
     using State = typename Job::template State<W>;

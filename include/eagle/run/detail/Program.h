@@ -9,6 +9,7 @@
 #include <omp.h>
 
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -23,12 +24,12 @@ struct Program {
 
     /// A compiled-in body that is called once has this in the place of the entry's `run`, whose set-up can take longer
     /// than a light node of a pipeline.
-    void (*runRange)(const void* arguments, const Samples&, cpu::detail::Range) = nullptr;
+    std::function<void(const Samples&, cpu::detail::Range)> onRange{};
 
-    KernelHandle kernel{};                 // empty if there is no code for a GPU
-    std::uint32_t runBytes = sizeof(Run);  // how much of a Run the kernel takes before the arguments
-    KernelHandle zeroKernel{};             // if there is one, it clears results in the place of a fill
-    KernelHandle alarmKernel{};            // it takes a Run, and raises the alarm for a kernel that does not
+    KernelHandle kernel{};                  // empty if there is no code for a GPU
+    std::uint32_t headBytes = sizeof(Run);  // what the kernel takes before the arguments
+    KernelHandle zeroKernel{};              // if there is one, it clears results in the place of a fill
+    KernelHandle alarmKernel{};             // it takes a Run, and raises the alarm for a kernel that does not
 
     /// Does this thread's part, and throws what the body threw. `claim()` gives the next samples.
     template <class Claim> void runHere(const char* name, const Run& run, EagleWorker worker, Claim claim) const {
@@ -53,10 +54,9 @@ struct Program {
 struct PackedArguments {
     static constexpr std::size_t most = 32'764;  // that a kernel takes
 
-    PackedArguments(const Program& program, Run run) {
-        run.size = program.runBytes;
-        std::memcpy(bytes, &run, run.size);
-        std::memcpy(bytes + run.size, program.arguments.get(), program.argumentBytes);
+    template <class Head> PackedArguments(const Program& program, const Head& head) {
+        std::memcpy(bytes, &head, sizeof head);
+        std::memcpy(bytes + program.headBytes, program.arguments.get(), program.argumentBytes);
     }
 
     alignas(Run) std::byte bytes[most];

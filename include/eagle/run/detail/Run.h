@@ -32,13 +32,19 @@ struct Run {
     stl::uint32_t* steps = nullptr;
     Status* status = nullptr;
     Signals* signals = nullptr;  // null if nobody follows the run
-    stl::size_t threads = 0;     // of the grid as it was launched; a Launcher may shrink it to cover less
+    stl::size_t threads = 0;     // of the grid
     GpuCounters* counters = nullptr;
     stl::uint32_t unused[4]{};
     LimitAlarm alarm{};  // the GPU's scheduler raises it; on a CPU the host does, from the statuses
 };
 
 static_assert(sizeof(Run) == sizeof(EagleCall));
+
+/// All of a Run that a compiled-in forEach takes. With a whole one, a light kernel of a pipeline takes 4% longer.
+struct Grid {
+    Samples samples;
+    stl::size_t threads;  // as it was launched; a Launcher may shrink it to cover less
+};
 
 /// What the kernel that clears a run's results takes. The start is aligned to 16 bytes.
 struct ZeroArguments {
@@ -47,10 +53,11 @@ struct ZeroArguments {
 };
 
 /// The one argument of a program's kernel.
-template <class Arguments> struct KernelArguments {
-    static_assert(sizeof(Run) % alignof(Arguments) == 0, "a GPU cannot take a body that is aligned so widely");
+template <class Arguments, class Head = Run> struct KernelArguments {
+    static constexpr stl::uint32_t headBytes =
+        (sizeof(Head) - 1) / alignof(Arguments) * alignof(Arguments) + alignof(Arguments);
 
-    Run run;
+    Head run;
     Arguments arguments;
 };
 

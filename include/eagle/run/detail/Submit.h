@@ -24,34 +24,33 @@ template <class = void>
         operation.onGpu = [name, program = std::move(program)](const GpuCall& call) {
             const Kernel kernel(name, program.kernel);
             const LaunchShape shape = kernel.elementWise(call.samples);
-            const PackedArguments arguments(program,
-                                            {.samples = call.samples, .threads = shape.blocks * shape.threads});
+            const Grid grid{call.samples, shape.blocks * shape.threads};
+            const auto arguments =
+                program.onRange
+                    ? PackedArguments(program, grid)
+                    : PackedArguments(program,
+                                      Run{.size = program.headBytes, .samples = grid.samples, .threads = grid.threads});
             kernel.launchBody(shape, &arguments, call);
         };
 #endif
     } else if (binder.records()) {
         operation.lanes = program.entry.lanes;
-        operation.onRange = [name, program = std::move(program), progress](const Samples& samples, Range range) {
-            if (progress && progress->cancelled()) return;
-            if (program.runRange != nullptr) {
-                program.runRange(program.arguments.get(), samples, range);
-                return;
-            }
-            program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
-        };
+        operation.onRange =
+            program.onRange ? program.onRange : [name, program, progress](const Samples& samples, Range range) {
+                if (progress && progress->cancelled()) return;
+                program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
+            };
     } else {
         operation.onCpu = [&](Team& team, const Samples& samples) {
-            const auto takePart = [&](Team::Member& member) {
-                const auto claim = [&] { return progress && progress->cancelled() ? Range{} : member.claim(); };
-                if (program.runRange == nullptr) {
-                    program.runHere(name, {.samples = samples}, {}, claim);
-                    return;
-                }
-                for (Range range = claim(); !range.empty(); range = claim())
-                    program.runRange(program.arguments.get(), samples, range);
+            const Range all{0, samples.count()};
+            const std::size_t chunk = cpu::detail::chunkForBody(all.size(), program.entry.lanes);
+            const auto enter = [&](Team::Member& member) {
+                program.runHere(name, {.samples = samples}, {},
+                                [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
             };
-            const std::size_t count = samples.count();
-            team.share({0, count}, cpu::detail::chunkForBody(count, program.entry.lanes), takePart, *program.cost);
+            program.onRange ? team.forEachChunk(
+                                  all, chunk, [&](Range range) { program.onRange(samples, range); }, program.cost)
+                            : team.share(all, chunk, enter, *program.cost);
         };
     }
     binder.submit();
@@ -78,6 +77,7 @@ template <class = void>
 void runOnGpu(const char* name, const Program& program, const RunPlan& plan, const GpuCall& call) {
     const Kernel kernel(name, program.kernel);
     Run run = plan.run;
+    run.size = program.headBytes;
     run.samples = call.samples;
     const LaunchShape shape = kernel.resident(run.samples.length);
     if (run.samples != plan.run.samples) {
