@@ -26,13 +26,14 @@ function(eagle_build_quickly name)
     target_precompile_headers(${name} REUSE_FROM precompiled)
 endfunction()
 
-# eagle_add_program(name [QUICK] [JOINED] [HOST file...] [BOTH file...] [GPU file...] [LINK target...])
+# eagle_add_program(name [QUICK | LIGHT] [JOINED] [HOST file...] [BOTH file...] [GPU file...] [LINK target...])
 #   HOST files go to the C++ compiler. BOTH files go to nvcc with EAGLE_GPU_PROGRAMS, and to the C++ compiler otherwise.
 #   GPU files are left out without EAGLE_GPU_PROGRAMS; a program with nothing else is then not made.
 #   QUICK is for a program whose host code need not be optimised. Its GPU code is, as ever.
+#   LIGHT is for one that would then run too long, but does not test what the optimiser does to rounding.
 #   JOINED gives nvcc its files as one, which CMake's unity build does only for the C++ compiler.
 function(eagle_add_program name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK;JOINED" "" "HOST;BOTH;GPU;LINK")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK;LIGHT;JOINED" "" "HOST;BOTH;GPU;LINK")
     set(bodies ${arg_BOTH} ${arg_GPU})
     list(TRANSFORM bodies PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
     foreach(file IN LISTS bodies)
@@ -56,15 +57,26 @@ function(eagle_add_program name)
         target_link_libraries(${name} PRIVATE eagle::eagle ${arg_LINK})
         if(arg_QUICK)
             eagle_build_quickly(${name})
+        elseif(arg_LIGHT)
+            target_compile_options(${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
         endif()
     endif()
 endfunction()
 
-# Builds name.cpp as build/plugins/name.eagle, for the first of this build's GPUs if it has a number.
+# Builds name.cpp as build/plugins/name.eagle, for the first of this build's GPUs if it has a number. Without
+# EAGLE_GPU_PROGRAMS it has GPU code only if ALWAYS_GPU follows its name.
 function(eagle_add_own_plugin name)
+    if(EAGLE_PLUGINS_FROM)  # another build's, since this build's flags do not reach a plugin anyway
+        add_custom_target(${name} ALL ${CMAKE_COMMAND} -E copy_directory ${EAGLE_PLUGINS_FROM}/${name}.eagle
+                                      ${PROJECT_BINARY_DIR}/plugins/${name}.eagle)
+        return()
+    endif()
+    if(NOT EAGLE_GPU_PROGRAMS AND NOT ALWAYS_GPU IN_LIST ARGN)
+        set(no_gpu_code NO_GPU)
+    endif()
     string(REGEX MATCH "^[0-9]+" architecture "${CMAKE_CUDA_ARCHITECTURES}")
     eagle_add_plugin(${name} SOURCE ${name}.cpp OUTPUT ${PROJECT_BINARY_DIR}/plugins/${name}.eagle
-                     GPU_ARCHITECTURES ${architecture})
+                     ${no_gpu_code} GPU_ARCHITECTURES ${architecture})
     # Never built, but it gives editors and the linter the source's flags.
     add_library(${name}_source OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
     target_link_libraries(${name}_source PRIVATE eagle::eagle)

@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
     cmake_path(GET source STEM example)
     set(quick QUICK)
     if(example MATCHES "particle_loop|many_darts")  # these would run for a minute
-        set(quick "")
+        set(quick LIGHT)
     endif()
     if(source MATCHES "cpp$")
         eagle_add_program(${example} ${quick} BOTH ${source})

@@ -1,7 +1,7 @@
 // eagle info and eagle inspect.
 #include <eagle/data/Device.h>
 #include <eagle/plugin/detail/CpuVariants.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include <iomanip>
 

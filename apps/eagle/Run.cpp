@@ -3,7 +3,7 @@
 #include <eagle/ensemble/detail/Runtime.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Files.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include <iomanip>
 

@@ -3,11 +3,15 @@
 
 #include <map>
 
-#include "DeferredRelease.h"
 #include "Keyword.h"
 #include "Monitor.h"
 
 namespace eagle::python {
+
+struct GpuArray {
+    std::shared_ptr<void> memory;
+    std::size_t bytes;
+};
 
 class CallerArrays {
 public:
@@ -30,5 +34,8 @@ private:
     /// Each library, with the arrays that are written if it counts writes.
     std::map<const ArrayLibrary*, std::vector<nb::object>> libraries_;
 };
+
+/// Ends the thread that lets go of queued calls' arrays. It comes before Python shuts down.
+void stopReleasing();
 
 }  // namespace eagle::python

@@ -50,9 +50,7 @@ def test_a_local_reads_its_scalar_at_each_replay_and_leaves_it_alone(xp: Any) ->
 @pytest.mark.parametrize("start", [np.ones(40), [1], None, eagle.Random(1)], ids=lambda start: type(start).__name__)
 def test_a_local_starts_at_one_value(start: Any) -> None:
     with pytest.raises(eagle.ColumnError, match="'left' is a"):
-        eagle.run_until_done(
-            sum_up, sums=eagle.local(0.0), left=eagle.local(start), n=np.arange(40), total=np.zeros(40)
-        )
+        eagle.run_until_done(sum_up, n=np.arange(40), left=eagle.local(start))
 
 
 def test_an_ode_takes_no_local() -> None:
@@ -68,10 +66,7 @@ def test_the_schema_and_the_manual_know_every_role() -> None:
 
 
 def test_a_refused_call_leaves_a_random_its_length_to_choose() -> None:
-    @eagle.kernel
-    def draw(s):
-        s.x = s.y + s.rng.uniform()
-
+    draw = eagle.kernel(lambda s: setattr(s, "x", s.y + s.rng.uniform()))
     eagle.for_each(draw, x=np.zeros(2), y=np.zeros(2), rng=eagle.Random(1))
     rng, x = eagle.Random(1), np.zeros(3)
     with pytest.raises(eagle.ColumnError, match="has the length"):

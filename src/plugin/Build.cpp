@@ -3,7 +3,6 @@
 #include <eagle/core/Version.h>
 #include <eagle/plugin/detail/CpuVariants.h>
 #include <eagle/plugin/detail/Files.h>
-#include <eagle/plugin/detail/Folder.h>
 
 #include <algorithm>
 

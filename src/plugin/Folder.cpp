@@ -1,6 +1,6 @@
 #include <eagle/core/Error.h>
 #include <eagle/plugin/detail/Files.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include <algorithm>
 

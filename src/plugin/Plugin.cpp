@@ -1,7 +1,7 @@
 // Loading a plugin, and its three kinds of call.
 #include <eagle/ode/detail/Prepare.h>
 #include <eagle/plugin/detail/CpuVariants.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include "Abi1.h"
 #include "Arguments.h"

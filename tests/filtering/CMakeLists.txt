@@ -1,1 +1,1 @@
-eagle_add_test(filtering BOTH ScannerTest.cpp)
+eagle_add_test(filtering LIGHT BOTH ScannerTest.cpp)

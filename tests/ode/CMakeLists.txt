@@ -6,5 +6,5 @@ if(EAGLE_ALL_ODE_TESTS_ON_GPU)
 endif()
 
 eagle_add_test(ode HOST TablesTest.cpp BOTH SolveTest.cpp ${slow_for_nvcc} NoiseTest.cpp)
-eagle_add_test(ode_events ${slow_for_nvcc} EventTest.cpp)
+eagle_add_test(ode_events LIGHT ${slow_for_nvcc} EventTest.cpp)
 eagle_add_test(ode_states QUICK ${slow_for_nvcc} DerivativesTest.cpp KindsTest.cpp)

@@ -1,7 +1,6 @@
 // Building a plugin: what it replaces, and what it says of a source that is no good.
 #include <eagle/plugin/Plugin.h>
 #include <eagle/plugin/detail/Build.h>
-#include <eagle/plugin/detail/Folder.h>
 
 #include "Fixture.h"
 

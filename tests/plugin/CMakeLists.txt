@@ -3,10 +3,12 @@ if(NOT TARGET eagle_command)
 endif()
 
 set(folder ${PROJECT_BINARY_DIR}/plugins)
-set(plugins fall walk spring brownian stroll count)
+set(plugins fall spring stroll count)
 foreach(name IN LISTS plugins)
     eagle_add_own_plugin(${name})
 endforeach()
+eagle_add_own_plugin(walk ALWAYS_GPU)  # these two show that nvcc takes each kind of kernel
+eagle_add_own_plugin(brownian ALWAYS_GPU)
 
 # What version 1 of the format left behind.
 foreach(name IN ITEMS halve coast)
@@ -23,7 +25,7 @@ else()
 endif()
 
 eagle_add_test(plugin QUICK HOST BuildTest.cpp FormatTest.cpp RunTest.cpp LINK eagle::plugin)
-add_dependencies(test_plugin ${plugins} halve coast)
+add_dependencies(test_plugin ${plugins} walk brownian halve coast)
 target_compile_definitions(test_plugin PRIVATE EAGLE_HEADERS="${PROJECT_SOURCE_DIR}/include"
                            EAGLE_CXX="${CMAKE_CXX_COMPILER}" EAGLE_OTHER_CXX="${EAGLE_OTHER_CXX}"
                            $<$<BOOL:${EAGLE_CUDA}>:EAGLE_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}">)

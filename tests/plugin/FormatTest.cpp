@@ -1,7 +1,7 @@
 // What is stored stays readable, and what is spoilt is refused before any of it runs.
 #include <eagle/plugin/Plugin.h>
 #include <eagle/plugin/detail/Abi.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 #include <eagle/run/detail/Submit.h>
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 
 #include <eagle/plugin/Plugin.h>
 #include <eagle/plugin/detail/CpuVariants.h>
-#include <eagle/plugin/detail/Folder.h>
+#include <eagle/plugin/detail/Manifest.h>
 
 #include <numbers>
 #include <thread>

@@ -3,8 +3,6 @@
 
 #include <eagle/plugin/detail/Manifest.h>
 
-#include <filesystem>
-
 namespace eagle::plugin::detail {
 
 struct Toolchain {

@@ -3,8 +3,11 @@
 
 #include <eagle/plugin/Description.h>
 
+#include <filesystem>
+
 namespace eagle::plugin::detail {
 
+inline constexpr const char* manifestName = "manifest.json";
 inline constexpr int schemaVersion = 1;
 inline constexpr std::size_t maxManifestBytes = std::size_t{1} << 20;
 inline constexpr std::uint64_t maxFileBytes = std::uint64_t{1} << 30;
@@ -30,6 +33,17 @@ struct Manifest {
 /// Errors start with `origin`, the file's name.
 Manifest parseManifest(std::string_view json, const std::string& origin);
 std::string toJson(const Manifest& manifest);
+
+/// A plugin's folder in memory.
+struct Folder {
+    Manifest manifest;
+    std::vector<std::string> contents;  // of each file
+};
+
+Manifest readManifest(const std::filesystem::path& folder);
+
+/// Reads the manifest, and checks each file against it. It runs none of the plugin's code.
+Folder readFolder(const std::filesystem::path& folder);
 
 /// Refuses a declaration that no loader would take.
 void checkDescription(const Description& description, const std::string& origin);
