@@ -91,7 +91,7 @@ class Captures:
         installed = "-packages" in (getattr(sys.modules.get(module or ""), "__file__", None) or "")
         return not is_known_library(module) and (not installed or package_of(module) in self._packages)
 
-    def _watch(self, read: Callable[..., Any], *arguments: Any) -> Any:
+    def _guard(self, read: Callable[..., Any], *arguments: Any) -> Any:
         value = read(*arguments)
         self._same.append((functools.partial(read, *arguments), value))
         return value
@@ -170,17 +170,17 @@ class Captures:
             is_holder = package_of(kind.__module__) in ("collections", "functools")
             held = [*value.values()] if isinstance(value, dict) else []
             return [*held, *getattr(value, "__dict__", {}).values()] if is_holder else []
-        self._watch(type, value)
+        self._guard(type, value)
         parts = [kind, *(tuple.__iter__(value) if issubclass(kind, tuple) else ())]
         if kind.__dictoffset__:
-            parts.append(self._watch(object.__getattribute__, value, "__dict__"))
+            parts.append(self._guard(object.__getattribute__, value, "__dict__"))
         slots = (slot for base in kind.__mro__ if self._owns(base.__module__) for slot in vars(base).values())
-        return parts + [self._watch(_held_in, slot, value) for slot in slots if type(slot).__name__ == _SLOTS[0]]
+        return parts + [self._guard(_held_in, slot, value) for slot in slots if type(slot).__name__ == _SLOTS[0]]
 
     def _items(self, items: Any) -> list[Any]:
         """A container's items, or a mapping's keys and values."""
         if not items:
-            self._watch(len, items)
+            self._guard(len, items)
             return []
         if len(items) > _MOST_VALUES:
             self._proven = False
@@ -192,11 +192,11 @@ class Captures:
         return kept
 
     def _named_by(self, function: FunctionType, bound: Any) -> Iterator[Found]:
-        code = self._watch(getattr, function, "__code__")  # a notebook's autoreload replaces it
+        code = self._guard(getattr, function, "__code__")  # a notebook's autoreload replaces it
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         for defaults in ("__defaults__", "__kwdefaults__"):
             if getattr(function, defaults):
-                yield self._watch(getattr, function, defaults), None
+                yield self._guard(getattr, function, defaults), None
         paths, imports = named_by(code)
         self._proven &= not imports
         yield from ((sys.modules.get(name), None) for name in imports)
@@ -210,10 +210,10 @@ class Captures:
         for is_global, (name, *attributes), place in paths:
             if (is_global, name) not in roots:
                 if is_global:
-                    value = self._watch(function.__globals__.get, name, _MISSING)
+                    value = self._guard(function.__globals__.get, name, _MISSING)
                     value = vars(builtins).get(name, value) if value is _MISSING else value
                 elif name in cells:
-                    value = self._watch(_contents, cells[name])
+                    value = self._guard(_contents, cells[name])
                 else:
                     value = bound if code.co_varnames[:1] == (name,) else _MISSING
                 roots[is_global, name] = value
@@ -231,11 +231,11 @@ class Captures:
             if kind is ModuleType and is_pure_module(value.__name__) and callable(getattr(value, name, None)):
                 value = getattr(value, name)
             elif kind is ModuleType and (name in vars(value) or is_known_library(value.__name__)):
-                value = self._watch(getattr, value, name, _MISSING)
+                value = self._guard(getattr, value, name, _MISSING)
             elif kind is types.SimpleNamespace or self._owns(kind.__module__) or issubclass(kind, type):
                 declared = _declared(kind, name)
                 if type(declared) is property and type(_declared(kind, "__getattribute__")) is not FunctionType:
-                    self._watch(getattr, kind, name, _MISSING)
+                    self._guard(getattr, kind, name, _MISSING)
                     return MethodType(declared.fget, value) if declared.fget else value
                 if not _is_stored(value, name):
                     break
@@ -249,7 +249,7 @@ class Captures:
     def _attribute(self, owner: Any, name: str) -> Any:
         value = getattr(owner, name, _MISSING)
         if getattr(owner, name, _MISSING) is value:
-            return self._watch(getattr, owner, name, _MISSING)
+            return self._guard(getattr, owner, name, _MISSING)
         self._checks.append(lambda: getattr(owner, name, _MISSING) == value)  # a bound method is new each time
         return value
 
