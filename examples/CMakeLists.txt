@@ -10,7 +10,7 @@ file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS [0-9]*.
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM example)
     set(quick QUICK)
-    if(example MATCHES "particle_loop|many_darts")  # these would run for a minute
+    if(example MATCHES "particle_loop|many_darts|critical_slab")  # these would run for a minute
         set(quick LIGHT)
     endif()
     if(source MATCHES "cpp$")

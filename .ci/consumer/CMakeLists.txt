@@ -22,7 +22,7 @@ function(add_contract name source)
     add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-set(portable host_launch one_body columns ode pipeline transport events numerics checkpoint maths)
+set(portable host_launch one_body columns ode pipeline transport events numerics checkpoint maths records)
 set(gpu_only capture_replay resize fluent_launch)
 foreach(name IN LISTS portable)
     add_contract(${name} ${CONTRACT}/${name}.cpp)

@@ -80,6 +80,8 @@ CLI::App* addRun(CLI::App& app, RunRequest& to) {
     add(run, "--set", "NAME=VALUE", to.sets, "A parameter or ODE option; a Vec as NAME=1,2,3");
     add(run, "--table", "NAME=FILE", to.tables, "Where to read a lookup table");
     add(run, "--tally", "NAME=FILE", to.tallies, "Where to write a tally");
+    add(run, "--records", "NAME=FILE", to.records, "Where to write records, or an ODE's log");
+    add(run, "--stack", "NAME=DEPTH", to.stacks, "A stack's depth, if not the plugin's own");
     add(run, "--statistics", "FILE", to.statistics, "With --samples, also write the statistics as CSV");
     add(run, "--max-steps", "N", to.maxSteps, "The limit for each sample; by default 1000000");
     add(run, "--seed", "S", to.seed, "The seed of the random numbers; by default 0");

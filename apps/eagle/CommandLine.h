@@ -51,6 +51,8 @@ struct RunRequest {
     std::vector<std::string> sets;
     std::vector<std::string> tables;
     std::vector<std::string> tallies;
+    std::vector<std::string> records;
+    std::vector<std::string> stacks;
     OptionValue statistics;
     OptionValue maxSteps;
     OptionValue seed;

@@ -14,6 +14,10 @@ namespace {
 std::string remarkOn(const plugin::Column& column) {
     const Feed feed = feedOf(column);
     if (feed == Feed::Tally) return text(column.bins, " bins; --tally ", column.name, "=FILE");
+    if (feed == Feed::Records) return text("--records ", column.name, "=FILE");
+    if (feed == Feed::Stack) return text("a depth of ", column.depth, "; --stack ", column.name, "=DEPTH");
+    if (plugin::detail::traitsOf(column).isIndexed)
+        return text(column.name, "0 to ", column.name, column.components - 1);
     if (feed == Feed::Table) return text("needs --table ", column.name, "=FILE");
     if (feed != Feed::Set) return column.components > 0 ? joined(column.headings()) : "";
     if (column.defaultValue.empty()) return text("needs --set ", column.name, "=VALUE");
@@ -61,6 +65,7 @@ int perform(const InspectRequest& request) {
     if (description.kind == plugin::Kind::Ode) {
         std::cout << "method: " << shown(description.method) << (description.adaptive ? ", adaptive" : ", fixed step")
                   << "\noptions for --set: " << joined(odeOptionsOf(description)) << '\n';
+        for (const plugin::Column& log : recordsOf(description)) std::cout << "a log: " << remarkOn(log) << '\n';
     }
     std::cout << "starting body: " << (description.hasStart ? "yes, for --samples N" : "no") << '\n'
               << "built with: EAGLE " << shown(manifest.builtWith) << ", schema " << manifest.schema << ", ABI "

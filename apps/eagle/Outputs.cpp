@@ -75,6 +75,9 @@ Outputs::Outputs(const Setup& setup, const Layout& layout, const io::TableReader
         if (setup.tallies.contains(column.name))
             tallyFiles_.emplace_back(column, io::TableWriter(setup.tallies.at(column.name), fields, std::nullopt));
     }
+    for (const Column& column : recordsOf(setup.description)) {
+        if (setup.records.contains(column.name)) recordFiles_.emplace_back(column, setup.records.at(column.name));
+    }
     for (std::size_t k = 0; k < setup.summarised(); ++k) statistics_.push_back(Statistics::of(setup.written[k].type));
 }
 
@@ -89,6 +92,8 @@ void Outputs::collect(const Rows& rows, const detail::Message& result) {
     rowsContinued_ += rows.continued;
     for (std::size_t k = 0; k < statistics_.size(); ++k) statistics_[k]->add(result.samples, result.blocks.at(1 + k));
     if (output_) rows.write(*output_, format_, result.blocks);
+    auto rest = std::span(result.blocks).subspan(setup_.firstRecordsBlock());
+    for (RecordFile& file : recordFiles_) rest = file.write(result.samples, rest);
 }
 
 // The last statistics are those of the steps, which are always finite, and they start with their count.
@@ -110,6 +115,7 @@ std::vector<io::TableWriter*> Outputs::finish(const std::vector<detail::TallySum
         for (const std::string& figure : std::span(figures_.back()).subspan(1)) statisticsFile_->copy(figure);
         statisticsFile_->endRow();
     }
+    for (RecordFile& file : recordFiles_) files.push_back(&file.table);
     if (statisticsFile_) files.push_back(&*statisticsFile_);
     if (output_) files.push_back(&*output_);
     for (io::TableWriter* file : files) file->finish();

@@ -1,9 +1,10 @@
-// What a run writes and prints: the output, the tallies, the statistics and a summary.
+// What a run writes and prints: the output, the tallies, the records, the statistics and a summary.
 #pragma once
 
 #include <eagle/ensemble/detail/TallySum.h>
 
 #include "Kernels.h"
+#include "Records.h"
 #include "Rows.h"
 
 namespace eagle::command {
@@ -35,6 +36,7 @@ private:
     std::optional<io::TableWriter> output_;
     std::optional<io::TableWriter> statisticsFile_;
     std::vector<std::pair<Column, io::TableWriter>> tallyFiles_;
+    std::vector<RecordFile> recordFiles_;
 
     std::vector<std::unique_ptr<Statistics>> statistics_;
     std::vector<std::vector<std::string>> figures_{{"column", "mean", "deviation", "least", "most", "non-finite"}};

@@ -28,6 +28,7 @@ std::vector<FileUse> usesOf(const Setup& setup) {
     for (const auto& [column, path] : setup.tables) uses.push_back({"--table " + column, path, false});
     if (request.output) uses.push_back({"--output", *request.output, true});
     for (const auto& [column, path] : setup.tallies) uses.push_back({"--tally " + column, path, true});
+    for (const auto& [column, path] : setup.records) uses.push_back({"--records " + column, path, true});
     if (request.statistics) uses.push_back({"--statistics", *request.statistics, true});
     return uses;
 }

@@ -42,7 +42,7 @@ std::size_t widthOf(std::string_view variant) {
 
 void checkRequest(const RunRequest& request) {
     if (!request.input && !request.samples) misuse("run", "there are no samples; add --input FILE or --samples N");
-    if (request.input && !request.output && request.tallies.empty())
+    if (request.input && !request.output && request.tallies.empty() && request.records.empty())
         misuse("run", "nothing would be kept; add --output FILE");
     if (request.statistics && !request.samples) misuse("--statistics", "only a run with --samples has any");
     if (request.checkpoint == "") misuse("--checkpoint", "the path is empty");
@@ -89,6 +89,7 @@ public:
         if (request_.output) identity.set("--output", "given");
         for (const auto& [name, value] : setup_->settings.spellings) identity.set("--set " + name, value);
         for (const auto& [name, path] : setup_->tallies) identity.set("--tally " + name, "given");
+        for (const auto& [name, path] : setup_->records) identity.set("--records " + name, "given");
         for (auto lookup = lookups_.begin(); const Column& column : columnsOf(setup_->description, Feed::Table))
             identity.set("--table " + column.name, fingerprint(lookup++->text()));
 
@@ -100,7 +101,7 @@ public:
 
     void work(detail::DeviceChunk& chunk, const Progress& progress) override {
         monitor_.update([&](Monitor::State& state) { state.progress = progress; });
-        runChunk(*setup_, *plugin_, shared_, chunk, progress);
+        runChunk(*setup_, *plugin_, shared_, room_, chunk, progress);
     }
 
     void begin() override {
@@ -213,6 +214,7 @@ private:
     std::unique_ptr<Setup> setup_;
     detail::Blocks lookups_;
     plugin::Bindings shared_;
+    RecordRoom room_;
 
     // Only the first rank has these.
     std::unique_ptr<io::TableReader> input_;

@@ -55,9 +55,14 @@ Array<double> times(detail::DeviceChunk& chunk, std::size_t block) {
     return detail::Handles::wrap<Array<double>>(column);
 }
 
+struct Results {
+    std::vector<detail::Buffer> written;
+    ode::detail::LogStores logs{};
+};
+
 /// Returns the results that follow the plugin's own outputs.
-std::vector<detail::Buffer> advance(const Setup& setup, const plugin::Plugin& plugin, detail::DeviceChunk& chunk,
-                                    const plugin::Bindings& bindings, const Progress& progress) {
+Results advance(const Setup& setup, const plugin::Plugin& plugin, detail::DeviceChunk& chunk,
+                const plugin::Bindings& bindings, const Progress& progress) {
     const plugin::Part part = partOf(chunk);
     const Description& description = setup.description;
     const auto buffer = [](const auto& array) { return detail::Handles::buffer(array); };
@@ -66,20 +71,53 @@ std::vector<detail::Buffer> advance(const Setup& setup, const plugin::Plugin& pl
         std::vector results{chunk.allocate(sizeof(std::uint32_t)), chunk.allocate(sizeof(Status))};
         fillWith(results[0], 1);
         fillWith(results[1], static_cast<Bits>(Status::Done));
-        return results;
+        return {results};
     }
     if (description.kind == plugin::Kind::UntilDone) {
         const Outcome outcome = plugin.run(chunk.target(), bindings, {setup.maxSteps, progress}, part);
-        return {buffer(outcome.steps), buffer(outcome.status)};
+        return {{buffer(outcome.steps), buffer(outcome.status)}};
     }
 
     ode::Options span = optionsOf(setup);
     span.progress = progress;
+    if (setup.records.empty()) span.logRoom = 0;
     if (chunk.hasBlock(InputBlock::from)) span.from = times(chunk, InputBlock::from);
     if (chunk.hasBlock(InputBlock::to)) span.to = times(chunk, InputBlock::to);
-    const auto solution = plugin::detail::Untyped::solve(plugin, chunk.target(), span, bindings, part);
-    return {solution.time, buffer(solution.accepted), buffer(solution.rejected), buffer(solution.outcome.steps),
-            buffer(solution.outcome.status)};
+    const auto solution = plugin::detail::Untyped::solve(plugin, chunk.target(), span, bindings, part, true);
+    return {{solution.time, buffer(solution.accepted), buffer(solution.rejected), buffer(solution.outcome.steps),
+             buffer(solution.outcome.status)},
+            solution.logs};
+}
+
+/// Runs the chunk from its start.
+Results attempt(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings bindings, RecordRoom& room,
+                detail::DeviceChunk& chunk, const Progress& progress) {
+    std::vector<detail::Buffer> written;
+    std::size_t block = InputBlock::firstVariable;
+    std::uint64_t stream = 0;
+    for (const Column& column : setup.description.columns) {
+        if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(setup, chunk, stream++));
+        if (feedOf(column) != Feed::Rows) continue;
+        const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup.starts);
+        bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true, false,
+                                                                  chunk.hasBlock(block)});
+        const std::size_t size = detail::sizeOf(column.type);
+        std::size_t offset = 0;
+        for (const std::string& heading : column.headings()) {
+            const detail::Buffer variable =
+                buffer.slice(std::exchange(offset, offset + buffer.length * size), buffer.length, size);
+            if (setup.writes(column)) written.push_back(variable);
+            if (chunk.hasBlock(block)) chunk.load(block, variable);
+            if (const auto value = setup.settings.find(heading)) fillWith(variable, bitsOf(*value, column.type));
+            ++block;
+        }
+    }
+
+    room.bind(setup, chunk, bindings);
+    if (setup.starts) plugin.start(chunk.target(), bindings, streamsOf(setup, chunk, startStream));
+    Results results = advance(setup, plugin, chunk, bindings, progress);
+    results.written.insert(results.written.begin(), written.begin(), written.end());
+    return results;
 }
 
 }  // namespace
@@ -109,6 +147,7 @@ plugin::Bindings sharedBindings(const Setup& setup, const detail::Blocks& lookup
         const Feed feed = feedOf(column);
         if (feed == Feed::Set) shared.emplace_back(column.name, setup.settings.valueOf(column));
         if (feed == Feed::Table) shared.emplace_back(column.name, uploaded(device, column, *lookup++));
+        if (setup.depths.contains(column.name)) shared.emplace_back(column.name, setup.depths.at(column.name));
         if (feed != Feed::Tally) continue;
         const detail::TallySum sum(device, column.bins, column.tally);
         shared.emplace_back(column.name, sum.tally);
@@ -117,35 +156,22 @@ plugin::Bindings sharedBindings(const Setup& setup, const detail::Blocks& lookup
     return shared;
 }
 
-void runChunk(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings bindings, detail::DeviceChunk& chunk,
-              const Progress& progress) {
-    std::vector<detail::Buffer> written;
-    std::size_t block = InputBlock::firstVariable;
-    std::uint64_t stream = 0;
-    for (const Column& column : setup.description.columns) {
-        if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(setup, chunk, stream++));
-        if (feedOf(column) != Feed::Rows) continue;
-        const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup.starts);
-        bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true, false,
-                                                                  chunk.hasBlock(block)});
-        const std::size_t size = detail::sizeOf(column.type);
-        std::size_t offset = 0;
-        for (const std::string& heading : column.headings()) {
-            const detail::Buffer variable =
-                buffer.slice(std::exchange(offset, offset + buffer.length * size), buffer.length, size);
-            if (setup.writes(column)) written.push_back(variable);
-            if (chunk.hasBlock(block)) chunk.load(block, variable);
-            if (const auto value = setup.settings.find(heading)) fillWith(variable, bitsOf(*value, column.type));
-            ++block;
+void runChunk(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings shared, RecordRoom& room,
+              detail::DeviceChunk& chunk, const Progress& progress) {
+    Results results = attempt(setup, plugin, shared, room, chunk, progress);
+    if (!room.wasEnough() && !progress.cancelled()) {
+        for (const Column& column : columnsOf(setup.description, Feed::Tally)) {  // which have the deposits already
+            *std::ranges::find(shared, column.name, &plugin::Binding::name) = {
+                column.name, Tally(chunk.device(), column.bins, column.tally)};
         }
+        results = attempt(setup, plugin, shared, room, chunk, progress);
     }
-
-    if (setup.starts) plugin.start(chunk.target(), bindings, streamsOf(setup, chunk, startStream));
-    std::ranges::copy(advance(setup, plugin, chunk, bindings, progress), std::back_inserter(written));
+    const auto& [written, logs] = results;
     chunk.append(countStatuses(written.back()));
     for (std::size_t k = 0; k < setup.summarised(); ++k)
         chunk.append(Statistics::of(setup.written[k].type)->reduce(written[k], written.back(), setup.goal));
     for (std::size_t k = 0; k < written.size() && setup.request.output; ++k) chunk.append(written[k]);
+    if (!progress.cancelled()) appendRecords(setup, logs.empty() ? room.stores : logs, chunk);
 }
 
 std::uint64_t samplesFitting(const Setup& setup, const Device& device, [[maybe_unused]] int ranksOnNode) {
@@ -164,7 +190,9 @@ std::uint64_t samplesFitting(const Setup& setup, const Device& device, [[maybe_u
     }
 #endif
     // On an H100, 2^26 cheap samples take 30 ms, which leaves time to store each chunk.
-    return std::min<std::uint64_t>(device.isCuda() ? 1 << 26 : 1 << 20, memory / sampleBytes);
+    const std::uint64_t most = std::min<std::uint64_t>(device.isCuda() ? 1 << 26 : 1 << 20, memory / sampleBytes);
+    if (setup.records.empty()) return most;
+    return std::min<std::uint64_t>(most, device.isCuda() ? 1 << 18 : 1 << 14);  // a sample may have thousands of rows
 }
 
 }  // namespace eagle::command

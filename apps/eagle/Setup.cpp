@@ -8,32 +8,35 @@ namespace {
 std::pair<std::string, std::string> nameAndValue(std::string_view option, const std::string& argument) {
     const std::size_t sign = argument.find('=');
     if (sign == std::string::npos || sign + 1 == argument.size()) {
-        misuse(option, excerpt(argument), " is not of the form NAME=", option == "--set" ? "VALUE" : "FILE");
+        const char* value = "FILE";
+        if (option == "--set") value = "VALUE";
+        if (option == "--stack") value = "DEPTH";
+        misuse(option, excerpt(argument), " is not of the form NAME=", value);
     }
     return {argument.substr(0, sign), argument.substr(sign + 1)};
 }
 
-/// The file that --table or --tally gives for each of its columns.
-std::map<std::string, std::string> filesFor(const Description& description, Feed feed,
-                                            const std::vector<std::string>& arguments) {
-    const std::string kind = feed == Feed::Table ? "table" : "tally";
+/// What an option such as --table gives for each of these columns that it names.
+std::map<std::string, std::string> valuesFor(const std::vector<Column>& columns, const std::string& kind,
+                                             const std::vector<std::string>& arguments) {
     const std::string option = "--" + kind;
-    std::vector<std::string> known;
-    for (const Column& column : columnsOf(description, feed)) known.push_back(column.name);
-    std::map<std::string, std::string> files;
+    std::vector<std::string> known(columns.size());
+    std::ranges::transform(columns, known.begin(), &Column::name);
+    std::map<std::string, std::string> values;
     for (const std::string& argument : arguments) {
-        const auto [column, file] = nameAndValue(option, argument);
+        const auto [column, value] = nameAndValue(option, argument);
         if (std::ranges::count(known, column) == 0) {
             misuse(option, "the plugin has no ", kind, ' ', excerpt(column), "; it has ", joined(known));
         }
-        if (!files.emplace(column, file).second) misuse(option, column, " is given twice");
+        if (!values.emplace(column, value).second) misuse(option, column, " is given twice");
     }
     for (const std::string& column : known) {
-        if (files.contains(column)) continue;
-        if (feed == Feed::Table) misuse(option, "the plugin needs a table; add --table ", column, "=FILE");
-        note("the tally ", column, " is not kept; add --tally ", column, "=FILE");
+        if (values.contains(column) || kind == "stack") continue;
+        if (kind == "table") misuse(option, "the plugin needs a table; add --table ", column, "=FILE");
+        note("the ", kind, ' ', column, kind == "records" ? " are" : " is", " not kept; add ", option, ' ', column,
+             "=FILE");
     }
-    return files;
+    return values;
 }
 
 }  // namespace
@@ -121,14 +124,17 @@ Setup::Setup(const RunRequest& asked, Description declared)
     : request(asked),
       description(std::move(declared)),
       settings(description, request.sets),
-      tables(filesFor(description, Feed::Table, request.tables)),
-      tallies(filesFor(description, Feed::Tally, request.tallies)),
+      tables(valuesFor(columnsOf(description, Feed::Table), "table", request.tables)),
+      tallies(valuesFor(columnsOf(description, Feed::Tally), "tally", request.tallies)),
+      records(valuesFor(recordsOf(description), "records", request.records)),
       samples(countIn("--samples", request.samples, 0, INT64_MAX)),
       chunk(countIn("--chunk", request.chunk, 1, INT32_MAX)),
       seed(countIn("--seed", request.seed).value_or(0)),
       maxSteps(countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(MaxSteps::byDefault)),
       goal{request.maxSteps.has_value()},
       starts(samples && description.hasStart) {
+    for (const auto& [name, depth] : valuesFor(columnsOf(description, Feed::Stack), "stack", request.stacks))
+        depths[name] = countIn("--stack", depth, 1, INT32_MAX).value_or(0);
     for (const Column& column : description.columns) {
         if (feedOf(column) == Feed::Set) settings.valueOf(column);  // to complain before waiting for a pipe
         if (!writes(column)) continue;

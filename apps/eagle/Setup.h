@@ -63,14 +63,17 @@ struct Setup {
     bool writes(const Column& column) const { return isWritten(column) || (starts && isRead(column)); }
 
     /// A finished chunk has a block with its StatusCounts, then one with the statistics of each of so many written
-    /// variables, and then, if there is an output, the values of all of them.
+    /// variables, and then, if there is an output, the values of all of them. Those of appendRecords follow.
     std::size_t summarised() const { return samples ? written.size() - 1 : 0; }
+    std::size_t firstRecordsBlock() const { return 1 + summarised() + (request.output ? written.size() : 0); }
 
     const RunRequest& request;
     Description description;
     Settings settings;
-    std::map<std::string, std::string> tables;   ///< each column's file
-    std::map<std::string, std::string> tallies;  ///< the same for those that are kept
+    std::map<std::string, std::string> tables;    ///< each column's file
+    std::map<std::string, std::string> tallies;   ///< the same for those that are kept
+    std::map<std::string, std::string> records;   ///< likewise
+    std::map<std::string, std::uint64_t> depths;  ///< of the stacks that --stack names
     std::optional<std::uint64_t> samples;
     std::optional<std::uint64_t> chunk;
     std::uint64_t seed;

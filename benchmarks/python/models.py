@@ -35,6 +35,12 @@ def scattered(values: Any, n: int, absolute: float = 0, relative: float = 0) -> 
     return np.array(values)[:, None] * (1 + relative * noise) + absolute * noise
 
 
+def spike(t: Any, y: Any, current: Any) -> Any:
+    return y[0]
+
+
+vars(spike).update(direction=1)
+
 POLLU = problems.STIFF["POLLU"]
 WORKLOADS = {
     "Pollution": Workload(
@@ -81,6 +87,7 @@ WORKLOADS = {
         problems.lorenz, 10, [1, 0, 0], lambda n: np.linspace(21, 0, n), {}, "RK45", (10**6, 10**5), 1e-4
     ),
 }
+WORKLOADS["Neuron, spikes logged"] = WORKLOADS["Neuron"]._replace(options={"events": spike})
 WORKLOADS["Lorenz, saved"] = WORKLOADS["Lorenz"]._replace(options={"t_eval": np.linspace(0.1, 10, 100)})
 WORKLOADS["Heat, 100 components"] = Workload(
     problems.heat,

@@ -16,6 +16,7 @@
 #include "Operations.h"
 #include "Pipelines.h"
 #include "Plugins.h"
+#include "Records.h"
 #include "Reductions.h"
 #include "Streaming.h"
 #include "Tables.h"
@@ -41,6 +42,7 @@ int main(int argc, char** argv) try {
         {"ode", ode::run},
         {"pipelines", pipelines::run},
         {"plugins", plugins::run},
+        {"records", records::run},
         {"reductions", reductions::run},
         {"streaming", streaming::run},
         {"tables", tables::run},

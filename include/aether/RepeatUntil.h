@@ -6,8 +6,8 @@
 
 namespace aether::detail::inline EAGLE_ABI {
 
-/// The lanes that have finished one of this thread's repeatUntil loops, and only go through the motions of a pass.
-/// Whatever has effects beyond the loop's state, such as a random draw, must leave them out.
+/// The lanes of this thread that only go through the motions of a call, such as a pass of a repeatUntil that they have
+/// finished. Whatever has effects beyond that call's state, such as a random draw or a fault, must leave them out.
 class IdleLanes {
 public:
     IdleLanes() = default;

@@ -28,11 +28,16 @@
 #include <eagle/ode/Solve.h>
 #include <eagle/ode/Tsitouras54.h>
 #include <eagle/ode/WithEvent.h>
+#include <eagle/ode/WithObserver.h>
+#include <eagle/ode/WithSchedule.h>
 #include <eagle/ode/WithStop.h>
 #include <eagle/ode/WithSwitchTimes.h>
 #include <eagle/random/Pack.h>
 #include <eagle/random/Random.h>
 #include <eagle/random/Tally.h>
+#include <eagle/records/History.h>
+#include <eagle/records/Records.h>
+#include <eagle/records/StackColumn.h>
 #include <eagle/reduction/Operators.h>
 #include <eagle/reduction/Reduce.h>
 #include <eagle/reduction/Scan.h>

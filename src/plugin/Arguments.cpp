@@ -1,6 +1,7 @@
 #include "Arguments.h"
 
 #include <eagle/core/detail/Narrow.h>
+#include <eagle/plugin/Columns.h>
 
 namespace eagle::plugin::detail {
 namespace {
@@ -34,7 +35,8 @@ Arguments::Arguments(const Code& code, Binder& binder, const Bindings& bindings)
     }
 }
 
-Slots Arguments::ofBody() && {
+Slots Arguments::ofBody(eagle::detail::KernelHandle orderKernel) && {
+    orderKernel_ = orderKernel;
     for (const Column& column : code_.description.columns) add(column, traitsOf(column).writes);
     return finish();
 }
@@ -74,6 +76,16 @@ void Arguments::add(const Column& column, bool writes) {
             break;
         case Role::Tally:
             addTally(column);
+            break;
+        case Role::Row:
+        case Role::InputRow:
+            addRow(column, writes);
+            break;
+        case Role::Records:
+            addRecords(column);
+            break;
+        case Role::Stack:
+            addStack(column);
             break;
     }
 }
@@ -117,16 +129,46 @@ void Arguments::addValue(const Column& column) {
 }
 
 void Arguments::addTable(const Column& column) {
-    const eagle::detail::FaultSlot& faults = binder_.faults();
     if (isCheck(column)) {
+        const eagle::detail::FaultSlot& faults = binder_.faults();
         slots_.add(EagleTableSlot{nullptr, 0, faults.taken, faults.record, &column.name[checkPrefix.size()], 0});
         return;
     }
     const Buffer& buffer = valuesFor(column, false, "an array").buffer;
     binder_.use(buffer, false);
+    slots_.add(checkedSlot(column, buffer.memory.get(), buffer.length));
+}
+
+void Arguments::addRow(const Column& column, bool writes) {
+    const Values& values = valuesFor(column, false, "an array with a row for each sample");
+    if (writes && !values.writable) refuse(column, " is written, but was given as read-only", "read-only");
+    const std::size_t samples = binder_.rows(values.buffer, writes, column.components, sizeOf(column.type));
+    slots_.add(EagleRowSlot{checkedSlot(column, values.buffer.memory.get(), column.components), samples});
+}
+
+void Arguments::addRecords(const Column& column) {
+    const auto& [store, type, components, raises] = boundTo<Rows>(column, "Records");
+    requireType(column, type, components);
+    const auto origin = raises ? originOf(checkedSlot(column, nullptr, 0)) : eagle::detail::FaultOrigin{};
+    slots_.add(store->bind(binder_, binder_.next(), origin, orderKernel_));
+}
+
+void Arguments::addStack(const Column& column) {
+    constexpr const char* wanted = "a stack's depth";
+    auto depth = static_cast<std::int64_t>(column.depth);
+    if (bound_[placeOf(column)] != nullptr) {
+        const auto& given = boundTo<Constant>(column, wanted);
+        if (given.size() != 1 || !eagle::detail::narrow(given[0], NumberType::Int64, &depth))
+            refuse(column, text(" takes ", wanted));
+    }
+    const auto [data, holders] = eagle::detail::bindStacks(binder_, depth, widthOf(column) * sizeOf(column.type));
+    slots_.add(EagleStackSlot{checkedSlot(column, data, depth), holders});
+}
+
+EagleTableSlot Arguments::checkedSlot(const Column& column, const void* data, std::size_t length) const {
+    const eagle::detail::FaultSlot& faults = binder_.faults();
     const std::size_t k = placeOf(column);
-    slots_.add(EagleTableSlot{buffer.memory.get(), buffer.length, faults.taken, faults.record, code_.labels[k].c_str(),
-                              static_cast<std::int64_t>(k + 1)});
+    return {data, length, faults.taken, faults.record, code_.labels[k].c_str(), static_cast<std::int64_t>(k + 1)};
 }
 
 void Arguments::addRandom(const Random& random) {
@@ -162,12 +204,17 @@ template <class Wanted> const Wanted& Arguments::boundTo(const Column& column, c
 const Values& Arguments::valuesFor(const Column& column, bool scalar, const char* wanted) const {
     const auto& values = boundTo<Values>(column, wanted);
     if (values.isScalar != scalar) refuse(column, text(" takes ", wanted));
-    if (values.type == column.type && values.components == column.components) return values;
-    const std::string cause = text(" holds ", typeName(column.type, column.components), ", but was given ",
-                                   typeName(values.type, values.components));
-    if (scalar) refuse(column, cause);
-    if (values.type != column.type) refuse(column, cause, "type", text(name(values.type)), text(name(column.type)));
-    refuse(column, cause, "components", text(values.components), text(column.components));
+    requireType(column, values.type, values.components);
+    return values;
+}
+
+void Arguments::requireType(const Column& column, NumberType type, int components) const {
+    if (type == column.type && components == column.components) return;
+    const std::string cause =
+        text(" holds ", typeName(column.type, column.components), ", but was given ", typeName(type, components));
+    if (traitsOf(column).takes == Takes::Value) refuse(column, cause);
+    if (type != column.type) refuse(column, cause, "type", text(name(type)), text(name(column.type)));
+    refuse(column, cause, "components", text(components), text(column.components));
 }
 
 /// With a rule, the error is also a Mismatch.

@@ -27,7 +27,8 @@ public:
     /// Refuses a binding that names no column, or one that is bound already.
     Arguments(const Code& code, Binder& binder, const Bindings& bindings);
 
-    Slots ofBody() &&;
+    /// A call that is only checked needs no kernel for its records.
+    Slots ofBody(eagle::detail::KernelHandle orderKernel = {}) &&;
     Slots ofStart(const Random& random) &&;
 
 private:
@@ -39,8 +40,13 @@ private:
     void addTable(const Column& column);
     void addRandom(const Random& random);
     void addTally(const Column& column);
+    void addRow(const Column& column, bool writes);
+    void addRecords(const Column& column);
+    void addStack(const Column& column);
 
     Slots finish();
+    EagleTableSlot checkedSlot(const Column& column, const void* data, std::size_t length) const;
+    void requireType(const Column& column, NumberType type, int components) const;
     std::size_t placeOf(const Column& column) const { return &column - code_.description.columns.data(); }
     template <class Wanted> const Wanted& boundTo(const Column& column, const char* wanted) const;
     const Values& valuesFor(const Column& column, bool scalar, const char* wanted) const;
@@ -51,6 +57,7 @@ private:
     Binder& binder_;
     std::vector<const Bound*> bound_;  // for each column, or null
     Slots slots_;
+    eagle::detail::KernelHandle orderKernel_;
 };
 
 }  // namespace eagle::plugin::detail

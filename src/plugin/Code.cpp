@@ -4,9 +4,17 @@
 
 namespace eagle::plugin::detail {
 
+eagle::detail::KernelHandle orderKernelOf(const Code& code, const Device& device) {
+    const Description& description = code.description;
+    const bool orders =
+        description.logs > 0 || std::ranges::count(description.columns, Role::Records, &Column::role) > 0;
+    if (!orders || !device.isCuda() || code.gpu.empty()) return {};
+    return code.gpu.kernel(code.name.c_str(), device, "eagle_order");
+}
+
 Program programOf(const std::shared_ptr<const Code>& code, Binder& binder, std::vector<std::uint64_t> slots,
                   bool starts) {
-    const auto& [name, description, labels, variant, cpu, gpu, costs] = *code;
+    const auto& [name, description, labels, variant, cpu, gpu, costs, logRows] = *code;
     binder.operation.sharedWithHost.push_back(code);
     const auto words = std::make_shared<const std::vector<std::uint64_t>>(std::move(slots));
     Program program{{words, words->data()}, words->size() * sizeof(std::uint64_t)};
@@ -30,6 +38,7 @@ Program programOf(const std::shared_ptr<const Code>& code, Binder& binder, std::
     }
     const char* const body = once ? "eagle_once" : "eagle_until_done";
     program.kernel = gpu.kernel(name.c_str(), device, starts ? "eagle_start" : body);
+    program.orderKernel = orderKernelOf(*code, device);
     return program;
 }
 

@@ -8,6 +8,7 @@
 
 #include <cfenv>
 #include <cstring>
+#include <sstream>
 
 #include "Names.h"
 
@@ -45,6 +46,20 @@ std::string explain(std::string words, const std::string& path) {
            "here, or on the oldest system that is to run it";
 }
 
+/// From their text, which has a name, a type and a number of components for each, with spaces between.
+std::vector<Field> fieldsIn(const char* listed) {
+    std::vector<Field> fields;
+    std::istringstream words(listed != nullptr ? listed : "");
+    const auto& types = eagle::detail::numberTypeNames;
+    Field field;
+    for (std::string type; words >> field.name >> type >> field.components; fields.push_back(field)) {
+        const auto* const found = std::ranges::find(types, type);
+        if (found == types.end()) fail("a plugin's code", "a field has the unknown type ", inQuotes(type));
+        field.type = static_cast<NumberType>(found - types.begin());
+    }
+    return fields;
+}
+
 }  // namespace
 
 CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
@@ -74,6 +89,10 @@ Description CpuLibrary::description() const {
     Description description{static_cast<Kind>(entry_->kind), {},
                             entry_->start != nullptr,        entry_->method != nullptr ? entry_->method : "",
                             entry_->adaptive != 0,           entry_->abi > 1 && entry_->stops != 0};
+    if (entry_->abi > 1) {
+        description.logs = static_cast<int>(entry_->logs);
+        if (entry_->observed >= 0) description.observed = entry_->observed;
+    }
     for (std::uint32_t k = 0; k < entry_->columnCount; ++k) {
         const EagleColumn& declared = *entry_->columns[k];
         Column column{declared.name != nullptr ? declared.name : "", static_cast<Role>(declared.role),
@@ -90,6 +109,8 @@ Description CpuLibrary::description() const {
             column.bins = declared.bins;
             column.tally = {declared.resolution, static_cast<int>(declared.batches)};
         }
+        if (column.role == Role::Stack) column.depth = declared.bins;
+        if (column.role == Role::Records) column.fields = fieldsIn(declared.fields);
         if (entry_->abi == 1 && column.role == Role::State) description.timeType = column.type;
         description.columns.push_back(std::move(column));
     }

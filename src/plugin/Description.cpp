@@ -14,7 +14,7 @@ namespace eagle::plugin {
 std::string_view name(Kind kind) { return detail::kindNames.at(static_cast<std::size_t>(kind)); }
 std::string_view name(Role role) { return detail::roleNames.at(static_cast<std::size_t>(role)); }
 
-std::vector<std::string> Column::headings() const {
+std::vector<std::string> Field::headings() const {
     if (components == 0) return {name};
     std::vector<std::string> names;
     names.reserve(components);
@@ -41,8 +41,19 @@ void checkColumn(const Column& column, const std::string& origin, bool stored) {
     const auto require = [&](bool holds, const auto&... otherwise) {
         if (!holds) fail(origin, name(column.role), ' ', inQuotes(column.name), otherwise...);
     };
-    require(column.components >= 0 && column.components <= maxComponents, " has ", column.components,
-            " components; the limit is ", maxComponents);
+    require(column.components >= 0 && column.components <= mostComponentsOf(column), " has ", column.components,
+            " components; the limit is ", mostComponentsOf(column));
+    require(!traitsOf(column).isIndexed || column.components > 0, " has no length");
+    require(column.role != Role::Stack || (column.depth >= 1 && column.depth <= INT32_MAX), " has a depth of ",
+            column.depth, "; it must be from 1 to ", INT32_MAX);
+    std::size_t parts = 0;
+    for (const Field& field : column.fields) {
+        checkName(field.name, origin, false);
+        require(eagle::detail::sizeOf(field.type) <= eagle::detail::sizeOf(column.type),
+                " has a field that is wider than its type");
+        parts += widthOf(field);
+    }
+    require(parts == 0 || parts == widthOf(column), " has fields that do not add up to its components");
     require(column.defaultValue.empty() ||
                 (traitsOf(column).takes == Takes::Value && column.defaultValue.size() == widthOf(column)),
             " cannot have a default of ", column.defaultValue.size(), " numbers");
@@ -72,7 +83,7 @@ void checkDescription(const Description& description, const std::string& origin,
         if (!names.insert(column.name).second) fail(origin, "two columns are named ", inQuotes(column.name));
     }
     if (std::ranges::none_of(columns, [](const Column& column) { return traitsOf(column).perSample; }))
-        fail(origin, "there is no state, input, output or random column");
+        fail(origin, "there is no state, input, output, row, random or records column");
     if (description.kind != Kind::Ode) return;
     if (std::ranges::count(columns, Role::State, &Column::role) != 1 ||
         stateOf(description).type < NumberType::Float32) {

@@ -1,4 +1,4 @@
-// The manifest as JSON. schema/manifest-1.schema.json describes the same.
+// The manifest as JSON. schema/manifest-2.schema.json describes the same.
 #include <eagle/core/Error.h>
 #include <eagle/core/Version.h>
 #include <eagle/plugin/detail/Abi.h>
@@ -18,25 +18,25 @@ constexpr std::array<std::string_view, 3> nonFiniteNames{"inf", "-inf", "nan"};
 constexpr std::array<long double, 3> nonFiniteValues{INFINITY, -INFINITY, NAN};
 
 /// A value that knows its place, such as columns[2].type, for errors.
-class Field {
+class Entry {
 public:
-    Field(const Json& json, const std::string& origin, std::string place = {})
+    Entry(const Json& json, const std::string& origin, std::string place = {})
         : json_(json), origin_(origin), place_(std::move(place)) {}
 
     bool has(const char* key) const { return json_.contains(key); }
 
-    Field operator[](const char* key) const {
+    Entry operator[](const char* key) const {
         require(json_.is_object(), "an object");
         const std::string place = place_.empty() ? key : place_ + '.' + key;
         if (!has(key)) fail(origin_, place, " is missing");
         return {json_[key], origin_, place};
     }
 
-    std::vector<Field> items(std::size_t most) const {
+    std::vector<Entry> items(std::size_t most) const {
         require(json_.is_array() && json_.size() <= most, "a list of at most ", most);
-        std::vector<Field> fields;
-        for (const Json& item : json_) fields.emplace_back(item, origin_, text(place_, '[', fields.size(), ']'));
-        return fields;
+        std::vector<Entry> entries;
+        for (const Json& item : json_) entries.emplace_back(item, origin_, text(place_, '[', entries.size(), ']'));
+        return entries;
     }
 
     std::string string() const {
@@ -88,7 +88,7 @@ Json parse(std::string_view json, const std::string& origin) {
     }
 }
 
-int versionOf(const Field& manifest, const char* key, int newest, const std::string& origin) {
+int versionOf(const Entry& manifest, const char* key, int newest, const std::string& origin) {
     const int version = manifest[key].count(1);
     if (version > newest) {
         fail(origin, "its ", key, " version is ", version, ", but EAGLE " EAGLE_VERSION " reads up to ", newest,
@@ -97,33 +97,43 @@ int versionOf(const Field& manifest, const char* key, int newest, const std::str
     return version;
 }
 
-Column columnFrom(const Field& field) {
-    Column column{field["name"].string(), static_cast<Role>(field["role"].choice(roleNames)),
-                  static_cast<NumberType>(field["type"].choice(eagle::detail::numberTypeNames))};
-    if (field.has("components")) column.components = field["components"].count(1, maxComponents);
-    if (field.has("default")) {
-        const Field given = field["default"];
-        for (const Field& value : column.components == 0 ? std::vector{given} : given.items(maxComponents)) {
+Field fieldFrom(const Entry& entry, int mostComponents) {
+    return {entry["name"].string(), static_cast<NumberType>(entry["type"].choice(eagle::detail::numberTypeNames)),
+            entry.has("components") ? entry["components"].count(1, mostComponents) : 0};
+}
+
+Column columnFrom(const Entry& entry) {
+    Column column{{}, static_cast<Role>(entry["role"].choice(roleNames))};
+    const Field own = fieldFrom(entry, mostComponentsOf(column));
+    std::tie(column.name, column.type, column.components) = std::tie(own.name, own.type, own.components);
+    if (column.role == Role::Stack) column.depth = entry["depth"].count(1);
+    if (column.role == Role::Records && entry.has("fields")) {
+        for (const Entry& each : entry["fields"].items(maxComponents))
+            column.fields.push_back(fieldFrom(each, maxComponents));
+    }
+    if (entry.has("default")) {
+        const Entry given = entry["default"];
+        for (const Entry& value : column.components == 0 ? std::vector{given} : given.items(maxComponents)) {
             column.defaultValue.push_back(value.number());
         }
     }
     if (traitsOf(column).hasSettings) {
-        column.bins = field["bins"].count<std::size_t>(1);
-        column.tally = {static_cast<double>(field["resolution"].number()), field["batches"].count(1)};
+        column.bins = entry["bins"].count<std::size_t>(1);
+        column.tally = {static_cast<double>(entry["resolution"].number()), entry["batches"].count(1)};
     }
     return column;
 }
 
-File fileFrom(const Field& field) {
-    File file{field["path"].string(),
-              field["target"].string(),
+File fileFrom(const Entry& entry) {
+    File file{entry["path"].string(),
+              entry["target"].string(),
               {},
               {},
-              field["size"].count<std::uint64_t>(0, maxFileBytes),
-              field["crc32"].count<std::uint32_t>(0)};
+              entry["size"].count<std::uint64_t>(0, maxFileBytes),
+              entry["crc32"].count<std::uint32_t>(0)};
     if (file.target == "cpu") {
-        file.architecture = field["architecture"].string();
-        file.variant = field["variant"].string();
+        file.architecture = entry["architecture"].string();
+        file.variant = entry["variant"].string();
     }
     return file;
 }
@@ -134,9 +144,17 @@ Json numberToJson(long double value, NumberType type) {
     return value < 0 ? Json(static_cast<std::int64_t>(value)) : Json(static_cast<std::uint64_t>(value));
 }
 
+Json fieldToJson(const Field& field) {
+    Json json{{"name", field.name}, {"type", name(field.type)}};
+    if (field.components > 0) json["components"] = field.components;
+    return json;
+}
+
 Json columnToJson(const Column& column) {
-    Json json{{"name", column.name}, {"role", name(column.role)}, {"type", name(column.type)}};
-    if (column.components > 0) json["components"] = column.components;
+    Json json = fieldToJson({column.name, column.type, column.components});
+    json["role"] = name(column.role);
+    if (column.role == Role::Stack) json["depth"] = column.depth;
+    for (const Field& field : column.fields) json["fields"].push_back(fieldToJson(field));
     Json values;
     for (const long double value : column.defaultValue) values.push_back(numberToJson(value, column.type));
     if (!values.empty()) json["default"] = column.components > 0 ? values : values[0];
@@ -152,7 +170,7 @@ Json columnToJson(const Column& column) {
 Manifest parseManifest(std::string_view json, const std::string& origin) {
     if (json.size() > maxManifestBytes) fail(origin, "it is larger than the limit of ", maxManifestBytes, " bytes");
     const Json document = parse(json, origin);
-    const Field root(document, origin);
+    const Entry root(document, origin);
     Manifest manifest;
     manifest.schema = versionOf(root, "schema", schemaVersion, origin);
     manifest.abi = versionOf(root, "abi", eagleAbiVersion, origin);
@@ -165,11 +183,13 @@ Manifest parseManifest(std::string_view json, const std::string& origin) {
         description.method = root["method"].string();
         description.adaptive = root["adaptive"].flag();
     }
-    for (const Field& column : root["columns"].items(maxColumns)) description.columns.push_back(columnFrom(column));
-    for (const Field& file : root["files"].items(maxFiles)) manifest.files.push_back(fileFrom(file));
+    for (const Entry& column : root["columns"].items(maxColumns)) description.columns.push_back(columnFrom(column));
+    for (const Entry& file : root["files"].items(maxFiles)) manifest.files.push_back(fileFrom(file));
     checkDescription(description, origin);
     if (description.kind == Kind::Ode) {
         description.stops = root.has("stops") && root["stops"].flag();
+        if (root.has("logs")) description.logs = root["logs"].count<int>(0, maxColumns);
+        if (root.has("observed")) description.observed = root["observed"].count(0, maxComponents);
         description.timeType = root.has("time")
                                    ? static_cast<NumberType>(root["time"].choice(eagle::detail::numberTypeNames))
                                    : stateOf(description).type;
@@ -186,13 +206,15 @@ std::string toJson(const Manifest& manifest) {
         json.update({{"method", description.method}, {"adaptive", description.adaptive}});
         // A checkpoint knows its plugin by this text, so a manifest without these keys must not gain them.
         if (description.stops) json["stops"] = true;
+        if (description.logs > 0) json["logs"] = description.logs;
+        if (description.observed) json["observed"] = *description.observed;
         if (description.timeType != stateOf(description).type) json["time"] = name(description.timeType);
     }
     for (const Column& column : description.columns) json["columns"].push_back(columnToJson(column));
     for (const File& file : manifest.files) {
-        Json entry{{"path", file.path}, {"target", file.target}, {"size", file.size}, {"crc32", file.crc32}};
-        if (file.target == "cpu") entry.update({{"architecture", file.architecture}, {"variant", file.variant}});
-        json["files"].push_back(entry);
+        Json listed{{"path", file.path}, {"target", file.target}, {"size", file.size}, {"crc32", file.crc32}};
+        if (file.target == "cpu") listed.update({{"architecture", file.architecture}, {"variant", file.variant}});
+        json["files"].push_back(listed);
     }
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -22,6 +22,8 @@ inline constexpr auto roleNames = [] {
     return names;
 }();
 
+inline int mostComponentsOf(const Column& column) { return traitsOf(column).isIndexed ? maxRowLength : maxComponents; }
+
 /// An excerpt with room for the longest name of a column.
 inline std::string inQuotes(std::string_view name) { return eagle::detail::excerpt(name, 160); }
 

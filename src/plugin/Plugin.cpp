@@ -49,22 +49,36 @@ void requireOde(const Code& code) {
     if (code.description.kind != Kind::Ode) fail(code.name, "it is not an ODE, so call run, not solve");
 }
 
+std::size_t savedWidthOf(const Description& description) {
+    return std::max(description.observed.value_or(stateOf(description).components), 1);
+}
+
 /// The solve's slot goes before the columns', but is made after they have been checked.
 template <class Real, class Time>
 AnySolution solveIn(const std::shared_ptr<const Code>& loaded, Binder& binder, const Slots& columns,
-                    const ode::Options& options) {
+                    const ode::Options& options, bool logsAreOptional) {
     const Code& code = *loaded;
     const Description& description = code.description;
     const std::size_t components = widthOf(stateOf(description));
     if (code.abi() == 1 && std::isinf(options.to.value))
         fail(code.name, "it was built before a span could be infinite. Build it again");
+    if (code.abi() == 1 && options.saveEachAt.buffer)
+        fail(code.name, "it was built before samples could have output times of their own. Build it again");
     ode::detail::SolvePlan<Real, Time> plan(binder, options,
-                                            {description.method.c_str(), description.adaptive, isStiff(description),
-                                             description.stops, true, components, components * sizeof(Real)},
+                                            {description.method.c_str(),
+                                             description.adaptive,
+                                             isStiff(description),
+                                             description.stops,
+                                             true,
+                                             components,
+                                             components * sizeof(Real),
+                                             savedWidthOf(description) * sizeof(Real),
+                                             {code.logRows, logsAreOptional}},
                                             binder.length());
     if (code.abi() == 1) abi1::adapt(plan.slot, code, options);
     Slots slots;
     slots.add(plan.slot);
+    if (code.abi() == 1) slots.words.resize(offsetof(EagleSolveSlot, ownTimes) / sizeof(slots.words[0]));
     slots.add(std::span(plan.absTol));
     slots.add(std::span(columns.words));
     return plan.submit(programOf(loaded, binder, std::move(slots.words)));
@@ -81,7 +95,10 @@ Plugin Untyped::load(std::string name, Description description, std::string_view
     }
     std::vector<std::string> labels;
     labels.reserve(description.columns.size());
-    for (const Column& column : description.columns) labels.push_back(name + ", table " + inQuotes(column.name));
+    for (const Column& column : description.columns) {
+        labels.push_back(
+            text(name, ", ", traitsOf(column).isIndexed ? "row" : traitsOf(column).name, ' ', inQuotes(column.name)));
+    }
     return Plugin(
         std::shared_ptr<const Code>(new Code{std::move(name), std::move(description), std::move(labels),
                                              std::move(cpuVariant), std::move(cpu), GpuLibrary(std::move(gpuImages))}));
@@ -103,7 +120,8 @@ Outcome Untyped::run(const Plugin& plugin, const Target& target, const Bindings&
     const Code& code = *plugin.code_;
     if (code.description.kind == Kind::Ode) fail(code.name, "it is an ODE, so call solve, not run");
     Binder binder = binderFor(code, target, part);
-    Program program = programOf(plugin.code_, binder, Arguments(code, binder, bindings).ofBody().words);
+    Slots slots = Arguments(code, binder, bindings).ofBody(orderKernelOf(code, binder.device()));
+    Program program = programOf(plugin.code_, binder, std::move(slots.words));
     if (code.description.kind == Kind::UntilDone) return submitUntilDone(binder, std::move(program), options);
     submitOnce(binder, std::move(program), options.progress);
     return {Array<Status>(target.device(), 0), Array<std::uint32_t>(target.device(), 0)};
@@ -118,14 +136,14 @@ eagle::detail::Operation Untyped::check(const Plugin& plugin, const Target& targ
 }
 
 AnySolution Untyped::solve(const Plugin& plugin, const Target& target, const ode::Options& options,
-                           const Bindings& bindings, const Part& part) {
+                           const Bindings& bindings, const Part& part, bool logsAreOptional) {
     const Code& code = *plugin.code_;
     requireOde(code);
     Binder binder = binderFor(code, target, part);
     auto solve =
         stateOf(code.description).type == NumberType::Float32 ? solveIn<float, double> : solveIn<double, double>;
     if (code.description.timeType == NumberType::Float32) solve = solveIn<float, float>;
-    return solve(plugin.code_, binder, Arguments(code, binder, bindings).ofBody(), options);
+    return solve(plugin.code_, binder, Arguments(code, binder, bindings).ofBody(), options, logsAreOptional);
 }
 
 }  // namespace detail
@@ -153,8 +171,13 @@ void Plugin::start(const Target& target, const Bindings& bindings, const Random&
 }
 
 detail::AnySolution Plugin::solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
-                                     Bindings bindings, const Part& part) const {
+                                     std::size_t seen, Bindings bindings, const Part& part) const {
     detail::requireOde(*code_);
+    const bool saves = !options.saveAt.empty() || options.saveEachAt.buffer;
+    if (const std::size_t width = detail::savedWidthOf(description()); saves && seen != width) {
+        detail::fail(code_->name, "it saves ", width, " numbers, not ", seen,
+                     ". Name their type, as in solve<State, Seen>");
+    }
     bindings.emplace_back(detail::stateOf(description()).name, y);
     detail::AnySolution solution = detail::Untyped::solve(*this, target, options, bindings, part);
     if (description().timeType == NumberType::Float32) solution.time = detail::abi1::asDoubles(target, solution.time);

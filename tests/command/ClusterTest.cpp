@@ -417,4 +417,39 @@ TEST(ChunkSizes, AreNodesOfTheTreeWithinTheirLimits) {
     }
 }
 
+TEST_P(Cluster, WritesTheSameRecordsForAnyChunksRanksAndRestarts) {
+    // A chunk of 1,024 has more leaves than its first guess, so it runs twice.
+    const std::string line =
+        "eagle run family.eagle --samples 1500 --records leaves=result.csv --tally visits=visits.csv";
+    const std::string alone = resultsOf(line);
+    const std::vector<double> samples = column("sample", "result.csv");
+    const std::vector<double> nodes = column("leaves0", "result.csv");
+    std::size_t row = 0;
+    for (int sample = 0; sample < 1500; ++sample) {
+        for (int node = 0; node < 1 << sample % 8; ++node, ++row)
+            ASSERT_TRUE(samples.at(row) == sample && nodes[row] == node);
+    }
+    EXPECT_EQ(samples.size(), row);
+    EXPECT_EQ(column("total", "visits.csv"), std::vector{2.0 * static_cast<double>(row) - 1500});
+    EXPECT_EQ(resultsOf(on(2) + line + " --chunk 64 --checkpoint saved"), alone);
+    fs::remove(chunks().at(3));
+    EXPECT_EQ(resultsOf(line + " --checkpoint saved"), alone);
+
+    EXPECT_EQ(run(line + " --stack later=3"), 1);
+    EXPECT_TRUE(says("depth of 3"));
+    EXPECT_EQ(run(line + " --records twigs=more.csv"), 2);
+    EXPECT_EQ(run("eagle run family.eagle --samples 9 --records leaves=both.csv --output both.csv"), 2);
+    EXPECT_EQ(run("eagle run family.eagle --samples 9 --max-steps 5 --output half.csv"), 0);
+    EXPECT_TRUE(says("leaves are not kept"));
+    EXPECT_EQ(run("eagle run family.eagle --input half.csv --output whole.csv"), 1);
+    EXPECT_TRUE(says("stack column later"));
+}
+
+TEST_P(Cluster, WritesAnOdesLog) {
+    save("y,at0,at1\n1,2,1\n1,9,3\n", "doses.csv");
+    EXPECT_EQ(run("eagle run dosed.eagle --input doses.csv --set to=4 --set step=1 --output ends.csv"), 0);
+    EXPECT_EQ(printed("eagle run dosed.eagle --input doses.csv --set to=4 --set step=1 --records log0=-"),
+              "sample,time,y\n0,1,2\n0,2,5\n1,3,4\n");
+}
+
 }  // namespace

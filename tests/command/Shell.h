@@ -19,7 +19,8 @@ protected:
     void SetUp() override {
         ScratchTest::SetUp();
         setenv("ASAN_OPTIONS", sanitizerOptions, 0);
-        for (const char* plugin : {"fall.eagle", "walk.eagle", "spring.eagle", "stroll.eagle", "count.eagle"}) {
+        for (const char* plugin : {"fall.eagle", "walk.eagle", "spring.eagle", "stroll.eagle", "count.eagle",
+                                   "family.eagle", "dosed.eagle"}) {
             create_symlink(programs().parent_path() / "plugins" / plugin, folder / plugin);
         }
         save("", "out");

@@ -71,6 +71,35 @@ struct Last {
 
 BACKEND_SUITE(Ensembles);
 
+struct Toss {
+    EAGLE_HD bool operator()(const RandomStream<>& random, const RecordWriter<Point>& heads) const {
+        const double u = random.uniform();
+        heads.add(Point{u, -u}, u < 0.5);
+        return u > 0.8;
+    }
+};
+
+TEST_P(Ensembles, GiveTheRecordsOfTheWholeInAnyChunks) {
+    constexpr std::size_t n = 1001;
+    const Records<Point> whole(device, n, 5 * n);
+    runUntilDone(device, Toss{}, {}, Random(device, n, 3), whole);
+    const HostRecords<Point> expected = whole.download();
+
+    const Ensemble ensemble(device, n, {.chunk = 128, .ranks = world()});
+    HostRecords<Point> all;
+    const auto heads = ensemble.records(all);
+    for (int run = 0; run < 2; ++run) {
+        ensemble.run([&](const Chunk& chunk) {
+            const Records<Point> own(chunk.device(), chunk.size(), 5 * n);
+            runUntilDone(chunk, Toss{}, {}, chunk.random(3), own);
+            chunk.store(heads, own);
+        });
+    }
+    if (world().rank() != 0) return;
+    EXPECT_EQ(all.offsets, expected.offsets);
+    EXPECT_TRUE(std::ranges::equal(all.values, expected.values, sameBits<Point>));
+}
+
 TEST_P(Ensembles, GiveTheBitsOfTheWholeInAnyChunks) {
     std::mt19937 random(8);
     for (std::size_t round = 0; round < 12; ++round) {

@@ -9,3 +9,4 @@ eagle_add_test(ode HOST TablesTest.cpp BOTH SolveTest.cpp ${slow_for_nvcc} BitsT
 eagle_add_test(ode_events LIGHT ${slow_for_nvcc} EventTest.cpp)
 eagle_add_test(ode_states QUICK ${slow_for_nvcc} DerivativesTest.cpp KindsTest.cpp)
 eagle_add_test(ode_models QUICK ${slow_for_nvcc} ModelsTest.cpp)
+eagle_add_test(ode_outputs QUICK ${slow_for_nvcc} OutputsTest.cpp)

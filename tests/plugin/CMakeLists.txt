@@ -3,7 +3,7 @@ if(NOT TARGET eagle_command)
 endif()
 
 set(folder ${PROJECT_BINARY_DIR}/plugins)
-set(plugins fall spring stroll count)
+set(plugins fall spring stroll count family dosed)
 foreach(name IN LISTS plugins)
     eagle_add_own_plugin(${name})
 endforeach()

@@ -47,12 +47,12 @@ TEST(Abi, LayoutsAreThoseOfVersion1) {
               (Offsets{0, 4, 8, 16, 24}));
     using Column = EagleColumn;
     EXPECT_EQ(layout(&Column::size, &Column::role, &Column::type, &Column::components, &Column::name,
-                     &Column::defaultValue, &Column::bins, &Column::resolution, &Column::batches),
-              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56}));
+                     &Column::defaultValue, &Column::bins, &Column::resolution, &Column::batches, &Column::fields),
+              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64}));  // version 1 ends at 56
     using Entry = EaglePlugin;
     EXPECT_EQ(layout(&Entry::size, &Entry::abi, &Entry::kind, &Entry::columnCount, &Entry::columns, &Entry::body,
-                     &Entry::start, &Entry::method, &Entry::adaptive, &Entry::stops),
-              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64}));
+                     &Entry::start, &Entry::method, &Entry::adaptive, &Entry::stops, &Entry::logs, &Entry::observed),
+              (Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56, 64, 68, 72}));  // version 1 ends at 56
 }
 
 TEST(Abi, ARunIsLaidOutAsACall) {
@@ -88,8 +88,28 @@ TEST(Abi, SlotsAreThoseOfVersion1) {
               (Offsets{0, 8, 16, 24, 32}));
     using Solve = EagleSolveSlot;
     EXPECT_EQ(layout(&Solve::from, &Solve::to, &Solve::relTol, &Solve::firstStep, &Solve::largestStep, &Solve::step,
-                     &Solve::length, &Solve::time, &Solve::counts, &Solve::saveAt, &Solve::saveCount, &Solve::saved),
-              (Offsets{0, 32, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144}));
+                     &Solve::length, &Solve::time, &Solve::counts, &Solve::saveAt, &Solve::saveCount, &Solve::saved,
+                     &Solve::ownTimes, &Solve::logs),
+              (Offsets{0, 32, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136, 144, 176, 184}));  // version 1 ends at 144
+}
+
+TEST(Abi, RecordsRowsAndStacksAreThoseOfVersion2) {
+    using namespace eagle::detail;
+    EXPECT_EQ(layout(&EagleRowSlot::table, &EagleRowSlot::stride), (Offsets{0, 48, 56}));
+    EXPECT_EQ(layout(&EagleStackSlot::table, &EagleStackSlot::holders), (Offsets{0, 48, 56}));
+    using Slot = EagleRecordsSlot;
+    EXPECT_EQ(layout(&Slot::counts, &Slot::claimed, &Slot::tags, &Slot::rows, &Slot::room, &Slot::held, &Slot::holders),
+              (Offsets{0, 8, 16, 24, 32, 40, 48, 56}));
+    EXPECT_EQ(layout(&RecordTag::sample, &RecordTag::ordinal), (Offsets{0, 4, 8}));
+    EXPECT_EQ(layout(&HeldPlaces::next, &HeldPlaces::end), (Offsets{0, 8, 64}));
+    EXPECT_EQ(layout(&RecordPart::offset, &RecordPart::bytes, &RecordPart::values), (Offsets{0, 4, 8, 16}));
+    EXPECT_EQ(layout(&RecordTotals::count, &RecordTotals::needed, &RecordTotals::listed), (Offsets{0, 8, 16, 24}));
+    EXPECT_EQ(layout(&Ordering::staging, &Ordering::samples, &Ordering::capacity, &Ordering::rowBytes, &Ordering::spans,
+                     &Ordering::sums, &Ordering::totals, &Ordering::parts, &Ordering::partCount, &Ordering::pass,
+                     &Ordering::origin),
+              (Offsets{0, 56, 64, 72, 80, 88, 96, 104, 112, 116, 120, 152}));
+    EXPECT_EQ(HeldPlaces::atOnce, 256);
+    EXPECT_EQ(mostLanesOfThread, 64);
 }
 
 // A plugin's code reads and writes these too.
@@ -171,6 +191,9 @@ TEST(Abi, AnOdeOfVersion1KeepsItsTimesInFloats) {
     EXPECT_EQ(solution.time.download(), std::vector(3, 6.0));
     EXPECT_EQ(solution.accepted.download(), std::vector(3, 10U));
     EXPECT_EQ(solution.saved(0).download(), (std::vector{2.0F, 12.0F, 22.0F}));
+    const Array<float> times(cpu, 3);
+    EXPECT_TRUE(throwsSaying({"coast", "times of their own", "Build it again"},
+                             [&] { return coast.solve(cpu, {.to = 6, .saveEachAt = eagle::row(times, 1)}, y); }));
     EXPECT_TRUE(throwsSaying({"coast", "floats", "Build it again"},
                              [&] { return coast.solve(cpu, {.from = 2451545, .to = 2451575.1}, y); }));
     EXPECT_TRUE(throwsSaying({"infinite", "Build it again"}, [&] { return coast.solve(cpu, {.to = INFINITY}, y); }));
@@ -278,8 +301,8 @@ protected:
 TEST_F(Spoilt, ANewerVersionIsRefusedWhateverElseItHolds) {
     edit("\"abi\": 2", "\"abi\": 3");
     EXPECT_TRUE(refused({"manifest.json", "abi version is 3", "newer EAGLE"}));
-    write(plugin / "manifest.json", R"({"schema": 2})");
-    EXPECT_TRUE(refused({"manifest.json", "schema version is 2"}));
+    write(plugin / "manifest.json", R"({"schema": 3})");
+    EXPECT_TRUE(refused({"manifest.json", "schema version is 3"}));
 }
 
 TEST_F(Spoilt, AMalformedManifestIsRefusedWithThePlace) {

@@ -330,4 +330,49 @@ TEST_P(Deployed, RefusesBindingsThatDoNotFitBeforeItRuns) {
     EXPECT_EQ(walkers.visits.download().total, std::vector(4, 0.0));
 }
 
+TEST_P(Deployed, HasRecordsAStackAndARow) {
+    using Leaf = eagle::Vec<int, 2>;
+    const Plugin family = plugins::load("family");
+    const Array<int> seen(device, 16);
+    const eagle::Records<Leaf> leaves(device, 2, 10);
+    const auto run = [&](const Bindings& more) {
+        Bindings all{{"level", Array<int>(device, {3, 1})},
+                     {"node", Array<int>(device, 2)},
+                     {"visits", eagle::Tally(device, 1)}};
+        all.insert(all.end(), more.begin(), more.end());
+        family.run(device, all);
+        device.synchronize();
+    };
+    run({{"seen", eagle::row(seen, 8)}, {"leaves", leaves}});
+    const auto [values, offsets] = leaves.download();
+    EXPECT_EQ(offsets, (std::vector<std::uint64_t>{0, 8, 10}));
+    for (int k = 0; k < 10; ++k) EXPECT_TRUE(values[k][0] == k % 8 && values[k][1] == -(k % 8));
+    EXPECT_EQ(seen.download(), (std::vector{8, 2, 4, 1, 2, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0}));
+
+    const eagle::plugin::Binding row{"seen", eagle::row(seen, 8)};
+    EXPECT_TRUE(throwsSaying({"stack \"later\"", "depth of 2"},
+                             [&] { run({row, {"leaves", leaves}, {"later", eagle::stack<Leaf>(2)}}); }));
+    EXPECT_TRUE(throwsSaying({"records \"leaves\"", "10 rows"},
+                             [&] { run({row, {"leaves", eagle::Records<Leaf>(device, 2, 9)}}); }));
+    EXPECT_TRUE(throwsSaying({"\"leaves\" holds a Vec of 2"},
+                             [&] { run({row, {"leaves", eagle::Records<int>(device, 2, 10)}}); }));
+    EXPECT_TRUE(throwsSaying({"\"seen\" holds"}, [&] { run({{"seen", eagle::row(seen, 4)}, {"leaves", leaves}}); }));
+    EXPECT_TRUE(
+        throwsSaying({"read-only"}, [&] { run({{"seen", eagle::row(eagle::in(seen), 8)}, {"leaves", leaves}}); }));
+}
+
+TEST_P(Deployed, AnOdeHasALogAScheduleAndAnObserver) {
+    const Plugin dosed = plugins::load("dosed");
+    const Array<double> y(device, {1, 1});
+    const Bindings at{{"at", Array<Pair>(device, {{2, 1}, {NAN, 3}})}};
+    const eagle::ode::Options options{
+        .to = 4, .step = 0.75, .saveEachAt = eagle::row(Array<double>(device, {2.5, 3}), 1)};
+    EXPECT_TRUE(throwsSaying({"saves 2 numbers", "Seen"}, [&] { return dosed.solve(device, options, y, at); }));
+    const auto solution = dosed.solve<double, Pair>(device, options, y, at);
+    EXPECT_NEAR(y.download()[0], 12, 1e-12);
+    EXPECT_NEAR(solution.saved(0).download()[0][1], -10.5, 1e-12);
+    EXPECT_NEAR(solution.saved(0).download()[1][0], 4, 1e-12);
+    EXPECT_EQ(solution.logs.at(0).download().times, (std::vector{1.0, 2.0, 3.0}));
+}
+
 }  // namespace

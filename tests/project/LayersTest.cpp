@@ -12,12 +12,11 @@ namespace fs = std::filesystem;
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const std::map<std::string, int> layers{
-    {"aether", 0},          {"eagle/core", 1},         {"eagle/cpu", 2},
-    {"eagle/cuda", 2},      {"eagle/data", 3},         {"eagle/run", 4},
-    {"eagle/filtering", 5}, {"eagle/reduction", 6},    {"eagle/graph", 7},
-    {"eagle/random", 8},    {"eagle/ode", 9},          {"eagle/io", 10},
-    {"eagle/plugin", 10},   {"eagle/eagle", 11},       {"muda", 12},
-    {"eagle/ensemble", 9},  {"eagle/distributed", 10}, {"eagle/checkpoint", 10},
+    {"aether", 0},          {"eagle/core", 1},         {"eagle/cpu", 2},         {"eagle/cuda", 2},
+    {"eagle/data", 3},      {"eagle/run", 4},          {"eagle/filtering", 5},   {"eagle/reduction", 6},
+    {"eagle/graph", 7},     {"eagle/random", 8},       {"eagle/records", 9},     {"eagle/ode", 10},
+    {"eagle/io", 11},       {"eagle/plugin", 11},      {"eagle/eagle", 12},      {"muda", 13},
+    {"eagle/ensemble", 10}, {"eagle/distributed", 11}, {"eagle/checkpoint", 11},
 };
 
 /// "eagle/cuda" for both eagle/cuda.h and eagle/cuda/Graph.h.

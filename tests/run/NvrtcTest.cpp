@@ -60,8 +60,8 @@ using NumbersJob = Job<Everything, ArrayView<aether::Dual<aether::SoftDouble, 1>
 namespace ode = eagle::ode::detail;
 using Pair = aether::Vec<double, 2>;
 template <class Method, class System>
-using OdeJob = decltype(ode::solverJob<false, Pair>(Method{}, System{}, {}, nullptr, ArrayView<Pair, true>{}));
-using SolveJob = OdeJob<eagle::ode::Tsitouras54, ode::WithEvent<Spring, Stretch, ode::StopThere>>;
+using OdeJob = decltype(ode::solverJob<false, Pair>(Method{}, System{}, {}, nullptr, {}, ArrayView<Pair, true>{}));
+using SolveJob = OdeJob<eagle::ode::Tsitouras54, ode::WithEvent<Spring, Stretch, ode::Response<ode::StopThere>>>;
 using StiffJob = OdeJob<eagle::ode::Rosenbrock43, Spring>;
 )";
 

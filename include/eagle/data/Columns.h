@@ -29,6 +29,11 @@ template <class T> struct OutputColumn {
     T start;
 };
 
+template <class T, bool Writable> struct RowColumn {
+    Buffer buffer;
+    std::size_t length;
+};
+
 struct IndexColumn {};
 
 template <class Handle> struct ReadOnly {
@@ -54,6 +59,27 @@ template <class T> detail::ReadOnly<HostArray<T>> in(const HostArray<T>& array) 
 
 /// The whole array, read-only, to index with `at`. Its length is its own.
 template <class T> detail::TableColumn<T> table(const Array<T>& array) { return {array}; }
+
+/// The sample's own `length` values, which stay in memory, to index with `at` and `set`. Among n samples, value j of
+/// sample i is element `j * n + i` of the array.
+template <class T> detail::RowColumn<T, true> row(const Array<T>& array, std::size_t length) {
+    static_assert(!aether::detail::isVec<T>, "the components of a Vec make a row already: write row(array)");
+    return {detail::Handles::buffer(array), length};
+}
+
+/// The same, read-only.
+template <class T> detail::RowColumn<T, false> row(const detail::InColumn<T>& column, std::size_t length) {
+    return {eagle::row(column.array, length).buffer, length};
+}
+
+/// Both again, for the components of a Vec.
+template <class T, int N> detail::RowColumn<T, true> row(const Array<Vec<T, N>>& array) {
+    return {detail::Handles::buffer(array), N};
+}
+
+template <class T, int N> detail::RowColumn<T, false> row(const detail::InColumn<Vec<T, N>>& column) {
+    return {detail::Handles::buffer(column.array), N};
+}
 
 /// A variable of the sample's own that starts at this value, with no memory behind it.
 template <class T> detail::LocalColumn<T> local(const T& start) { return {start}; }
@@ -83,6 +109,11 @@ template <class T> TableView<T> viewOf(Binder& binder, const TableColumn<T>& col
     return {{}, binder.table(column.array)};
 }
 
+template <class T, bool Writable> RowView<T, Writable> viewOf(Binder& binder, const RowColumn<T, Writable>& column) {
+    const std::size_t samples = binder.rows(column.buffer, Writable, column.length, sizeof(T));
+    return {{}, {static_cast<T*>(column.buffer.memory.get()), column.length, samples, binder.origin()}};
+}
+
 template <class T> ScalarView<T> viewOf(Binder& binder, const Scalar<T>& scalar) {
     binder.use(Handles::buffer(scalar), false);
     binder.scanForAddressesIn<T>();
@@ -109,13 +140,15 @@ inline IndexView viewOf(Binder& binder, IndexColumn) {
 // It returns auto, so that this error comes before any that the wrong column causes in the body.
 template <class Other> auto viewOf(Binder&, const Other&) {
     static_assert(aether::detail::never<Other>,
-                  "a column is an Array, in(array), table(array), a Scalar, local(value), sampleIndex, a Scanner, a "
-                  "Random or a Tally. Make a constant a member of the body, and put a std::vector into an Array");
+                  "a column is an Array, in(array), table(array), row(array), a Scalar, local(value), sampleIndex, a "
+                  "Scanner, a Random, a Tally, Records or a stack. Make a constant a member of the body, and put a "
+                  "std::vector into an Array");
     return IndexView{};
 }
 
 template <class Column> using ViewOf = decltype(viewOf(std::declval<Binder&>(), std::declval<const Column&>()));
 
 template <class V> inline constexpr bool hasLength = requires(V view) { view.length; };
+template <class T, bool Writable> inline constexpr bool hasLength<RowView<T, Writable>> = true;
 
 }  // namespace eagle::detail::inline EAGLE_ABI

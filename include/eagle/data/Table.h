@@ -1,6 +1,7 @@
 // What a body sees of a table(array) column.
 #pragma once
 
+#include <aether/RepeatUntil.h>
 #include <aether/detail/Packed.h>
 #include <eagle/data/detail/Fault.h>
 
@@ -10,9 +11,7 @@ namespace eagle::detail {
 template <class T> struct TableSource {
     const aether::detail::Component<T>* data;
     stl::size_t length;
-    FaultSlot faults;
-    const char* operation;
-    int column;
+    FaultOrigin origin;
 };
 
 }  // namespace eagle::detail
@@ -33,11 +32,11 @@ public:
                       "a table's index is an integer: write at(eagle::convert<int>(x))");
         using aether::detail::getLane;
         return aether::detail::fromLanes<T, W>(
-            [&](int lane) { return getLane(mask, lane) ? lookUp(getLane(index, lane)) : T{}; });
+            [&](int lane) { return getLane(mask, lane) ? lookUp(getLane(index, lane), lane) : T{}; });
     }
 
 private:
-    template <class Index> EAGLE_INLINE T lookUp(Index index) const {
+    template <class Index> EAGLE_INLINE T lookUp(Index index, int lane) const {
         const auto position = static_cast<stl::uint64_t>(index);
         T value{};
         if (position < source_->length) [[likely]] {
@@ -45,10 +44,8 @@ private:
             for (int k = 0; k < aether::detail::componentCount<T>; ++k) {
                 aether::detail::component(value, k) = source_->data[k * source_->length + position];
             }
-        } else {
-            const bool negative = stl::is_signed_v<Index> && static_cast<stl::int64_t>(position) < 0;
-            source_->faults.raise(
-                {source_->operation, source_->column, negative, negative ? 0 - position : position, source_->length});
+        } else if (W == 1 || (aether::detail::IdleLanes::now() >> lane & 1U) == 0) {
+            source_->origin.raise(detail::Fault::Kind::TableIndex, index, source_->length);
         }
         return value;
     }

@@ -4,6 +4,7 @@
 #include <eagle/ensemble/Handles.h>
 #include <eagle/ensemble/detail/DeviceChunk.h>
 #include <eagle/random/Random.h>
+#include <eagle/records/Records.h>
 #include <eagle/run/Progress.h>
 
 namespace eagle::inline EAGLE_ABI {
@@ -43,6 +44,20 @@ public:
     template <class T> void store(const Output<T>& output, const Array<T>& array) const {
         checkResult("Chunk::store", output.ref_, detail::Handles::buffer(array));
         chunk_.store(output.ref_.block, detail::Handles::buffer(array));
+    }
+
+    /// The same for each RecordsOutput. It waits for the calls so far.
+    template <class T> void store(const RecordsOutput<T>& output, const Records<T>& records) const {
+        detail::Buffer starts = detail::Handles::buffer(records.offsets());
+        --starts.length;
+        checkResult("Chunk::store", output.ref_, starts);
+        const auto [values, offsets] = records.download();
+        const auto block = detail::Block::unset(starts.bytes + values.size() * sizeof(T));
+        std::memcpy(block.data(), offsets.data(), starts.bytes);
+        for (std::byte* next = block.data() + starts.bytes; const T value : values) {
+            std::memcpy(std::exchange(next, next + sizeof(T)), &value, sizeof(T));
+        }
+        chunk_.put(output.ref_.block, block);
     }
 
     /// The same for each Total.

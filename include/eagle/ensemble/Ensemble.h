@@ -61,6 +61,37 @@ public:
         });
     }
 
+    /// `write(firstSample, records)` is given a chunk's records, whose offsets start at 0. Only rank 0 calls it, in the
+    /// order of the samples.
+    template <class T> RecordsOutput<T> records(std::function<void(std::uint64_t, const HostRecords<T>&)> write) const {
+        declared_->declare("records of ", described<T>());
+        declared_->sampleBytes += sizeof(std::uint64_t);
+        declared_->results.push_back(
+            {[write = std::move(write)](detail::SampleRange samples, const detail::Block& block) {
+                const auto offsets = block.as<const std::uint64_t>().first(samples.count + 1);
+                HostRecords<T> records{{}, {offsets.begin(), offsets.end()}};
+                records.values.reserve(offsets.back());
+                for (std::size_t at = offsets.size_bytes(); at < block.size; at += sizeof(T)) {
+                    T value;
+                    std::memcpy(&value, block.data() + at, sizeof(T));
+                    records.values.push_back(value);
+                }
+                write(samples.first, records);
+            }});
+        return RecordsOutput<T>({declared_, declared_->results.size()});
+    }
+
+    /// Into one set for all samples, which each run starts afresh. Only that of rank 0 is used.
+    template <class T> RecordsOutput<T> records(HostRecords<T>& all) const {
+        all = {{}, {0}};
+        return records<T>([&all](std::uint64_t first, const HostRecords<T>& chunk) {
+            if (first == 0) all = {{}, {0}};
+            for (const std::uint64_t end : std::span(chunk.offsets).subspan(1))
+                all.offsets.push_back(all.values.size() + end);
+            all.values.insert(all.values.end(), chunk.values.begin(), chunk.values.end());
+        });
+    }
+
     /// A reduction of a column of T, with the bits that `reduce` would give for the whole column.
     template <class T, class Operator> Total<Operator, T> total(const Operator& op) const {
         using Result = detail::tree::ResultOf<Operator, T>;

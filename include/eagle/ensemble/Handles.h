@@ -36,6 +36,16 @@ template <class T> class Output {
     detail::BlockRef ref_;
 };
 
+/// Records that go to the host, a chunk at a time.
+template <class T> class RecordsOutput {
+    friend class Chunk;
+    friend class Ensemble;
+
+    explicit RecordsOutput(detail::BlockRef ref) : ref_(std::move(ref)) {}
+
+    detail::BlockRef ref_;
+};
+
 /// A reduction over all chunks. A cheap shared handle.
 template <class Operator, class T> class Total {
     using Merger = detail::tree::TreeMerger<Operator, T>;

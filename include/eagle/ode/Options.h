@@ -37,6 +37,23 @@ private:
     }
 };
 
+/// Output times of each sample's own: an Array of Vecs, or `row(times, k)`. NaN stands for none.
+struct OwnTimes {
+    OwnTimes() = default;
+
+    template <class T, bool Writable>
+    OwnTimes(const eagle::detail::RowColumn<T, Writable>& times)
+        : buffer(times.buffer), count(times.length), isFloat(std::is_same_v<T, float>) {
+        static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "times are floats or doubles");
+    }
+
+    template <class T, int N> OwnTimes(const Array<Vec<T, N>>& times) : OwnTimes(eagle::row(times)) {}
+
+    std::optional<eagle::detail::Buffer> buffer;
+    std::size_t count = 0;
+    bool isFloat = false;
+};
+
 /// One number for all components, or one for each.
 struct Tolerances {
     Tolerances(double all) : values{all} {}
@@ -64,7 +81,7 @@ struct LargestStep {
     double share = 0.1;
 };
 
-template <class Time, class OutputTimes> struct BasicOptions {
+template <class Time, class OutputTimes, class OwnOutputTimes> struct BasicOptions {
     Time from = 0.0;
     Time to = std::numeric_limits<double>::quiet_NaN();  ///< required; it may lie before `from`
 
@@ -79,6 +96,11 @@ template <class Time, class OutputTimes> struct BasicOptions {
     OutputTimes saveAt{};  ///< times at which to save the state, in order
     MaxSteps maxSteps{};   ///< trials for each sample, the rejected ones included
     std::optional<Progress> progress = std::nullopt;
+
+    OwnOutputTimes saveEachAt{};  ///< in the place of saveAt, for times that differ between the samples
+
+    /// The entries that each log has room for, over all samples. Without it, a direct call finds its own room.
+    std::optional<std::size_t> logRoom = std::nullopt;
 };
 
 struct SharedMoment {
@@ -90,11 +112,11 @@ struct NoOutputTimes {};
 
 /// What a braced list of options becomes if it has one span for all samples and no saveAt. Such a call compiles no code
 /// for them, and spends no registers on them.
-using PlainOptions = BasicOptions<SharedMoment, NoOutputTimes>;
+using PlainOptions = BasicOptions<SharedMoment, NoOutputTimes, NoOutputTimes>;
 
 }  // namespace detail
 
 /// `from` and `to` each take a number, an Array or a Scalar. `absTol` takes a number or a list.
-using Options = detail::BasicOptions<detail::Moment, std::vector<double>>;
+using Options = detail::BasicOptions<detail::Moment, std::vector<double>, detail::OwnTimes>;
 
 }  // namespace eagle::ode

@@ -1,6 +1,7 @@
 // What a solve returns: handles to arrays on the device.
 #pragma once
 
+#include <eagle/ode/EventLog.h>
 #include <eagle/ode/detail/Numbers.h>
 #include <eagle/run/RunOptions.h>
 
@@ -15,12 +16,14 @@ template <class Real> struct Solution : Outcome {
 
 namespace detail {
 
-/// An array of states for each output time, in rising order of time.
+/// An array of states for each output time, in rising order of time, or in the order of saveEachAt.
 struct SavedStates {
     eagle::detail::Buffer buffer;
     std::size_t count;
     bool reversed;  // whether saveAt falls
 };
+
+using LogStores = std::vector<std::shared_ptr<eagle::detail::RecordStore>>;
 
 /// A solution whose types are known only at run time.
 struct AnySolution {
@@ -30,6 +33,7 @@ struct AnySolution {
     Array<std::uint32_t> rejected;
     Array<std::uint32_t> savedCount;
     SavedStates states;
+    LogStores logs;
 
     template <class Real> Solution<Real> typed() const {
         return {outcome, eagle::detail::Handles::wrap<Array<double>>(time), accepted, rejected};
@@ -38,25 +42,27 @@ struct AnySolution {
 
 }  // namespace detail
 
-/// A solution with the states at the times of `saveAt`.
-template <class State> class SavedSolution : public Solution<detail::RealOf<State>> {
+/// A solution with the states at the output times, and with its logs. `Seen` is what an observer saves.
+template <class State, class Seen = State> class SavedSolution : public Solution<detail::RealOf<State>> {
 public:
     explicit SavedSolution(const detail::AnySolution& any)
         : Solution<detail::RealOf<State>>(any.typed<detail::RealOf<State>>()),
           savedCount(any.savedCount),
+          logs(any.logs.begin(), any.logs.end()),
           states_(any.states) {}
 
-    /// The states at `saveAt[k]`. A sample has NaN where none of its accepted steps covered that time.
-    Array<State> saved(std::size_t k) const {
+    /// The states at output time k. A sample has NaN where none of its accepted steps covered that time.
+    Array<Seen> saved(std::size_t k) const {
         if (k >= states_.count) {
-            eagle::detail::fail("Solution::saved", "there is no output ", k, ", since saveAt has ", states_.count,
-                                " times");
+            eagle::detail::fail("Solution::saved", "there is no output ", k, ", since the solve has ", states_.count,
+                                " output times");
         }
         const std::size_t row = states_.reversed ? states_.count - 1 - k : k;
-        return eagle::detail::slice<State>(states_.buffer, row * savedCount.size() * sizeof(State), savedCount.size());
+        return eagle::detail::slice<Seen>(states_.buffer, row * savedCount.size() * sizeof(Seen), savedCount.size());
     }
 
-    Array<std::uint32_t> savedCount;  ///< how many of the times each sample was at
+    Array<std::uint32_t> savedCount;    ///< how many of the times each sample was at
+    std::vector<EventLog<State>> logs;  ///< of the logged events and schedules, from the innermost
 
 private:
     detail::SavedStates states_;

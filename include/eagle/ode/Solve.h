@@ -13,7 +13,8 @@ template <class Method, class System, class State, class FullOptions = Options, 
     return detail::submit<false>({detail::solveName, target}, method, system, options, y, columns...);
 }
 
-/// The same for a braced list of options with one span for all samples and no saveAt. It returns a Solution.
+/// The same for a braced list of options with one span for all samples and no output times. Unless the system
+/// has logs, it returns a Solution.
 template <class Method, class System, class State, class... Columns>
 [[nodiscard]] auto solve(const Target& target, const Method& method, const System& system,
                          const detail::PlainOptions& options, const Array<State>& y, const Columns&... columns) {

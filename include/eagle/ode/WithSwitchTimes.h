@@ -59,7 +59,7 @@ private:
 }  // namespace detail
 
 /// Steps end on these times, and each sees only its own side of them. `times` is a Vec of doubles, or a function of the
-/// system's columns that returns a number, a Vec or a table. They may be in any order, and NaN stands for none.
+/// system's columns that returns a number, a Vec, a table or a row. They may be in any order, and NaN stands for none.
 template <class System, class Times>
 EAGLE_HD detail::WithSwitchTimes<System, detail::ListedTimes<Times>> withSwitchTimes(const System& system,
                                                                                      const Times& times) {

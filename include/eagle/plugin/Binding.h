@@ -2,8 +2,11 @@
 #pragma once
 
 #include <eagle/core/NumberType.h>
+#include <eagle/data/Columns.h>
 #include <eagle/random/Random.h>
 #include <eagle/random/Tally.h>
+#include <eagle/records/Records.h>
+#include <eagle/records/StackColumn.h>
 
 #include <variant>
 
@@ -30,14 +33,23 @@ struct Values {
     }
 };
 
-/// A parameter's value, by component.
+/// Records whose type is known only at run time.
+struct Rows {
+    std::shared_ptr<const eagle::detail::RecordStore> store;
+    NumberType type;
+    int components;
+    bool raises = true;  // whether too little room is an error of the call, and not only of reading them
+};
+
+/// A parameter's value, by component, or a stack's depth.
 using Constant = std::vector<long double>;
 
-using Bound = std::variant<Values, Constant, Random, Tally>;
+using Bound = std::variant<Values, Constant, Random, Tally, Rows>;
 
 }  // namespace detail
 
-/// A column's name, and an Array, in(array) or table(array); a Scalar, a number or a Vec; a Random; or a Tally.
+/// A column's name, and an Array, in(array), table(array) or row(array); a Scalar, a number or a Vec; a Random; a
+/// Tally; Records; or a stack.
 class Binding {
 public:
     Binding(std::string column, detail::Bound bound) : name(std::move(column)), value_(std::move(bound)) {}
@@ -52,6 +64,20 @@ public:
     template <class T>
     Binding(std::string column, const eagle::detail::TableColumn<T>& table)
         : Binding(std::move(column), detail::Values::of(table.array, false)) {}
+
+    template <class T, bool Writable>
+    Binding(std::string column, const eagle::detail::RowColumn<T, Writable>& row)
+        : Binding(std::move(column),
+                  detail::Values{row.buffer, eagle::detail::numberTypeOf<T>(),
+                                 static_cast<int>(std::min<std::size_t>(row.length, INT32_MAX)), Writable}) {}
+
+    template <class T> Binding(std::string column, const Records<T>& records) : name(std::move(column)) {
+        const auto values = detail::Values::of(records.values(), true);
+        value_ = detail::Rows{eagle::detail::Handles::shared(records), values.type, values.components};
+    }
+
+    template <class T>
+    Binding(std::string column, const eagle::detail::StackColumn<T>& stack) : Binding(std::move(column), stack.depth) {}
 
     template <class T>
     Binding(std::string column, const Scalar<T>& scalar)
@@ -70,7 +96,7 @@ public:
     const detail::Bound& bound() const { return value_; }
 
 private:
-    detail::Bound value_;
+    detail::Bound value_ = detail::Constant();
 };
 
 using Bindings = std::vector<Binding>;

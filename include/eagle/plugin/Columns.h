@@ -5,6 +5,7 @@
 #include <eagle/plugin/detail/Declared.h>
 #include <eagle/random/detail/RandomView.h>
 #include <eagle/random/detail/TallyView.h>
+#include <eagle/records/detail/Views.h>
 
 namespace eagle::plugin {
 namespace detail {
@@ -64,10 +65,31 @@ template <class T, class View> struct ValueSlot : EagleParameterSlot {
     EAGLE_INLINE View view(unsigned /*thread*/) const { return {static_cast<const T*>(address), value}; }
 };
 
+EAGLE_INLINE core::FaultOrigin originOf(const EagleTableSlot& slot) {
+    return {{slot.faultTaken, static_cast<core::Fault*>(slot.fault)}, slot.label, static_cast<int>(slot.column)};
+}
+
 template <class T> struct TableSlot : EagleTableSlot {
     EAGLE_INLINE core::TableView<T> view(unsigned /*thread*/) const {
-        const core::FaultSlot faults{faultTaken, static_cast<core::Fault*>(fault)};
-        return {{}, {static_cast<const Component<T>*>(data), length, faults, label, static_cast<int>(column)}};
+        return {{}, {static_cast<const Component<T>*>(data), length, originOf(*this)}};
+    }
+};
+
+template <class T, bool Writable> struct RowSlot : EagleRowSlot {
+    EAGLE_INLINE core::RowView<T, Writable> view(unsigned /*thread*/) const {
+        return {{}, {static_cast<T*>(const_cast<void*>(table.data)), table.length, stride, originOf(table)}};
+    }
+};
+
+template <class T> struct RecordsSlot : EagleRecordsSlot {
+    EAGLE_INLINE core::RecordsView<T> view(unsigned thread) const { return {{*this, {thread}}, 0}; }
+};
+
+template <class T> struct StackSlot : EagleStackSlot {
+    EAGLE_INLINE core::StackView<T> view(unsigned thread) const {
+        return {{static_cast<T*>(const_cast<void*>(table.data)), table.length, originOf(table)},
+                static_cast<unsigned>(holders),
+                {thread}};
     }
 };
 
@@ -146,6 +168,26 @@ template <class T = double>
 EAGLE_HD constexpr auto tally(const char* name, stl::uint64_t bins, const TallyOptions& options = {}) {
     static_assert(stl::is_same_v<T, double>, "a tally's totals are doubles");
     return detail::Declared<Role::Tally, T, detail::TallySlot>{name, false, 0, bins, options};
+}
+
+/// The sample's own `Length` numbers, which stay in memory, to index with `at` and `set`.
+template <class T, int Length> EAGLE_HD constexpr auto row(const char* name) {
+    return detail::Declared<Role::Row, T, detail::RowSlot<T, true>, Length>{name};
+}
+
+/// The same, read-only.
+template <class T, int Length> EAGLE_HD constexpr auto inputRow(const char* name) {
+    return detail::Declared<Role::InputRow, T, detail::RowSlot<T, false>, Length>{name};
+}
+
+/// Rows to append. `fields` is for traced code; docs/plugin-format.md explains it.
+template <class T> EAGLE_HD constexpr auto records(const char* name, const char* fields = nullptr) {
+    return detail::Declared<Role::Records, T, detail::RecordsSlot<T>>{name, false, {}, 0, {}, fields};
+}
+
+/// A stack for each sample, of this depth unless the caller binds another.
+template <class T> EAGLE_HD constexpr auto stack(const char* name, stl::uint64_t depth) {
+    return detail::Declared<Role::Stack, T, detail::StackSlot<T>>{name, false, {}, depth};
 }
 
 /// Not a column, but a second body that makes each sample's starting state. It takes the sample's index, a random

@@ -5,16 +5,29 @@
 #include <eagle/plugin/Role.h>
 #include <eagle/random/TallyOptions.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace eagle::plugin {
 
+/// A named part of a record.
+struct Field {
+    std::string name;
+    NumberType type = NumberType::Float64;
+    int components = 0;
+
+    /// Its names in a table: `name`, or for a Vec `name0`, `name1` and so on.
+    std::vector<std::string> headings() const;
+
+    bool operator==(const Field&) const = default;
+};
+
 struct Column {
     std::string name;
     Role role = Role::State;
     NumberType type = NumberType::Float64;
-    int components = 0;  ///< of a Vec; 0 for a plain number
+    int components = 0;  ///< of a Vec, or a row's length; 0 for a plain number
 
     /// A parameter's, by component; empty if it has none. A long double holds every NumberType exactly.
     std::vector<long double> defaultValue{};
@@ -23,8 +36,10 @@ struct Column {
     std::size_t bins = 0;
     TallyOptions tally{};
 
-    /// Its names in a table: `name`, or for a Vec `name0`, `name1` and so on.
-    std::vector<std::string> headings() const;
+    std::size_t depth = 0;        ///< a stack's
+    std::vector<Field> fields{};  ///< of records whose rows have several, or a name of their own
+
+    std::vector<std::string> headings() const { return Field{name, type, components}.headings(); }
 };
 
 struct Description {
@@ -37,6 +52,8 @@ struct Description {
     bool adaptive = false;  ///< whether the method takes tolerances, or else a step
     bool stops = false;     ///< whether it has an event or a stop rule, so that its span may be infinite
     NumberType timeType = NumberType::Float64;  ///< in abi 1, that of the state
+    int logs = 0;                               ///< how many of its events and schedules are logged
+    std::optional<int> observed{};              ///< the components of what it saves, if that is not its state
 };
 
 /// As a manifest has them: "until-done", "parameter".
@@ -48,7 +65,9 @@ namespace detail {
 inline const RoleTraits& traitsOf(const Column& column) { return traitsOf(column.role); }
 
 /// How many numbers one value has.
-inline std::size_t widthOf(const Column& column) { return column.components == 0 ? 1 : column.components; }
+template <class ColumnOrField> std::size_t widthOf(const ColumnOrField& of) {
+    return of.components == 0 ? 1 : of.components;
+}
 
 /// A check is a table whose name is this and a message. It takes no binding and is empty, and a lookup in it raises the
 /// message.

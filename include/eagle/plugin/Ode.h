@@ -8,6 +8,8 @@
 #include <eagle/ode/RungeKutta4.h>
 #include <eagle/ode/Tsitouras54.h>
 #include <eagle/ode/WithEvent.h>
+#include <eagle/ode/WithObserver.h>
+#include <eagle/ode/WithSchedule.h>
 #include <eagle/ode/WithStop.h>
 #include <eagle/ode/WithSwitchTimes.h>
 #include <eagle/plugin/Declare.h>

@@ -46,9 +46,10 @@ struct Untyped {
     static eagle::detail::Operation check(const Plugin& plugin, const Target& target, const Bindings& bindings,
                                           const Part& part);
 
-    /// As Plugin::solve, with the state among the bindings.
+    /// As Plugin::solve, with the state among the bindings. With `logsAreOptional`, a log that finds no room is an
+    /// error only for those who read it.
     static AnySolution solve(const Plugin& plugin, const Target& target, const ode::Options& options,
-                             const Bindings& bindings, const Part& part = {});
+                             const Bindings& bindings, const Part& part = {}, bool logsAreOptional = false);
 };
 
 }  // namespace detail
@@ -65,19 +66,23 @@ public:
     bool hasGpuCode() const;
 
     /// As runUntilDone, if the body returns whether it is done. Otherwise as forEach: it takes no Progress,
-    /// and the outcome's arrays are empty. Every column needs a binding, save an index and a parameter with a default.
+    /// and the outcome's arrays are empty. Every column needs a binding, save an index, a stack, and a parameter with a
+    /// default.
     Outcome run(const Target& target, const Bindings& bindings, const RunOptions& options = {},
                 const Part& part = {}) const;
 
     /// Fills the state and input columns by the starting body, which draws from `random`. It takes the same bindings.
     void start(const Target& target, const Bindings& bindings, const Random& random, const Part& part = {}) const;
 
-    /// As ode::solve. `y` is the state column, and `bindings` are the others.
-    template <class State>
-    [[nodiscard]] ode::SavedSolution<State> solve(const Target& target, const ode::Options& options,
-                                                  const Array<State>& y, const Bindings& bindings = {},
-                                                  const Part& part = {}) const {
-        return ode::SavedSolution<State>(solveAny(target, options, detail::Values::of(y, true), bindings, part));
+    /// As ode::solve. `y` is the state column, and `bindings` are the others. `Seen` is what its observer saves.
+    template <class State, class Seen = State>
+    [[nodiscard]] ode::SavedSolution<State, Seen> solve(const Target& target, const ode::Options& options,
+                                                        const Array<State>& y, const Bindings& bindings = {},
+                                                        const Part& part = {}) const {
+        static_assert(std::is_same_v<aether::detail::Component<Seen>, aether::detail::Component<State>>,
+                      "what an observer saves is a number of the state's type, or a Vec of them");
+        return ode::SavedSolution<State, Seen>(solveAny(target, options, detail::Values::of(y, true),
+                                                        aether::detail::componentCount<Seen>, bindings, part));
     }
 
 private:
@@ -87,7 +92,7 @@ private:
 
     /// Its times are doubles.
     detail::AnySolution solveAny(const Target& target, const ode::Options& options, const detail::Values& y,
-                                 Bindings bindings, const Part& part) const;
+                                 std::size_t seen, Bindings bindings, const Part& part) const;
 
     eagle::detail::Shared<const detail::Code> code_;
 };

@@ -8,13 +8,28 @@ namespace eagle::plugin {
 
 enum class Kind : stl::uint8_t { Once, UntilDone, Ode };
 
-enum class Role : stl::uint8_t { State, Input, Output, Parameter, Table, Index, Random, Tally, Local };
+enum class Role : stl::uint8_t {
+    State,
+    Input,
+    Output,
+    Parameter,
+    Table,
+    Index,
+    Random,
+    Tally,
+    Local,
+    Row,
+    InputRow,
+    Records,
+    Stack
+};
 
 namespace detail {
 
 // Both a plugin's declaration and its loader check these limits.
 inline constexpr unsigned maxColumns = 512;
 inline constexpr int maxComponents = 1024;
+inline constexpr int maxRowLength = 1 << 24;
 
 /// What the caller binds to a column.
 enum class Takes : stl::uint8_t {
@@ -35,6 +50,7 @@ struct RoleTraits {
     bool inOde = false;        // an ODE's system may take it after its state
     bool faults = false;       // a sample can raise a fault through it
     bool hasSettings = false;  // its declaration has the block of settings: bins, resolution and batches
+    bool isIndexed = false;    // its components stay in memory, and the body indexes them
 };
 
 /// In the order of Role.
@@ -50,6 +66,24 @@ inline constexpr RoleTraits roles[] = {
     // begin: local
     {.name = "local", .takes = Takes::Value, .reads = true, .writes = true},
     // end: local
+    {.name = "row",
+     .takes = Takes::Array,
+     .perSample = true,
+     .reads = true,
+     .writes = true,
+     .atStart = true,
+     .faults = true,
+     .isIndexed = true},
+    {.name = "inputRow",
+     .takes = Takes::Array,
+     .perSample = true,
+     .reads = true,
+     .atStart = true,
+     .inOde = true,
+     .faults = true,
+     .isIndexed = true},
+    {.name = "records", .takes = Takes::Handle, .perSample = true, .writes = true, .faults = true},
+    {.name = "stack", .takes = Takes::Handle, .writes = true, .faults = true},
 };
 
 #ifndef __CUDACC_RTC__

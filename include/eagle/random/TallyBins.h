@@ -1,7 +1,7 @@
 // What a body sees of a Tally column.
 #pragma once
 
-#include <eagle/random/detail/Lanes.h>
+#include <eagle/data/detail/Lanes.h>
 #include <eagle/random/detail/TallyCells.h>
 
 namespace eagle::inline EAGLE_ABI {

@@ -60,6 +60,17 @@ typedef struct {
     void (*run)(const EagleCall* call, const void* arguments, const EagleWorker* worker);
 } EagleProgram;
 
+/// Where rows wait until a call has ended.
+typedef struct {
+    uint64_t* counts;   // of each sample's rows
+    uint64_t* claimed;  // how many places are taken
+    void* tags;
+    void* rows;
+    uint64_t room;
+    void* held;  // the places of each CPU thread
+    uint64_t holders;
+} EagleRecordsSlot;
+
 typedef struct {
     double value;  // if both pointers are null
     const double* doubles;
@@ -81,5 +92,9 @@ typedef struct {
     const void* saveAt;
     uint64_t saveCount;
     void* saved;
+
+    // From version 2 on.
+    EagleTime ownTimes;            // if it has a pointer, `saveCount` for each sample, in the place of saveAt
+    const EagleRecordsSlot* logs;  // in the device's memory, one for each logged event
 } EagleSolveSlot;
 // NOLINTEND(modernize-*, performance-enum-size)

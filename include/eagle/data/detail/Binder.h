@@ -33,6 +33,7 @@ public:
 struct Only {
     Buffer indices;
     Buffer count;
+    bool areRows = false;  // of records, and not samples of the user's
 };
 
 /// Gathers what one operation touches, and hands it to its target. Errors number the columns as the user wrote them,
@@ -56,6 +57,7 @@ public:
         own("the scanner", only->count, false);
         operation.samples.indices = static_cast<const std::uint32_t*>(only->indices.memory.get());
         operation.samples.listed = static_cast<const std::uint32_t*>(only->count.memory.get());
+        operation.coversRows = only->areRows;
         matchLength("the scanner", only->indices.length);
     }
 
@@ -63,6 +65,17 @@ public:
 
     /// Memory that the operation makes for its results, and that is zero for the samples that it does not cover.
     std::vector<std::span<std::byte>> results;
+
+    /// Work that a column needs before a body's, and after it.
+    struct Bracket {
+        std::function<void(cpu::detail::Team&, const Samples&, bool after)> onCpu;
+        std::function<void(const GpuCall&, bool after)> onGpu;
+    };
+
+    std::vector<Bracket> brackets;
+
+    /// On a GPU, how many threads the columns have memory for.
+    std::size_t mostLanes = SIZE_MAX;
 
     const Device& device() const { return destination_.device; }
     bool records() const { return destination_.recorder != nullptr; }
@@ -90,6 +103,19 @@ public:
     /// The next column touches this buffer.
     [[gnu::noinline]] void use(const Buffer& buffer, bool writes, std::size_t stride = 0) {
         own(next(), buffer, writes, stride);
+    }
+
+    /// The next column has `entries` elements of `bytes` for each sample, with the same entry of all samples together.
+    /// Returns the number of samples.
+    std::size_t rows(Buffer buffer, bool writes, std::size_t entries, std::size_t bytes) {
+        const std::size_t elements = buffer.bytes / bytes;
+        if (entries == 0 || elements % entries != 0) {
+            throw ColumnError(operation.name, text(next(), " has ", elements, " values, which make no whole rows of ",
+                                                   static_cast<std::int64_t>(entries)));
+        }
+        buffer.length = elements / entries;
+        perSample(buffer, writes, bytes);
+        return buffer.length;
     }
 
     /// The operation touches this buffer, which errors call `owner`.
@@ -151,9 +177,12 @@ public:
         return *operation.faults;
     }
 
+    /// For the column that was bound last.
+    FaultOrigin origin() { return {faults(), operation.name, column_}; }
+
     template <class T> TableSource<T> table(const Array<T>& array) {
         use(Handles::buffer(array), false);
-        return {array.data(), array.size(), faults(), operation.name, column_};
+        return {array.data(), array.size(), origin()};
     }
 
     /// Through an address in the user's object, work can touch memory that its columns do not declare. A pipeline may

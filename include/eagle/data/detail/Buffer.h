@@ -88,6 +88,7 @@ template <class T> struct Shared : std::shared_ptr<T> {
 struct Handles {
     template <class Handle> static const Buffer& buffer(const Handle& handle) { return *handle.buffer_; }
     template <class Handle> static const auto& column(const Handle& handle) { return *handle.column_; }
+    template <class Handle> static const auto& shared(const Handle& handle) { return handle.column_; }
     template <class Handle, class Inside> static Handle wrap(Inside inside) { return Handle(std::move(inside)); }
 };
 

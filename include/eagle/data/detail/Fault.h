@@ -13,6 +13,10 @@ struct Fault {
         PrefixTooLarge,    // at sample `magnitude`, for an integer of `length` bits
         SampleUnfinished,  // after the default limit of `length` steps
         LoopUnfinished,    // likewise
+        RowIndex,
+        TooManyRows,  // `magnitude` for a capacity of `length`
+        StackFull,    // at a depth of `length`
+        StackEmpty,
     };
 
     const char* operation;
@@ -38,6 +42,19 @@ struct FaultSlot {
 #else
         if (__atomic_exchange_n(taken, 1, __ATOMIC_RELAXED) == 0) *record = fault;
 #endif
+    }
+};
+
+/// Whom a column tells of a fault, and what the error calls that column.
+struct FaultOrigin {
+    FaultSlot faults;
+    const char* operation;
+    int column;
+
+    template <class Integer> EAGLE_INLINE void raise(Fault::Kind kind, Integer value, stl::uint64_t length) const {
+        const auto bits = static_cast<stl::uint64_t>(value);
+        const bool negative = stl::is_signed_v<Integer> && static_cast<stl::int64_t>(bits) < 0;
+        faults.raise({operation, column, negative, negative ? 0 - bits : bits, length, kind});
     }
 };
 

@@ -8,6 +8,10 @@
 
 namespace eagle::detail {
 
+inline std::string tooManyRows(std::string_view owner, std::uint64_t needed, std::uint64_t capacity) {
+    return text(owner, " needed room for ", needed, " rows, but had room for ", capacity, ", so none was kept");
+}
+
 class FaultError : public Error {
 public:
     [[gnu::cold]] explicit FaultError(const Fault& fault)
@@ -39,6 +43,19 @@ private:
                             " had not finished at the default limit of ", fault.length, " steps. ",
                             "Set maxSteps to allow more, or to get Status::StepLimit in place of this error",
                             fault.advice != nullptr ? text(". ", fault.advice) : "");
+            case Fault::Kind::RowIndex:
+                return text("index ", fault.negative ? "-" : "", fault.magnitude, " is out of range for column ",
+                            fault.column, ", a row of ", fault.length, " values");
+            case Fault::Kind::TooManyRows:
+                if (fault.column == 0)
+                    return tooManyRows("an event's log", fault.magnitude, fault.length) + ". Raise logRoom";
+                return tooManyRows(text("column ", fault.column), fault.magnitude, fault.length) +
+                       ". Raise its capacity";
+            case Fault::Kind::StackFull:
+                return text("a sample pushed onto column ", fault.column, ", a stack that was full at its depth of ",
+                            fault.length, ". Raise the depth, unless the history never ends");
+            case Fault::Kind::StackEmpty:
+                return text("a sample popped from column ", fault.column, ", a stack that was empty");
             case Fault::Kind::TableIndex:
                 break;
         }

@@ -40,6 +40,7 @@ struct RandomPlace {
 struct Operation {
     const char* name = "";
     Samples samples;
+    bool coversRows = false;  // of records, which a logical size does not limit
     std::vector<Access> accesses;
     bool barrier = false;                     // it may touch more than its accesses
     std::optional<std::uint64_t> firstIndex;  // set if the work goes by its samples' indices in the ensemble

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <aether/detail/PacketMemory.h>
+#include <eagle/data/OwnRow.h>
 #include <eagle/data/Table.h>
 
 namespace eagle::detail::inline EAGLE_ABI {
@@ -89,6 +90,21 @@ struct IndexView : View<stl::uint64_t, false> {
         packet = packet.shifted(firstSample);
         if (packet.full()) return packet.first() + fromLanes<stl::uint64_t, W>([](int lane) { return lane; });
         return fromLanes<stl::uint64_t, W>([&](int lane) { return packet.sample(lane); });
+    }
+};
+
+/// A sample's state is its index. The padding of a packet repeats a sample's writes, which does no harm.
+template <class T, bool Writable> struct RowView : View<stl::uint64_t, false> {
+    using Element = T;
+    static constexpr bool keepsMemory = Writable;
+
+    RowSource<T> source;
+
+    template <int W> EAGLE_INLINE State<W> load(PacketIndex<W> packet) const { return IndexView{{}, 0}.load(packet); }
+
+    // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
+    template <int W> EAGLE_INLINE const OwnRow<T, W, Writable> argument(const State<W>& samples) const {
+        return {source, samples};
     }
 };
 

@@ -76,6 +76,7 @@ public:
 
     /// The same for bytes that the host has.
     void put(std::size_t block, const Block& bytes) { storedAt(block).block = bytes; }
+    void append(const Block& bytes) { put(stored_.size(), bytes); }
 
     bool hasStored(std::size_t block) const { return block < stored_.size() && stored_[block].block.memory; }
 

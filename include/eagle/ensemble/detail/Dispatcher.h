@@ -79,6 +79,7 @@ private:
         pending_.push_back(
             {stored && wasReused_ ? *stored : own, input.bytes + bytesOfAnyChunk, input.sink, wasReused_});
         bytes_ += pending_.back().bytes;
+        weigh(pending_.back());
         wasReused_ ? workload_.notice(pending_.back().chunk.result)
                    : deal({Message::Kind::Chunk, samples, input.blocks});
         return true;
@@ -101,10 +102,20 @@ private:
             pending_, [&](const Pending& each) { return each.chunk.result.samples.first < result.samples.first; });
         own.chunk.result = result;
         own.isFinished = true;
+        weigh(own);
         if (workload_.store) unsaved_.push_back(own.chunk);
         workload_.notice(result);
         if (!workload_.approves()) return;
         for (const StoredChunk& chunk : std::exchange(unsaved_, {})) workload_.store->save(chunk);
+    }
+
+    /// The size of a chunk's records is known only from its result.
+    void weigh(Pending& own) {
+        std::size_t bytes = 0;
+        for (const Block& block : own.chunk.result.blocks) bytes += block.size;
+        bytes_ -= own.bytes;
+        own.bytes = std::max(own.bytes, bytes);
+        bytes_ += own.bytes;
     }
 
     void collectFirst() {

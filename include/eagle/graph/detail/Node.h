@@ -77,7 +77,7 @@ struct Node {
     /// What it covers in a pipeline whose logical size is at `limit`.
     Samples samples(const std::size_t* limit) const {
         Samples covered = operation.samples;
-        covered.limit = limit;
+        if (!operation.coversRows) covered.limit = limit;
         return covered;
     }
 };

@@ -66,6 +66,7 @@ public:
         std::vector<Node> copies = inner.nodes_;
         eachNode(copies, [&](Node& node) {
             admit(node);
+            if (node.operation.coversRows) return;
             node.operation.samples.length = std::min(node.operation.samples.length, inner.size_);
         });
         for (Node& node : copies) append(std::move(node), name);

@@ -1,4 +1,4 @@
-// What the solver knows of a system, through the rules, events and switch times that are wrapped around it.
+// What the solver knows of a system, through the rules, events, schedules and the like that are wrapped around it.
 #pragma once
 
 #include <eagle/ode/detail/Clock.h>
@@ -17,12 +17,21 @@ concept Switched = requires { typename System::Heights; };
 template <class System> struct Calls {
     using Bare = System;
     static constexpr int events = 0;
-    static constexpr bool stops = false;  // whether it can end a sample before the end of its span
-    static constexpr bool timed = false;  // whether it has switch times
+    static constexpr int quietEvents = 0;  // those that leave the solution as it is
+    static constexpr int schedules = 0;
+    static constexpr int logs = 0;      // of events and schedules
+    static constexpr int counters = 0;  // likewise
+    static constexpr bool observes = false;
+    template <class State> using Seen = State;  // what is saved
+    static constexpr bool stops = false;        // whether it can end a sample before the end of its span
+    static constexpr bool timed = false;        // whether it has switch times
 
     template <class Time, class State, class... Columns>
     static constexpr bool accepts =
         (Switched<System> || CallableWith<System, const Date<Time>&, const State&, State&, const Columns&...>);
+
+    /// Whether the wrappers' functions take by reference what they are to write.
+    template <class Time, class State, class... Columns> static constexpr bool keepsWrites = true;
 
     template <class Time, class... Unused>
     EAGLE_INLINE static Time nextSwitch(const System&, const Time&, const Unused&...) {
@@ -36,14 +45,28 @@ template <class System> struct Calls {
 
     /// Calls `visit(index, event)` for each event, from the innermost.
     template <class Visit> EAGLE_INLINE static void forEvents(const System&, const Visit&) {}
+    template <class Visit> EAGLE_INLINE static void forSchedules(const System&, const Visit&) {}
 };
 
 /// What a wrapper leaves to the `system` inside it.
 template <class Inner> struct Wrapped {
     using Bare = typename Calls<Inner>::Bare;
     static constexpr int events = Calls<Inner>::events;
+    static constexpr int quietEvents = Calls<Inner>::quietEvents;
+    static constexpr int schedules = Calls<Inner>::schedules;
+    static constexpr int logs = Calls<Inner>::logs;
+    static constexpr int counters = Calls<Inner>::counters;
+    static constexpr bool observes = Calls<Inner>::observes;
+    template <class State> using Seen = typename Calls<Inner>::template Seen<State>;
     static constexpr bool stops = true;
     static constexpr bool timed = Calls<Inner>::timed;
+
+    template <class Time, class State, class... Columns>
+    static constexpr bool keepsWrites = Calls<Inner>::template keepsWrites<Time, State, Columns...>;
+
+    template <class Outer> EAGLE_INLINE static const auto& observer(const Outer& outer) {
+        return Calls<Inner>::observer(outer.system);
+    }
 
     template <class Outer, class... Arguments>
     EAGLE_INLINE static auto nextSwitch(const Outer& outer, const Arguments&... arguments) {
@@ -61,6 +84,10 @@ template <class Inner> struct Wrapped {
 
     template <class Outer, class Visit> EAGLE_INLINE static void forEvents(const Outer& outer, const Visit& visit) {
         Calls<Inner>::forEvents(outer.system, visit);
+    }
+
+    template <class Outer, class Visit> EAGLE_INLINE static void forSchedules(const Outer& outer, const Visit& visit) {
+        Calls<Inner>::forSchedules(outer.system, visit);
     }
 };
 

@@ -8,8 +8,9 @@
 namespace eagle::ode::detail {
 
 inline Options widened(const PlainOptions& plain) {
-    return {plain.from.value,  plain.to.value, plain.relTol, plain.absTol,   plain.firstStep,
-            plain.largestStep, plain.step,     {},           plain.maxSteps, plain.progress};
+    return {plain.from.value, plain.to.value,    plain.relTol, plain.absTol,
+            plain.firstStep,  plain.largestStep, plain.step,   {},
+            plain.maxSteps,   plain.progress,    {},           plain.logRoom};
 }
 
 template <class Real> class OptionChecks {
@@ -69,6 +70,18 @@ public:
         unused("largestStep", options_.largestStep != defaults.largestStep);
         if (!fits(options_.step) || !(static_cast<Real>(options_.step) > 0)) {
             fail("step is ", options_.step, "; ", method, " needs a positive, finite one, also to run backwards");
+        }
+    }
+
+    void ownOutputTimes(std::size_t samples) const {
+        const auto& [buffer, count, isFloat] = options_.saveEachAt;
+        if (!buffer) return;
+        if (!options_.saveAt.empty()) fail("saveAt and saveEachAt are both set; a solve takes one of them");
+        const std::size_t times = buffer->bytes / (isFloat ? sizeof(float) : sizeof(double));
+        if (count == 0 || times % count != 0 || times / count != samples) {
+            throw eagle::detail::ColumnError(
+                solveName, eagle::detail::text("saveEachAt has ", times, " times, but y has ", samples,
+                                               " samples with ", count, " each"));
         }
     }
 

@@ -8,19 +8,6 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 
 using aether::detail::keepsWrites;
 
-/// Whether the action of each event around the system takes y by reference.
-template <class System, class State, class... Columns> EAGLE_HD constexpr bool actionsKeepWrites() {
-    if constexpr (stl::is_same_v<System, typename Calls<System>::Bare>) {
-        return true;
-    } else if constexpr (requires { &System::action; }) {
-        using Time = EventTime<RealOf<State>, State>;
-        return keepsWrites<const decltype(System::action), const Time&, State&, const Columns&...> &&
-               actionsKeepWrites<decltype(System::system), State, Columns...>();
-    } else {
-        return actionsKeepWrites<decltype(System::system), State, Columns...>();
-    }
-}
-
 template <class Method, class System, class State, class... Arguments> EAGLE_HD constexpr void checkTypes() {
     using Number = Component<State>;
     using Real = RealOf<State>;
@@ -28,15 +15,19 @@ template <class Method, class System, class State, class... Arguments> EAGLE_HD 
     static_assert(Calls<System>::template accepts<Real, State, Arguments...>,
                   "a system's operator() is const and takes (t, y, dydt, columns...). A stop rule's, an event "
                   "function's and an action's take (t, y, columns...). All but dydt and an action's y are const. With "
-                  "Duals, an event's t is one too. t has double precision, also for a state of floats");
+                  "Duals, an event's t is one too. t has double precision, also for a state of floats. A schedule's "
+                  "action takes (t, y, j, columns...), and an observer (t, y, seen, columns...)");
     static_assert(noiseAccepts<Method, State, Arguments...>,
                   "a noise's operator() is const and takes (t, y, dW, dy, columns...). All but dy are const");
     static_assert(
         Switched<Bare> || keepsWrites<const Bare, const Date<Real>&, const State&, State&, const Arguments&...>,
         "the system takes dydt by value, so its slope would be lost. Declare dydt as a reference: auto&");
-    static_assert(actionsKeepWrites<System, State, Arguments...>(),
-                  "an event's action takes y by value, so its change would be lost. Declare y as a reference: auto&, "
-                  "or const auto& if the action only reads it");
+    static_assert(
+        Calls<System>::template keepsWrites<Real, State, Arguments...>,
+        "an event's action takes y by value, so its change would be lost. Declare y as a reference: auto&, "
+        "or const auto& if the action only reads it. So must a schedule's action, and an observer its `seen`");
+    static_assert(stl::is_same_v<Component<typename Calls<System>::template Seen<State>>, Number>,
+                  "what an observer saves is a number of the state's type, or a Vec of them");
     if constexpr (Noisy<Method>) {
         using Noise = decltype(Method::noise);
         static_assert(keepsWrites<const Noise, const Date<Real>&, const State&, const Increments<Noise, State>&, State&,

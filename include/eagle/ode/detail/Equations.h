@@ -1,6 +1,7 @@
 // How the solver calls a system for one sample.
 #pragma once
 
+#include <eagle/data/detail/Lanes.h>
 #include <eagle/ode/detail/Calls.h>
 #include <eagle/ode/detail/Structure.h>
 
@@ -18,11 +19,15 @@ struct Unchanged {
     template <class Column> EAGLE_INLINE const Column& operator()(const Column& column) const { return column; }
 };
 
-/// A system with one sample's clock and columns. `withColumns(change, f, arguments...)` calls f with the arguments and
-/// with `change` of each column.
-template <class System, int N, class Clock, class Piece, class WithColumns> struct Equations {
+/// A system with one sample's clock, columns and journal. `withColumns(change, f, arguments...)` calls f with the
+/// arguments and with `change` of each column.
+template <class System, int N, class Clock, class Piece, class WithColumns, class Journal> struct Equations {
     using Bare = typename Calls<System>::Bare;
     static constexpr int events = Calls<System>::events;
+    static constexpr int quietEvents = Calls<System>::quietEvents;
+    static constexpr int counters = Calls<System>::counters;
+    static constexpr int schedules = Calls<System>::schedules;
+    static constexpr bool observes = Calls<System>::observes;
     static constexpr int switches = switchCount<System>();
     static constexpr bool timed = Calls<System>::timed;
     static constexpr bool autonomous = Autonomous<Bare>;
@@ -31,6 +36,7 @@ template <class System, int N, class Clock, class Piece, class WithColumns> stru
     const Clock& clock;
     Piece& piece;
     const WithColumns& withColumns;
+    const Journal& journal;
 
     /// Calls one of the user's functions at a time of the clock.
     template <class Function, class Time, class... Arguments>
@@ -90,6 +96,59 @@ template <class System, int N, class Clock, class Piece, class WithColumns> stru
 
     template <class Visit> EAGLE_INLINE void forEvents(const Visit& visit) const {
         Calls<System>::forEvents(system, visit);
+    }
+
+    template <class Visit> EAGLE_INLINE void forSchedules(const Visit& visit) const {
+        Calls<System>::forSchedules(system, visit);
+    }
+
+    template <class Function> EAGLE_INLINE auto ofColumns(const Function& function) const {
+        return withColumns(Unchanged{}, function);
+    }
+
+    /// Where an event or a schedule that fires now ends its sample, by its count.
+    template <class Mask, class Event> EAGLE_INLINE Mask isLast([[maybe_unused]] const Event& event) const {
+        if constexpr (decltype(event.response)::counted) {
+            return journal.count(Calls<Event>::counters - 1) + 1U == event.response.last;
+        } else {
+            return false;
+        }
+    }
+
+    /// Calls the action of an event or a schedule for these lanes, and returns their statuses.
+    template <class Event, class Mask, class Moment, class State, class... More>
+    EAGLE_INLINE auto respond(const Event& event, const Mask& lanes, const Moment& date, State& y,
+                              const More&... more) const {
+        Shaped<Status, TimeOf<State>> status = Status::Running;
+        State changed = y;
+        const eagle::detail::OnlyLanes<Mask> only(lanes);
+        using Answer = decltype(withColumns(Unchanged{}, event.response.action, date, changed, more...));
+        if constexpr (stl::is_void_v<Answer>) {
+            withColumns(Unchanged{}, event.response.action, date, changed, more...);
+        } else {
+            static_assert(eagle::detail::isStatus<Answer>, "an action returns a Status, or nothing");
+            status = withColumns(Unchanged{}, event.response.action, date, changed, more...);
+        }
+        assign(lanes, y, changed);
+        return select(status == Status::Running && isLast<Mask>(event), Status::Stopped, status);
+    }
+
+    /// Logs and counts it, if it asks for that.
+    template <class Event, class Mask, class Dates, class State>
+    EAGLE_INLINE void note([[maybe_unused]] const Event& event, [[maybe_unused]] const Mask& lanes,
+                           [[maybe_unused]] const Dates& date, [[maybe_unused]] const State& y) const {
+        using Response = decltype(event.response);
+        if constexpr (Response::logged) journal.log(Calls<Event>::logs - 1, lanes, date, y);
+        if constexpr (Response::counted) journal.count(Calls<Event>::counters - 1) += convert<stl::uint32_t>(lanes);
+    }
+
+    /// What the observer makes of a state, in these lanes.
+    template <class Seen, class Mask, class Dates, class State>
+    EAGLE_INLINE Seen observe(const Mask& lanes, const Dates& date, const State& y) const {
+        const eagle::detail::OnlyLanes<Mask> only(lanes);
+        Seen seen{};
+        withColumns(Unchanged{}, Calls<System>::observer(system), date, y, seen);
+        return seen;
     }
 
     /// The plain value of an event's function. An infinity is made finite, so that differences mean something.

@@ -19,16 +19,11 @@ public:
     EAGLE_INLINE EventFiring(const Equations& equations, const EventSearch<Time, events>& search)
         : equations_(equations), search_(search) {}
 
-    /// The time at which the actions are called.
-    EAGLE_INLINE Time moment() const {
-        return select(search_.clearance(search_.atFar) == 0, search_.far, search_.near);
-    }
-
     /// Sets t, y and dydt in the lanes where an event was found, and returns their statuses.
     template <class Dense>
     EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt,
                                EventMemory<Time, events>& marks) const {
-        Time time = moment();
+        Time time = search_.moment();
         State before = dense.at(search_.near);
         State beyond = dense.at(search_.far);
         const State rateBefore = rateOn(dense, search_.near, before);
@@ -42,7 +37,8 @@ public:
             beyond = moved(beyond, lag, rateBefore);
         }
         State after = before;
-        Statuses status = act(time + lag, after);
+        Mask acted[events];
+        Statuses status = act(time + lag, after, acted);
         const State rateAfter = rateOn(dense, time, after);
 
         // A solve that goes on from the end of this one starts on the surface, and fires the event then.
@@ -54,6 +50,7 @@ public:
         Time nudge = 0;
         equations_.forEvents([&](int e, const auto& event) {
             const Mask fired = found && search_.side[e] != 0;
+            equations_.note(event, found && acted[e], equations_.clock.dateOf(time), before);
             marks[e] = select(found, select(search_.atNear[e] == 0 && !fired, onlyAtZero * signOf(marks[e]), Time(0)),
                               marks[e]);
             if (!aether::any(fired)) return;
@@ -122,20 +119,12 @@ private:
     }
 
     /// Calls the actions from the innermost, until one ends the sample.
-    template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y) const {
+    template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y, Mask* acted) const {
         Statuses status = Status::Running;
         equations_.forEvents([&](int e, const auto& event) {
-            const Mask fired = search_.side[e] != 0 && status == Status::Running;
-            if (!aether::any(fired)) return;
-            State changed = y;
-            using Answer = decltype(equations_.call(event.action, t, changed));
-            if constexpr (stl::is_void_v<Answer>) {
-                equations_.call(event.action, t, changed);
-            } else {
-                static_assert(eagle::detail::isStatus<Answer>, "an event's action returns a Status, or nothing");
-                status = select(fired, equations_.call(event.action, t, changed), status);
-            }
-            assign(fired, y, changed);
+            acted[e] = search_.side[e] != 0 && status == Status::Running;
+            if (!aether::any(acted[e])) return;
+            status = select(acted[e], equations_.respond(event, acted[e], equations_.clock.dateOf(t), y), status);
         });
         return status;
     }

@@ -20,6 +20,21 @@ inline constexpr float turnedBack = 16.5F;  // enough for the shortest step to g
 
 template <class Time> EAGLE_INLINE auto holds(const Time& mark) { return aether::abs(mark) >= 1; }
 
+/// For the samples whose state something else has changed.
+template <int Events, class Mask, class Marks> EAGLE_INLINE void forgetSurfaces(const Mask& lanes, Marks& marks) {
+    loop<Events>(0, [&](int e) { marks[e] = select(lanes, onlyAtZero * signOf(marks[e]), marks[e]); });
+}
+
+/// With derivatives, every event fires, since the state at its root must move with its time.
+template <class Equations, class State>
+inline constexpr bool passesQuietRoots = Equations::quietEvents > 0 && depthOf<Component<State>> == 0;
+
+/// Whether any event can end a step.
+template <class Equations, class State>
+inline constexpr bool firesEvents = Equations::events > (passesQuietRoots<Equations, State> && Equations::counters == 0
+                                                             ? Equations::quietEvents
+                                                             : 0);
+
 template <class Time, int Events> struct EventSearch {
     using Real = Element<Time>;
     using Mask = MaskOf<Time>;
@@ -35,7 +50,7 @@ template <class Time, int Events> struct EventSearch {
     Mask atEnd = false;  // whether the root is the end of the span, which the sample reaches exactly on the surface
     Shaped<Status, Time> status = Status::Running;
 
-    /// Searches the step up to `end`.
+    /// Searches the step up to `end`. It notes the roots of quiet events on its way, and goes on beyond them.
     template <class Equations, class Dense>
     EAGLE_INLINE void run(const Equations& equations, const Dense& dense, const Time& end, const Mask& lanes,
                           EventMemory<Time, Events>& marks) {
@@ -52,16 +67,26 @@ template <class Time, int Events> struct EventSearch {
             atNear[e] = atFar[e] = equations.height(event, near, dense.trial.y);
         });
         giveSides(equations, dense, lanes, marks);
-        walk(heightsAt, wanted, end, lanes, marks);
-        if (!aether::any(found)) return;
+        Mask walking = lanes;
+        for (int roots = 0; roots < mostQuietRoots; ++roots) {
+            walk(heightsAt, wanted, end, walking, marks);
+            walking = walking && found;
+            if (!aether::any(walking)) return;
 
-        // Rounding may hold a function at zero for a while before the end.
-        const Time& to = equations.clock.to;
-        const Time rounding = 0x1p-12F * aether::abs(far - near);
-        atEnd = found && far == to && clearance(atFar) == 0;
-        narrow(heightsAt);
-        atEnd = atEnd && aether::abs(to - far) <= rounding;
+            // Rounding may hold a function at zero for a while before the end.
+            const Time& to = equations.clock.to;
+            const Time rounding = 0x1p-12F * aether::abs(far - near);
+            const Mask endsOnSurface = walking && far == to && clearance(atFar) == 0;
+            narrow(heightsAt, walking);
+            atEnd = (atEnd && !walking) || (endsOnSurface && aether::abs(to - far) <= rounding);
+            if constexpr (!passesQuietRoots<Equations, decltype(dense.at(near))>) return;
+            walking = passQuietRoots(equations, dense, walking && found, marks);
+            if (!aether::any(walking)) return;
+        }
     }
+
+    /// The time of the root that was found.
+    EAGLE_INLINE Time moment() const { return select(clearance(atFar) == 0, far, near); }
 
     /// The same for any change of sign in heights that are never zero, and so need no marks. They often jump, so the
     /// windows stay far above rounding.
@@ -74,7 +99,7 @@ template <class Time, int Events> struct EventSearch {
         atNear = atFar = atStart;
         walk(heightsAt, {}, end, lanes, marks, 0x1p-12F);
         stride = marks[2 * Events];
-        if (aether::any(found)) narrow(heightsAt);
+        if (aether::any(found)) narrow(heightsAt, found);
     }
 
     /// The least height of the crossing events, on the sides that they came from.
@@ -92,8 +117,9 @@ private:
     // Windows grow from this share of the first step. A long one could fall in time with a periodic function.
     static constexpr Real firstShare = 0x1p-16F;
 
-    // A step with more windows than this ends early, so that maxSteps bounds a sample's work.
+    // A step with more windows or quiet roots than this ends early, so that maxSteps bounds a sample's work.
     static constexpr int mostWindows = 256;
+    static constexpr int mostQuietRoots = 64;
     static constexpr int secantPasses = 24;
     static constexpr int mostPasses = 128;
 
@@ -107,6 +133,28 @@ private:
             const Heights ways = waysOff(equations, dense, lying);
             loop<Events>(0, [&](int e) { marks[e] = multiplyAdd(-onlyAtZero, ways[e], marks[e]); });
         }
+    }
+
+    /// Returns those of these lanes in which only quiet events were found, and sets them to go on beyond the root.
+    template <class Equations, class Dense>
+    EAGLE_INLINE Mask passQuietRoots(const Equations& equations, const Dense& dense, Mask lanes,
+                                     EventMemory<Time, Events>& marks) {
+        equations.forEvents([&](int e, const auto& event) {
+            lanes = lanes && (side[e] == 0 || (event.response.quiet && !equations.template isLast<Mask>(event)));
+        });
+        if (!aether::any(lanes)) return lanes;
+        const Time t = moment();
+        const auto y = dense.at(t);
+        equations.forEvents([&](int e, const auto& event) {
+            const Mask crossed = lanes && side[e] != 0;
+            if (event.response.quiet) equations.note(event, crossed && !atEnd, equations.clock.dateOf(t), y);
+            marks[e] = select(crossed, -onlyAtZero * side[e], marks[e]);
+            side[e] = select(lanes, Time(0), side[e]);
+        });
+        near = select(lanes, far, near);
+        assign(lanes, atNear, atFar);
+        found = found && !lanes;
+        return lanes;
     }
 
     template <class HeightsAt>
@@ -176,7 +224,7 @@ private:
 
     /// False position, with the Illinois rule. Each guess keeps a margin from both ends, which widens while guesses
     /// fall into it; a margin of a half is bisection. If the window ends strictly beyond the surface, so does `far`.
-    template <class HeightsAt> EAGLE_INLINE void narrow(const HeightsAt& heightsAt) {
+    template <class HeightsAt> EAGLE_INLINE void narrow(const HeightsAt& heightsAt, const Mask lanes) {
         constexpr Real half = 0.5F;
         Time above = clearance(atNear);
         Time below = clearance(atFar);
@@ -187,7 +235,7 @@ private:
         for (int pass = 0; pass < mostPasses; ++pass) {
             const Time width = far - near;
             const Time middle = multiplyAdd(half, width, near);
-            const Mask open = found && middle != near && middle != far && aether::abs(width) > finest;
+            const Mask open = lanes && middle != near && middle != far && aether::abs(width) > finest;
             if (!aether::any(open)) break;
 
             const Time resolution = epsilon<Real> * aether::max(aether::abs(near), aether::abs(far));

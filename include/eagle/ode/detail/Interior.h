@@ -97,7 +97,8 @@ private:
             assign(cut, y, dense.at(t));
             assign(cut, dydt, equations_.slope(t, y));
         }
-        if (aether::any(fired)) {
+        if constexpr (firesEvents<Equations, State>) {
+            if (!aether::any(fired)) return;
             const EventFiring<Equations, State, Noisy> firing(equations_, search);
             status = select(fired, firing.fire(dense, t, y, dydt, marks), status);
         }
@@ -114,7 +115,7 @@ private:
 
     EAGLE_INLINE Mask isDue([[maybe_unused]] const Trial<State>& trial) const {
         if constexpr (saves) {
-            const Time due = outputs_.due(equations_.clock);
+            const Time due = equations_.clock.timeOf(outputs_.due());
             return select(equations_.clock.to < trial.t, due >= result_.t, due <= result_.t);
         } else {
             return false;
@@ -125,12 +126,22 @@ private:
         for (;;) {
             const Mask lanes = result_.accepted && isDue(dense.trial);
             if (!aether::any(lanes)) return;
-            const Time due = outputs_.due(equations_.clock);
-            if constexpr (Noisy) {
-                outputs_.put(lanes, dense.output(lanes, due, result_.t));
+            const Date<Time> date = outputs_.due();
+            if constexpr (Equations::observes) {
+                outputs_.put(lanes,
+                             equations_.template observe<typename Outputs::Seen>(lanes, date, at(dense, lanes, date)));
             } else {
-                outputs_.put(lanes, dense.at(due));
+                outputs_.put(lanes, at(dense, lanes, date));
             }
+        }
+    }
+
+    template <class Dense>
+    EAGLE_INLINE State at(Dense& dense, [[maybe_unused]] const Mask& lanes, const Date<Time>& date) const {
+        if constexpr (Noisy) {
+            return dense.output(lanes, equations_.clock.timeOf(date), result_.t);
+        } else {
+            return dense.at(equations_.clock.timeOf(date));
         }
     }
 

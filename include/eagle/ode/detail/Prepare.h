@@ -1,14 +1,10 @@
 // The side of a solve that is the same for every system: checked options, and memory for the results.
 #pragma once
 
-#include <eagle/ode/Solution.h>
 #include <eagle/ode/detail/CheckOptions.h>
-#include <eagle/run/detail/Submit.h>
+#include <eagle/ode/detail/Logs.h>
 
 namespace eagle::ode::detail {
-
-using eagle::detail::Binder;
-using eagle::detail::Buffer;
 
 /// The advice that ends the error at the default step limit, if there is any.
 inline const char* stepLimitAdvice(bool adaptive, bool stiff) {
@@ -24,10 +20,13 @@ struct Solver {
     bool saves;
     std::size_t components;
     std::size_t stateBytes;
+    std::size_t savedBytes;  // at each output time
+    LogKinds logs;
 };
 
-/// `Real` is the type of the state's numbers, and `Time` that of the times in memory.
-template <class Real, class Time = double> class SolvePlan {
+/// `Real` is the type of the state's numbers, and `Time` that of the times in memory. Without `MayLog`, a
+/// file compiles no code for logs.
+template <class Real, class Time = double, bool MayLog = true> class SolvePlan {
 public:
     EagleSolveSlot slot{};
     std::vector<double> absTol;  // for each component
@@ -38,7 +37,7 @@ public:
           options_(checked(options, solver, samples)),
           saves_(solver.saves),
           block_(binder.newResult(samples, sizeof(Time) + (saves_ ? 3 : 2) * sizeof(std::uint32_t))),
-          states_(newSavedStates(solver.stateBytes)) {
+          states_(newSavedStates(solver.savedBytes)) {
         using Limits = std::numeric_limits<Real>;
         const std::vector<double>& tolerances = options.absTol.values;
         for (std::size_t c = 0; c < solver.components; ++c) {
@@ -55,18 +54,27 @@ public:
                 .counts = counts(0).data(),
                 .saveAt = uploadOutputTimes(),
                 .saveCount = states_.count,
-                .saved = states_.buffer.memory.get()};
+                .saved = states_.buffer.memory.get(),
+                .ownTimes = bindTime("saveEachAt", ownTimes()),
+                .logs = nullptr};
+        if constexpr (MayLog) {
+            if (!solver.logs.rowsEach.empty()) {
+                slot.logs = logs_.emplace(binder, solver.logs, solver.components, solver.stateBytes).slots();
+            }
+        }
         binder.operation.stepLimitAdvice = stepLimitAdvice(solver.adaptive, solver.stiff);
     }
 
     /// The program has the slot and the tolerances among its arguments.
-    [[gnu::noinline]] AnySolution submit(eagle::detail::Program program) const {
-        return {eagle::detail::submitUntilDone(binder_, std::move(program), {options_.maxSteps, options_.progress}),
-                block_.slice(0, block_.length, sizeof(Time)),
-                counts(0),
-                counts(1),
-                counts(2),
-                states_};
+    [[gnu::noinline]] AnySolution submit(eagle::detail::Program program) {
+        if constexpr (MayLog) {
+            if (logs_) {
+                const Outcome outcome = logs_->solve(program, options_);
+                return solution(outcome, logs_->stores);
+            }
+        }
+        return solution(
+            eagle::detail::submitUntilDone(binder_, std::move(program), {options_.maxSteps, options_.progress}), {});
     }
 
 private:
@@ -74,8 +82,14 @@ private:
         const OptionChecks<Real> checks(options);
         checks.span(samples, solver.stops);
         checks.outputTimes();
+        checks.ownOutputTimes(samples);
         checks.steps(solver.method, solver.adaptive, solver.components);
         return options;  // NOLINT(bugprone-return-const-ref-from-parameter)
+    }
+
+    AnySolution solution(const Outcome& outcome, LogStores logs) const {
+        return {outcome,        block_.slice(0, block_.length, sizeof(Time)), counts(0), counts(1), counts(2), states_,
+                std::move(logs)};
     }
 
     /// The accepted trials, the rejected ones, and the saved states.
@@ -87,8 +101,17 @@ private:
 
     SavedStates newSavedStates(std::size_t stateBytes) const {
         const std::vector<double>& times = options_.saveAt;
-        return {binder_.newResult(times.empty() ? 0 : block_.length, times.size() * stateBytes), times.size(),
+        const std::size_t count = times.size() + options_.saveEachAt.count;
+        return {binder_.newResult(count == 0 ? 0 : block_.length, count * stateBytes), count,
                 !times.empty() && times.back() < times.front()};
+    }
+
+    Moment ownTimes() const {
+        Moment times = 0.0;
+        times.buffer = options_.saveEachAt.buffer;
+        times.isFloat = options_.saveEachAt.isFloat;
+        times.stride = 1;
+        return times;
     }
 
     EagleTime bindTime(const char* name, const Moment& moment) const {
@@ -101,7 +124,7 @@ private:
 
     /// The table of a SaveView. A time that only rounding puts beyond a shared `to`, as with k * 0.1, is taken as `to`.
     const Time* uploadOutputTimes() const {
-        const std::size_t count = states_.count;
+        const std::size_t count = options_.saveAt.size();
         if (count == 0) return nullptr;
         const double to = options_.to.value;
         const double slack = options_.to.buffer ? 0 : 4 * epsilon<double> * std::abs(to);
@@ -120,6 +143,7 @@ private:
     bool saves_;
     Buffer block_;  // the final times and then the counts, since each allocation costs microseconds on a GPU
     SavedStates states_;
+    std::conditional_t<MayLog, std::optional<Logs<>>, bool> logs_{};
 };
 
 }  // namespace eagle::ode::detail

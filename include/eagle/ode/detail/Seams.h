@@ -1,8 +1,9 @@
-// The places where a slope is not smooth. A trial stays on one piece between them, and ends where that does. The slope
-// is then stale, and the constraints may have to be solved again.
+// The places where a slope or a state is not smooth. A trial stays on one piece between them, and ends where that does.
+// The slope is then stale, and the constraints may have to be solved again.
 #pragma once
 
 #include <eagle/ode/detail/Constraints.h>
+#include <eagle/ode/detail/Schedules.h>
 #include <eagle/ode/detail/StateSwitches.h>
 #include <eagle/ode/detail/TimeSwitches.h>
 
@@ -13,7 +14,8 @@ inline constexpr bool hasConstraints =
     RowKinds<typename Calls<System>::Bare, componentCount<State>>::value.hasConstraints;
 
 template <class System, class State>
-inline constexpr bool hasSeams = Calls<System>::timed || switchCount<System>() > 0 || hasConstraints<System, State>;
+inline constexpr bool hasSeams = Calls<System>::timed || Calls<System>::schedules > 0 ||
+                                 switchCount<System>() > 0 || hasConstraints<System, State>;
 
 /// What a sample remembers of them, which starts as zeros: whether its slope is stale, and what each part keeps.
 template <class Time, int Switches> using SeamMemory = Vec<Time, 7 + Switches>;
@@ -30,15 +32,16 @@ template <class Time> struct Seamless {
     template <class... Unused> EAGLE_INLINE static Mask leave(const Unused&...) { return true; }
 };
 
-template <class Equations, class State, class Memory, bool Constrained> class Seams {
+template <class Equations, class State, class Memory, class Agendas, bool Constrained> class Seams {
     using Time = TimeOf<State>;
     using Mask = MaskOf<Time>;
     using Statuses = Shaped<Status, Time>;
 
 public:
     /// Chooses the piece that lies ahead of t.
-    EAGLE_INLINE Seams(const Equations& equations, Memory& memory, const Time& t, const State& y)
+    EAGLE_INLINE Seams(const Equations& equations, Memory& memory, Agendas& agendas, const Time& t, const State& y)
         : stale_(memory[0]),
+          schedules_(equations, agendas, t),
           inTime_(equations, memory[1], t, y),
           constraints_(memory[2], memory[3]),
           onState(equations, &memory[4], t, y) {
@@ -70,6 +73,7 @@ public:
 
     EAGLE_INLINE void shorten(Trial<State>& trial) {
         const Time wanted = trial.nextTime;
+        waits_ = schedules_.shorten(trial);
         if constexpr (Equations::timed) inTime_.shorten(trial);
         if constexpr (Constrained) constraints_.hold(trial);
         shortened_ = trial.nextTime != wanted;
@@ -80,7 +84,12 @@ public:
     EAGLE_INLINE Mask settle([[maybe_unused]] const Controller& controller, [[maybe_unused]] Trial<State>& trial,
                              [[maybe_unused]] const Mask& finite, [[maybe_unused]] Statuses& status) {
         if constexpr (Constrained) settling_ = constraints_.judge(controller, trial, finite, status);
-        return !settling_;
+        return !settling_ && !waits_;
+    }
+
+    /// Does what is scheduled for the samples that have come to t. Returns where anything was.
+    EAGLE_INLINE Mask act(const Mask& accepted, const Time& t, State& y, Statuses& status) {
+        return schedules_.act(accepted && !settling_, t, y, status);
     }
 
     /// A seam says nothing about the right length of a step. Returns the lanes that are still stuck.
@@ -92,7 +101,7 @@ public:
         return stuck && !same;
     }
 
-    /// For a sample that is now at t. `jumped` says where an event or a leap has changed its slope. Returns the lanes
+    /// For a sample that is now at t. `jumped` says where an action or a leap has changed its slope. Returns the lanes
     /// whose state is a new one of the solution.
     EAGLE_INLINE Mask leave([[maybe_unused]] const Time& t, const Mask& accepted, [[maybe_unused]] const Mask& finite,
                             const Mask& jumped) {
@@ -111,18 +120,20 @@ public:
 
 private:
     Time& stale_;
+    stl::conditional_t<(Equations::schedules > 0), Schedules<Equations, State, Agendas>, Unscheduled<Time>> schedules_;
     TimeSwitches<Equations, State> inTime_;
     Constraints<typename Equations::Bare, State> constraints_;
     Mask shortened_ = false;
     Mask settling_ = false;
+    Mask waits_ = false;  // where the trial has no length, since something is due at its start
 
 public:
     StateSwitches<Equations, State> onState;
 };
 
-template <class System, class Equations, class State, class Memory>
+template <class System, class Equations, class State, class Memory, class Agendas>
 using SeamsOf =
-    stl::conditional_t<hasSeams<System, State>, Seams<Equations, State, Memory, hasConstraints<System, State>>,
+    stl::conditional_t<hasSeams<System, State>, Seams<Equations, State, Memory, Agendas, hasConstraints<System, State>>,
                        Seamless<TimeOf<State>>>;
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

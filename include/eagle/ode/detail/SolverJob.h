@@ -3,9 +3,12 @@
 #pragma once
 
 #include <eagle/ode/detail/CheckTypes.h>
+#include <eagle/ode/detail/JournalView.h>
+#include <eagle/ode/detail/SaveView.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
+using eagle::detail::CpuThread;
 using eagle::detail::LocalView;
 
 template <class Method, class State>
@@ -24,34 +27,19 @@ EAGLE_INLINE auto controllerFor(const EagleSolveSlot& solve, [[maybe_unused]] co
     }
 }
 
-template <class Method, class System, class State> EAGLE_INLINE auto signMemoryView() {
-    if constexpr (KeepsSigns<Method, System>) {
-        return LocalView<stl::uint32_t>{};
-    } else {
-        return ConstantView<RealOf<State>>{};
-    }
-}
-
-template <class System, class State> EAGLE_INLINE auto seamMemoryView() {
-    if constexpr (hasSeams<System, State>) {
-        return LocalView<SeamMemory<RealOf<State>, switchCount<System>()>>{};
-    } else {
-        return ConstantView<RealOf<State>>{};
-    }
-}
-
-/// What a sample remembers of its events, and of a step with noise that one has cut short.
-template <class System, class State> EAGLE_INLINE auto eventMemoryView() {
-    if constexpr (Calls<System>::events > 0) {
-        return LocalView<EventMemory<RealOf<State>, Calls<System>::events>>{};
-    } else {
-        return ConstantView<RealOf<State>>{};
-    }
-}
-
+/// What a sample remembers of a step with noise that an event has cut short.
 template <class Method, class System, class State> EAGLE_INLINE auto remainderView() {
     if constexpr (Noisy<Method> && Calls<System>::events > 0) {
         return LocalView<Remainder<decltype(Method::noise), State>>{};
+    } else {
+        return ConstantView<RealOf<State>>{};
+    }
+}
+
+template <class System, class State>
+EAGLE_INLINE auto journalView([[maybe_unused]] const EagleSolveSlot& solve, [[maybe_unused]] CpuThread thread) {
+    if constexpr (Calls<System>::logs + Calls<System>::counters > 0) {
+        return JournalView<State, Calls<System>::logs, Calls<System>::counters>{solve.logs, thread};
     } else {
         return ConstantView<RealOf<State>>{};
     }
@@ -71,7 +59,7 @@ template <class Real, class View> EAGLE_INLINE auto constant([[maybe_unused]] co
 /// has one span for all samples, and saves nothing.
 template <bool Plain, class State, class Method, class System, class First, class... Rest>
 EAGLE_INLINE auto solverJob(const Method& method, const System& system, const EagleSolveSlot& solve,
-                            const double* absTol, const First& first, const Rest&... rest) {
+                            const double* absTol, CpuThread thread, const First& first, const Rest&... rest) {
     using Real = RealOf<State>;
     using Controller = decltype(controllerFor<Method, State>(solve, absTol));
     constexpr bool stops = Calls<System>::stops;
@@ -82,25 +70,29 @@ EAGLE_INLINE auto solverJob(const Method& method, const System& system, const Ea
     LocalView<State> slope{};
     component(slope.start, 0) = notANumber<Real>;
 
+    constexpr int events = Calls<System>::events;
+    constexpr int schedules = Calls<System>::schedules;
+    using Signs = MemoryIf<KeepsSigns<Method, System>, Real, stl::uint32_t>;
+    using Seams = MemoryIf<hasSeams<System, State>, Real, SeamMemory<Real, switchCount<System>()>>;
+    using Marks = MemoryIf<(events > 0), Real, EventMemory<Real, events>>;
+    using Agendas = MemoryIf<(schedules > 0), Real, ScheduleMemory<schedules>>;
     const auto assemble = [&](const auto& endsColumn, const auto& datesColumn, const auto& outputs,
                               const auto&... own) {
         return eagle::detail::jobOf(
             Step<Method, System, Controller>{method, system, controllerFor<Method, State>(solve, absTol)},
             ClockView<Real>{{}, ends.spans, static_cast<double*>(solve.time)}, LocalView<typename Controller::Memory>{},
             slope, eagle::detail::OutputView<Vec<stl::uint32_t, 2>>{{{}, solve.counts, solve.length}, {}}, endsColumn,
-            datesColumn, signMemoryView<Method, System, State>(), seamMemoryView<System, State>(),
-            eventMemoryView<System, State>(), remainderView<Method, System, State>(), outputs, own...);
+            datesColumn, Signs{}, Seams{}, Marks{}, remainderView<Method, System, State>(), Agendas{},
+            journalView<System, State>(solve, thread), outputs, own...);
     };
     const auto withSpans = [&](const auto&... own) {
         if constexpr (Plain) {
             return assemble(constant<Real>(ends), constant<Real>(dates), ConstantView<Real>{}, own...);
         } else {
-            const SaveView<State> outputs{ends.spans,
-                                          static_cast<const double*>(solve.saveAt),
-                                          solve.saveCount,
-                                          static_cast<Component<State>*>(solve.saved),
-                                          solve.counts + 2 * solve.length,
-                                          solve.length};
+            const SaveView<typename Calls<System>::template Seen<State>> outputs{
+                ends.spans,      static_cast<const double*>(solve.saveAt),    {solve.ownTimes},
+                solve.saveCount, static_cast<Component<State>*>(solve.saved), solve.counts + 2 * solve.length,
+                solve.length};
             return assemble(ends, dates, outputs, own...);
         }
     };

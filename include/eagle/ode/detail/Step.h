@@ -40,22 +40,23 @@ template <class Method, class System, class Controller> struct Step {
     /// `dydt` is the slope at (t, y), carried from step to step; its first component is NaN at the start, and when the
     /// steps can get no shorter. `counts` has the accepted and the rejected trials, and `free` is for Signs.
     template <class Time, class Memory, class State, class Counts, class Dates, class Free, class Kept, class Marks,
-              class Rest, class Outputs, class Normals, class... Columns>
+              class Rest, class Agendas, class Journal, class Outputs, class Normals, class... Columns>
         requires(Calls<System>::template accepts<Time, State, Columns...> && noiseAccepts<Method, State, Columns...>)
     EAGLE_INLINE auto operator()(Time& t, Memory& memory, State& dydt, Counts& counts, const Ends<Time>& ends,
                                  const Dates& dates, [[maybe_unused]] Free& free, Kept& seamMemory, Marks& marks,
-                                 [[maybe_unused]] Rest& remainder, const Outputs& outputs,
-                                 [[maybe_unused]] const Normals& normals, State& y, const Columns&... columns) const {
+                                 [[maybe_unused]] Rest& remainder, Agendas& agendas, const Journal& journal,
+                                 const Outputs& outputs, [[maybe_unused]] const Normals& normals, State& y,
+                                 const Columns&... columns) const {
         const Time& to = ends[0];
         const Clock<Time, Dates> clock{to, dates};
         const auto withColumns = [&]([[maybe_unused]] const auto& change, const auto& function, auto&... arguments) {
             return EAGLE_CALL_OWN(function, arguments..., change(columns)...);
         };
         Piece<Time, switchCount<System>()> piece{};
-        using Bound =
-            Equations<System, componentCount<State>, Clock<Time, Dates>, decltype(piece), decltype(withColumns)>;
-        const Bound equations{system, clock, piece, withColumns};
-        SeamsOf<System, Bound, State, Kept> seams(equations, seamMemory, t, y);
+        using Bound = Equations<System, componentCount<State>, Clock<Time, Dates>, decltype(piece),
+                                decltype(withColumns), Journal>;
+        const Bound equations{system, clock, piece, withColumns, journal};
+        SeamsOf<System, Bound, State, Kept, Agendas> seams(equations, seamMemory, agendas, t, y);
 
         // What no smaller step could mend. With a branch each, nvcc would make the second check at every step.
         auto status = like(t, Status::Running);
@@ -113,18 +114,24 @@ template <class Method, class System, class Controller> struct Step {
         assign(result.accepted, dydt, result.dydt);
         counts[0] += convert<stl::uint32_t>(result.accepted);
         counts[1] += convert<stl::uint32_t>(!result.accepted);
+        status = result.status;
+        MaskOf<Time> acted = false;
+        if constexpr (Bound::schedules > 0) {
+            acted = seams.act(result.accepted, t, y, status);
+            if constexpr (Bound::events > 0) forgetSurfaces<Bound::events>(acted, marks);
+        }
 
         [[maybe_unused]] const Memory planned = memory;
         auto stuck = controller.plan(memory, trial, result.finite, t, ends);
+        if constexpr (!Adaptive<Method>) stuck = stuck && !acted;
         if constexpr (Adaptive<Method>) stuck = seams.resume(stuck, memory, planned, result.accepted);
-        const auto isSound = seams.leave(t, result.accepted, result.finite, result.fired || leaps);
+        const auto isSound = seams.leave(t, result.accepted, result.finite, result.fired || acted || leaps);
         if constexpr (Adaptive<Method> && Calls<System>::stops)
             controller.ignoreFarEnd(component(memory, 0), t, clock.elapsed(t));
-        status = result.status;
         if (const auto goesOn = result.accepted && isSound && status == Status::Running; aether::any(goesOn)) {
             status = select(goesOn, Calls<System>::afterStep(system, clock.dateOf(t), y, columns...), status);
         }
-        if constexpr (Bound::events > 0) {
+        if constexpr (firesEvents<Bound, State>) {
             controller.afterEvent(component(memory, 0), trial, result.fired, t);
             const auto stopped = result.fired && status != Status::Running && status != Status::StepTooSmall &&
                                  status != Status::NonFinite;

@@ -5,6 +5,8 @@
 #include <eagle/ode/detail/Prepare.h>
 #include <eagle/ode/detail/SolverJob.h>
 #include <eagle/random/Tally.h>
+#include <eagle/records/Records.h>
+#include <eagle/records/StackColumn.h>
 #include <eagle/run/RunUntilDone.h>
 
 #include <tuple>
@@ -17,6 +19,9 @@ template <class Noise> Stochastic<Noise> inKernel(const EulerMaruyama<Noise>& me
 template <class Column>
 inline constexpr bool hasEffects = std::is_same_v<Column, Random> || std::is_same_v<Column, Tally>;
 template <class T> inline constexpr bool hasEffects<eagle::detail::RandomColumn<T>> = true;
+template <class T> inline constexpr bool hasEffects<Records<T>> = true;
+template <class T> inline constexpr bool hasEffects<eagle::detail::StackColumn<T>> = true;
+template <class T> inline constexpr bool hasEffects<eagle::detail::RowColumn<T, true>> = true;
 
 template <bool Plain, class Method, class System, class State, class... Columns>
 auto submit(Binder binder, const Method& method, const System& system, const Options& options, const Array<State>& y,
@@ -24,21 +29,34 @@ auto submit(Binder binder, const Method& method, const System& system, const Opt
     static_assert(aether::detail::Continuous<aether::detail::Plain<Component<State>>>,
                   "the state is a float, a double, a SoftDouble or a Dual, or a Vec of them");
     static_assert(!(hasEffects<Columns> || ...),
-                  "a system and its events are also called on trial states, so they cannot draw or deposit. Give noise "
-                  "to EulerMaruyama, and keep a sum in a component of y, to tally afterwards");
+                  "a system and its events are also called on trial states, so they cannot draw, deposit or write. "
+                  "Give noise to EulerMaruyama, keep a sum in a component of y, log events with logged(), and pass a "
+                  "row as row(in(array))");
     using Real = RealOf<State>;
     using eagle::detail::ViewOf;
     checkTypes<decltype(inKernel(method)), System, State, eagle::detail::Argument<ViewOf<Columns>, 1>...>();
 
     using eagle::detail::viewOf;
-    const SolvePlan<Real> plan(binder, options,
-                               {Method::name, Adaptive<Method>, Stiff<Method>, Calls<System>::stops, !Plain,
-                                componentCount<State>, sizeof(State)},
-                               y.size());
+    using Seen = typename Calls<System>::template Seen<State>;
+    constexpr int logs = Calls<System>::logs;
+    static std::array<std::atomic<double>, logs> rowsEach{};
+    SolvePlan<Real, double, (logs > 0)> plan(binder, options,
+                                             {Method::name,
+                                              Adaptive<Method>,
+                                              Stiff<Method>,
+                                              Calls<System>::stops,
+                                              !Plain,
+                                              componentCount<State>,
+                                              sizeof(State),
+                                              sizeof(Seen),
+                                              {rowsEach}},
+                                             y.size());
     const auto solve = [&](const auto&... views) {
-        const auto job = solverJob<Plain, State>(inKernel(method), system, plan.slot, plan.absTol.data(), views...);
+        const auto job = solverJob<Plain, State>(inKernel(method), system, plan.slot, plan.absTol.data(), {}, views...);
         eagle::detail::bindBody(binder, job.body);
-        return plan.submit(eagle::detail::untilDoneProgram(job));
+        eagle::detail::Program program = eagle::detail::untilDoneProgram(job);
+        if constexpr (logs > 0) program.orderKernel = eagle::detail::ownOrderKernel<State>();
+        return plan.submit(std::move(program));
     };
     const std::tuple views{viewOf(binder, y), viewOf(binder, columns)...};  // braces bind from left to right
     const AnySolution solution = std::apply(
@@ -55,10 +73,10 @@ auto submit(Binder binder, const Method& method, const System& system, const Opt
             }
         },
         views);
-    if constexpr (Plain) {
+    if constexpr (Plain && logs == 0) {
         return solution.typed<Real>();
     } else {
-        return SavedSolution<State>(solution);
+        return SavedSolution<State, Seen>(solution);
     }
 }
 

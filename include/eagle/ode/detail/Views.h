@@ -25,6 +25,14 @@ template <class Real, class T = Unused> struct ConstantView : eagle::detail::Uni
     }
 };
 
+/// A variable of the sample's own, which starts as zeros. It does not narrow Real's packets.
+template <class Real, class T> struct MemoryView : eagle::detail::LocalView<T> {
+    using Element = Real;
+};
+
+template <bool Needs, class Real, class T>
+using MemoryIf = stl::conditional_t<Needs, MemoryView<Real, T>, ConstantView<Real>>;
+
 template <class Real> struct ClockView : View<Real, true> {
     Spans<Real> spans;
     double* dates;
@@ -70,84 +78,5 @@ template <bool Stops, class Real> EAGLE_INLINE auto datesView([[maybe_unused]] c
         return ConstantView<Real>{};
     }
 }
-
-/// The states at the output times. A sample writes each as it passes it, and NaN into the rest when it ends.
-template <class Sample> struct SaveView {
-    using Real = RealOf<Sample>;
-    using Element = Real;
-    static constexpr bool writable = true;
-
-    /// The sample's index, and the places in `times` of its first output and of its next.
-    template <int W> using State = Vec<Packed<stl::uint64_t, W>, 3>;
-
-    Spans<Real> spans;
-    const double* times;  // `count` in rising order and a NaN; then the same falling, for samples that run backwards
-    stl::size_t count;
-    Component<Sample>* states;  // an array of `length` samples for each rising time
-    stl::uint32_t* savedCount;
-    stl::size_t length;
-
-    template <int W> struct Outputs {
-        const SaveView& view;
-        State<W>& cursor;
-
-        /// The next output time, on the sample's clock; NaN if there is none.
-        template <class Clock> EAGLE_INLINE Packed<Real, W> due(const Clock& clock) const {
-            if (view.count == 0) return notANumber<Real>;
-            return clock.timeOf(aether::detail::fromLanes<double, W>(
-                [&](int lane) { return view.times[aether::detail::getLane(cursor[2], lane)]; }));
-        }
-
-        template <class Mask> EAGLE_INLINE void put(const Mask& lanes, const Packed<Sample, W>& y) const {
-            using aether::detail::getLane;
-            const unsigned bits = aether::detail::laneBits(lanes);
-            EAGLE_ROLLED
-            for (int lane = 0; lane < W; ++lane) {
-                if ((bits >> lane & 1U) == 0 || getLane(cursor[0], lane) == spare) continue;
-                view.write(getLane(cursor[0], lane), getLane(cursor[2], lane), getLane(y, lane));
-            }
-            cursor[2] = select(lanes, cursor[2] + 1, cursor[2]);
-        }
-    };
-
-    EAGLE_INLINE State<1> load(PacketIndex<1> sample) const {
-        const Real start = spans.start(sample.first());
-        const bool backwards = spans.end(sample.first()) < start;
-        stl::size_t first = backwards ? count + 1 : 0;
-        for (stl::size_t end = first + count; first < end;) {
-            const stl::size_t middle = first + (end - first) / 2;
-            const Real time = spans.timeOf(sample.first(), times[middle]);
-            if (backwards ? time > start : time < start) {
-                first = middle + 1;
-            } else {
-                end = middle;
-            }
-        }
-        return {sample.first(), first, first};
-    }
-
-    EAGLE_INLINE void store(PacketIndex<1> sample, const State<1>& cursor) const {
-        savedCount[sample.first()] = static_cast<stl::uint32_t>(cursor[2] - cursor[1]);
-        Sample missing{};
-        forComponents<Sample>(
-            [&](int c) { forParts([](auto& part) { part = notANumber<Real>; }, component(missing, c)); });
-        const stl::size_t begin = cursor[1] > count ? count + 1 : 0;
-        for (stl::size_t place = begin; place < cursor[1]; ++place) write(sample.first(), place, missing);
-        for (stl::size_t place = cursor[2]; place < begin + count; ++place) write(sample.first(), place, missing);
-    }
-
-    EAGLE_INLINE static void markSpare(State<1>& cursor) { cursor[0] = spare; }
-
-    template <int W> EAGLE_INLINE Outputs<W> argument(State<W>& cursor) const { return {*this, cursor}; }
-
-private:
-    static constexpr stl::uint64_t spare = ~stl::uint64_t{0};
-
-    EAGLE_INLINE void write(stl::size_t sample, stl::size_t place, const Sample& y) const {
-        const stl::size_t row = place < count ? place : 2 * count - place;
-        Component<Sample>* const start = states + row * componentCount<Sample> * length + sample;
-        forComponents<Sample>([&](int c) { start[c * length] = component(y, c); });
-    }
-};
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

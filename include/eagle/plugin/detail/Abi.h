@@ -34,6 +34,16 @@ typedef struct {
 } EagleTableSlot;
 
 typedef struct {
+    EagleTableSlot table;  // its length is that of one row
+    uint64_t stride;       // elements from one entry of a row to the next
+} EagleRowSlot;
+
+typedef struct {
+    EagleTableSlot table;  // its length is the depth
+    uint64_t holders;      // how many CPU threads have stacks
+} EagleStackSlot;
+
+typedef struct {
     uint64_t firstSample;
 } EagleIndexSlot;
 
@@ -63,9 +73,10 @@ typedef struct {
     uint32_t components;
     const char* name;
     const void* defaultValue;  // or null
-    uint64_t bins;
+    uint64_t bins;             // or a stack's depth
     double resolution;
     int64_t batches;
+    const char* fields;  // of records, or null. From version 2 on
 } EagleColumn;
 
 /// What the one entry point returns: `const EaglePlugin* eagle_plugin(void)`.
@@ -79,6 +90,10 @@ typedef struct {
     const EagleProgram* start;  // or null
     const char* method;         // of an ODE, or null
     uint64_t adaptive;
-    uint64_t stops;  // from version 2 on
+
+    // From version 2 on.
+    uint64_t stops;
+    uint32_t logs;
+    int32_t observed;  // the components of what an ODE saves in the place of its state, or -1
 } EaglePlugin;
 // NOLINTEND(modernize-*, performance-enum-size)

@@ -76,6 +76,8 @@ private:
             plugin_.method = Declared::Main::method;
             plugin_.adaptive = Declared::Main::adaptive;
             plugin_.stops = Declared::Main::stops;
+            plugin_.logs = Declared::Main::logs;
+            plugin_.observed = Declared::Main::observed;
         }
     }
 
@@ -93,7 +95,8 @@ private:
                        column.hasDefault ? &column.defaultValue : nullptr,
                        column.bins,
                        column.tally.resolution,
-                       column.tally.batches};
+                       column.tally.batches,
+                       column.fields};
     }
 
     const Declared declared_ = Declare();
@@ -110,7 +113,9 @@ private:
                         nullptr,
                         nullptr,
                         0,
-                        0};
+                        0,
+                        0,
+                        -1};
 };
 
 }  // namespace eagle::plugin::detail

@@ -18,6 +18,7 @@ template <class Body, class Slots, class Filled = List<>> struct BodyProgram;
 template <class Body, class... Slots, class... Filled> struct BodyProgram<Body, List<Slots...>, List<Filled...>> {
     using Block = RowOf<Slots...>;
     using Job = core::Job<Body, ViewOf<Slots>..., Filled...>;
+    static constexpr int logs = 0;
 
 #ifndef __CUDACC__  // nvcc overlooks default values here
     static_assert(Complete<const Body>,
@@ -60,12 +61,16 @@ template <class... Lists> struct Join {
 
 template <class... Items> using SlotsOf = typename Join<typename Items::Slots...>::Type;
 
+template <class Item> inline constexpr bool isRecords = false;
+template <class T, int N> inline constexpr bool isRecords<Declared<Role::Records, T, RecordsSlot<T>, N>> = true;
+
 template <class MainProgram, class... Items> struct Declaration {
     using Main = MainProgram;
     using Start = typename StartProgramFor<typename Join<typename Items::Starters...>::Type,
                                            typename Join<typename Items::StartSlots...>::Type>::Type;
     static constexpr bool hasStart = !stl::is_same_v<Start, NoProgram>;
     static constexpr bool untilDone = core::saysWhenDone<typename Main::Job>;
+    static constexpr bool hasRecords = Main::logs > 0 || (isRecords<Items> || ...);
 
     EAGLE_HD static constexpr stl::uint64_t signature() {
         Signature signature(untilDone, hasStart);

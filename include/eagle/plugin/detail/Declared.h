@@ -23,19 +23,27 @@ template <class T, bool Writable> struct ArraySlot : EagleArraySlot {
     }
 };
 
-template <Role R, class T, class Slot> struct Declared {
+template <class T, bool Writable> struct RowSlot;
+
+template <class T> inline constexpr int componentsOf = aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0;
+
+/// A row's components are its length.
+template <Role R, class T, class Slot, int Components = componentsOf<T>> struct Declared {
     static_assert(core::HasNumberType<Component<T>> && !stl::is_const_v<T>,
                   "a plugin's columns hold bool, an integer, float or double, or a Vec of them");
     static constexpr Role role = R;
     static constexpr RoleTraits traits = roles[static_cast<int>(R)];
     static constexpr NumberType type = core::numberTypeOf<Component<T>>();
-    static constexpr int components = aether::detail::isVec<T> ? aether::detail::componentCount<T> : 0;
-    static_assert(components <= maxComponents,
-                  "a plugin's Vec has at most 1,024 components: split it into several columns");
+    static constexpr int components = Components;
+    static_assert(componentsOf<T> <= maxComponents,
+                  "a plugin's Vec has at most 1,024 components: split it into several columns, or make it a row");
+    static_assert(!traits.isIndexed || (componentsOf<T> == 0 && Components >= 1 && Components <= maxRowLength),
+                  "a plugin's row has from 1 to 16,777,216 plain numbers");
 
     using Value = T;
     using Slots = List<Slot>;
-    using StartSlot = stl::conditional_t<traits.takes == Takes::Array, ArraySlot<T, true>, Slot>;
+    using Writable = stl::conditional_t<traits.isIndexed, RowSlot<T, true>, ArraySlot<T, true>>;
+    using StartSlot = stl::conditional_t<traits.takes == Takes::Array, Writable, Slot>;
     using StartSlots = stl::conditional_t<traits.atStart, List<StartSlot>, List<>>;
     using Starters = List<>;
 
@@ -44,8 +52,9 @@ template <Role R, class T, class Slot> struct Declared {
     const char* name;
     bool hasDefault = false;
     T defaultValue{};
-    stl::uint64_t bins = 0;
+    stl::uint64_t bins = 0;  // or a stack's depth
     TallyOptions tally{};
+    const char* fields = nullptr;
 };
 
 template <class Body> struct Starter {

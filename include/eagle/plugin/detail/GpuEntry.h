@@ -1,7 +1,8 @@
-// Inside a plugin's GPU code: its three kernels. Those that it has no use for are empty.
+// Inside a plugin's GPU code: its four kernels. Those that it has no use for are empty.
 #pragma once
 
 #include <eagle/plugin/detail/Declaration.h>
+#include <eagle/records/detail/Ordering.h>
 #include <eagle/run/detail/ForEachKernel.h>
 #include <eagle/run/detail/GpuScheduler.h>
 
@@ -17,6 +18,10 @@ __device__ __forceinline__ void callOnce(const Program& program, const KernelArg
 template <bool Used, class Program>
 __device__ __forceinline__ void callUntilDone(const Program& program, const KernelArguments<Program>& call) {
     if constexpr (Used) core::runOnGrid(program.job(call.arguments, 0), call.run);
+}
+
+template <bool Used> __device__ __forceinline__ void order(const core::Ordering& ordering) {
+    if constexpr (Used) core::orderOnGrid(ordering);
 }
 
 /// The builder passes on what the C++ compiler saw, since the manifest is made from that.
@@ -43,5 +48,8 @@ template <class Declared> struct Checked : Declared {
     }                                                                                                                  \
     extern "C" __global__ void eagle_start(const __grid_constant__ EagleStartArguments arguments) {                    \
         ::eagle::plugin::detail::callOnce<EagleDeclared::hasStart>(EagleDeclared::Start{}, arguments);                 \
+    }                                                                                                                  \
+    extern "C" __global__ void eagle_order(const __grid_constant__ ::eagle::detail::Ordering ordering) {               \
+        ::eagle::plugin::detail::order<EagleDeclared::hasRecords>(ordering);                                           \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -8,7 +8,7 @@
 namespace eagle::plugin::detail {
 
 inline constexpr const char* manifestName = "manifest.json";
-inline constexpr int schemaVersion = 1;
+inline constexpr int schemaVersion = 2;
 inline constexpr std::size_t maxManifestBytes = std::size_t{1} << 20;
 inline constexpr std::uint64_t maxFileBytes = std::uint64_t{1} << 30;
 inline constexpr std::size_t maxFiles = 64;

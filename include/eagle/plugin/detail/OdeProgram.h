@@ -27,17 +27,20 @@ struct OdeProgram<Plain, Method, System, State, List<Slots...>, List<Filled...>>
     static constexpr const char* method = methodName<Method>;
     static constexpr bool adaptive = solver::Adaptive<Method>;
     static constexpr bool stops = solver::Calls<System>::stops;
+    static constexpr int logs = solver::Calls<System>::logs;
+    using Seen = typename solver::Calls<System>::template Seen<State>;
+    static constexpr int observed = solver::Calls<System>::observes ? componentsOf<Seen> : -1;
 
     using Job = decltype(solver::solverJob<Plain, State>(stl::declval<Method>(), stl::declval<System>(), {}, nullptr,
-                                                         stl::declval<ViewOf<Slots>>()..., Filled{}...));
+                                                         {}, stl::declval<ViewOf<Slots>>()..., Filled{}...));
 
     Method stepper;
     System system;
 
     EAGLE_INLINE Job job(const Block& block, unsigned thread) const {
         return block.apply([&](const SolveSlot<State>& solve, const Slots&... slots) {
-            return solver::solverJob<Plain, State>(stepper, system, solve, solve.absTol, slots.view(thread)...,
-                                                   Filled{}...);
+            return solver::solverJob<Plain, State>(stepper, system, solve, solve.absTol, {thread},
+                                                   slots.view(thread)..., Filled{}...);
         });
     }
 };
@@ -56,7 +59,7 @@ EAGLE_HD constexpr auto declareOde(const Method& method, const System& system, c
     static_assert(Y::role == Role::State && stl::is_floating_point_v<Component<State>>,
                   "an ODE's first column is its state: a float, a double, or a Vec of them");
     static_assert((stl::bool_constant<Items::traits.inOde>::value && ...),
-                  "an ODE's further columns are inputs, parameters, tables and the index");
+                  "an ODE's further columns are inputs, input rows, parameters, tables and the index");
     using Filled = typename DerivedOf<Y, Items...>::Type;
     if constexpr (requires { method.column; }) {
         using Stepper = decltype(Method::method);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eagle/data/detail/Binder.h>
+#include <eagle/data/detail/OnGpu.h>
 #include <eagle/random/TallyOptions.h>
 #include <eagle/random/detail/TallySummary.h>
 
@@ -14,7 +15,7 @@ struct TallyColumn {
     TallyColumn(const Device& device, std::size_t bins, const TallyOptions& options)
         : layout(layoutFor(device, bins, options)),
           cells{nullptr, nullptr, nullptr, static_cast<unsigned>(std::bit_ceil(std::min(shared(), mostHeld))),
-                holdersFor(device)},
+                mostThreadsOn(device)},
           buffer(Buffer::allocate("Tally", device,
                                   shared() + std::size_t{cells.holders} * (cells.heldEach + TallyCells::waiting),
                                   sizeof(HeldSum), true)) {
@@ -30,6 +31,11 @@ struct TallyColumn {
             fail(binder.operation.name,
                  "the checkpoint does not keep this Tally, so a later try would miss the stored "
                  "chunks' deposits. Make it with ensemble.tally(bins)");
+        }
+        if (binder.operation.coversRows) {
+            fail(binder.operation.name,
+                 "a Tally's errors are those of whole samples, and this call runs for each row of records. "
+                 "Deposit in the call that adds the rows");
         }
         const std::uint64_t first = binder.bindFirstIndex();
         const bool only = binder.operation.samples.indices != nullptr;
@@ -113,12 +119,6 @@ private:
     static double reciprocal(double resolution) {
         const double plain = 1 / resolution;
         return std::abs(std::round(plain) / plain - 1) < 1e-15 ? std::round(plain) : plain;
-    }
-
-    /// A call may come through another CPU device, with more threads than this one.
-    static unsigned holdersFor(const Device& device) {
-        if (device.isCuda()) return 0;
-        return std::max({backendOf(device).threads(), omp_get_max_threads(), omp_get_num_procs()});
     }
 };
 

@@ -20,7 +20,7 @@ template <class Job> class CpuLanes {
     using State = typename Job::template State<W>;
     using StepResult = ResultOf<Job, W>;
     using LaneBits = std::uint64_t;
-    static constexpr int mostLanes = W < 8 ? 8 * W : 64;
+    static constexpr int mostLanes = W < 8 ? 8 * W : mostLanesOfThread;
     static constexpr bool isLarge = sizeof(State) / aether::detail::registerBytes > 32;
 
     // Only a GPU unrolls, but every body is compiled for the CPU.
@@ -129,7 +129,7 @@ private:
         }
         samples_[lane] = run_.samples[claimed_.begin++];
         starts_[lane] = tick_;
-        put(lane, job_.load(onlySample(samples_[lane])));
+        put(lane, job_.loadInto(lane, samples_[lane]));
         return true;
     }
 

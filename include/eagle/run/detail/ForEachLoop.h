@@ -14,7 +14,7 @@ template <int W, class Job>
     EAGLE_ROLLED
     for (int lane = 0; lane < W; ++lane) {
         const bool spare = range.begin + lane >= range.end;
-        auto sample = job.load(onlySample(samples[range.begin + (spare ? 0 : lane)]));
+        auto sample = job.loadInto(lane, samples[range.begin + (spare ? 0 : lane)]);
         if (spare) Job::markSpare(sample);
         Job::template setLane<W>(state, lane, sample);
     }

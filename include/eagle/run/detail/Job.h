@@ -51,6 +51,14 @@ template <class View, class State> EAGLE_INLINE void markSpareIn([[maybe_unused]
     if constexpr (requires { View::markSpare(state); }) View::markSpare(state);
 }
 
+template <class View, class State> EAGLE_INLINE void seatIn([[maybe_unused]] State&& state, [[maybe_unused]] int lane) {
+    if constexpr (requires { View::seat(state, lane); }) View::seat(state, lane);
+}
+
+/// A view through which a step reads what earlier steps have written to memory.
+template <class View>
+concept KeepsMemory = View::keepsMemory;
+
 /// Read-only state that `Function{}(state, sources...)` fills when a sample is loaded. Such views are a job's last, and
 /// their sources are the `Sources` columns that come just before them all.
 template <class T, class Function, int Sources> struct DerivedView : View<T, false> {
@@ -69,6 +77,8 @@ template <class Body, class Order, class... Views> struct OrderedJob;
 template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, stl::index_sequence<I...>, Views...> {
     /// The values of W samples, as they are held in registers.
     template <int W> using State = Row<Cell<I, typename Views::template State<W>>...>;
+
+    static constexpr bool keepsMemory = (KeepsMemory<Views> || ...);
 
     Body body;
     Row<Cell<I, Views>...> views;
@@ -114,6 +124,13 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
     /// Marks a copy of a sample as the padding of a packet, for the views whose body-time effects must not happen
     /// twice.
     EAGLE_INLINE static void markSpare(State<1>& sample) { (markSpareIn<Views>(cell<I>(sample)), ...); }
+
+    /// Loads a sample into one of a CPU thread's lanes, for the views that have memory for each.
+    EAGLE_INLINE State<1> loadInto(int lane, stl::size_t sample) const {
+        State<1> state = load(PacketIndex<1>{sample, 1});
+        (seatIn<Views>(cell<I>(state), lane), ...);
+        return state;
+    }
 
     template <int W> EAGLE_INLINE static State<1> getLane(const State<W>& state, int lane) {
         return {{aether::detail::getLane(cell<I>(state), lane)}...};
@@ -163,9 +180,10 @@ inline constexpr bool isStatus = stl::is_same_v<aether::detail::Element<StepResu
 template <class Job> inline constexpr bool saysWhenDone = stl::is_integral_v<ResultOf<Job>> || isStatus<ResultOf<Job>>;
 
 /// How many steps a GPU may take at a time. A body that declares more than 1 says that its compiled copies round alike.
+/// Steps are first tried on a copy of the sample, which has no memory of its own.
 template <class Job> EAGLE_HD constexpr int unrolledSteps() {
     using Body = decltype(Job::body);
-    if constexpr (requires { Body::unrolledSteps; }) {
+    if constexpr (requires { Body::unrolledSteps; } && !Job::keepsMemory) {
         return Body::unrolledSteps;
     } else {
         return 1;

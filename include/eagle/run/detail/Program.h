@@ -29,6 +29,7 @@ struct Program {
     KernelHandle kernel{};                  // empty if there is no code for a GPU
     std::uint32_t headBytes = sizeof(Run);  // what the kernel takes before the arguments
     KernelHandle zeroKernel{};              // if there is one, it clears results in the place of a fill
+    KernelHandle orderKernel{};             // it puts records in order
     KernelHandle alarmKernel{};             // it takes a Run, and raises the alarm for a kernel that does not
 
     /// Does this thread's part, and throws what the body threw. `claim()` gives the next samples.

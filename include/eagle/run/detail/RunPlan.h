@@ -20,6 +20,7 @@ inline LimitAlarm alarmFor(Binder& binder, const MaxSteps& maxSteps) {
 /// It points into memory that its operation keeps alive.
 struct RunPlan {
     Run run{};
+    std::size_t mostLanes = 0;
     std::vector<std::span<std::byte>> results;  // to zero, if not all samples are covered
 
     /// Adds a run's memory to an operation whose columns are bound.
@@ -40,6 +41,7 @@ struct RunPlan {
                .counters = static_cast<GpuCounters*>(block.memory.get()),
                .alarm = alarmFor(binder, options.maxSteps)};
         results = std::move(binder.results);
+        mostLanes = binder.mostLanes;
         if (options.progress) {
             const auto signals = signalsFor(operation.name, *options.progress, binder.device(), length);
             operation.sharedWithHost.push_back(signals);

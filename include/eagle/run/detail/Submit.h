@@ -10,6 +10,41 @@
 
 namespace eagle::detail {
 
+/// Puts the columns' brackets around the body's work, and submits it all.
+template <class = void> void submitWithBrackets(Binder& binder) {
+    Operation& operation = binder.operation;
+    if (!binder.brackets.empty() && operation.onGpu) {
+        operation.onGpu = [work = std::move(operation.onGpu), all = std::move(binder.brackets)](const GpuCall& call) {
+            for (const Binder::Bracket& each : all) each.onGpu(call, false);
+            work({call.stream, call.samples});
+            for (const Binder::Bracket& each : all) each.onGpu(call, true);
+        };
+    } else if (!binder.brackets.empty()) {
+        operation.onCpu = [work = std::move(operation.onCpu), all = std::move(binder.brackets)](
+                              cpu::detail::Team& team, const Samples& samples) {
+            for (const Binder::Bracket& each : all) each.onCpu(team, samples, false);
+            work(team, samples);
+            for (const Binder::Bracket& each : all) each.onCpu(team, samples, true);
+        };
+    }
+    binder.submit();
+}
+
+template <class = void>
+void shareOnce(const char* name, const Program& program, const std::optional<Progress>& progress,
+               cpu::detail::Team& team, const Samples& samples) {
+    using cpu::detail::Range;
+    const Range all{0, samples.count()};
+    const std::size_t chunk = cpu::detail::chunkForBody(all.size(), program.entry.lanes);
+    const auto enter = [&](cpu::detail::Team::Member& member) {
+        program.runHere(name, {.samples = samples}, {},
+                        [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
+    };
+    program.onRange ? team.forEachChunk(
+                          all, chunk, [&](Range range) { program.onRange(samples, range); }, program.cost)
+                    : team.share(all, chunk, enter, *program.cost);
+}
+
 /// Calls the program once for each sample. After a cancellation, a CPU leaves out the samples that it has not reached.
 template <class = void>
 [[gnu::noinline]] void submitOnce(Binder& binder, Program program,
@@ -21,9 +56,10 @@ template <class = void>
     if (binder.device().isCuda()) {
 #if EAGLE_CUDA
         binder.requireGpuCode(static_cast<bool>(program.kernel));
-        operation.onGpu = [name, program = std::move(program)](const GpuCall& call) {
+        operation.onGpu = [name, program = std::move(program), lanes = binder.mostLanes](const GpuCall& call) {
             const Kernel kernel(name, program.kernel);
-            const LaunchShape shape = kernel.elementWise(call.samples);
+            const LaunchShape shape = lanes < SIZE_MAX ? kernel.resident(std::min(call.samples.length, lanes))
+                                                       : kernel.elementWise(call.samples);
             const Grid grid{call.samples, shape.blocks * shape.threads};
             const auto arguments =
                 program.headBytes < shortestRun
@@ -33,27 +69,23 @@ template <class = void>
             kernel.launchBody(shape, &arguments, call);
         };
 #endif
-    } else if (binder.records()) {
+    } else if (!binder.records()) {
+        operation.onCpu = [&](Team& team, const Samples& samples) {
+            shareOnce(name, program, progress, team, samples);
+        };
+    } else if (!binder.brackets.empty()) {
+        operation.onCpu = [=](Team& team, const Samples& samples) {
+            shareOnce(name, program, progress, team, samples);
+        };
+    } else {
         operation.lanes = program.entry.lanes;
         operation.onRange =
             program.onRange ? program.onRange : [name, program, progress](const Samples& samples, Range range) {
                 if (progress && progress->cancelled()) return;
                 program.runHere(name, {.samples = samples}, {}, [&range] { return std::exchange(range, {}); });
             };
-    } else {
-        operation.onCpu = [&](Team& team, const Samples& samples) {
-            const Range all{0, samples.count()};
-            const std::size_t chunk = cpu::detail::chunkForBody(all.size(), program.entry.lanes);
-            const auto enter = [&](Team::Member& member) {
-                program.runHere(name, {.samples = samples}, {},
-                                [&] { return progress && progress->cancelled() ? Range{} : member.claim(); });
-            };
-            program.onRange ? team.forEachChunk(
-                                  all, chunk, [&](Range range) { program.onRange(samples, range); }, program.cost)
-                            : team.share(all, chunk, enter, *program.cost);
-        };
     }
-    binder.submit();
+    submitWithBrackets(binder);
 }
 
 #if EAGLE_CUDA
@@ -79,7 +111,7 @@ void runOnGpu(const char* name, const Program& program, const RunPlan& plan, con
     Run run = plan.run;
     run.size = program.headBytes;
     run.samples = call.samples;
-    const LaunchShape shape = kernel.resident(run.samples.length);
+    const LaunchShape shape = kernel.resident(std::min(run.samples.length, plan.mostLanes));
     if (run.samples != plan.run.samples) {
         zeroOnGpu(name, program, plan.results, call);
     } else if (shape.blocks * shape.threads < run.samples.length || run.signals != nullptr ||
@@ -124,7 +156,7 @@ template <class = void>
         };
     }
     try {
-        binder.submit();
+        submitWithBrackets(binder);
     } catch (FaultError& error) {
         error.outcome = std::make_shared<Outcome>(outcome);
         throw;

@@ -1,0 +1,1 @@
+eagle_add_program(bench_records BOTH main.cpp)

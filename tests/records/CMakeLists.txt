@@ -1,0 +1,1 @@
+eagle_add_test(records LIGHT BOTH RecordsTest.cpp)
