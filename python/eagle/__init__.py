@@ -8,9 +8,11 @@ from ._grid import Grid, grid
 from ._kernel import Kernel, kernel
 from ._marks import *
 from ._objects import Random, Scalar, Tally
-from ._ode import solve_ode
+from ._ode import solve_ode, solve_sde
+from ._ode_events import Schedule, at
 from ._pipeline import Loop, Pipeline
 from ._plugin import Plugin, load
+from ._records import History, Ragged, Records, Stack
 from ._results import Active, Columns, Outcome
 from ._run import compact, for_each, reduce, run_until_done
 from ._solution import Solution
@@ -26,19 +28,25 @@ __all__ = [
     "Columns",
     "Error",
     "Grid",
+    "History",
     "Kernel",
     "Loop",
     "Outcome",
     "Pipeline",
     "Plugin",
+    "Ragged",
     "Random",
+    "Records",
     "Scalar",
+    "Schedule",
     "Solution",
+    "Stack",
     "Status",
     "StepLimitError",
     "Tally",
     "TallyResult",
     "TraceError",
+    "at",
     "compact",
     "for_each",
     "grid",
@@ -49,6 +57,7 @@ __all__ = [
     "repeat_until",
     "run_until_done",
     "solve_ode",
+    "solve_sde",
     "vectors",
 ]
 __all__ += _marks.__all__

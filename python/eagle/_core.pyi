@@ -11,8 +11,9 @@ from ._trace import Traced
 _Column: TypeAlias = tuple[str, str, str, int]  # name, role, dtype, components
 
 #: The outcome; each sample's time, accepted and rejected trials and number of saved states; those states, as
-#: (times, components, samples) in rising order of time; and whether save_at falls.
-Solved: TypeAlias = tuple[Outcome, Values, Values, Values, Values, Values, bool]
+#: (times, components, samples) in rising order of time; whether save_at falls; and the logs, each
+#: with the fields of a time and a state.
+Solved: TypeAlias = tuple[Outcome, Values, Values, Values, Values, Values, bool, list[Rows]]
 
 #: A tally's exact sums and the census of its samples, in a form that is the same on every device.
 Deposits: TypeAlias = tuple[bytes, bytes]
@@ -35,6 +36,7 @@ class Role:
     writes: Final[bool]
     in_ode: Final[bool]
     has_settings: Final[bool]
+    is_indexed: Final[bool]
 
 class Values:
     """Numbers in the library's own memory. The constructor makes a scalar."""
@@ -47,8 +49,10 @@ class Values:
     awaits_compact: Final[bool]
     def announce_read(self, operation: str, /) -> None: ...
     @staticmethod
-    def from_host(array: npt.NDArray[Any], dtype: str, /) -> Values:
-        """A copy, on the CPU."""
+    def from_host(array: npt.NDArray[Any], dtype: str, components: int = 0, gpu: int = -1) -> Values:
+        """A copy."""
+    def slice(self, first: int, count: int, /) -> Values:
+        """A copy of some of its elements."""
     def to_host(self) -> npt.NDArray[Any]:
         """Flat. It shares a CPU's memory, and waits for a GPU."""
     def upload(self, value: bytes, /) -> None: ...
@@ -78,6 +82,31 @@ class PortableTally(Tally):
 class Scanner:
     indices: Final[Values]
     count: Final[Values]
+
+class Only:
+    """The samples that a call covers."""
+
+class Column:
+    """One that a program declares."""
+
+    fields: Final[list[tuple[str, str, int]]]  # each one's name, dtype and components
+
+class Rows:
+    """The memory of a set of records."""
+
+    def __init__(self, gpu: int, samples: int, capacity: int, column: Column, /) -> None: ...
+    count: Final[Values]
+    offsets: Final[Values]
+    only: Final[Only]
+    def field(self, k: int, dtype: str, components: int, /) -> Values: ...
+    def row_count(self, operation: str, cure: str, /) -> int:
+        """Waits for the device, and raises if the rows did not fit."""
+
+class History:
+    def __init__(self, scalar: Values, capacity: int, /) -> None: ...
+    def record(self, pipeline: Pipeline, scalar: Values, /) -> None:
+        """Records that the value is appended here, and that the history is emptied ahead of any open block."""
+    def filled(self, scalar: Values, /) -> Values: ...
 
 class Outcome:
     def __init__(self, status: Values, steps: Values, /) -> None: ...
@@ -149,8 +178,8 @@ class Call:
     library: Final[Library | None]
     def require_sample_axes(self) -> None: ...
     def run(self, program: Program, max_steps: int | None, monitor: Monitor | None, interruptible: bool) -> Outcome: ...
-    def expect(self, program: Program, /) -> tuple[int, dict[str, Given]]:
-        """Has the pipeline check a for_each, whose program needs no code. Returns its number of samples, and its columns."""
+    def expect(self, program: Program, /) -> tuple[tuple[int, int, int], dict[str, Given]]:
+        """Has the pipeline check a for_each, whose program needs no code. Returns what tells its samples, and its columns."""
     def run_expected(self, program: Program, bindings: dict[str, Binding], /) -> None:
         """Records the work of expected calls, over this one's samples."""
     def start(self, program: Program, random: str, /) -> None: ...
@@ -165,7 +194,8 @@ class Call:
     ) -> Solved:
         """Solves in place in the state column. `start` and `end` name columns.
 
-        `settings` may have rtol, atol (a list), first_step, max_step, step, save_at (a list) and max_steps.
+        `settings` may have rtol, atol (a list), first_step, max_step, step, save_at (a list), own_times (a column's
+        name), max_steps and max_events.
         """
     def reduce(self, op: str, ddof: int, into: Values | None) -> Values: ...
     def compact(self, into: Scanner | None) -> Scanner: ...

@@ -61,6 +61,8 @@ _IN_PYTHON = {
     " firstStep": " first_step",
     " largestStep": " max_step",
     " saveAt": " t_eval",
+    " saveEachAt": " t_eval",
+    " logRoom": " max_events",
     ": to - from is": ": the length of t_span is",
     ": from is": ": t_span[0] is",
     ": from has": ": t_span[0] has",

@@ -24,6 +24,8 @@ LONGEST_PASS = 8  # calls that are recognised when they come again
 # chain would prevent. With AVX2, 100 fused calls of a sine took 2.4 times as long. Tests set this, to run fused code.
 ON_CPU = False
 
+_NEVER_FUSED = ("records", "stack", "row", "inputRow")  # the first two start afresh with each call
+
 
 class Use(NamedTuple):
     """What a call does with one of its columns. Uses with equal keys can share a column."""
@@ -42,11 +44,9 @@ class Use(NamedTuple):
 class Deferred:
     """A for_each that its pipeline has checked, but has neither compiled nor recorded yet."""
 
-    def __init__(self, name: str, traced: Traced, call: _core.Call, program: _core.Program, part: Hashable) -> None:
-        """Calls of the same length and with an equal `part` are about the same samples."""
+    def __init__(self, name: str, traced: Traced, call: _core.Call, program: _core.Program) -> None:
         self.name, self.traced, self.call = name, traced, call
-        length, given = call.expect(program)
-        self.samples = length, part
+        self.samples, given = call.expect(program)
         self.uses = [self._use(column, given.get(column.name)) for column in traced.columns]
         self.key = traced.source, name, self.samples, *(use.key for use in self.uses)
 
@@ -104,6 +104,8 @@ class Group:
         if sum(len(call.traced.body) for call in calls) > MOST_TEXT:
             return False
         uses = self.shared().values()
+        if any(use.column.role in _NEVER_FUSED for use in uses):
+            return False
         if sum(1 if use.column.role == "tally" else use.column.components or 1 for use in uses) > MOST_VALUES:
             return False
         # A tally counts the samples of each call, for its standard errors.

@@ -105,7 +105,7 @@ def _examples(columns: Mapping[str, Any]) -> dict[str, Argument]:
 def _unread(traced: Traced, arguments: Mapping[str, Argument]) -> list[str]:
     """The keywords without any effect. If the kernel reads no array, one may be there to count the samples."""
     counting = [name for name, argument in arguments.items() if argument.is_array]
-    counting = counting or [name for name, argument in arguments.items() if argument.traits.per_sample]
+    counting = counting or [name for name, argument in arguments.items() if argument.counts_samples]
     needed = counting if len(counting) == 1 and not names_an_option(counting[0]) else []
     return [name for name in traced.unread if name not in needed]
 

@@ -1,8 +1,9 @@
-"""solve_ode: an initial value problem for each sample, called as SciPy's solve_ivp is."""
+"""solve_ode and solve_sde: an initial value problem for each sample, called as SciPy's solve_ivp is."""
 
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,21 +12,24 @@ import numpy as np
 from . import _core
 from ._arrays import Array, library_of
 from ._data import Data
-from ._errors import ColumnError
+from ._errors import ColumnError, Error
 from ._foreign import names_of
 from ._kernel import Programs, arguments_of
 from ._monitor import monitored
-from ._ode_start import Start, refuse_ambiguity, start
-from ._plugin import Plugin
+from ._objects import Random
+from ._ode_events import Events, Schedule
+from ._ode_start import OWN_TIMES, Start, refuse_ambiguity, start
+from ._ode_values import function_in, numbers_in, own_times, readable
+from ._plugin import Checked, Plugin
+from ._records import MOST_ROWS
 from ._refusals import refuse_keyword, whole
 from ._run import MAX_STEPS, MOST_STEPS, new_call
 from ._solution import Solution
-from ._status import Status
 from ._trace import Argument, Traced
-from ._trace.ode import STATE, Event, System, trace_ode
-from ._view import View
+from ._trace.ode import RANDOM, STATE, System, trace_ode
 
 Function = Callable[..., Any]
+EventsArgument = Function | Schedule | Sequence[Function | Schedule] | None
 
 _METHODS = {
     "Tsitouras54": ("Tsit5", "RK45"),
@@ -53,14 +57,16 @@ def solve_ode(
     method: str | None = None,
     t_eval: Array | None = None,
     *,
-    events: Function | Sequence[Function] | None = None,
+    events: EventsArgument = None,
     stop: Function | None = None,
+    observe: Function | None = None,
     args: Any = None,
     rtol: float | None = None,
     atol: float | Sequence[float] | None = None,
     first_step: float | None = None,
     max_step: float | None = None,
     step: float | None = None,
+    max_events: int | None = None,
     max_steps: int = MAX_STEPS,
     progress: bool = False,
     **columns: Any,
@@ -73,50 +79,165 @@ def solve_ode(
 
     `method` is "Tsit5" (the default, also for "RK45"), "DOP853", "RKF78", "Rodas4" or "Rodas5P" for stiff systems, or
     "RK4" with a fixed `step`. With `mass=matrix`, those for stiff systems solve matrix @ dy/dt = fun(t, y), unless
-    `mass` is a parameter of `fun`. `rtol` and `atol` default to 1e-6 and 1e-9. An event is a function like `fun` that passes through
-    zero, with the attributes `terminal`, `direction` and `reset`. `stop` is a condition, tested after each step.
+    `mass` is a parameter of `fun`. `rtol` and `atol` default to 1e-6 and 1e-9.
+
+    `t_eval` is a list of times, or an array of the shape (k, n) with k for each sample. `observe` is a function like
+    `fun`, whose result is kept at those times in the place of y.
+
+    An event is a function like `fun` that passes through zero, with the attributes `terminal`, `direction`, `reset` and
+    `log`; or it is `eagle.at(times, action)`. Its log finds its own room, unless `max_events` gives that for all samples
+    together. `stop` is a condition, tested after each step.
 
     A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`.
     """
-    data, args = (None, args or ()) if args is None or isinstance(args, tuple | list) else (args, ())
-    t_span = _readable("t_span", t_span)
-    if not hasattr(t_span, "__len__") or len(t_span) != 2:
-        raise ColumnError("solve_ode: t_span is (start, end). Output times go in t_eval")
-    named = {f"arg{k}": value for k, value in enumerate(args)}
-    state = _state_of(fun) if isinstance(fun, Plugin) else STATE
-    for name in columns:
-        if name == state or name in named or name in _NOT_OPTIONS:
-            raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
-    model: Plugin | System
-    if not isinstance(fun, Plugin):
-        functions = _function("fun", fun), _events(events), stop and _function("stop", stop)
-        model = System(*functions, _method(method), len(args), plain=t_eval is None and _is_shared(t_span))
-        if "mass" in columns and not _takes(model, "mass"):
-            model = _with_mass(model, columns.pop("mass"), method)
-    elif method or events or stop or args:
-        raise ColumnError("solve_ode: a plugin brings its own method and events, and takes columns by name")
-    else:
-        model = fun
-    parameters = columns if data is None else _parameters(model, data, columns, state)
-    begin = start(y0, named | parameters | {_SPAN[0]: t_span[0], _SPAN[1]: t_span[1]})
-    call = new_call("solve_ode", {state: begin.column, **begin.others}, fresh=True)
-    given: dict[str, Any] = {}
+    options: dict[str, Any] = {"rtol": rtol, "atol": atol, "first_step": first_step, "max_step": max_step, "step": step}
+    options |= {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
+    return Problem(fun, t_span, y0, method, t_eval, columns, max_steps=max_steps, **options).solve(progress)
 
-    if isinstance(model, Plugin):
-        program = model._ode.of(call, *_SPAN)
-    else:
-        if not model.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
-            raise ColumnError(f"solve_ode: t_span[1] is {t_span[1]}, but no terminal event or stop could end a sample")
-        program, traced = _program(model, call, frozenset(parameters.keys() - columns), begin)
-        given |= {"share": _SHARE_IF_TIMED} if traced.may_hide_pulses and traced.adaptive else {}
 
-    times = None if t_eval is None else _times(t_eval, t_span)
-    settings = {"rtol": rtol, "first_step": first_step, "max_step": max_step, "step": step}
-    given |= {name: _numbers(name, x, 0)[0] for name, x in settings.items() if x is not None}
-    given |= {"max_steps": whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS), "save_at": times or []}
-    given |= {} if atol is None else {"atol": _numbers("atol", atol, 1)}
-    solved = monitored(call.solve, (program, *_SPAN, given), progress)
-    return Solution(solved, library_of(type(begin.y)), program.method, begin.y, times, begin.lone)
+def solve_sde(
+    drift: Function,
+    noise: Function,
+    t_span: Sequence[Any],
+    y0: Array,
+    *,
+    step: float,
+    rng: Random,
+    t_eval: Array | None = None,
+    events: EventsArgument = None,
+    stop: Function | None = None,
+    observe: Function | None = None,
+    args: Any = None,
+    max_events: int | None = None,
+    max_steps: int = MAX_STEPS,
+    progress: bool = False,
+    **columns: Any,
+) -> Solution:
+    """Solves the Itô equation dy = drift(t, y, ...) dt + noise(t, y, ...) dW for each sample, by Euler and Maruyama.
+
+    `noise` returns a number or a value for each component, and each then has a source of its own. Or it returns a
+    matrix, with a row for each component and a column for each source. The rest is as for `solve_ode`. A path depends
+    on `rng` and `step`, and not on `t_eval`.
+    """
+    options = {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
+    with as_sde():
+        problem = Problem(
+            drift, t_span, y0, None, t_eval, columns, (noise, rng), step=step, max_steps=max_steps, **options
+        )
+        return problem.solve(progress)
+
+
+@contextlib.contextmanager
+def as_sde() -> Iterator[None]:
+    """Puts the other function's name into errors."""
+    try:
+        yield
+    except Error as error:
+        error.args = tuple(str(each).replace("solve_ode", "solve_sde") for each in error.args)
+        raise
+
+
+class Problem:
+    """The arguments of a solve, read and checked as far as that needs no trace."""
+
+    def __init__(
+        self,
+        fun: Function | Plugin,
+        t_span: Sequence[Any],
+        y0: Array,
+        method: str | None,
+        t_eval: Array | None,
+        columns: dict[str, Any],
+        stochastic: tuple[Function, Random] | None = None,
+        *,
+        events: EventsArgument = None,
+        stop: Function | None = None,
+        observe: Function | None = None,
+        args: Any = None,
+        **settings: Any,
+    ) -> None:
+        data, args = (None, args or ()) if args is None or isinstance(args, tuple | list) else (args, ())
+        t_span = readable("t_span", t_span)
+        if not hasattr(t_span, "__len__") or len(t_span) != 2:
+            raise ColumnError("solve_ode: t_span is (start, end). Output times go in t_eval")
+        if observe and t_eval is None:
+            raise ColumnError("solve_ode: observe says what to keep at the times of t_eval, but there is no t_eval")
+        named = {f"arg{k}": value for k, value in enumerate(args)}
+        self.state = state = _state_of(fun) if isinstance(fun, Plugin) else STATE
+        for name in columns:
+            if name == state or name in named or name in _NOT_OPTIONS:
+                raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
+
+        self._events = Events(events)
+        hidden = self._events.columns | {_SPAN[0]: t_span[0], _SPAN[1]: t_span[1]}
+        self.model: Plugin | System
+        if not isinstance(fun, Plugin):
+            functions = function_in("fun", fun), self._events.kinds, stop and function_in("stop", stop)
+            plain = t_eval is None and _is_shared(t_span)
+            self.model = System(
+                *functions, _method(method), len(args), plain, observe=observe and function_in("observe", observe)
+            )
+            if stochastic:
+                if not isinstance(stochastic[1], Random):
+                    raise ColumnError(f"solve_ode: rng is {stochastic[1]!r}; pass rng=eagle.Random(seed)")
+                self.model = replace(self.model, method="EulerMaruyama", noise=function_in("noise", stochastic[0]))
+                hidden[RANDOM] = stochastic[1]
+            elif "mass" in columns and not _takes(self.model, "mass"):
+                self.model = _with_mass(self.model, columns.pop("mass"), method)
+            if not self.model.stops and isinstance(t_span[1], float | np.floating) and np.isinf(t_span[1]):
+                raise ColumnError(
+                    f"solve_ode: t_span[1] is {t_span[1]}, but no terminal event or stop could end a sample"
+                )
+        elif method or events or stop or args or observe or stochastic:
+            raise ColumnError("solve_ode: a plugin brings its own method and events, and takes columns by name")
+        else:
+            self.model = fun
+
+        self._settings = _settings(**settings)
+        self._times: list[float] | None = None
+        if (own := own_times("t_eval", t_eval)) is not None:
+            hidden[OWN_TIMES], self._settings["own_times"] = own, OWN_TIMES
+        elif t_eval is not None:
+            self._times = self._settings["save_at"] = _times(t_eval, t_span)
+        parameters = columns if data is None else _parameters(self.model, data, columns, state)
+        self._spare = frozenset(parameters.keys() - columns)
+        #: All the columns but the state, as they were given.
+        self.others = named | parameters | hidden
+        self.begin = start(y0, self.others)
+        self._events.refuse_ambiguity(self.begin.y.shape[-1])
+
+    def solve(self, progress: bool) -> Solution:
+        call = new_call("solve_ode", {self.state: self.begin.column, **self.begin.others}, fresh=True)
+        _, program, arguments = self.prepare(call)
+        return self.solution(monitored(call.solve, arguments, progress), program)
+
+    def prepare(self, call: _core.Call) -> tuple[Programs | Checked, _core.Program, tuple[Any, ...]]:
+        """Returns where the call's program comes from, that program, and the first arguments of its `solve`."""
+        if isinstance(self.model, Plugin):
+            program = self.model._ode.of(call, *_SPAN, OWN_TIMES)
+            return self.model._ode, program, (program, *_SPAN, self._settings)
+        programs, program = _program(self.model, call, self._spare, self.begin)
+        traced = programs.traces[program]
+        share = {"share": _SHARE_IF_TIMED} if traced.may_hide_pulses and traced.adaptive else {}
+        return programs, program, (program, *_SPAN, self._settings | share)
+
+    def solution(self, solved: "_core.Solved", program: _core.Program, recorded: bool = False) -> Solution:
+        y, own = self.begin.y, self.begin.others.get(OWN_TIMES)
+        times = self._times if own is None else own.value
+        logged = (
+            [True] * len(solved[-1]) if isinstance(self.model, Plugin) else [e.is_logged for e in self.model.events]
+        )
+        return Solution(solved, library_of(type(y)), program.method, y, times, self.begin.lone, logged, recorded)
+
+
+def _settings(
+    atol: Any = None, max_steps: int = MAX_STEPS, max_events: int | None = None, **numbers: Any
+) -> dict[str, Any]:
+    settings: dict[str, Any] = {name: numbers_in(name, x, 0)[0] for name, x in numbers.items() if x is not None}
+    settings["max_steps"] = whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS)
+    if max_events is not None:
+        settings["max_events"] = whole("solve_ode: max_events", max_events, 0, MOST_ROWS)
+    return settings if atol is None else settings | {"atol": numbers_in("atol", atol, 1)}
 
 
 def _state_of(plugin: Plugin) -> str:
@@ -143,26 +264,12 @@ def _parameters(model: Plugin | System, args: Any, columns: dict[str, Any], stat
     return parameters
 
 
-def _readable(name: str, value: Any) -> Any:
-    """An array of NumPy's for a Series or the like, and anything else as it is."""
-    view = None if isinstance(value, tuple | list) else View.of("solve_ode", name, value)
-    return value if view is None else view.array
-
-
-def _numbers(name: str, value: Any, dimensions: int) -> list[float]:
-    value = _readable(name, value)
-    numbers = np.asarray(value.tolist() if hasattr(value, "tolist") else value)
-    if numbers.dtype.kind not in "iuf" or numbers.ndim > dimensions or numbers.size == 0:
-        raise ColumnError(f"solve_ode: {name} must be {'one or more numbers' if dimensions else 'a number'}")
-    return [float(number) for number in numbers.flat]
-
-
 def _is_shared(t_span: Sequence[Any]) -> bool:
     return all(isinstance(end, int | float | np.number) for end in t_span)
 
 
 def _times(t_eval: Any, t_span: Sequence[Any]) -> list[float]:
-    times = _numbers("t_eval", t_eval, 1)
+    times = numbers_in("t_eval", t_eval, 1)
     if _is_shared(t_span):
         first, last = sorted(map(float, t_span))
         if outside := [time for time in times if time < first or time > last]:
@@ -203,35 +310,10 @@ def _with_mass(system: System, mass: Any, method: str | None) -> System:
     return replace(system, method=system.method if method else "Rodas5P", mass=matrix.astype(float).tobytes())
 
 
-def _function(name: str, function: Any) -> Function:
-    if not callable(function):
-        raise ColumnError(f"solve_ode: {name} must be a function of (t, y, ...), not {function!r}")
-    return function  # type: ignore[no-any-return]
-
-
-def _events(events: Any) -> tuple[Event, ...]:
-    def read(event: Any) -> Event:
-        name = getattr(_function("an event", event), "__name__", "event")
-        terminal, reset = getattr(event, "terminal", False), getattr(event, "reset", None)
-        if not isinstance(terminal, Status) and terminal not in (True, False, None):
-            raise ColumnError(
-                f"solve_ode: {name}.terminal is {terminal!r}, but it is True or a Status. To end at a later crossing, "
-                "let a reset count them in a component of y whose slope is 0, and test that with stop"
-            )
-        if not terminal and reset is None:
-            raise ColumnError(
-                f"solve_ode: crossings are not recorded, so this event would do nothing. Set {name}.terminal = True, "
-                f"or give it a {name}.reset that keeps the time or a count in a component of y whose slope is 0"
-            )
-        ends_as = int(terminal if isinstance(terminal, Status) else Status.STOPPED) if terminal else None
-        direction = _numbers(f"{name}.direction", getattr(event, "direction", 0), 0)[0]
-        return Event(event, (direction > 0) - (direction < 0), reset and _function(f"{name}.reset", reset), ends_as)
-
-    return () if events is None else tuple(map(read, events if isinstance(events, list | tuple) else [events]))
-
-
-def _without_span(arguments: Mapping[str, Argument]) -> dict[str, Argument]:
-    return {name: argument for name, argument in arguments.items() if name not in _SPAN}
+def _traced(system: System, arguments: Mapping[str, Argument]) -> dict[str, Argument]:
+    """All but those that only the solver uses."""
+    own = (*_SPAN, OWN_TIMES, RANDOM if system.noise else "")
+    return {name: argument for name, argument in arguments.items() if name not in own}
 
 
 def _keywords(function: Function) -> tuple[list[str], bool]:
@@ -247,7 +329,7 @@ def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[s
             raise ColumnError(
                 f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
             )
-    keywords = list(arguments)[1 + system.positional :]
+    keywords = [name for name in list(arguments)[1 + system.positional :] if not name.startswith("events[")]
     if not keywords:
         return trace_ode(system, arguments, may_vary=True)
     names, takes_any = _keywords(system.slope)
@@ -266,7 +348,7 @@ def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[s
 class _Programs(Programs):
     def __init__(self, system: System, spare: frozenset[str]) -> None:
         name = getattr(system.slope, "__name__", "fun")
-        super().__init__(name, lambda given: _trace(system, _without_span(given), spare))
+        super().__init__(name, lambda given: _trace(system, _traced(system, given), spare))
         #: For each signature that `refuse_ambiguity` has let pass, whether the functions are still as they were.
         self.unambiguous: dict[bytes, Callable[[], bool]] = {}
 
@@ -274,12 +356,12 @@ class _Programs(Programs):
 _programs = functools.lru_cache(maxsize=128)(_Programs)
 
 
-def _program(system: System, call: _core.Call, spare: frozenset[str], begin: Start) -> tuple[_core.Program, Traced]:
+def _program(system: System, call: _core.Call, spare: frozenset[str], begin: Start) -> tuple[Programs, _core.Program]:
     hashable = all(type(function).__hash__ is not None for function in system.functions)
     programs = (_programs if hashable else _Programs)(system, spare)
     if begin.doubtful and not programs.unambiguous.get(call.signature, lambda: False)():
-        refuse_ambiguity(system, _without_span(arguments_of(call)), len(begin.y))
+        refuse_ambiguity(system, _traced(system, arguments_of(call)), len(begin.y))
     traced = programs.traces[program := programs.of(call)]
     if begin.doubtful:
         programs.unambiguous[call.signature] = traced.is_current
-    return program, traced
+    return programs, program

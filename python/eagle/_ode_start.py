@@ -1,5 +1,6 @@
 """Reads the y0 of solve_ode, and tells its components from its samples."""
 
+import functools
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,9 +14,14 @@ from ._arrays import Array, library_of, namespace_of
 from ._errors import ColumnError
 from ._grid import GridColumn
 from ._inputs import Inputs
+from ._kernel import Kernel
+from ._objects import Random
 from ._trace import Argument
-from ._trace.ode import STATE, System, trace_ode
+from ._trace.ode import RANDOM, STATE, System, trace_ode
+from ._trace.values import lift
 from ._view import Vectors
+
+OWN_TIMES = "t_eval"  # the column of output times that differ between the samples
 
 
 class Start(NamedTuple):
@@ -33,10 +39,10 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     arrays = {name: view.contiguous for name, view in inputs.views.items() if view.is_per_sample}
     columns = inputs.columns()
     parts = {name: columns.pop(name) for name in given}
-    spans = [name for name in arrays if name.startswith("t_span[")]
+    spans = [name for name in arrays if name.startswith(("t_span[", "events[")) or name == OWN_TIMES]
     for name in spans:
         if "int" in str(arrays[name].dtype) and "64" in str((times := _as_real(arrays[name])).dtype):
-            columns[name] = times  # JAX may have no float64, and float32 would round them
+            columns[name] = inputs.views[name].marked(times)  # JAX may have no float64, and float32 would round them
 
     if "y0" in arrays:
         y, view = arrays["y0"], inputs.views["y0"]
@@ -50,6 +56,8 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
             "solve_ode: y0 is an array of the shape (n,) or (k, n), or a list of k real numbers and (n,) arrays"
         )
     model = next(iter(arrays.values()), None)
+    if model is None and isinstance(random := others.get(RANDOM), Random) and (random._size or 1) > 1:
+        model = np.zeros(random._size or 1)
     if model is not None and len(model.shape) > 1:
         _core.Call("solve_ode", columns).require_sample_axes()  # since y is about to take its sample axis for granted
     zeros = _zeros_like(np.zeros(1) if model is None else model[0] if len(model.shape) > 1 else model)
@@ -62,6 +70,22 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     doubtful = 1 < len(rows) == len(zeros) and not own and not spans
     doubtful = doubtful and not all(isinstance(others[name], GridColumn | Vectors) for name in arrays)
     return Start(y, _core.Marked("input", y), columns, model is None, doubtful)
+
+
+def starting_call(y0: Any, begin: Start) -> tuple[Kernel, dict[str, Any]]:
+    """The kernel that sets the state from y0, for a replay, and its columns."""
+    listed = isinstance(y0, list | tuple)
+    parts = {f"y0[{k}]": part for k, part in enumerate(y0)} if listed else {"y0": y0}
+    return _starter(tuple(parts), listed), {"y": begin.column, **parts}
+
+
+@functools.lru_cache(maxsize=32)
+def _starter(names: tuple[str, ...], listed: bool) -> Kernel:
+    def start_of_solve(s: Any) -> None:
+        parts = [lift(getattr(s, name)).astype(s.y.dtype) for name in names]
+        s.y = parts if listed else parts[0]
+
+    return Kernel(start_of_solve)
 
 
 def _is_real(part: Any) -> bool:

@@ -1,7 +1,8 @@
 """Records calls once and replays them: as one CUDA graph on a GPU, or on one team of CPU threads."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, TypeVar
 
 from . import _core, _run
@@ -13,15 +14,23 @@ from ._fusion import Deferred
 from ._inputs import write_back, written_by
 from ._kernel import Kernel, Programs
 from ._monitor import monitored, monitored_here
-from ._objects import Scalar
+from ._objects import Random, Scalar
+from ._ode import Function, Problem, as_sde
+from ._ode_start import starting_call
 from ._plugin import Checked, Plugin
 from ._recording import Recording
+from ._records import History
 from ._refusals import refuse_unnamed, whole
 from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
+from ._solution import Solution
 from ._status import Status
 
 T = TypeVar("T")
+
+_SDE_OPTIONS = ("events", "stop", "observe", "args", "step", "max_events", "max_steps")
+_ODE_OPTIONS = (*_SDE_OPTIONS, "rtol", "atol", "first_step", "max_step")
+_LONGEST_HISTORY = 2**22  # by default
 
 
 class Loop:
@@ -61,7 +70,7 @@ class Pipeline:
     def __init__(self, device: str | None = None) -> None:
         self._recording = Recording(gpu_named(device))
         self._lines: list[tuple[int, str, str]] = []  # the depth, the call and its details
-        self._depth = 0
+        self._passes: list[int] = []  # the most that each open block makes
         self._by_default: list[Outcome] = []  # of the runs without a max_steps
 
     @property
@@ -86,8 +95,7 @@ class Pipeline:
 
         def act(recording: Recording, call: _core.Call, program: _core.Program) -> _core.Program:
             if isinstance(programs, Programs):
-                part = only, first_sample
-                recording.deferred.append(Deferred(kernel.__name__, programs.traces[program], call, program, part))
+                recording.deferred.append(Deferred(kernel.__name__, programs.traces[program], call, program))
             else:
                 recording.settled()
                 call.run(program, 1, None, False)
@@ -130,6 +138,77 @@ class Pipeline:
             self._by_default.append(result)
         return result
 
+    def solve_ode(
+        self,
+        fun: Function | Plugin,
+        t_span: Sequence[Any],
+        y0: Array,
+        method: str | None = None,
+        t_eval: Array | None = None,
+        **keywords: Any,
+    ) -> Solution:
+        """Each replay starts from what `y0` then holds. Later calls can take the solution's `y_final` as a column.
+
+        A replay cannot find more room for a log. If one needs more than it was given, pass `max_events`.
+        """
+        options = {name: keywords.pop(name) for name in _ODE_OPTIONS if name in keywords}
+        return self._solve("solve_ode", Problem(fun, t_span, y0, method, t_eval, keywords, **options), y0)
+
+    def solve_sde(
+        self,
+        drift: Function,
+        noise: Function,
+        t_span: Sequence[Any],
+        y0: Array,
+        *,
+        rng: Random,
+        t_eval: Array | None = None,
+        **keywords: Any,
+    ) -> Solution:
+        """As `solve_ode`. Each replay goes on with the streams of `rng`."""
+        options = {name: keywords.pop(name) for name in _SDE_OPTIONS if name in keywords}
+        with as_sde():
+            problem = Problem(drift, t_span, y0, None, t_eval, keywords, (noise, rng), **options)
+            return self._solve("solve_sde", problem, y0)
+
+    def _solve(self, operation: str, problem: Problem, y0: Array) -> Solution:
+        self._recording.require_current(operation)
+        kernel, columns = starting_call(y0, problem.begin)
+        solution: Solution | None = None
+
+        def step(recording: Recording) -> Solution:
+            nonlocal solution
+            values = {problem.state: problem.begin.column, **problem.others}
+            call, inputs = _run.open_call("solve_ode", values, recording, None, 0)
+            programs, program, arguments = problem.prepare(call)
+            copy, sources = _run.open_call("solve_ode", columns, recording, None, 0)
+            recording.settled()
+            with recording.adding(sources, ()), recording.adding(inputs, written_by(program)):
+                copy.run(kernel._once.of(copy), 1, None, False)
+                solved = call.solve(*arguments, None, False)  # type: ignore[call-arg]
+            recording.guard(programs, call, program)
+            solution = problem.solution(solved, program, recorded=True) if solution is None else solution
+            solution._adopt(solved)
+            return solution
+
+        result = self._recording.add(step)
+        self._note(operation, f"by {result.method}")
+        return result
+
+    def history(self, scalar: Scalar, /, *, capacity: int | None = None) -> History:
+        """Keeps the value that a Scalar has here, each time that a replay comes by. Each replay starts it afresh.
+
+        By default there is room for every pass of the loops around it, up to four million.
+        """
+        if not isinstance(scalar, Scalar):
+            raise ColumnError(f"history: it keeps a Scalar, such as the result of pipeline.reduce, not {scalar!r:.60}")
+        values = self._placed("history: the Scalar", scalar)
+        passes = min(math.prod(self._passes), _LONGEST_HISTORY)
+        history = History(values, passes if capacity is None else whole("history: capacity", capacity, 0, 2**40))
+        self._recording.add(lambda recording: history._raw.record(recording.settled(), values))
+        self._note("history")
+        return history
+
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
         """The result is a Scalar, which later calls and conditions can use."""
         values = _run.reduce_on(self._recording, op, array, only, ddof)
@@ -147,7 +226,7 @@ class Pipeline:
     def repeat(self, count: int) -> Iterator[None]:
         """`with pipeline.repeat(count):` makes a loop of the calls in the block."""
         count = whole("repeat: count", count, 0, MOST_STEPS)
-        with self._block("repeat", f"{count:,} times"):
+        with self._block("repeat", f"{count:,} times", count):
             yield
         self._recording.add(lambda recording: recording.settled().close_loop(count, None))
 
@@ -156,7 +235,7 @@ class Pipeline:
         """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device."""
         limit = _run.step_limit("do_while", max_steps)
         loop = Loop()
-        with self._block("do_while", f"at most {limit or MAX_STEPS:,} times"):
+        with self._block("do_while", f"at most {limit or MAX_STEPS:,} times", limit or MAX_STEPS):
             yield loop
             condition = self._condition("do_while: loop.condition", loop.condition)
 
@@ -175,9 +254,9 @@ class Pipeline:
 
     def replay(self, *, progress: bool = False) -> None:
         """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
-        if this_thread.blocks > self._depth:
+        if this_thread.blocks > len(self._passes):
             require_no_block("Pipeline.replay", "Record its calls on the pipeline of that block instead")
-        if not self._recording.is_current() and not self._depth:
+        if not self._recording.is_current() and not self._passes:
             self._recording = self._recording.again()
         if self._recording.deferred:
             self._recording.settled()
@@ -237,19 +316,22 @@ class Pipeline:
                 f"{what} is {condition!r}, but must be a Scalar of one number, such as pipeline.reduce('any', flags) "
                 "or active.count"
             )
+        return self._placed(what, condition)
+
+    def _placed(self, what: str, scalar: Scalar) -> _core.Values:
         gpu = self._recording.raw.gpu
-        if None not in (gpu, condition._gpu) and gpu != condition._gpu:
-            raise ColumnError(f"{what} is on the device {condition.device}, but the pipeline is on {self.device}")
-        return condition._place(CPU if gpu is None else gpu)
+        if None not in (gpu, scalar._gpu) and gpu != scalar._gpu:
+            raise ColumnError(f"{what} is on the device {scalar.device}, but the pipeline is on {self.device}")
+        return scalar._place(CPU if gpu is None else gpu)
 
     @contextlib.contextmanager
-    def _block(self, name: str, details: str) -> Iterator[None]:
+    def _block(self, name: str, details: str, passes: int = 1) -> Iterator[None]:
         """If it raises, its calls are dropped."""
         recording, start = self._recording, len(self._lines)
         undo = recording.undo_from_here()
         recording.add(lambda recording: recording.settled().open())
         self._note(name, details)
-        self._depth += 1
+        self._passes.append(passes)
         this_thread.blocks += 1
         try:
             yield
@@ -260,11 +342,11 @@ class Pipeline:
             del self._lines[start:]
             raise
         finally:
-            self._depth -= 1
+            self._passes.pop()
             this_thread.blocks -= 1
 
     def _note(self, call: str, details: str = "") -> None:
-        self._lines.append((self._depth, call, details))
+        self._lines.append((len(self._passes), call, details))
 
     def _note_kernel(self, call: str, program: _core.Program) -> None:
         roles = {name: _core.roles[role] for name, role, _, _ in program.columns}

@@ -34,6 +34,8 @@ _ODE_OPTIONS = {
     "events": (),
     "args": ("params",),
     "stop": (),
+    "observe": (),
+    "max_events": (),
     "progress": _OPTIONS["progress"],
 }
 _OWNERS = {

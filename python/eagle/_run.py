@@ -15,6 +15,7 @@ from ._kernel import Kernel, Programs
 from ._monitor import main_threads_monitor, monitored
 from ._plugin import Checked, Plugin
 from ._recording import Recording
+from ._records import note_recorded
 from ._refusals import refuse_unnamed, whole
 from ._results import Active, Columns, Outcome
 from ._view import View
@@ -73,6 +74,8 @@ def open_call(
         raise ColumnError(f"{operation}: 'data' holds several columns. Pass it right after the kernel, without data=")
     inputs = Inputs(operation, values, recording.copied if recording else ())
     call = new_call(operation, inputs.columns(), recording.raw if recording else None, only, first_sample)
+    if recording:
+        note_recorded(values)
     if only is not None and only._flags is not None:
         require_paired([only._flags, *inputs.views.values()])
     return call, inputs

@@ -1,28 +1,28 @@
 """What solve_ode returns."""
 
-from functools import cached_property
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _core, _plots
 from ._arrays import Array, Library, namespace_of
+from ._errors import ColumnError
 from ._grid import Grid
+from ._records import Ragged, Rows
 from ._results import Outcome, values_of
 from ._status import Status
 from ._tables import Host, Table, components, frame_of, on_host, points_of, repeated
+from ._trace.ode import FIXED_METHODS, STIFF_METHODS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from pandas import DataFrame
 
 _OF_SCIPY = {
-    "t_events": "Where status is Status.STOPPED, t_final is the time of a terminal event",
-    "y_events": "Where status is Status.STOPPED, y_final is the state at a terminal event",
     "sol": "List the times that you need in t_eval",
     "nfev": "It counts trial steps, in steps",
 }
-_NEVER_TOO_STIFF = ("Rosenbrock43", "Rodas5P", "RungeKutta4", "EulerMaruyama")  # the steps of the last two are fixed
 
 
 def _succeeded(status: Array) -> Array:
@@ -38,19 +38,33 @@ class Solution(Outcome):
         library: Library | None,
         method: str,
         y: Array,
-        times: list[float] | None,
+        times: list[float] | Array | None,
         lone: bool,
+        logged: Sequence[bool],
+        recorded: bool = False,
     ) -> None:
-        outcome, self._time, self._accepted, self._rejected, self._valid, self._saved, self._falling = solved
-        super().__init__(outcome, library, False, {})
-        self._y, self._times = y, times
+        """`times` is a list for all samples, or an array with a row for each output. `logged` is for each event."""
+        super().__init__(solved[0], library, recorded, {})
+        is_own = not isinstance(times, list | None)
+        self._y, self._logged = y, logged
+        self._times = self._library.copy(times) if is_own and not recorded else times
         self._sample = 0 if lone else slice(None)
+        self._adopt(solved)
         #: The method that ran.
         self.method = method
 
+    def _adopt(self, solved: "_core.Solved") -> None:
+        """A pipeline that records its calls again gives it new memory."""
+        self._raw, self._time, self._accepted, self._rejected, self._valid, self._saved, self._falling, logs = solved
+        fields = [("t", "float64", 0), ("y", self._saved.dtype, len(self._y) if self._y.ndim > 1 else 0)]
+        cure = (
+            ". Raise max_events" if self._recorded else ", and there is no memory for more. Solve fewer samples at once"
+        )
+        self._logs = [Rows(log, fields, self._library, cure) for log in logs]
+
     @property
     def y_final(self) -> Array:
-        """Each sample's state where it ended."""
+        """Each sample's state where it ended. In a pipeline it is the solver's own array, for later calls to use."""
         return self._y[..., self._sample]
 
     @property
@@ -60,22 +74,57 @@ class Solution(Outcome):
 
     @property
     def t(self) -> Array:
-        """`t_eval`, as a NumPy array; without one, `t_final`."""
-        return self.t_final if self._times is None else np.array(self._times)
+        """`t_eval`: as a NumPy array, or with a row for each sample if they have their own. Without one, `t_final`."""
+        if self._times is None:
+            return self.t_final
+        return np.array(self._times) if isinstance(self._times, list) else self._times.T
 
-    @cached_property
+    @property
     def y(self) -> Array:
-        """The states, with a last axis for `t_eval`, and NaN where a sample never was.
+        """The states, or what `observe` made of them, with a last axis for `t_eval`, and NaN where a sample never was.
 
         Without a `t_eval`, it is `y_final`, but NaN for a sample that failed.
         """
-        if self._times is None:
-            if self.success:
-                return self.y_final
-            return namespace_of(self._y).where(_succeeded(self.status), self._y, np.nan)[..., self._sample]
-        saved = self._take("saved", self._saved, (len(self._times), *self._y.shape))[..., self._sample]
+        if self._recorded or "y" not in self._taken:
+            self._taken["y"] = self._final() if self._times is None else self._at_times()
+        return self._taken["y"]
+
+    def _final(self) -> Array:
+        if self.success and not self._recorded:
+            return self.y_final
+        return namespace_of(self._y).where(_succeeded(self.status), self._y, np.nan)[..., self._sample]
+
+    def _shape(self) -> tuple[int, ...]:
+        """That of one output."""
+        return (self._saved.components, len(self)) if self._saved.components else (len(self),)
+
+    def _outputs(self) -> int:
+        return 0 if self._times is None else len(self._times)
+
+    def _at_times(self) -> Array:
+        saved = self._take("saved", self._saved, (self._outputs(), *self._shape()))[..., self._sample]
         xp = namespace_of(saved)
         return xp.moveaxis(xp.flip(saved, (0,)) if self._falling else saved, 0, -1)
+
+    @property
+    def t_events(self) -> list[Any] | None:
+        """For each event, the times at which it fired: a `Ragged`, or as in SciPy an array if there is one sample.
+
+        An event without a log has None, and so has a solve without events.
+        """
+        return self._of_events("t")
+
+    @property
+    def y_events(self) -> list[Any] | None:
+        """The same for the states at those times, before any reset."""
+        return self._of_events("y")
+
+    def _of_events(self, name: str) -> list[Any] | None:
+        def log(k: int) -> Any:
+            ragged = Ragged(lambda: self._logs[k], name)
+            return ragged.values if self._sample == 0 else ragged
+
+        return [log(sum(self._logged[:k])) if is_logged else None for k, is_logged in enumerate(self._logged)] or None
 
     @property
     def accepted(self) -> Array:
@@ -104,7 +153,7 @@ class Solution(Outcome):
         """How many samples ended in each way."""
         counts = self.counts()
         message = ", ".join(f"{count:,} {status.name}" for status, count in counts.items())
-        if Status.STEP_LIMIT in counts and self.method not in _NEVER_TOO_STIFF:
+        if Status.STEP_LIMIT in counts and self.method not in STIFF_METHODS + FIXED_METHODS:
             return f'{message}. If the system is stiff, use method="Rodas4"; if not, raise max_steps'
         return message
 
@@ -117,7 +166,7 @@ class Solution(Outcome):
             return super().to_pandas(over=over)
         count, table = len(self._times), {"sample": np.arange(len(self))} | self._table()
         long = {name: repeated(each, count) for name, each in (points_of(over, table) | table).items()}
-        long["t"] = np.tile(self._times, len(self))
+        long["t"] = self._time_grid().ravel()
         return frame_of(long | {name: paths.ravel() for name, paths in self._paths().items()}, None)
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
@@ -128,17 +177,23 @@ class Solution(Outcome):
         """
         if self._times is not None and len(self._times) > 1 and over is None:
             paths = {name: each for name, each in self._paths().items() if column in (None, "y", name)}
+            if paths and not isinstance(self._times, list):
+                raise ColumnError("plot: each sample has its own t_eval, so there is no band to draw. Use to_pandas()")
             if paths:
                 return _plots.trajectories(np.array(self._times), paths, ax)
-        column = ("y[0]" if self._y.ndim > 1 else "y") if column is None else column
+        column = ("y[0]" if self._saved.components else "y") if column is None else column
         ax = super().plot(column, over=over, ax=ax)
-        if self._times is not None and column.startswith("y"):
+        if isinstance(self._times, list) and column.startswith("y"):
             ax.set_title(f"t = {self._times[-1]:g}")
         return ax
 
     def _paths(self) -> dict[str, Host]:
         """Each component, with a row for each sample and a column for each time."""
-        return components("y", on_host(self.y).reshape(*self._y.shape, len(self._times or ())), 2)
+        return components("y", on_host(self.y).reshape(*self._shape(), self._outputs()), 2)
+
+    def _time_grid(self) -> Host:
+        """With a row for each sample and a column for each time."""
+        return np.broadcast_to(on_host(self.t), (len(self), self._outputs()))
 
     def _table(self) -> Table:
         """With `t_eval`, the table shows its last time."""
@@ -148,7 +203,7 @@ class Solution(Outcome):
             states = {"t": ended, **components("y", on_host(self.y).reshape(self._y.shape))}
         else:
             last = {name: paths[:, -1] for name, paths in self._paths().items()}
-            states = {"t": np.full(len(self), self._times[-1]), **last, "t_final": ended}
+            states = {"t": self._time_grid()[:, -1], **last, "t_final": ended}
         trials = {"accepted": self._accepted, "rejected": self._rejected}
         return states | super()._table() | {name: each.to_host().astype(np.int64) for name, each in trials.items()}
 
@@ -156,20 +211,27 @@ class Solution(Outcome):
         parts = [part.to_host() for part in (self._time, self._accepted, self._rejected, self._valid, self._saved)]
         if self._times is None:
             parts[3] = np.zeros_like(parts[3])  # as in `valid`
+        times = self._times if isinstance(self._times, list | None) else on_host(self._times)
         return {
             "ending": self._on_host("pickling a Solution"),
             "parts": parts,
             "falling": self._falling,
-            "arguments": (self.method, on_host(self._y), self._times, self._sample == 0),
+            "components": self._saved.components,
+            "logs": self._logs,
+            "arguments": (self.method, on_host(self._y), times, self._sample == 0, self._logged),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        *counts, saved = state["parts"]
         solved: Any = (
             _core.Outcome(*map(values_of, state["ending"])),
-            *map(values_of, state["parts"]),
+            *map(values_of, counts),
+            _core.Values.from_host(saved, saved.dtype.name, state["components"]),
             state["falling"],
+            [],
         )
         Solution.__init__(self, solved, None, *state["arguments"])
+        self._logs = state["logs"]
 
     if not TYPE_CHECKING:  # which would let any name pass
 
@@ -179,4 +241,4 @@ class Solution(Outcome):
             return object.__getattribute__(self, name)
 
     def _title(self) -> str:
-        return f"{super()._title()}, by {self.method}" + (f", at {len(self._times):,} times" if self._times else "")
+        return f"{super()._title()}, by {self.method}" + (f", at {self._outputs():,} times" if self._outputs() else "")

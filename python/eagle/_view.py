@@ -87,7 +87,7 @@ class View:
                 return None
         elif isinstance(value, Vectors):
             value, sample_axis = value.array, value.sample_axis
-        elif not is_foreign(value):
+        elif not is_foreign(value) or hasattr(type(value), "_traits"):  # the extension reads the package's own objects
             return None
         elif is_frame(value) and role is None:
             sample_axis = 0

@@ -23,6 +23,7 @@ ode::Options optionsOf(const nb::dict& settings) {
     if (settings.contains("max_step")) options.largestStep = nb::cast<double>(settings["max_step"]);
     read("step", options.step);
     read("save_at", options.saveAt);
+    read("max_events", options.logRoom);
     if (settings.contains("max_steps")) options.maxSteps = nb::cast<std::int64_t>(settings["max_steps"]);
     return options;
 }
@@ -46,6 +47,10 @@ public:
             keywords.requireDevice(gpuOf(active->device()), "'only'");
             part_.only = only(*active);
             keywords.onlyLength = part_.only->indices.length;
+        }
+        if (const auto rows = keywords.rowsOfFields()) {
+            if (part_.only) refuse(operation_, "a call on a field of Records runs for each row, so it takes no 'only'");
+            part_.only = rows;
         }
         // The streams are asked for now, since another thread may do the work.
         if (pipeline == nullptr) streams_ = keywords.currentStreams();
@@ -78,7 +83,9 @@ public:
         });
         const nb::dict given;
         for (const plugin::Binding& each : bindings) given[each.name.c_str()] = describe(each, program);
-        return nb::make_tuple(length, given);
+        const void* const listed = part_.only ? part_.only->count.memory.get() : nullptr;
+        return nb::make_tuple(nb::make_tuple(length, reinterpret_cast<std::uintptr_t>(listed), part_.firstSample),
+                              given);
     }
 
     void runExpected(const Program& program, const nb::dict& given) {
@@ -106,18 +113,26 @@ public:
         ode::Options options = optionsOf(settings);
         options.from = moment(named(from));
         options.to = moment(named(to));
+        if (settings.contains("own_times"))
+            options.saveEachAt = ownTimes(named(nb::cast<std::string>(settings["own_times"])));
         options.progress = progressOf(monitor);
         keywords.arrays.waits = true;
         std::optional<plugin::detail::AnySolution> solution;
         submit(
-            [&](const Target& target) { solution = Untyped::solve(program.plugin, target, options, bindings, part_); },
+            [&](const Target& target) {
+                solution = Untyped::solve(program.plugin, target, options, bindings, part_, !options.logRoom);
+            },
             interruptible ? monitor : nullptr);
-        const auto& [outcome, time, accepted, rejected, savedCount, saved] =
+        const auto& [outcome, time, accepted, rejected, savedCount, saved, stores] =
             solution.value();  // NOLINT(bugprone-unchecked-optional-access)
         const plugin::Column& state = plugin::detail::stateOf(description);
+        std::vector<plugin::detail::Rows> logs;
+        logs.reserve(stores.size());
+        for (const auto& store : stores) logs.push_back({store, state.type, state.components});
         return nb::make_tuple(outcome, Values{time, description.timeType, 0, false}, Values::of(accepted, false),
                               Values::of(rejected, false), Values::of(savedCount, false),
-                              Values{saved.buffer, state.type, state.components, false}, saved.reversed);
+                              Values{saved.buffer, state.type, description.observed.value_or(state.components), false},
+                              saved.reversed, logs);
     }
 
     std::optional<Values> reduce(const std::string& op, unsigned ddof, const Values* into) {
@@ -130,6 +145,7 @@ public:
 
     filtering::Scanner compact(const filtering::Scanner* into) {
         if (into != nullptr) keywords.requireDevice(gpuOf(into->device()), "'out'");
+        if (part_.only) keywords.all[0].refuse("cannot be a field of Records. Pass its .values");
         const Values flags = soleArray(false);
         if (detail::sizeOf(flags.type) != 1 || flags.components > 0) {
             keywords.all[0].refuse("must have the dtype bool and the shape (n,). Pass a comparison, such as x != 0");
@@ -158,14 +174,6 @@ public:
                                        each.components, each.weak, each.object.is_valid() ? each.object : nb::none()));
         }
         return list;
-    }
-
-    /// That of the first array on the call's device.
-    nb::object library() const {
-        for (const Keyword& each : keywords.all) {
-            if (each.library != nullptr && each.gpu) return each.library->self;
-        }
-        return nb::none();
     }
 
 private:
@@ -211,6 +219,15 @@ private:
         return moment;
     }
 
+    ode::detail::OwnTimes ownTimes(const Keyword& each) {
+        if (each.type < NumberType::Float32) each.refuse("must be a float32 or float64 array");
+        ode::detail::OwnTimes times;
+        times.buffer = std::get<Values>(keywords.bound(each, false)).buffer;
+        times.count = each.components;
+        times.isFloat = each.type == NumberType::Float32;
+        return times;
+    }
+
     std::optional<Progress> progressOf(const Monitor* monitor) const {
         if (pipeline_ != nullptr) monitor = &pipeline_->monitor;
         return monitor != nullptr ? std::optional(monitor->progress()) : std::nullopt;
@@ -248,7 +265,7 @@ void defineCall(nb::module_& module) {
                          return nb::bytes(key.data(), key.size());
                      })
         .def_prop_ro("arguments", &Call::arguments)
-        .def_prop_ro("library", &Call::library)
+        .def_prop_ro("library", [](const Call& self) { return self.keywords.library(); })
         .def("require_sample_axes", [](const Call& self) { self.keywords.requireSampleAxes(); })
         .def("run", &Call::run, "program"_a, "max_steps"_a.none(), "monitor"_a.none(), "interruptible"_a)
         .def("expect", &Call::expect)

@@ -185,7 +185,7 @@ void Keyword::readShape(const nb::dlpack::dltensor& tensor) {
     role = Role::Input;
     const std::int64_t samples = tensor.shape[tensor.ndim - 1];
     const std::int64_t rows = tensor.ndim == 2 ? tensor.shape[0] : 1;
-    constexpr int most = plugin::detail::maxComponents;
+    constexpr int most = plugin::detail::maxRowLength;
     if (isVectors && rows > most) refuse("has ", rows, " components, but the limit is ", most);
     if (isVectors && rows == 0) refuse("has vectors without any component");
     if (rows == 0 || rows > most) complain("refuse_shape", name, rows, samples);

@@ -49,6 +49,28 @@ Streams Keywords::currentStreams() const {
     return given.currentStreams(gpu());
 }
 
+nb::object Keywords::library() const {
+    for (const Keyword& each : all) {
+        if (each.library != nullptr && each.gpu) return each.library->self;
+    }
+    return nb::none();
+}
+
+std::optional<detail::Only> Keywords::rowsOfFields() const {
+    std::optional<detail::Only> rows;
+    for (const Keyword& each : all) {
+        if (!each.object.is_valid() || !each.isArray()) continue;
+        const nb::object records = each.object.attr("_records");
+        if (std::ranges::any_of(all, [&](const Keyword& other) { return other.object.is(records); }))
+            each.refuse("is a field of the Records that this call fills. Fill other Records, or pass its .values");
+        const auto own = nb::cast<detail::Only>(each.object.attr("_only"));
+        if (rows && rows->count.memory != own.count.memory)
+            each.refuse("is a field of other Records than an earlier column is");
+        rows = own;
+    }
+    return rows;
+}
+
 const Keyword* Keywords::find(std::string_view name) const {
     const auto found = std::ranges::find(all, name, &Keyword::name);
     return found == all.end() ? nullptr : &*found;
@@ -68,18 +90,22 @@ plugin::Bindings Keywords::bind(const Program& program, std::uint64_t firstSampl
         const plugin::detail::RoleTraits& role = traitsOf(column);
         arrays.waits |= role.faults;
         if (const Keyword* const each = role.takes == Takes::Nothing ? nullptr : find(column.name)) {
-            bindings.emplace_back(each->name,
-                                  bound(*each, role.takes == Takes::Array && (role.writes || starts), firstSample));
+            bindings.emplace_back(
+                each->name, bound(*each, role.takes == Takes::Array && (role.writes || starts), firstSample, &column));
         }
     }
     return bindings;
 }
 
-plugin::detail::Bound Keywords::bound(const Keyword& each, bool written, std::uint64_t firstSample) {
+plugin::detail::Bound Keywords::bound(const Keyword& each, bool written, std::uint64_t firstSample,
+                                      const plugin::Column* column) {
     if (written && !each.isArray()) each.refuse("is written, so it must be an array with a value for each sample");
     if (each.object.is_valid()) {
-        return nb::cast<plugin::detail::Bound>(
-            each.object.attr("_place")(gpu(), each.length ? each.length : length_, firstSample));
+        const auto place = each.object.attr("_place");
+        const auto length = each.length ? each.length : length_;
+        if (each.role != Role::Records) return nb::cast<plugin::detail::Bound>(place(gpu(), length, firstSample));
+        if (column == nullptr || column->role != Role::Records) each.refuse("cannot be Records");
+        return nb::cast<plugin::detail::Bound>(place(gpu(), length, firstSample, plugin::Column(*column), library()));
     }
     if (!each.constant.empty() && (!each.memory || gpu() != theCpu)) return each.constant;
     arrays.add(each, gpu(), written && !fresh_);

@@ -28,11 +28,18 @@ public:
     /// Those of the libraries of all its arrays on a GPU.
     Streams currentStreams() const;
 
+    /// That of the first array on the call's device, or None.
+    nb::object library() const;
+
+    /// The rows of the records whose fields are among the columns, if there are any.
+    std::optional<detail::Only> rowsOfFields() const;
+
     const Keyword* find(std::string_view name) const;
 
     /// Binds the program's constants, and each of its columns that was given. The plugin itself says which it misses.
     plugin::Bindings bind(const Program& program, std::uint64_t firstSample, bool starts = false);
-    plugin::detail::Bound bound(const Keyword& each, bool written, std::uint64_t firstSample = 0);
+    plugin::detail::Bound bound(const Keyword& each, bool written, std::uint64_t firstSample = 0,
+                                const plugin::Column* column = nullptr);
 
     /// Raises the library's refusal of a column in Python's words.
     [[noreturn]] void explain(const ColumnError& error) const;

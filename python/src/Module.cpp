@@ -6,6 +6,7 @@
 #include "Objects.h"
 #include "Pipeline.h"
 #include "Programs.h"
+#include "Records.h"
 
 namespace eagle::python {
 namespace {
@@ -32,6 +33,7 @@ void define(nb::module_& module) {
     defineObjects(module);
     definePrograms(module);
     definePipeline(module);
+    defineRecords(module);
     defineCall(module);
     defineElimination(module);
     module.attr("version") = EAGLE_VERSION;

@@ -70,11 +70,27 @@ void upload(const Values& values, const nb::bytes& bytes) {
         .upload("Scalar", values.buffer.memory.get(), bytes.c_str(), bytes.size());
 }
 
-/// A result on the CPU, with a copy of a NumPy array's elements.
-Values fromHost(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array, const char* type) {
-    const Buffer buffer = Buffer::allocate("unpickling", deviceOf(theCpu), array.size(), array.itemsize(), false);
-    if (buffer.bytes > 0) std::memcpy(buffer.memory.get(), array.data(), buffer.bytes);
-    return {buffer, numberTypeNamed(type), 0, false};
+Values fromHost(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array, const char* type, int components,
+                int gpu) {
+    const std::size_t width = std::max(components, 1);
+    const Buffer buffer =
+        Buffer::allocate("copy", deviceOf(gpu), array.size() / width, width * array.itemsize(), false);
+    detail::backendOf(buffer.device).upload("copy", buffer.memory.get(), array.data(), buffer.bytes);
+    return {buffer, numberTypeNamed(type), components, false};
+}
+
+Values sliceOf(const Values& values, std::size_t first, std::size_t count) {
+    const Buffer& all = values.buffer;
+    if (first > all.length || count > all.length - first) refuse("slice", "it reaches beyond the values");
+    const std::size_t size = detail::sizeOf(values.type);
+    const std::size_t width = std::max(values.components, 1);
+    const Buffer part = Buffer::allocate("copy", all.device, count, width * size, false);
+    for (std::size_t c = 0; c < width && count > 0; ++c) {
+        detail::copyWithin("copy", all.device, static_cast<std::byte*>(part.memory.get()) + c * count * size,
+                           static_cast<const std::byte*>(all.memory.get()) + (c * all.length + first) * size,
+                           count * size);
+    }
+    return {part, values.type, values.components, false};
 }
 
 /// How many numbers each sample has drawn. Python never packs a Random, so this is all of its state that changes.
@@ -99,7 +115,8 @@ void defineObjects(nb::module_& module) {
         .def_ro("components", &Values::components)
         .def_prop_ro("awaits_compact", [](const Values& self) { return self.buffer.awaitsScanner(); })
         .def("announce_read", [](const Values& self, const char* operation) { self.buffer.announceRead(operation); })
-        .def_static("from_host", fromHost)
+        .def_static("from_host", fromHost, "array"_a, "dtype"_a, "components"_a = 0, "gpu"_a = theCpu)
+        .def("slice", sliceOf)
         .def("to_host", toHost)
         .def("upload", upload);
 

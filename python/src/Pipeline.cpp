@@ -26,9 +26,9 @@ Condition questionOf(detail::Binder& binder, const Values& condition) {
 
 }  // namespace
 
-void Pipeline::record(int device, const std::function<void(const Target&)>& work) {
+void Pipeline::record(int device, const std::function<void(const Target&)>& work, bool outermost) {
     const Busy busy(busy_);
-    std::optional<GraphPipeline>& block = blocks_.back();
+    std::optional<GraphPipeline>& block = outermost ? blocks_.front() : blocks_.back();
     const GraphPipeline target = block ? *block : GraphPipeline(deviceOf(device));
     work(target);
     block = target;

@@ -16,8 +16,8 @@ public:
     Monitor monitor;
     CallerArrays arrays;
 
-    /// Records on the innermost open block.
-    void record(int device, const std::function<void(const Target&)>& work);
+    /// Records on the innermost open block, or else ahead of all that are open.
+    void record(int device, const std::function<void(const Target&)>& work, bool outermost = false);
 
     /// Starts a block, which is a pipeline of its own until one of the next three closes it.
     void open();

@@ -19,7 +19,9 @@ plugin::Description describe(nb::handle traced) {
     plugin::Description description{.columns = {},
                                     .method = word(traced, "method"),
                                     .adaptive = nb::cast<bool>(traced.attr("adaptive")),
-                                    .stops = nb::cast<bool>(traced.attr("stops"))};
+                                    .stops = nb::cast<bool>(traced.attr("stops")),
+                                    .logs = nb::cast<int>(traced.attr("logs")),
+                                    .observed = nb::cast<std::optional<int>>(traced.attr("observed"))};
     for (const auto each : {plugin::Kind::Once, plugin::Kind::UntilDone, plugin::Kind::Ode}) {
         if (plugin::name(each) == word(traced, "kind")) description.kind = each;
     }
@@ -31,6 +33,11 @@ plugin::Description describe(nb::handle traced) {
         if (traitsOf(column).hasSettings) {
             std::tie(column.bins, column.tally.resolution, column.tally.batches) =
                 nb::cast<std::tuple<std::size_t, double, int>>(each.attr("settings"));
+        }
+        column.depth = nb::cast<std::size_t>(each.attr("depth"));
+        for (const nb::handle field : each.attr("fields")) {
+            column.fields.push_back({word(field, "name"), numberTypeNamed(word(field.attr("dtype"), "name")),
+                                     nb::cast<int>(field.attr("components"))});
         }
         description.columns.push_back(std::move(column));
     }
@@ -58,7 +65,8 @@ void defineRoles(nb::module_& module) {
         .def_ro("reads", &RoleTraits::reads)
         .def_ro("writes", &RoleTraits::writes)
         .def_ro("in_ode", &RoleTraits::inOde)
-        .def_ro("has_settings", &RoleTraits::hasSettings);
+        .def_ro("has_settings", &RoleTraits::hasSettings)
+        .def_ro("is_indexed", &RoleTraits::isIndexed);
     const nb::dict roles;
     for (const RoleTraits& role : plugin::detail::roles) roles[role.name] = role;
     module.attr("roles") = roles;

@@ -9,7 +9,7 @@ import pytest
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/python"
 
 
-@pytest.mark.parametrize("name", ["falling", "reference", "sweep"])
+@pytest.mark.parametrize("name", ["falling", "outputs", "patients", "reference", "sweep"])
 def test_output(name: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]) -> None:
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / f"{name}.py"))

@@ -205,8 +205,6 @@ def event(**attributes: Any) -> Any:
         ({"method": "Radau"}, "Use Rodas4"),
         ({"method": "Euler"}, "There are Tsit5, DOP853"),
         ({"dense_output": True}, "t_eval"),
-        ({"events": event()}, "crossings are not recorded"),
-        ({"events": event(terminal=2)}, "count them"),
         ({"events": event(terminal=True, direction=1)}, "passes through zero"),
         ({"events": event(reset=lambda t, y, omega: None)}, "returns the new state"),
         ({"t_span": (0, 1, 2)}, r"\(start, end\)"),
@@ -215,7 +213,7 @@ def event(**attributes: Any) -> Any:
         ({"t_span": (0, np.inf), "events": event(reset=lambda t, y, omega: -y)}, "no terminal event"),
         ({"max_iter": 10}, "Did you mean the option max_steps"),
         ({"reltol": 1e-3, "fun": lambda t, y, omega, **_: -y}, "Did you mean the option rtol"),
-        ({"y0": [0] * 1025}, "1025 components, but the limit is 1024"),
+        ({"y0": [0] * 1025}, "1,025 components, and the limit is 1,024"),
         ({"t_eval": [2]}, "outside t_span"),
         ({"t_eval": [1, 0]}, "t_eval is out of order"),
         ({"rtol": -1}, "solve_ode: rtol is -1"),
@@ -239,5 +237,4 @@ def test_habits_from_scipy_get_a_cure() -> None:
         solve_ode(lambda t, y: np.roll(y, 1) - y, (0, 1), np.arange(5.0))
     with pytest.raises(eagle.ColumnError, match="real numbers"):
         solve_ode(spring, (0, 1), list(np.array([1j, 0])), args=(OMEGA,))
-    with pytest.raises(AttributeError, match="t_final"):
-        _ = solve_ode(spring, (0, 1), [1, 0], args=(OMEGA,)).t_events
+    assert solve_ode(spring, (0, 1), [1, 0], args=(OMEGA,)).t_events is None

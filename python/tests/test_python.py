@@ -284,7 +284,7 @@ def changing_what_a_loop_may_have_kept(s):
 
 def swallowing(s):
     with contextlib.suppress(Exception):
-        s.x = [1.0, 2.0][int(s.x)]  # here
+        s.x = np.arange(99.0)[int(s.x)]  # here
 
 
 def swallowing_unseen(s):

@@ -24,7 +24,7 @@ def read_only() -> Any:
         (np.ones(4, np.float16), "has the dtype float16"),
         (np.array(["a"] * 4), "has the dtype <U1"),
         (np.ones((1, 2, 2)), r"has 3 dimensions.*reshape\(-1\)"),
-        (np.ones((2000, 3)), r"has the shape \(2000, 3\).*sample_axis=0"),
+        (np.ones((2000, 3)), r"has 3\..*sample_axis=0"),
         ([1.0] * 4, r"is a list.*np\.array"),
         (None, "is a NoneType"),
         (2**64, "does not fit in 64 bits"),

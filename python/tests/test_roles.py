@@ -61,7 +61,7 @@ def test_an_ode_takes_no_local() -> None:
 def test_the_schema_and_the_manual_know_every_role() -> None:
     root = Path(__file__).parents[2]
     for role in _core.roles:
-        assert f'"{role}"' in (root / "schema/manifest-1.schema.json").read_text()
+        assert f'"{role}"' in (root / "schema/manifest-2.schema.json").read_text()
         assert f"| `{role}" in (root / "docs/plugins.md").read_text()
 
 

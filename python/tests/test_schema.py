@@ -10,7 +10,7 @@ import pytest
 import eagle
 
 ROOT = Path(__file__).parents[2]
-SCHEMA = json.loads((ROOT / "schema/manifest-1.schema.json").read_text())
+SCHEMA = json.loads((ROOT / "schema/manifest-2.schema.json").read_text())
 KEPT = ROOT / "tests/plugin/version-1/manifest.json"
 BUILT = sorted(ROOT.glob("build/plugins/*.eagle/manifest.json"))
 ABSENT = object()
@@ -39,8 +39,21 @@ def test_manifests_keep_to_the_schema(path):
     jsonschema.validate(json.loads(path.read_text()), SCHEMA)
 
 
+def test_the_kept_manifest_keeps_to_its_own_schema():
+    jsonschema.validate(json.loads(KEPT.read_text()), json.loads((ROOT / "schema/manifest-1.schema.json").read_text()))
+
+
+NEWER_COLUMNS = [
+    {"name": "path", "role": "row", "type": "float64", "components": 5000},
+    {"name": "later", "role": "stack", "type": "int32", "depth": 9},
+    {"name": "hits", "role": "records", "type": "uint64", "fields": [{"name": "at", "type": "float32"}]},
+]
+
+
 def test_the_loader_and_the_schema_refuse_the_same_changes(tmp_path):
-    manifest, schema = json.loads(KEPT.read_text()), jsonschema.Draft202012Validator(SCHEMA)
+    manifest = json.loads(KEPT.read_text())
+    manifest["columns"] += NEWER_COLUMNS
+    schema = jsonschema.Draft202012Validator(SCHEMA)
     verdicts = set()
     for way in places(manifest):
         # A schema cannot say that a default has as many numbers as its column.

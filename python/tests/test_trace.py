@@ -29,6 +29,7 @@ ARGUMENTS = {
     "rng": Argument("random", F64),
 }
 GENERATOR = np.random.default_rng(0)
+LONG = np.arange(65.0)
 SETTINGS = SimpleNamespace(weights=np.ones(3))
 
 
@@ -86,7 +87,7 @@ MISTAKES = [
     (lambda s: s.p, r"x has shape \(\) for each sample"),
     (lambda s: s.p + s.p[:2], r"shapes \(3,\) and \(2,\)"),
     (lambda s: s.p[3], "out of bounds"),
-    (lambda s: s.p[s.n], "must be a constant"),
+    (lambda s: s.p[s.x], "integer"),
     (lambda s: s.x[0], "one number of one sample"),
     (lambda s: np.sum(s.x), r"eagle\.reduce"),
     (lambda s: np.roll(s.x, 1), "cannot reach its neighbours"),
@@ -102,7 +103,7 @@ MISTAKES = [
     (lambda s: np.sum([s.n.astype(np.int32)] * 2), "without widening"),
     (lambda s: np.max([s.x, 0.0]), r"Build the vector with np\.stack"),
     (lambda s: np.sin(np.array([s.x, 0.0])), r"np\.stack"),
-    (lambda s: SETTINGS.weights[s.n], r"eagle\.table"),
+    (lambda s: LONG[s.n], r"eagle\.table"),
     (lambda s: s.t[s.x], "index is an integer"),
     (lambda s: s.matrix[0][1], r"table\[j, i\]"),
     (lambda s: s.matrix[[0, 1], [1, 0]], "one axis only"),

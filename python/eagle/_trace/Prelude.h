@@ -52,6 +52,20 @@ EAGLE_INLINE void check(const Table& table, const Index& index, const Mask& need
     if (eagle::any(bad)) table.at(index, bad);
 }
 
+/// A row for records or a stack, from its words.
+template <class Column, class... Words> EAGLE_INLINE auto pack(const Column& /*column*/, const Words&... words) {
+    typename Column::value_type row;
+    int k = 0;
+    ((component(row, k++) = words), ...);
+    return row;
+}
+
+template <class X> EAGLE_INLINE auto toBits(const X& x) { return reinterpreted<BitsOf<X>>(x); }
+
+template <class X> EAGLE_INLINE auto fromBits(const X& x) {
+    return reinterpreted<Shaped<aether::stl::conditional_t<sizeof(Element<X>) == 8, double, float>, X>>(x);
+}
+
 // These two take unsigned integers. A lane that has finished keeps its result.
 template <class A, class B> EAGLE_INLINE auto power(const A& a, const B& b) {
     Common<A, B> base = a, exponent = b, result = 1;

@@ -1,4 +1,4 @@
-"""Traces a function again, once a trace has shown that an array or a loop of the function's must be treated otherwise.
+"""Traces a function again, once a trace has shown that an array, a loop or a column must be treated otherwise.
 
 An array, as in dydt = np.zeros(2); dydt[0] = y[1], stays NumPy's for as long as it holds constants. Once it must hold
 more, the expression that made it gives a traced vector. A long loop over constants stays a loop, unless something then
@@ -28,6 +28,10 @@ class Plan:
     vectors: set[Site] = field(default_factory=set)
     unrolled: set[Site] = field(default_factory=set)
     too_long: set[Site] = field(default_factory=set)  # the loops that stay rolled in spite of doubts
+    rows: dict[str, bool] = field(
+        default_factory=dict
+    )  # whether a column of vectors stays in memory, once that is known
+    layouts: dict[str, Any] = field(default_factory=dict)  # of the rows of records and stacks
 
     # The present trace fills these.
     arrays: dict[int, tuple[Callable[[], Any], Site]] = field(default_factory=dict)
@@ -41,8 +45,8 @@ def plan() -> Plan:
     return _plan.get() or Plan()
 
 
-class _NeedsVector(Signal):
-    pass
+class TraceAgain(Signal):
+    """The plan has changed."""
 
 
 class _NeedsUnrolling(Signal):
@@ -62,8 +66,8 @@ def with_buffers(trace: Callable[_Arguments, _Result]) -> Callable[_Arguments, _
             now.arrays, now.rolled, token = {}, {}, _plan.set(now)
             try:
                 return trace(*args, **keywords)
-            except _NeedsVector as need:
-                now.vectors.add(need.args[0])
+            except TraceAgain:
+                continue
             except TooLong as error:
                 if not latest or isinstance(latest[1], Exception):
                     raise latest[1] if latest else error from None
@@ -105,7 +109,8 @@ def _site_of(value: Any) -> Site | None:
 def must_hold_traced(array: Any) -> None:
     """Returns only if the function has not made this array."""
     if site := _site_of(array):
-        raise _NeedsVector(site)
+        plan().vectors.add(site)
+        raise TraceAgain
 
 
 def is_buffer(value: Any) -> bool:

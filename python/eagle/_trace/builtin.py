@@ -14,6 +14,7 @@ from .flow import Branch, truth
 from .handles import Table
 from .operations import DOUBLE, INT
 from .ranges import Range
+from .records import Stack
 from .values import Number, Value, Vector, Weak, checked, lift
 
 Function = Callable[..., Any]
@@ -173,6 +174,8 @@ def _asarray(a: Any, dtype: Any = None, **options: Any) -> Any:
 
 @replaces(len, always=True)
 def _len(x: Any) -> Any:
+    if isinstance(x, Stack):
+        return x.size
     return x._components or x.size if isinstance(x, Table) else len(x)
 
 

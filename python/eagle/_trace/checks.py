@@ -100,9 +100,9 @@ def _column(message: str) -> Node:
 
 def _condition(node: Node, position: int) -> Need:
     """Where a node uses this operand."""
-    if node.operation is op.DEPOSIT:
+    if node.operation.masked:
         mask = node.operands[-1]
-        return None if mask.value or position == 3 else mask
+        return None if mask.value or position == len(node.operands) - 1 else mask
     if position == 0 or node.operation not in (op.WHERE, op.AND, op.OR):
         return None
     return graph.negation(node.operands[0]) if node.operation is op.OR or position == 2 else node.operands[0]

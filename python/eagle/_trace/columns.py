@@ -9,14 +9,22 @@ import numpy as np
 from .._place import Place
 from . import graph
 from . import operations as op
+from .buffers import plan
 from .errors import refuse
 from .graph import Node, Region
 from .handles import HANDLES
 from .operations import BOOL, DOUBLE, INT, SINGLE, UINT
-from .signature import DERIVED, Argument, Column, DType
+from .records import Layout
+from .rows import OwnRow
+from .signature import DERIVED, LONGEST_VECTOR, Argument, Column, DType
 from .values import Number, Weak, each, wrap
 
 INDEX = "index"
+
+
+def is_row(name: str, argument: Argument) -> bool:
+    """Whether a column of vectors stays in memory."""
+    return argument.is_array and plan().rows.get(name, argument.components > LONGEST_VECTOR)
 
 
 @dataclass(eq=False)
@@ -28,6 +36,12 @@ class TracedColumn:
     handle: Node  # the C++ parameter itself
     reads: dict[tuple[int, DType], Node] = field(default_factory=dict)  # by component, and by the type it is read as
     written: bool = False
+    may_be_row: bool = True
+    is_fixed: bool = False  # whether an ODE's functions have it, which must not write it
+
+    @property
+    def is_row(self) -> bool:
+        return self.may_be_row and is_row(self.name, self.argument)
 
     def read(self, component: int, dtype: DType) -> Node:
         read = Node(op.READ, (), dtype, self.handle.scope, (self.name, component))
@@ -42,9 +56,18 @@ class TracedColumn:
         role, dtype, components = self.argument.role, self.argument.dtype, self.argument.components
         if role in HANDLES:
             return HANDLES[role](self.handle, components)
+        if self.is_row:
+            return OwnRow(self.name, self.handle, components, self._note_write)
         if components:
-            return wrap(each(lambda k: self.read(int(k), dtype), np.arange(components)))
+            vector = wrap(each(lambda k: self.read(int(k), dtype), np.arange(components)))
+            vector.column = self.name if self.may_be_row and self.argument.is_array else ""
+            return vector
         return Parameter(self) if self.argument.weak else Number(self.read(0, INT if role == "index" else dtype))
+
+    def _note_write(self) -> None:
+        if self.is_fixed:
+            refuse(f"only an event's reset can change y, and nothing can change {self.name}.")
+        self.written = True
 
     def is_read(self, live: Collection[Node]) -> bool:
         return any(node in live for node in (self.handle, *self.reads.values()))
@@ -52,7 +75,13 @@ class TracedColumn:
     def column(self, live: Collection[Node], once: bool, place: Place) -> Column:
         role, dtype = self.argument.role, self.argument.dtype
         used = {node.dtype for node in self.reads.values() if node in live}
-        if role == "input" and self.written:
+        if role in ("records", "stack"):
+            layout = plan().layouts.get(self.name, Layout())
+            own = {"fields": layout.fields} if role == "records" else {"depth": self.argument.components}
+            return Column(self.name, role, layout.word, layout.components, **own)
+        if self.is_row:
+            role = "row" if self.written else "inputRow"
+        elif role == "input" and self.written:
             role = "output" if once and not used else "state"
         if self.argument.weak and not self.argument.components and dtype.kind != "b":
             dtype = self._narrowest(used, place)

@@ -25,6 +25,7 @@ from .iterators import Iterators
 from .journal import ANYTHING, Cell, Global, Item, Location
 from .kinds import Maybe, absence, may_be_none, split
 from .operations import BOOL
+from .records import Stack
 from .state import Path, State
 from .values import HANDLERS, Value, Vector, Weak
 
@@ -140,6 +141,8 @@ def function_scope() -> Iterator[Region]:
 
 
 def truth(x: Any) -> bool | Node:
+    if isinstance(x, Stack):
+        return truth(x.size)
     if not isinstance(x, Value):
         return truth(Weak(graph.negation(absence(x)))) if type(x) is Maybe else bool(x)
     if isinstance(x, Vector):

@@ -39,11 +39,20 @@ class Handle:
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _misused
 
 
-def _whole(value: Any, what: str) -> Any:
+def whole(value: Any, what: str) -> Any:
     x = strong(value)
     if x.dtype.kind not in "iu":
         refuse(f"{what} is an integer, not {x.dtype}. Write np.floor(x).astype(int).")
     return x
+
+
+def from_the_end(key: Any, size: Any, what: str) -> Any:
+    """The index that a key stands for, which may be negative as in Python."""
+    index = whole(key, what)
+    if index.dtype.kind == "i" and not (lift(key).weak and lift(key).is_natural):
+        index = index.astype(INT)
+        return np.where((index < 0) & (index + size >= 0), index + size, index)
+    return index
 
 
 class Table(Handle, role="table"):
@@ -68,10 +77,7 @@ class Table(Handle, role="table"):
         return self._look_up(key)
 
     def _look_up(self, key: Any) -> Any:
-        index = _whole(key, "a table's index")
-        if index.dtype.kind == "i" and not (lift(key).weak and lift(key).is_natural):
-            index = index.astype(INT)
-            index = np.where((index < 0) & (index + self.size >= 0), index + self.size, index)
+        index = from_the_end(key, self.size, "a table's index")
         entries = each(lambda i: graph.node(op.LOOKUP, self._node, i), cells(index, index.dtype))
         if not self._components:
             return wrap(entries)
@@ -86,7 +92,7 @@ class RandomStream(Handle, role="random"):
 
     def _draw(self, name: str, dtype: Any, masks: Any, *parameters: Any) -> Any:
         operation = op.DRAW_INTEGER if parameters else op.DRAW
-        operands = (*(cells(x, x.dtype) for x in parameters), _reached(masks))
+        operands = (*(cells(x, x.dtype) for x in parameters), reached(masks))
         return wrap(
             each(lambda *nodes: graph.append(operation, self._node, *nodes, dtype=dtype, detail=name), *operands)
         )
@@ -143,7 +149,7 @@ class RandomStream(Handle, role="random"):
         return checked(x, _where_drawn(masks, empty), "there are no integers from low to high")
 
 
-def _reached(where: Any) -> Any:
+def reached(where: Any) -> Any:
     """The nodes of a condition, for the samples that get to this line."""
     return each(lambda node: graph.both(graph.mask(), node), cells(lift(where), BOOL))
 
@@ -183,7 +189,7 @@ def _bound(parameter: Any) -> Any:
     """A constant becomes a Python integer, since it may be 2**64."""
     if isinstance(parameter, int | np.integer):
         return int(parameter)
-    return _whole(parameter, "a bound")
+    return whole(parameter, "a bound")
 
 
 def _real_type(dtype: Any) -> Any:
@@ -202,6 +208,6 @@ class TallyBins(Handle, role="tally"):
     __getitem__ = Handle._misused
 
     def add(self, bin: Any, value: Any = 1.0, *, where: Any = True) -> None:
-        bin = _whole(bin, "a tally's bin")
-        operands = cells(bin, bin.dtype), cells(lift(value), DOUBLE), _reached(where)
+        bin = whole(bin, "a tally's bin")
+        operands = cells(bin, bin.dtype), cells(lift(value), DOUBLE), reached(where)
         each(lambda *nodes: graph.append(op.DEPOSIT, self._node, *nodes), *operands)

@@ -12,7 +12,7 @@ from . import flow, graph, source
 from . import operations as op
 from .buffers import with_buffers
 from .captures import Captures
-from .columns import INDEX, Columns, TracedColumn
+from .columns import INDEX, Columns, TracedColumn, is_row
 from .errors import refuse
 from .graph import Node
 from .kinds import split
@@ -33,7 +33,7 @@ def trace(
 
     With `may_vary`, constants that differ from those of an earlier trace become columns.
     """
-    if not any(argument.traits.per_sample for argument in arguments.values()):
+    if not any(argument.counts_samples for argument in arguments.values()):
         refuse(
             "a call needs an array, or a Random with a size, to say how many samples there are. For one sample, pass np.array([x])."
         )
@@ -62,7 +62,8 @@ def trace(
         live = optimise([body], columns, steps=not once, may_vary=may_vary)
         if not live:
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
-        if not any(each.is_array for each in arguments.values()) and any(x.operation is op.LOOP for x in live):
+        has_numbers = any(each.is_array and not is_row(name, each) for name, each in arguments.items())
+        if not has_numbers and any(x.operation is op.LOOP for x in live):
             columns[INDEX]  # a loop's variables take their width from it
         slots = columns.complete()
         declared = tuple(slot.column(live, once, place) for slot in slots)

@@ -1,15 +1,17 @@
-"""Traces an ODE's slope, events and stop rule into a plugin."""
+"""Traces an ODE's slope, noise, events, stop rule and observer into a plugin."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._place import Place
 from .._status import Status
 from . import flow, graph, source, stiffness
 from . import operations as op
-from .buffers import with_buffers
+from .buffers import plan, with_buffers
 from .calls import call
 from .captures import Captures
 from .columns import Columns, TracedColumn
@@ -21,24 +23,38 @@ from .kernel import step_result, unless_failed, write
 from .operations import BOOL, DOUBLE, INT
 from .passes import derivations, drop_unused, optimise
 from .shortcuts import without_divisions, without_zeros
-from .signature import Argument, Traced
+from .signature import LONGEST_VECTOR, Argument, Column, Traced
 from .switches import Switches, without_windows
-from .values import Vector, assigned, cells, lift
+from .values import Vector, Weak, assigned, cells, lift
 
 Function = Callable[..., Any]
 
 STATE = "y"
 _COSTLY = 150  # in additions
 STIFF_METHODS = ("Rosenbrock43", "Rodas5P")
+FIXED_METHODS = ("RungeKutta4", "EulerMaruyama")
+RANDOM = "rng"  # the column of a system with noise
 _USAGE = "solve_ode passes t, then y, then each of args, and then its other keywords by name."
+_USAGE_WITH_J = "The action of eagle.at gets t, y, the place j of the time in its list, and then what the slope gets."
 
 
 @dataclass(frozen=True)
 class Event:
-    function: Function
+    function: Function | None  # None for a schedule, whose times are a column
     direction: int  # -1, 0 or 1
     reset: Function | None
-    ends_as: int | None  # a status; None to go on
+    ends_as: int | None = None  # a status; None to go on
+    last: int = 0  # the crossing at which a sample stops, if that is not the first
+    is_logged: bool = False
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.reset is None and self.ends_as is None
+
+
+def times_column(event: int) -> str:
+    """No keyword has such a name."""
+    return f"events[{event}].times"
 
 
 @dataclass(frozen=True)
@@ -52,10 +68,12 @@ class System:
     positional: int
     plain: bool = False  # whether all samples have one span, and there are no output times
     mass: bytes | None = None  # of a square matrix of doubles
+    observe: Function | None = None
+    noise: Function | None = None
 
     @property
     def is_adaptive(self) -> bool:
-        return self.method != "RungeKutta4"
+        return self.method not in FIXED_METHODS
 
     @property
     def is_stiff(self) -> bool:
@@ -64,11 +82,12 @@ class System:
     @property
     def stops(self) -> bool:
         """Whether it can end a sample before the end of its span."""
-        return self.stop is not None or any(event.ends_as is not None for event in self.events)
+        return self.stop is not None or any(event.ends_as is not None or event.last for event in self.events)
 
     @property
     def functions(self) -> list[Function | None]:
-        return [self.slope, self.stop, *(f for event in self.events for f in (event.function, event.reset))]
+        of_events = (f for event in self.events for f in (event.function, event.reset))
+        return [self.slope, self.stop, self.observe, self.noise, *of_events]
 
 
 @with_buffers
@@ -79,9 +98,11 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
         tracer = _Tracer(system, arguments)
         expression = tracer.slope()
         for k, event in enumerate(system.events):
-            tracer.structs |= {f"Event{k}": tracer.height(event), f"Action{k}": tracer.action(event)}
-            crossing = "eagle::ode::Crossing::" + ("Either", "Rising", "Falling")[event.direction]
-            expression = f"eagle::ode::withEvent({expression}, Event{k}{{}}, {crossing}, Action{k}{{}})"
+            expression = tracer.event(expression, k, event)
+        if system.observe:
+            expression = tracer.observer(expression, system.observe)
+        if system.noise:
+            tracer.structs["Noise"] = tracer.noise(system.noise)
         if system.stop:
             tracer.structs["Stop"] = tracer.rule(system.stop)
             expression = f"eagle::ode::withStop({expression}, Stop{{}})"
@@ -95,12 +116,15 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
         own = range(len(tracer.hidden), len(slots))
         structs = writer.fillers(derivations(tracer.columns), [1, *own])
 
-    for name, (function, writes, reads, members) in tracer.structs.items():
-        first = dict.fromkeys([tracer.t, tracer.y, *writes, *reads])
+    for name, (function, writes, reads, members, order) in tracer.structs.items():
+        first = dict.fromkeys([tracer.t, tracer.y, *writes, *reads] if order is None else order)
         parameters = [f"{'const ' * (slot not in writes)}auto& c{slots.index(slot)}" for slot in first]
         structs.append(writer.struct(name, function, [*parameters, *(f"const auto& c{k}" for k in own)], members))
     columns = (declared[1], *declared[own.start :])
     listed = [f"eagle::ode::{system.method}{{}}", expression, *map(source.declaration, columns)]
+    if system.noise:
+        listed[0] = f'eagle::plugin::eulerMaruyama(Noise{{}}, "{RANDOM}")'
+        columns = (Column(RANDOM, "random", tracer.state.dtype, 0), *columns)
     macro = "EAGLE_PLAIN_ODE_PLUGIN" if system.plain else "EAGLE_ODE_PLUGIN"
     text = source.plugin(["eagle/plugin.h", "eagle/plugin/Ode.h"], structs, macro, listed)
     return Traced(
@@ -113,7 +137,9 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
         unread=tuple(slot.name for slot in tracer.others if not slot.is_read(live)),
         may_hide_pulses=tracer.may_hide_pulses or watches_time,
         constants=tracer.columns.constant_arrays(),
-        stops=bool(system.events or system.stop),
+        stops=bool(system.stop) or any(event.last or not event.is_quiet for event in system.events),
+        logs=sum(event.is_logged for event in system.events),
+        observed=tracer.seen.argument.components if system.observe else None,
     )
 
 
@@ -124,6 +150,7 @@ class _Struct(NamedTuple):
     writes: Sequence[TracedColumn] = ()
     reads: Sequence[TracedColumn] = ()
     members: Sequence[str] = ()
+    order: Sequence[TracedColumn] | None = None  # of all that come before the user's, if it is another
 
 
 class _Tracer:
@@ -134,17 +161,24 @@ class _Tracer:
     def __init__(self, system: System, arguments: Mapping[str, Argument]) -> None:
         self.system = system
         self.state = arguments[STATE]
+        if self.state.components > LONGEST_VECTOR:
+            refuse(f"y0 has {self.state.components:,} components, and the limit is {LONGEST_VECTOR:,}.")
         date, vector = Argument("parameter", DOUBLE), replace(self.state, components=1)
         hidden = {" t": date, STATE: self.state, " dydt": self.state, " list": vector, " sides": vector, " way": date}
+        hidden |= {" j": Argument("parameter", np.dtype("int32")), " seen": self.state, " dW": vector}
         self.columns = Columns({**hidden, **arguments})  # no keyword has a name with a space
         self.hidden = [self.columns[name] for name in hidden]
-        self.t, self.y, self.dydt, self.list, self.sides, self.way = self.hidden
+        self.t, self.y, self.dydt, self.list, self.sides, self.way, self.j, self.seen, self.dW = self.hidden
         for slot in self.hidden:
-            slot.written = True  # by the solver
-        self.others = [self.columns[name] for name in arguments if name != STATE]
+            slot.written, slot.may_be_row = True, False  # the solver writes it
+        times = [times_column(k) for k in range(len(system.events))]
+        plan().rows.update(dict.fromkeys(times, True))
+        self.others = [self.columns[name] for name in arguments if name != STATE and name not in times]
+        for slot in self.others:
+            slot.is_fixed = True
         self.structs: dict[str, _Struct] = {}
 
-    def _call(self, function: Function, y: Any = None) -> Any:
+    def _call(self, function: Function, y: Any = None, *more: Any) -> Any:
         values = [slot.value() for slot in (self.t, self.y, *self.others)]
         for value in values:
             if isinstance(value, Vector):
@@ -152,7 +186,9 @@ class _Tracer:
         t, state, *rest = values
         count = self.system.positional
         named = {slot.name: value for slot, value in zip(self.others[count:], rest[count:], strict=True)}
-        result, self.place = call(function, _USAGE, t, state if y is None else y, *rest[:count], **named)
+        result, self.place = call(
+            function, _USAGE_WITH_J if more else _USAGE, t, state if y is None else y, *more, *rest[:count], **named
+        )
         return result
 
     def _components(self, value: Any, what: str) -> list[Node]:
@@ -186,7 +222,8 @@ class _Tracer:
         self.may_hide_pulses = is_timed and not switches.cover_time()
         members = ["static constexpr bool autonomous = true;"] * (not is_timed) + (mass.members() if mass else [])
         sides = [self.sides] * bool(switches.located)
-        if switches.timed:
+        stops_on_time = bool(switches.timed) and not self.system.noise
+        if stops_on_time:
             self.structs["NextSwitch"] = _Struct(switches.next_time(self.way.read(0, DOUBLE)), (), [self.way])
         if switches.located:
             heights = switches.heights(lambda nodes: write(self.list, nodes), dtype)
@@ -211,7 +248,7 @@ class _Tracer:
                 self.structs["Derivatives"] = _Struct(without_divisions(jacobian), [self.list, self.dydt], sides)
                 members.append("using Jacobian = Derivatives;")
         self.structs["Slope"] = _Struct(without_divisions(function), [self.dydt], sides, members)
-        return "eagle::ode::detail::WithSwitchTimes<Slope, NextSwitch>{}" if switches.timed else "Slope{}"
+        return "eagle::ode::detail::WithSwitchTimes<Slope, NextSwitch>{}" if stops_on_time else "Slope{}"
 
     def _storing(self, slot: TracedColumn) -> stiffness.Store:
         def store(k: int, node: Node) -> None:
@@ -219,9 +256,57 @@ class _Tracer:
 
         return store
 
-    def height(self, event: Event) -> _Struct:
+    def event(self, system: str, k: int, event: Event) -> str:
+        """Adds its structs, and returns the system's C++ with it."""
+        if event.function:
+            self.structs[f"Event{k}"] = self._height(event.function)
+        if not event.is_quiet:
+            self.structs[f"Action{k}"] = self._action(event)
+        action = "eagle::ode::detail::GoOn{}" if event.is_quiet else f"Action{k}{{}}"
+        if event.function:
+            crossing = "eagle::ode::Crossing::" + ("Either", "Rising", "Falling")[event.direction]
+            system = f"eagle::ode::withEvent({system}, Event{k}{{}}, {crossing}, {action})"
+        else:
+            with flow.function_scope() as scope:
+                graph.append(op.RETURN, self.columns[times_column(k)].handle)
+            self.structs[f"Times{k}"] = _Struct(scope, order=())
+            system = f"eagle::ode::withSchedule({system}, Times{k}{{}}, {action})"
+        system = f"eagle::ode::stoppingAt({event.last}U, {system})" if event.last else system
+        return f"eagle::ode::logged({system})" if event.is_logged else system
+
+    def observer(self, system: str, observe: Function) -> str:
         with flow.function_scope() as scope:
-            height = self._call(event.function)
+            seen = self._call(observe)
+            if seen is None or (seen := lift(seen)).ndim > 1:
+                refuse("observe returns a number or a list of them, such as y[0] / volume.", self.place)
+            self.seen.argument = replace(self.state, components=seen.shape[0] if seen.shape else 0)
+            write(self.seen, assigned(seen, self.state.dtype, seen.shape, "what is observed").flat)
+        self.structs["Observe"] = _Struct(scope, [self.seen])
+        saved = source.cpp_vector(self.state.dtype, self.seen.argument.components)
+        return f"eagle::ode::withObserver<{saved}>({system}, Observe{{}})"
+
+    def noise(self, noise: Function) -> _Struct:
+        """A number or a vector is diagonal, and a matrix has a column for each source."""
+        n = max(self.state.components, 1)
+        with flow.function_scope() as scope:
+            returned = self._call(noise)
+            g = lift(math.nan if returned is None else returned)
+            g = g.reshape(1, -1) if g.ndim == 1 and not self.state.components else g
+            if returned is None or g.ndim > 2 or g.shape[:1] not in ((), (n,)):
+                refuse(
+                    f"the noise is a number, a value for each of the {n} components of y, or a matrix with a row for "
+                    f"each of them and a column for each source, not {returned!r:.60}.",
+                    self.place,
+                )
+            sources = g.shape[1] if g.ndim == 2 else n
+            self.dW.argument = replace(self.state, components=sources)
+            write(self.dydt, self._components(g @ self.dW.value() if g.ndim == 2 else g * self.dW.value(), "the noise"))
+        members = [f"static constexpr int sources = {sources};"]
+        return _Struct(scope, [self.dydt], (), members, [self.t, self.y, self.dW, self.dydt])
+
+    def _height(self, function: Function) -> _Struct:
+        with flow.function_scope() as scope:
+            height = self._call(function)
             if height is None or lift(height).size != 1 or lift(height).dtype.kind != "f":
                 refuse(
                     f"an event returns a float that passes through zero, such as y[0] - 1, not {height!r}.", self.place
@@ -229,17 +314,18 @@ class _Tracer:
             graph.append(op.RETURN, unless_failed(assigned(height, self.state.dtype, (1,), "an event")[0], math.nan))
         return _Struct(scope)
 
-    def action(self, event: Event) -> _Struct:
+    def _action(self, event: Event) -> _Struct:
+        place = [] if event.function else [self.j]
         with flow.function_scope() as scope:
             if event.reset:
                 y = self.y.value()
                 before = cells(y, y.dtype).tolist()
-                returned = self._call(event.reset, y)
+                returned = self._call(event.reset, y, *(Weak(j.read(0, INT), most=2**31) for j in place))
                 if returned is None and cells(y, y.dtype).tolist() == before:
-                    refuse("a reset returns the new state, or changes components of y.", self.place)
+                    refuse("a reset or an action returns the new state, or changes components of y.", self.place)
                 write(self.y, self._components(y if returned is None else returned, "the new state"))
             graph.append(op.RETURN_STATUS, graph.constant(event.ends_as or Status.RUNNING, INT))
-        return _Struct(scope, [self.y])
+        return _Struct(scope, [self.y], place)
 
     def rule(self, stop: Function) -> _Struct:
         with flow.function_scope() as scope:

@@ -1,5 +1,6 @@
 """One record for each operation of a graph: its type, its C++ and its derivative."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ class Operation:
     exact: Callable[..., Any] | None = None  # what works it out for constants, to the same bits
     commutes: bool = False
     effect: bool = False  # it must run even if nothing uses its value
+    masked: bool = False  # it uses its other operands only where its last holds
     movable: bool = True  # its value follows from its operands alone, and working it out never does harm
 
 
@@ -54,7 +56,7 @@ REFUSED = _fixed("")  # a value that nothing may use. The detail is the message 
 STORE = _fixed("{0}{detail} = {1}", effect=True)
 RETURN = _fixed("return {0}", effect=True, cost=0)
 RETURN_STATUS = _fixed("return eagle::convert<eagle::Status>({0})", effect=True, cost=0)
-RAISE = _fixed("if (eagle::any({0})) [[unlikely]] {1}.at(0)", effect=True)  # a check's column is an empty table
+RAISE = _fixed("if (eagle::any({0})) [[unlikely]] {1}.at(0, {0})", effect=True)  # a check's column is an empty table
 
 SIZE = Operation("aether::stl::int64_t({0}.size())", result=INT, cost=0)
 LOOKUP = _fixed("{0}.at({1})", 0, cost=CALL)
@@ -65,7 +67,21 @@ COMPONENT = _fixed("{0}[{detail}]", 0, cost=0)
 # The last operand of these is the mask.
 DRAW = _fixed("{0}.{detail}({1})", effect=True, cost=100)
 DRAW_INTEGER = _fixed("{0}.integer({1}, {2})", UINT, effect=True, cost=100)
-DEPOSIT = _fixed("{0}.add({1}, {2}, {3})", effect=True, cost=100)
+DEPOSIT = _fixed("{0}.add({1}, {2}, {3})", effect=True, masked=True, cost=100)
+SET_ENTRY = _fixed("{0}.set({1}, {2}, {3})", effect=True, masked=True, cost=CALL)
+APPEND = _fixed("{0}.{detail}({1}, {2})", effect=True, masked=True, cost=100)  # to records, or to a stack
+POP = _fixed("{0}.pop({1})", effect=True, cost=CALL)
+
+STACK_SIZE = _fixed("eagle::convert<aether::stl::int64_t>({0}.size())", INT)
+TO_BITS = Operation("np::toBits({0})", result=None)
+FROM_BITS = Operation("np::fromBits({0})", result=None)
+
+
+@functools.cache
+def packing(words: int) -> Operation:
+    """Makes a row for the column that is its first operand."""
+    return _fixed("np::pack(" + ", ".join(f"{{{k}}}" for k in range(words + 1)) + ")", cost=words)
+
 
 AND = Operation("{0} && {1}")
 OR = Operation("{0} || {1}")

@@ -344,7 +344,9 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(node.ctx, ast.Load):
             node.value = _call("target", node.value)
         elif isinstance(node, ast.Subscript):
-            return _new(node)
+            parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            is_fixed = all(isinstance(part, ast.Constant | ast.Slice) for part in parts)
+            return _new(node if is_fixed else _call("item", node.value, node.slice))
         elif not node.attr.startswith("__"):
             node.value = _call("source", node.value, node.attr)
         return node

@@ -9,6 +9,7 @@ from .calls import callee
 from .flow import Attempt, Block, Branch, Function, Guard, Names, as_bool, truth
 from .identity import as_key, is_equal, is_in, is_same, is_unequal, matched
 from .loops import Loop
+from .rows import item
 from .stores import new, source, target, update
 from .values import Weak
 
@@ -21,6 +22,7 @@ __all__ = [
     "as_bool",
     "as_key",
     "callee",
+    "item",
     "matched",
     "new",
     "source",

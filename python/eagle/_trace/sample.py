@@ -39,6 +39,8 @@ class Fields:
 
     def set(self, name: str, value: Any) -> None:
         old = self.get(name)
+        if hasattr(type(old), "as_whole"):
+            old.as_whole()
         if name in self.fixed or not isinstance(old, Value):
             refuse(self.fixed.get(name) or old.ADVICE)
         self.assigned.add(name)

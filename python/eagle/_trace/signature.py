@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .. import _core
 DType = np.dtype[Any]
 
 DERIVED = "derived"  # a role that _core.roles lacks, since no program binds it: see eagle/plugin/Derived.h
+LONGEST_VECTOR = 1024  # a longer column can only be a row: see eagle/plugin/Role.h
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Argument:
 
     role: str  # a key of _core.roles. An array is an "input" until the function writes it
     dtype: DType
-    components: int = 0  # of a vector; 0 for a plain number
+    components: int = 0  # of a vector; 0 for a plain number. A stack has its depth here
     weak: bool = False  # a Python number, which takes the type of what it meets
     settings: tuple[int, float, int] = (1, 1e-9, 32)  # bins, resolution and batches, if the role has them
 
@@ -32,6 +33,17 @@ class Argument:
     def is_array(self) -> bool:
         return self.role != DERIVED and self.traits.takes == "array"
 
+    @property
+    def counts_samples(self) -> bool:
+        """Records take their number of samples from each call."""
+        return self.traits.per_sample and self.role != "records"
+
+
+class Field(NamedTuple):
+    name: str
+    dtype: DType
+    components: int
+
 
 @dataclass(frozen=True)
 class Column:
@@ -42,6 +54,8 @@ class Column:
     dtype: DType
     components: int
     settings: tuple[int, float, int] = Argument.settings
+    depth: int = 0  # a stack's
+    fields: tuple[Field, ...] = ()  # of records
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,9 @@ class Traced:
     identity: int = 0  # the same for traces that compute the same, whichever constants have become arguments
     unread: tuple[str, ...] = ()  # the arguments that a kernel never names
     may_hide_pulses: bool = False  # whether an ODE's functions depend on time in ways that have no known switch times
-    stops: bool = False  # whether an ODE has an event or a stop rule
+    stops: bool = False  # whether anything but its span's end can end a sample of an ODE, or change its state
+    logs: int = 0
+    observed: int | None = None  # the components of what an ODE saves, if that is not its state
     # The values of the parameter columns that the program binds itself. Each is a vector of 1 to 1,024 components, and
     # its name starts with a space, which a saved plugin refuses. A GPU takes 32,764 bytes for all columns together.
     constants: Mapping[str, np.ndarray[Any, DType]] = field(default_factory=dict, compare=False)

@@ -30,7 +30,7 @@ class Writer:
         self.columns = list(zip(slots, columns, strict=True))
         self.model = ""  # any value that each sample has a copy of
         for k, slot in reversed(list(enumerate(slots))):
-            if slot.argument.is_array or slot.argument.role == "index":
+            if (slot.argument.is_array and not slot.is_row) or slot.argument.role == "index":
                 self.model = f"c{k}" + "[0]" * bool(slot.argument.components)
 
     def struct(self, name: str, function: Region, parameters: Iterable[str], members: Sequence[str] = ()) -> str:
@@ -145,6 +145,10 @@ def cpp_type(dtype: DType) -> str:
     return {"bool": "bool", "float32": "float", "float64": "double"}.get(dtype.name, f"aether::stl::{dtype.name}_t")
 
 
+def cpp_vector(dtype: DType, components: int) -> str:
+    return f"eagle::Vec<{cpp_type(dtype)}, {components}>" if components else cpp_type(dtype)
+
+
 @functools.cache
 def _form(operation: op.Operation, dtype: Any) -> str:
     if dtype is None:
@@ -170,10 +174,16 @@ def literal(dtype: DType, bits: bytes) -> str:
 
 def declaration(column: Column) -> str:
     element = cpp_type(column.dtype)
-    element = f"eagle::Vec<{element}, {column.components}>" if column.components else element
+    if column.role != DERIVED and _core.roles[column.role].is_indexed:
+        return f"eagle::plugin::{column.role}<{element}, {column.components}>({_quoted(column.name)})"
+    element = cpp_vector(column.dtype, column.components)
     if column.role == DERIVED:
         return f"eagle::plugin::derived<{element}, {_filler(column.dtype)}>({_quoted(column.name)})"
     settings = ", {}, {{{!r}, {}}}".format(*column.settings) if _core.roles[column.role].has_settings else ""
+    if column.depth:
+        settings = f", {column.depth}"
+    if column.fields:
+        settings = ", " + _quoted(" ".join(f"{name} {dtype} {components}" for name, dtype, components in column.fields))
     return f"eagle::plugin::{column.role}<{element}>({_quoted(column.name)}{settings})"
 
 

@@ -126,7 +126,7 @@ class _Target:
         if type(method := _declared(owner, "__setitem__")) is FunctionType and is_object(owner):
             HANDLERS["callee"](method)(owner, key, value)
             return
-        if isinstance(owner, np.ndarray) and holds_traced(value):
+        if isinstance(owner, np.ndarray) and (holds_traced(value) or holds_traced(key)):
             must_hold_traced(owner)
         is_list_slice = isinstance(key, slice) and not isinstance(owner, np.ndarray)
         _before_item_changes(owner, key not in owner if isinstance(owner, dict) else is_list_slice)

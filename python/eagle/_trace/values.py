@@ -204,6 +204,7 @@ class Vector(Value):
         self.shape = nodes.shape
         self.born = next(self.clock)
         self.frozen = ""  # why it cannot be changed
+        self.column = ""  # its name, if it is a whole column that could stay in memory instead
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -212,11 +213,14 @@ class Vector(Value):
         return (self[k] for k in range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
-        return self.rearranged(self.nodes[self._checked(key)])
+        return HANDLERS["get"](self, key) if _is_traced(key) else self.rearranged(self.nodes[self._checked(key)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         if self.frozen:
             refuse(f"{self.frozen} Change a copy().")
+        if _is_traced(key):
+            HANDLERS["put"](self, key, value)
+            return
         shape = np.shape(self.nodes[self._checked(key)])
         nodes = assigned(value, self.dtype, shape, "a vector")[()]
         HANDLERS["before_write"](self)
@@ -241,13 +245,15 @@ class Vector(Value):
         return result
 
     def _checked(self, key: Any) -> Any:
-        if any(isinstance(part, Value) for part in (key if isinstance(key, tuple) else [key])):
-            refuse("a vector's index must be a constant. Choose with np.where, or look up in an eagle.table(array).")
         try:
             self.nodes[key]
         except IndexError as error:
             refuse(f"{error}. A kernel sees one sample, and this vector has shape {self.shape}.")
         return key
+
+
+def _is_traced(key: Any) -> bool:
+    return any(isinstance(part, Value) for part in (key if isinstance(key, tuple) else [key]))
 
 
 def each(function: Callable[..., Any], *arrays: Any) -> Any:
@@ -294,6 +300,8 @@ def lift(x: Any) -> Any:
             refuse(f"the parts of this vector have different shapes: {[part.shape for part in parts]}.")
         dtype = common(*parts)
         return wrap(np.stack([cells(part, dtype) for part in parts]))
+    if hasattr(type(x), "as_whole"):
+        x.as_whole()
     if isinstance(x, Placed):
         refuse(f"a kernel cannot capture a {type(x).__name__}. Pass it as a keyword of the call, and read it from s.")
     if not hasattr(type(x), "ADVICE") and is_foreign(x):
