@@ -47,12 +47,14 @@ nav:
       - events.md
       - models.md
       - monte-carlo.md
+      - records.md
       - plugins.md
       - command.md
       - streaming.md
       - clusters.md
       - python.md
       - python-kernels.md
+      - python-outputs.md
       - python-results.md
       - host.md
       - cuda-graphs.md
