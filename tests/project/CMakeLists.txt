@@ -55,7 +55,7 @@ expect_compile_error(PASS_CAPTURES_BY_REFERENCE Mistakes.cpp "captures by refere
 expect_compile_error(PASS_TAKES_A_COPY Mistakes.cpp "takes its state by value")
 expect_compile_error(OVER_ALIGNED Mistakes.cpp "at most 64 bytes")
 expect_compile_error(REDUCES_A_HUGE_ELEMENT Mistakes.cpp "reduce the parts of this one apart")
-expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw or deposit")
+expect_compile_error(A_SYSTEM_DRAWS Mistakes.cpp "cannot draw, deposit or write")
 expect_compile_error(PLUGIN_LACKS_A_COLUMN Mistakes.cpp "one parameter for each column")
 expect_compile_error(PLUGIN_LACKS_A_VALUE Mistakes.cpp "give each a default value")
 expect_compile_error(PLUGIN_VEC_IS_TOO_LONG Mistakes.cpp "split it into several columns")
