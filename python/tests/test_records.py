@@ -198,3 +198,15 @@ def test_a_refused_call_on_a_field_keeps_the_rows():
     with pytest.raises(eagle.Error, match="whole samples"):
         eagle.for_each(eagle.kernel(lambda s: s.t.add(0, s.x)), x=rows["value"], t=eagle.Tally(1))
     assert rows["value"].values.tolist() == [0, 1, 2, 3]
+
+
+def test_a_choice_among_arrays_that_may_change_is_refused():
+    @eagle.kernel
+    def aliasing(s):
+        arrays = [np.stack([s.x, s.x]), np.stack([s.x, -s.x])]
+        chosen = arrays[s.i]
+        arrays[0][0] = 9
+        s.x = chosen[0]
+
+    with pytest.raises(eagle.TraceError, match="would give a copy of one of these arrays"):
+        eagle.for_each(aliasing, x=np.zeros(2), i=np.arange(2))

@@ -135,6 +135,8 @@ def item(owner: Any, key: Any) -> Any:
         return owner[key]
     vector.frozen = "a traced index gives a copy of a part of a list or an array."
     chosen = get(vector, key.astype(INT) if isinstance(key, Number) and key.dtype == BOOL else key)
+    if isinstance(chosen, Vector) and any(isinstance(x, Vector) and not x.frozen for x in owner):
+        refuse("a traced index would give a copy of one of these arrays, and not the array. Choose with np.where.")
     return Weak(chosen.node) if all(lift(x).weak for x in owner) else chosen
 
 
