@@ -187,8 +187,10 @@ class Pipeline:
                 copy.run(kernel._once.of(copy), 1, None, False)
                 solved = call.solve(*arguments, None, False)  # type: ignore[call-arg]
             recording.guard(programs, call, program)
-            solution = problem.solution(solved, program, recorded=True) if solution is None else solution
-            solution._adopt(solved)
+            if solution is None:
+                solution = problem.solution(solved, program, recorded=True)
+            else:
+                solution._adopt(solved)
             return solution
 
         result = self._recording.add(step)

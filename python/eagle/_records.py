@@ -1,5 +1,6 @@
 """Results of which each sample has its own number: records and logs. And the stack, and a Scalar's history."""
 
+import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -108,7 +109,7 @@ class Ragged:
 
     def __iter__(self) -> Iterator[Array]:
         values, offsets = self.values, self._rows().offsets.to_host().tolist()
-        return (values[first:end] for first, end in zip(offsets, offsets[1:], strict=False))  # noqa: RUF007
+        return (values[first:end] for first, end in itertools.pairwise(offsets))
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise ColumnError("each sample has its own number of these, so they make no array. Take .values, or [sample]")

@@ -28,9 +28,7 @@ class Plan:
     vectors: set[Site] = field(default_factory=set)
     unrolled: set[Site] = field(default_factory=set)
     too_long: set[Site] = field(default_factory=set)  # the loops that stay rolled in spite of doubts
-    rows: dict[str, bool] = field(
-        default_factory=dict
-    )  # whether a column of vectors stays in memory, once that is known
+    rows: dict[str, bool] = field(default_factory=dict)  # whether a column of vectors stays in memory, if known
     layouts: dict[str, Any] = field(default_factory=dict)  # of the rows of records and stacks
 
     # The present trace fills these.
