@@ -13,8 +13,9 @@ set(CMAKE_UNITY_BUILD ON)  # most of a file's time goes to its headers
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
-set(bindings src/Call.cpp src/CallerArrays.cpp src/Devices.cpp src/Elimination.cpp src/Keyword.cpp src/Keywords.cpp
-             src/Module.cpp src/Monitor.cpp src/Objects.cpp src/Pipeline.cpp src/Programs.cpp src/Records.cpp)
+set(bindings src/Call.cpp src/CallerArrays.cpp src/Devices.cpp src/Elimination.cpp src/Gradients.cpp src/Keyword.cpp
+             src/Keywords.cpp src/Module.cpp src/Monitor.cpp src/Objects.cpp src/Pipeline.cpp src/Programs.cpp
+             src/Records.cpp)
 
 # From Python 3.12 on, one build serves every later version. Before that, nanobind ignores STABLE_ABI.
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN eagle ${bindings} src/Reduce.cpp)

@@ -4,6 +4,8 @@ import atexit as _atexit
 
 from . import _core, _marks
 from ._errors import ColumnError, Error, StepLimitError
+from ._gradient.calls import vjp
+from ._gradient.reverse import Gradient
 from ._grid import Grid, grid
 from ._kernel import Kernel, kernel
 from ._marks import *
@@ -27,6 +29,7 @@ __all__ = [
     "ColumnError",
     "Columns",
     "Error",
+    "Gradient",
     "Grid",
     "History",
     "Kernel",
@@ -59,6 +62,7 @@ __all__ = [
     "solve_ode",
     "solve_sde",
     "vectors",
+    "vjp",
 ]
 __all__ += _marks.__all__
 

@@ -46,6 +46,13 @@ class Library:
         except TypeError:  # from before DLPack 1.0
             return array.__dlpack__(stream=stream)
 
+    def tracking(self, array: Array) -> str | None:
+        """Says how the library follows what is done with this array, if it does."""
+        return None
+
+    def tracked_call(self, call: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
     def copy(self, array: Array) -> Array:
         """A contiguous array of its own."""
         return array.__array_namespace__().asarray(array, copy=True)
@@ -141,7 +148,7 @@ class _PyTorch(Library):
         # Tensor.__dlpack__ and cuda.current_stream each take several microseconds.
         def export(tensor: Array) -> object:
             if tensor.requires_grad:
-                raise BufferError("it requires a gradient, which a kernel does not carry. Pass its .detach()")
+                raise BufferError(self.tracking(tensor))
             if tensor.is_neg():
                 raise BufferError("its values are negated lazily. Pass its .resolve_neg()")
             try:
@@ -163,6 +170,16 @@ class _PyTorch(Library):
         self.stream = getattr(
             torch._C, "_cuda_getCurrentRawStream", lambda gpu: torch.cuda.current_stream(gpu).cuda_stream
         )
+
+    def tracking(self, array: Array) -> str | None:
+        return (
+            "it requires a gradient, which this call does not carry. Pass its .detach()"
+            if array.requires_grad
+            else None
+        )
+
+    def tracked_call(self, call: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return importlib.import_module("eagle._gradient.in_torch").run(call, arguments, keywords)
 
     def _obstacle(self, tensor: Array) -> str | None:
         """Why a tensor could not be exported, where PyTorch's own words would not help."""
@@ -206,16 +223,23 @@ class _Jax(Library):
     immutable = True
 
     def __init__(self) -> None:
-        self._jax = jax = importlib.import_module("jax")
+        self._jax = importlib.import_module("jax")
 
         def export(array: Array) -> object:
-            if isinstance(array, jax.core.Tracer):
-                raise BufferError("JAX is tracing it, so it has no values. Call eagle outside jit, vmap and grad")  # noqa: TRY004
+            if reason := self.tracking(array):
+                raise BufferError(reason)
             if array.is_deleted():
                 raise BufferError("it has been deleted, or donated to a jitted function. Pass that function's result")
             return self._export(array)
 
         self.export = export
+
+    def tracking(self, array: Array) -> str | None:
+        reason = "JAX is tracing it, so it has no values. Make this call outside jit, vmap and grad"
+        return reason if isinstance(array, self._jax.core.Tracer) else None
+
+    def tracked_call(self, call: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return importlib.import_module("eagle._gradient.in_jax").run(call, arguments, keywords)
 
     def copy(self, array: Array) -> Array:
         return self._jax.numpy.array(array, copy=True).block_until_ready()
@@ -246,6 +270,8 @@ def library_of(kind: type) -> Library | None:
 
 
 def _find_library(kind: type) -> Library | None:
+    if isinstance(own := getattr(kind, "_library", None), Library):
+        return own
     if issubclass(kind, (np.number, np.bool_)):
         return _NumPyNumbers()
     if not hasattr(kind, "__dlpack__") or hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__"):

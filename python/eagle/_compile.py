@@ -21,6 +21,7 @@ _LIBRARY_HEADERS = {
     "tree": "eagle/reduction/detail/ReduceKernel.h",
     "compaction": "eagle/filtering/detail/CompactKernel.h",
     "decisionKernel": "eagle/graph/detail/DecisionKernel.h",
+    "lengthSortKernel": "eagle/gradient/detail/LengthSort.h",
     "historyKernel": "eagle/records/detail/HistoryKernel.h",
 }
 

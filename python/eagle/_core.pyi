@@ -51,6 +51,11 @@ class Values:
     @staticmethod
     def from_host(array: npt.NDArray[Any], dtype: str, components: int = 0, gpu: int = -1) -> Values:
         """A copy."""
+    @staticmethod
+    def allocate(gpu: int, dtype: str, length: int, zeroed: bool, /) -> Values: ...
+    def assign(self, values: Values, /) -> None: ...
+    def shaped(self, shape: tuple[int, ...], /) -> Any:
+        """Its own memory, for DLPack."""
     def slice(self, first: int, count: int, /) -> Values:
         """A copy of some of its elements."""
     def to_host(self) -> npt.NDArray[Any]:
@@ -80,6 +85,7 @@ class PortableTally(Tally):
     def deposits(self, operation: str, /) -> Deposits: ...
 
 class Scanner:
+    only: Final[Only]
     indices: Final[Values]
     count: Final[Values]
 
@@ -164,7 +170,7 @@ class Call:
         operation: str,
         columns: dict[str, Any],
         pipeline: Pipeline | None = None,
-        only: Scanner | None = None,
+        only: Only | None = None,
         first_sample: int = 0,
         fresh: bool = False,
     ) -> None: ...
@@ -200,7 +206,9 @@ class Call:
     def reduce(self, op: str, ddof: int, into: Values | None) -> Values: ...
     def compact(self, into: Scanner | None) -> Scanner: ...
     def receive(self, result: Values, /) -> None:
-        """Fills the call's one GPU array from the start of a result."""
+        """Fills the call's one array from the start of a result."""
+    def copy(self) -> Values:
+        """Of the call's one array."""
 
 def architecture(gpu: int, /) -> int: ...
 def check_columns(name: str, traced: Traced, saved: bool, /) -> None:
@@ -215,6 +223,19 @@ def build(
     headers: Path, cxx: list[str], flags: list[str], source: Path, output: Path, gpu_images: dict[str, bytes], /
 ) -> None: ...
 def shut_down() -> None: ...
+
+#: The length of one of the sums of eagle/gradient/detail/ExactSum.h, in 64-bit words.
+words_of_sum: int
+
+#: The coefficients of each class in eagle::ode that has a table.
+methods: dict[str, dict[str, Any]]
+
+def await_stream(gpu: int, stream: int, /) -> None:
+    """Makes the GPU's later work wait for what the stream has so far."""
+
+def samples_between(gpu: int, samples: int, first: int, end: int, /) -> Only: ...
+def longest_first(steps: Values, /) -> Only:
+    """All samples, in an order that puts those of like lengths together."""
 
 # The functions of eagle/ode/detail/Elimination.h, on the bytes of matrices.
 most_entries: int

@@ -17,7 +17,7 @@ from ._refusals import names_an_option, refuse_unnamed
 from ._results import Columns
 from ._trace import Argument, explore
 from ._trace.columns import INDEX
-from ._view import Vectors
+from ._view import Vectors, require_untracked
 
 T = TypeVar("T")
 
@@ -62,6 +62,7 @@ class Data:
     def readable(self) -> Iterable[tuple[str, Argument]]:
         """The columns that a kernel could take."""
         for name in self.names:
+            require_untracked(self._operation, name, self._data[name] if isinstance(self._data, Mapping) else None)
             with contextlib.suppress(ColumnError):
                 yield name, self.argument(name)
 

@@ -6,6 +6,7 @@ from ._place import here
 
 if TYPE_CHECKING:
     from . import _core
+    from ._arrays import Library
     from ._results import Outcome
 
 
@@ -27,6 +28,12 @@ class Error(RuntimeError):
 
 class ColumnError(Error, TypeError, ValueError):
     """An argument was refused, before anything ran."""
+
+
+class Tracked(ColumnError):
+    """An array's own library follows what is done with it. A call that can then starts again, in a way that it sees."""
+
+    library: "Library"
 
 
 class StepLimitError(Error):

@@ -6,6 +6,7 @@ import os
 import sys
 import weakref
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import FunctionType
 from typing import Any, SupportsIndex
@@ -128,10 +129,20 @@ class Kernel:
         self._once = Programs(self.__name__, lambda arguments: self._trace(arguments, False))
         self._deferred = Programs(self.__name__, lambda arguments: self._trace(arguments, False), compiles=False)
         self._until_done = Programs(self.__name__, lambda arguments: self._trace(arguments, True))
+        self._kept: dict[tuple[bool, str], Programs] = {}
         self._latest: tuple[Mapping[str, Argument], bool | None] | None = None
 
-    def _trace(self, arguments: Mapping[str, Argument], until_done: bool | None, may_vary: bool = True) -> Traced:
-        traced = trace(self._function, arguments, until_done, may_vary)
+    def _keeping(self, until_done: bool, mode: str) -> Programs:
+        """Programs without code, whose traces keep their graphs for this mode of differentiation."""
+        if (until_done, mode) not in self._kept:
+            tracer = functools.partial(self._trace, until_done=until_done, mode=mode)
+            self._kept[until_done, mode] = Programs(self.__name__, tracer, compiles=False)
+        return self._kept[until_done, mode]
+
+    def _trace(
+        self, arguments: Mapping[str, Argument], until_done: bool | None, may_vary: bool = True, mode: str = ""
+    ) -> Traced:
+        traced = trace(self._function, arguments, until_done, may_vary, mode)
         if unread := _unread(traced, arguments):
             read = [name for name in arguments if name not in traced.unread]
             raise ColumnError(f"{self.__name__}: {refuse_keyword(unread[0], read, traced.kind)}")
@@ -189,6 +200,18 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<eagle.Kernel {self.__name__}>"
+
+
+class Fixed(Kernel):
+    """A kernel that has been traced for good."""
+
+    def __init__(self, name: str, traced: Traced) -> None:
+        self.__name__, self.traced = name, replace(traced, is_current=lambda: True)
+        self._once = self._until_done = Programs(name, lambda _: self.traced)
+        self.program_on = functools.cache(functools.partial(program_of, name, self.traced))
+
+    def _keeping(self, until_done: bool, mode: str) -> Programs:
+        return self._once
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:

@@ -132,6 +132,7 @@ class Random(Placed):
     """
 
     _traits = ("random", "float64", 0)
+    _is_spent = False  # by a call that JAX has traced
 
     def __init__(self, seed: int, *, stream: int = 0, size: int | None = None, device: str | None = None) -> None:
         self._streams: _core.Random | None = None
@@ -149,11 +150,20 @@ class Random(Placed):
         self._seed = whole("Random: seed", seed, 0, 2**64 - 1)
         if stream is not None:
             self._stream = whole("Random: stream", stream, 0, 2**64 - 1)
+        self._is_spent = False
         self._draws: npt.NDArray[Any] | None = None  # how far each stream had got when it was pickled
         if self._streams is not None:
             self._streams.reseed(self._seed, self._stream)
 
+    def _require_unspent(self) -> None:
+        if self._is_spent:
+            raise ColumnError(
+                "Random: a call that JAX has traced has used it, and another would repeat those draws. Make a Random "
+                "for each call, inside the function, with a seed or a stream of its own"
+            )
+
     def _place(self, gpu: int, length: int | None, first_sample: int) -> _core.Random:
+        self._require_unspent()
         if self._first_sample not in (first_sample, None):
             raise ColumnError(
                 f"Random: it was first used with first_sample={self._first_sample}, and now with {first_sample}. "
@@ -168,6 +178,15 @@ class Random(Placed):
             self._streams, self._draws = streams, None
             self._gpu, self._size, self._first_sample = gpu, length, first_sample
         return self._streams
+
+    def __copy__(self) -> "Random":
+        """Streams of its own that go on from the same draws, on the same device."""
+        twin = object.__new__(Random)
+        vars(twin).update(vars(self), _streams=None)
+        if self._streams is not None and self._gpu is not None:
+            announce_read("copying a Random", self._streams.draws)
+            twin._place(self._gpu, self._size, self._first_sample or 0).draws.assign(self._streams.draws)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         draws = self._draws

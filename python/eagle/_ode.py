@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, library_of
 from ._data import Data
-from ._errors import ColumnError, Error
+from ._errors import ColumnError, Error, Tracked
 from ._foreign import names_of
 from ._kernel import Programs, arguments_of
 from ._monitor import monitored
@@ -23,10 +23,12 @@ from ._ode_values import function_in, numbers_in, own_times, readable
 from ._plugin import Checked, Plugin
 from ._records import MOST_ROWS
 from ._refusals import refuse_keyword, whole
-from ._run import MAX_STEPS, MOST_STEPS, new_call
+from ._run import MAX_STEPS, MOST_STEPS, Names, forward, new_call
 from ._solution import Solution
 from ._trace import Argument, Traced
 from ._trace.ode import RANDOM, STATE, System, trace_ode
+from ._trace.trail import SPAN
+from ._view import require_untracked
 
 Function = Callable[..., Any]
 EventsArgument = Function | Schedule | Sequence[Function | Schedule] | None
@@ -47,7 +49,6 @@ _NOT_OPTIONS = {
 }
 # The default of max_step, as a share of the span, where a smooth function of t may hide a pulse.
 _SHARE_IF_TIMED = 0.01
-_SPAN = ("t_span[0]", "t_span[1]")
 
 
 def solve_ode(
@@ -69,6 +70,7 @@ def solve_ode(
     max_events: int | None = None,
     max_steps: int = MAX_STEPS,
     progress: bool = False,
+    wrt: Names | None = None,
     **columns: Any,
 ) -> Solution:
     """Solves dy/dt = fun(t, y, *args, **columns) for each sample, with its own steps, where the arrays are.
@@ -88,11 +90,14 @@ def solve_ode(
     `log`; or it is `eagle.at(times, action)`. Its log finds its own room, unless `max_events` gives that for all samples
     together. `stop` is a condition, tested after each step.
 
+    `wrt` names what the solution's `derivative` method can differentiate by: "y0", or parameters.
+
     A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`.
     """
     options: dict[str, Any] = {"rtol": rtol, "atol": atol, "first_step": first_step, "max_step": max_step, "step": step}
     options |= {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
-    return Problem(fun, t_span, y0, method, t_eval, columns, max_steps=max_steps, **options).solve(progress)
+    options |= {"fun": fun, "t_span": t_span, "y0": y0, "method": method, "t_eval": t_eval, "max_steps": max_steps}
+    return _solved(solve_ode, options, columns, progress, wrt)
 
 
 def solve_sde(
@@ -111,6 +116,7 @@ def solve_sde(
     max_events: int | None = None,
     max_steps: int = MAX_STEPS,
     progress: bool = False,
+    wrt: Names | None = None,
     **columns: Any,
 ) -> Solution:
     """Solves the Itô equation dy = drift(t, y, ...) dt + noise(t, y, ...) dW for each sample, by Euler and Maruyama.
@@ -120,11 +126,22 @@ def solve_sde(
     on `rng` and `step`, and not on `t_eval`.
     """
     options = {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
+    options |= {"drift": drift, "noise": noise, "t_span": t_span, "y0": y0, "step": step, "rng": rng, "t_eval": t_eval}
     with as_sde():
-        problem = Problem(
-            drift, t_span, y0, None, t_eval, columns, (noise, rng), step=step, max_steps=max_steps, **options
-        )
-        return problem.solve(progress)
+        return _solved(solve_sde, options | {"max_steps": max_steps}, columns, progress, wrt)
+
+
+def _solved(
+    call: Function, options: dict[str, Any], columns: dict[str, Any], progress: bool, wrt: Names | None
+) -> Solution:
+    """`options` are the call's other parameters, by name."""
+    if wrt is not None:
+        return forward(call, (), columns, wrt, progress=progress, **options)  # type: ignore[no-any-return]
+    try:
+        problem = Problem.of(options, columns)
+    except Tracked as tracked:
+        return tracked.library.tracked_call(call, (), options | columns | {"progress": progress})  # type: ignore[no-any-return]
+    return problem.solve(progress)
 
 
 @contextlib.contextmanager
@@ -168,8 +185,9 @@ class Problem:
             if name == state or name in named or name in _NOT_OPTIONS:
                 raise ColumnError("solve_ode: " + _NOT_OPTIONS.get(name, f"a column cannot be called '{name}'"))
 
+        require_untracked("solve_ode", "mass", columns.get("mass"))
         self._events = Events(events)
-        hidden = self._events.columns | {_SPAN[0]: t_span[0], _SPAN[1]: t_span[1]}
+        hidden = self._events.columns | {SPAN[0]: t_span[0], SPAN[1]: t_span[1]}
         self.model: Plugin | System
         if not isinstance(fun, Plugin):
             functions = function_in("fun", fun), self._events.kinds, stop and function_in("stop", stop)
@@ -206,6 +224,14 @@ class Problem:
         self.begin = start(y0, self.others)
         self._events.refuse_ambiguity(self.begin.y.shape[-1])
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any], columns: Mapping[str, Any]) -> "Problem":
+        """From the named parameters of solve_ode or solve_sde, and their other keywords."""
+        named = {"method": None, "t_eval": None, **options}
+        if "drift" in named:
+            named |= {"fun": named.pop("drift"), "stochastic": (named.pop("noise"), named.pop("rng"))}
+        return cls(columns=dict(columns), **named)
+
     def solve(self, progress: bool) -> Solution:
         call = new_call("solve_ode", {self.state: self.begin.column, **self.begin.others}, fresh=True)
         _, program, arguments = self.prepare(call)
@@ -214,12 +240,15 @@ class Problem:
     def prepare(self, call: _core.Call) -> tuple[Programs | Checked, _core.Program, tuple[Any, ...]]:
         """Returns where the call's program comes from, that program, and the first arguments of its `solve`."""
         if isinstance(self.model, Plugin):
-            program = self.model._ode.of(call, *_SPAN, OWN_TIMES)
-            return self.model._ode, program, (program, *_SPAN, self._settings)
+            program = self.model._ode.of(call, *SPAN, OWN_TIMES)
+            return self.model._ode, program, (program, *SPAN, self._settings)
         programs, program = _program(self.model, call, self._spare, self.begin)
-        traced = programs.traces[program]
+        return programs, program, (program, *self.arguments_for(programs.traces[program]))
+
+    def arguments_for(self, traced: Traced) -> tuple[Any, ...]:
+        """Those of a call's `solve` that follow the program."""
         share = {"share": _SHARE_IF_TIMED} if traced.may_hide_pulses and traced.adaptive else {}
-        return programs, program, (program, *_SPAN, self._settings | share)
+        return *SPAN, self._settings | share
 
     def solution(self, solved: "_core.Solved", program: _core.Program, recorded: bool = False) -> Solution:
         y, own = self.begin.y, self.begin.others.get(OWN_TIMES)
@@ -312,7 +341,7 @@ def _with_mass(system: System, mass: Any, method: str | None) -> System:
 
 def _traced(system: System, arguments: Mapping[str, Argument]) -> dict[str, Argument]:
     """All but those that only the solver uses."""
-    own = (*_SPAN, OWN_TIMES, RANDOM if system.noise else "")
+    own = (*SPAN, OWN_TIMES, RANDOM if system.noise else "")
     return {name: argument for name, argument in arguments.items() if name not in own}
 
 
@@ -329,7 +358,7 @@ def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[s
             raise ColumnError(
                 f"solve_ode: '{name}' cannot be a column, since the function is also called on trial states"
             )
-    keywords = [name for name in list(arguments)[1 + system.positional :] if not name.startswith("events[")]
+    keywords = [name for name in list(arguments)[1 + system.positional :] if not name.startswith(("events[", " "))]
     if not keywords:
         return trace_ode(system, arguments, may_vary=True)
     names, takes_any = _keywords(system.slope)
@@ -348,7 +377,7 @@ def _trace(system: System, arguments: Mapping[str, Argument], spare: frozenset[s
 class _Programs(Programs):
     def __init__(self, system: System, spare: frozenset[str]) -> None:
         name = getattr(system.slope, "__name__", "fun")
-        super().__init__(name, lambda given: _trace(system, _traced(system, given), spare))
+        super().__init__(name, lambda given: _trace(system, _traced(system, given), spare), not system.leaves_trail)
         #: For each signature that `refuse_ambiguity` has let pass, whether the functions are still as they were.
         self.unambiguous: dict[bytes, Callable[[], bool]] = {}
 

@@ -11,7 +11,8 @@ from ._errors import ColumnError
 from ._objects import Placed
 from ._ode_values import function_in, numbers_in, own_times
 from ._status import Status
-from ._trace.ode import Event, times_column
+from ._trace.ode import Event
+from ._trace.trail import times_column
 
 
 @dataclass(frozen=True, eq=False)

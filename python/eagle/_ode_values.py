@@ -12,7 +12,7 @@ from ._view import Vectors, View, vectors
 
 def readable(name: str, value: Any) -> Any:
     """An array of NumPy's for a Series or the like, and anything else as it is."""
-    view = None if isinstance(value, tuple | list) else View.of("solve_ode", name, value)
+    view = View.of("solve_ode", name, value)
     return value if view is None else view.array
 
 

@@ -20,6 +20,7 @@ _OPTIONS = {
     "in_place": ("inplace", "copy", "out", "overwrite"),
     "first_sample": ("offset", "first_index"),
     "max_steps": ("max_iter", "maxiter", "max_iterations", "iterations", "steps", "n_steps", "limit"),
+    "wrt": ("argnums", "sensitivities"),
     "progress": ("verbose", "progress_bar", "show_progress", "tqdm"),
 }
 _ODE_OPTIONS = {
@@ -36,9 +37,11 @@ _ODE_OPTIONS = {
     "stop": (),
     "observe": (),
     "max_events": (),
+    "wrt": _OPTIONS["wrt"],
     "progress": _OPTIONS["progress"],
 }
 _OWNERS = {
+    "wrt": "calls outside a pipeline",
     "in_place": "for_each and run_until_done outside a pipeline",
     "max_steps": "run_until_done and solve_ode",
     "progress": "run_until_done outside a pipeline, solve_ode and replay",

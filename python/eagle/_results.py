@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import NUMPY, Array, Library, device_name
 from ._at_once import announce_read
+from ._derivatives import Differentiated
 from ._errors import ColumnError
 from ._objects import Scalar
 from ._status import Status
@@ -30,7 +31,7 @@ def values_of(array: Host) -> _core.Values:
     return _core.Values.from_host(array, array.dtype.name)
 
 
-class Columns(dict[str, Array], Tabular):
+class Columns(dict[str, Array], Tabular, Differentiated):
     """With in_place=False, the new arrays of the columns that were written, by name.
 
     Those named in `by_rows` have a row for each sample. Other vectors have one for each component.
@@ -50,10 +51,10 @@ class Columns(dict[str, Array], Tabular):
         return {name: on_host(array) for name, array in self.items()}, self._by_rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Columns, self._portable()
+        return Columns, self._portable(), {"_derivatives": self._derivatives}
 
 
-class Outcome(Tabular):
+class Outcome(Tabular, Differentiated):
     """How each sample ended. A pipeline's shows its latest replay, and gives new arrays each time it is read.
 
     Once it has been pickled, it is on the CPU, and its arrays are NumPy's.
@@ -114,10 +115,15 @@ class Outcome(Tabular):
         return own | beside(own, "columns", self.columns._table())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"ending": self._on_host("pickling an Outcome"), "columns": self.columns._portable()}
+        return {
+            "ending": self._on_host("pickling an Outcome"),
+            "columns": self.columns._portable(),
+            "derivatives": self._derivatives,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Outcome.__init__(self, _core.Outcome(*map(values_of, state["ending"])), None, False, Columns(*state["columns"]))
+        self._derivatives = state.get("derivatives")
 
     def _title(self) -> str:
         return f"{type(self).__name__} of {len(self):,} samples on {device_name(self._raw.steps.gpu)}"

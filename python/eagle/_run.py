@@ -1,14 +1,14 @@
 """The calls that run at once. A Pipeline records the same ones through the helpers here."""
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Literal, NoReturn, get_args, overload
 
 from . import _core
 from ._arrays import CPU, Array, library_of
 from ._at_once import require_made, require_no_block, this_thread
 from ._data import Data
-from ._errors import ColumnError, StepLimitError
+from ._errors import ColumnError, StepLimitError, Tracked
 from ._foreign import is_frame
 from ._inputs import Inputs, require_paired, write_back, written_by
 from ._kernel import Kernel, Programs
@@ -21,6 +21,7 @@ from ._results import Active, Columns, Outcome
 from ._view import View
 
 Operator = Literal["sum", "min", "max", "argmin", "argmax", "all", "any", "mean", "var"]
+Names = str | Sequence[str]
 _OPERATORS = get_args(Operator)
 
 
@@ -48,7 +49,16 @@ def new_call(
         require_made(operation, only._scanner.count)
     if type(first_sample) is not int or first_sample:
         first_sample = whole(f"{operation}: first_sample", first_sample, 0, 2**64 - 1)
-    return _core.Call(operation, columns, pipeline, None if only is None else only._scanner, first_sample, fresh)
+    return _core.Call(operation, columns, pipeline, None if only is None else only._scanner.only, first_sample, fresh)
+
+
+def forward(
+    call: Callable[..., Any], arguments: tuple[Any, ...], columns: dict[str, Any], wrt: Names, **options: Any
+) -> Any:
+    """Makes a call with derivatives."""
+    from ._gradient.calls import prepared  # which is built on these calls
+
+    return prepared(call, arguments, options | columns, "forward").with_derivatives(wrt)
 
 
 def step_limit(operation: str, max_steps: int) -> int | None:
@@ -143,6 +153,19 @@ def for_each(
     in_place: Literal[False],
     only: Active | None = ...,
     first_sample: int = ...,
+    wrt: Names | None = ...,
+    **columns: Any,
+) -> Columns: ...
+@overload
+def for_each(
+    kernel: Kernel,
+    data: Any = ...,
+    /,
+    *,
+    in_place: bool = ...,
+    only: Active | None = ...,
+    first_sample: int = ...,
+    wrt: Names,
     **columns: Any,
 ) -> Columns: ...
 @overload
@@ -164,6 +187,7 @@ def for_each(
     in_place: bool = True,
     only: Active | None = None,
     first_sample: int = 0,
+    wrt: Names | None = None,
     **columns: Any,
 ) -> Columns | None:
     """Calls the kernel once for each sample, on the device where the arrays are. On a GPU the work is queued.
@@ -171,10 +195,17 @@ def for_each(
     `data` is a mapping or a DataFrame, which supplies the columns that the kernel needs and no keyword gives.
     With `in_place=False` the arrays stay as they are, and it returns new ones for the columns that the kernel writes.
     `only` restricts it to some samples. `first_sample` is the index of the arrays' first one in a larger ensemble.
+    `wrt` names columns by which to differentiate. It then always returns a result, which has a `derivative` method.
     """
     if unnamed:
         refuse_unnamed("for_each")
-    call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
+    if wrt is not None:
+        return forward(for_each, (kernel, data), columns, wrt, in_place=in_place, only=only, first_sample=first_sample)  # type: ignore[no-any-return]
+    try:
+        call, program, views, copies = _prepare("for_each", kernel, data, columns, in_place, only, first_sample)
+    except Tracked as tracked:
+        options = {"in_place": in_place, "only": only, "first_sample": first_sample}
+        return tracked.library.tracked_call(for_each, (kernel, data), options | columns)  # type: ignore[no-any-return]
     try:
         monitor = main_threads_monitor() if call.gpu == CPU else None
         call.run(program, 1, monitor, monitor is not None)
@@ -194,6 +225,7 @@ def run_until_done(
     in_place: bool = True,
     only: Active | None = None,
     first_sample: int = 0,
+    wrt: Names | None = None,
     **columns: Any,
 ) -> Outcome:
     """Calls the kernel on each sample until it returns true or a Status, or `max_steps` times. It waits for the end.
@@ -205,7 +237,19 @@ def run_until_done(
     if unnamed:
         refuse_unnamed("run_until_done")
     limit = step_limit("run_until_done", max_steps)
-    call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
+    options = {
+        "max_steps": max_steps,
+        "progress": progress,
+        "in_place": in_place,
+        "only": only,
+        "first_sample": first_sample,
+    }
+    if wrt is not None:
+        return forward(run_until_done, (kernel, data), columns, wrt, **options)  # type: ignore[no-any-return]
+    try:
+        call, program, views, copies = _prepare("run_until_done", kernel, data, columns, in_place, only, first_sample)
+    except Tracked as tracked:
+        return tracked.library.tracked_call(run_until_done, (kernel, data), options | columns)  # type: ignore[no-any-return]
     try:
         return Outcome(monitored(call.run, (program, limit), progress), call.library, False, copies())
     except StepLimitError as error:

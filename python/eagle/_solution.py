@@ -65,12 +65,12 @@ class Solution(Outcome):
     @property
     def y_final(self) -> Array:
         """Each sample's state where it ended. In a pipeline it is the solver's own array, for later calls to use."""
-        return self._y[..., self._sample]
+        return self._taken["y_final"] if "y_final" in self._taken else self._y[..., self._sample]
 
     @property
     def t_final(self) -> Array:
         """The time at which each sample ended: the end of its span, an event, or its last good step."""
-        return self._take("time", self._time)[self._sample]
+        return self._taken["t_final"] if "t_final" in self._taken else self._take("time", self._time)[self._sample]
 
     @property
     def t(self) -> Array:
@@ -119,8 +119,12 @@ class Solution(Outcome):
         """The same for the states at those times, before any reset."""
         return self._of_events("y")
 
+    def _before_logs_are_read(self) -> None:
+        """For a solution that has joined PyTorch's autograd, which its logs do not."""
+
     def _of_events(self, name: str) -> list[Any] | None:
         def log(k: int) -> Any:
+            self._before_logs_are_read()
             ragged = Ragged(lambda: self._logs[k], name)
             return ragged.values if self._sample == 0 else ragged
 
@@ -218,6 +222,7 @@ class Solution(Outcome):
             "falling": self._falling,
             "components": self._saved.components,
             "logs": self._logs,
+            "derivatives": self._derivatives,
             "arguments": (self.method, on_host(self._y), times, self._sample == 0, self._logged),
         }
 
@@ -231,7 +236,7 @@ class Solution(Outcome):
             [],
         )
         Solution.__init__(self, solved, None, *state["arguments"])
-        self._logs = state["logs"]
+        self._logs, self._derivatives = state["logs"], state.get("derivatives")
 
     if not TYPE_CHECKING:  # which would let any name pass
 

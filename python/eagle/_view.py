@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._arrays import NUMPY, Array, Library, library_of
-from ._errors import ColumnError
+from ._errors import ColumnError, Tracked
 from ._foreign import is_foreign, is_frame, labels_of, shows_writes, to_numpy
 
 
@@ -30,6 +30,17 @@ def vectors(array: Array, sample_axis: int = 0) -> Vectors:
     if isinstance(array, list | tuple):
         raise ColumnError(f"vectors: it takes a 2-D array, not a {type(array).__name__}. Pass np.array(...) of it")
     return Vectors(array, int(sample_axis) % 2)
+
+
+def require_untracked(operation: str, name: str, value: Any) -> None:
+    """For an array, a marked one, or a list of numbers and arrays."""
+    while isinstance(value, _core.Marked | Vectors):
+        value = value.array if isinstance(value, Vectors) else value.value
+    for part in value if isinstance(value, tuple | list) else [value]:
+        if (library := library_of(type(part))) and (reason := library.tracking(part)):
+            error = Tracked(f"{operation}: '{name}' cannot be shared, since {reason}")
+            error.library = library
+            raise error
 
 
 class View:
@@ -80,6 +91,7 @@ class View:
         """None for a value that is no array."""
         if type(value) in (float, int):
             return None
+        require_untracked(operation, name, value)
         sample_axis = None
         role, value = (value.role, value.value) if isinstance(value, _core.Marked) else (None, value)
         if library := library_of(type(value)):

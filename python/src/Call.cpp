@@ -36,7 +36,7 @@ public:
     Keywords keywords;
 
     /// It must not outlive `pipeline`, which is null for a call that runs at once.
-    Call(std::string operation, const nb::dict& values, Pipeline* pipeline, const filtering::Scanner* active,
+    Call(std::string operation, const nb::dict& values, Pipeline* pipeline, const detail::Only* active,
          std::uint64_t firstSample, bool fresh)
         : operation_(std::move(operation)),
           keywords(operation_.c_str(), values, fresh),
@@ -44,8 +44,8 @@ public:
           part_{firstSample} {
         if (pipeline != nullptr && pipeline->gpu) keywords.requireDevice(*pipeline->gpu, "the pipeline");
         if (active != nullptr) {
-            keywords.requireDevice(gpuOf(active->device()), "'only'");
-            part_.only = only(*active);
+            keywords.requireDevice(gpuOf(active->count.device), "'only'");
+            part_.only = *active;
             keywords.onlyLength = part_.only->indices.length;
         }
         if (const auto rows = keywords.rowsOfFields()) {
@@ -163,8 +163,19 @@ public:
         if (to.bytes > result.buffer.bytes) refuse(operation_, "the array is larger than the result");
         keywords.arrays.onGpu.push_back({result.buffer.memory, result.buffer.bytes});
         submit([&](const Target&) {
-            detail::copyOnGpu("copy", to.device, to.memory.get(), result.buffer.memory.get(), to.bytes);
+            detail::copyWithin("copy", to.device, to.memory.get(), result.buffer.memory.get(), to.bytes);
         });
+    }
+
+    Values copy() {
+        Values values = soleArray(false);
+        const Buffer from = values.buffer;
+        submit([&](const Target&) {
+            values.buffer = Buffer::allocate("copy", from.device, from.length,
+                                             std::max(values.components, 1) * detail::sizeOf(values.type), false);
+            detail::copyWithin("copy", from.device, values.buffer.memory.get(), from.memory.get(), from.bytes);
+        });
+        return values;
     }
 
     nb::list arguments() const {
@@ -255,7 +266,7 @@ private:
 void defineCall(nb::module_& module) {
     const nb::class_<plugin::Binding> binding(module, "Binding");
     nb::class_<Call>(module, "Call")
-        .def(nb::init<std::string, const nb::dict&, Pipeline*, const filtering::Scanner*, std::uint64_t, bool>(),
+        .def(nb::init<std::string, const nb::dict&, Pipeline*, const detail::Only*, std::uint64_t, bool>(),
              "operation"_a, "columns"_a, "pipeline"_a.none() = nb::none(), "only"_a.none() = nb::none(),
              "first_sample"_a = 0, "fresh"_a = false)
         .def_prop_ro("gpu", [](const Call& self) { return self.keywords.gpu(); })
@@ -275,7 +286,8 @@ void defineCall(nb::module_& module) {
              "interruptible"_a)
         .def("reduce", &Call::reduce, "op"_a, "ddof"_a, "into"_a.none())
         .def("compact", &Call::compact, "into"_a.none())
-        .def("receive", &Call::receive);
+        .def("receive", &Call::receive)
+        .def("copy", &Call::copy);
 }
 
 }  // namespace eagle::python

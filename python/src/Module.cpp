@@ -3,6 +3,7 @@
 
 #include "Call.h"
 #include "Elimination.h"
+#include "Gradients.h"
 #include "Objects.h"
 #include "Pipeline.h"
 #include "Programs.h"
@@ -36,6 +37,7 @@ void define(nb::module_& module) {
     defineRecords(module);
     defineCall(module);
     defineElimination(module);
+    defineGradients(module);
     module.attr("version") = EAGLE_VERSION;
     module.def("architecture", [](int gpu) { return detail::architectureOf(deviceOf(gpu)); });
     module.def("shut_down", stopReleasing, Released());

@@ -47,6 +47,18 @@ private:
     detail::TallySum sum_;
 };
 
+/// An array in the buffer's memory, which it keeps alive.
+template <class Framework>
+nb::object arrayOn(const Buffer& buffer, NumberType type, const std::vector<std::size_t>& shape) {
+    static double nothing = 0;
+    const nb::capsule owner(new Buffer(buffer), [](void* own) noexcept { delete static_cast<Buffer*>(own); });
+    const int gpu = gpuOf(buffer.device);
+    return nb::cast(
+        nb::ndarray<Framework>(buffer.memory ? buffer.memory.get() : &nothing, shape.size(), shape.data(), owner,
+                               nullptr, detail::withType(type, []<class T>(T) { return nb::dtype<T>(); }),
+                               gpu == theCpu ? +nb::device::cpu::value : +nb::device::cuda::value, std::max(gpu, 0)));
+}
+
 /// A flat NumPy array. It shares a CPU result's memory.
 nb::object toHost(const Values& values) {
     Buffer host = values.buffer;
@@ -56,11 +68,17 @@ nb::object toHost(const Values& values) {
         detail::backendOf(deviceOf(gpuOf(values.buffer.device)))
             .download("download", host.memory.get(), values.buffer.memory.get(), host.bytes);
     }
-    static double nothing = 0;
-    const nb::capsule owner(new Buffer(host), [](void* buffer) noexcept { delete static_cast<Buffer*>(buffer); });
-    return nb::cast(nb::ndarray<nb::numpy>(host.memory ? host.memory.get() : &nothing,
-                                           {host.bytes / detail::sizeOf(values.type)}, owner, {},
-                                           detail::withType(values.type, []<class T>(T) { return nb::dtype<T>(); })));
+    return arrayOn<nb::numpy>(host, values.type, {host.bytes / detail::sizeOf(values.type)});
+}
+
+Values allocate(int gpu, const char* type, std::size_t length, bool zeroed) {
+    const NumberType numbers = numberTypeNamed(type);
+    return {Buffer::allocate("derivative", deviceOf(gpu), length, detail::sizeOf(numbers), zeroed), numbers, 0, true};
+}
+
+void assign(const Values& to, const Values& from) {
+    if (to.buffer.bytes != from.buffer.bytes) refuse("copy", "the values have another size");
+    detail::copyWithin("copy", to.buffer.device, to.buffer.memory.get(), from.buffer.memory.get(), to.buffer.bytes);
 }
 
 void upload(const Values& values, const nb::bytes& bytes) {
@@ -116,6 +134,12 @@ void defineObjects(nb::module_& module) {
         .def_prop_ro("awaits_compact", [](const Values& self) { return self.buffer.awaitsScanner(); })
         .def("announce_read", [](const Values& self, const char* operation) { self.buffer.announceRead(operation); })
         .def_static("from_host", fromHost, "array"_a, "dtype"_a, "components"_a = 0, "gpu"_a = theCpu)
+        .def_static("allocate", allocate)
+        .def("assign", assign)
+        .def("shaped",
+             [](const Values& self, const std::vector<std::size_t>& shape) {
+                 return arrayOn<nb::array_api>(self.buffer, self.type, shape);
+             })
         .def("slice", sliceOf)
         .def("to_host", toHost)
         .def("upload", upload);
@@ -163,6 +187,7 @@ void defineObjects(nb::module_& module) {
         .def("deposits", &PortableTally::deposits);
 
     nb::class_<filtering::Scanner>(module, "Scanner")
+        .def_prop_ro("only", [](const filtering::Scanner& self) { return only(self); })
         .def_prop_ro("indices", [](const filtering::Scanner& self) { return Values::of(self.indices(), false); })
         .def_prop_ro("count", [](const filtering::Scanner& self) { return Values::of(self.count(), false, true); });
 

@@ -37,7 +37,7 @@ void checkName(const std::string& name, const std::string& origin, bool mayBeHid
 }
 
 void checkColumn(const Column& column, const std::string& origin, bool stored) {
-    checkName(column.name, origin, !stored && column.role == Role::Parameter);
+    checkName(column.name, origin, !stored);
     const auto require = [&](bool holds, const auto&... otherwise) {
         if (!holds) fail(origin, name(column.role), ' ', inQuotes(column.name), otherwise...);
     };

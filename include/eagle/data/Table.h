@@ -14,6 +14,8 @@ template <class T> struct TableSource {
     FaultOrigin origin;
 };
 
+struct Workspace;
+
 }  // namespace eagle::detail
 
 namespace eagle::inline EAGLE_ABI {
@@ -36,6 +38,8 @@ public:
     }
 
 private:
+    friend detail::Workspace;
+
     template <class Index> EAGLE_INLINE T lookUp(Index index, int lane) const {
         const auto position = static_cast<stl::uint64_t>(index);
         T value{};

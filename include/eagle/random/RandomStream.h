@@ -4,6 +4,10 @@
 #include <eagle/data/detail/Lanes.h>
 #include <eagle/random/detail/Variates.h>
 
+namespace eagle::detail {
+struct StreamPlace;
+}
+
 namespace eagle::inline EAGLE_ABI {
 
 /// A sample's own random numbers, as float or double. W is the number of samples that the body sees at once. A copy
@@ -67,6 +71,8 @@ public:
     }
 
 private:
+    friend detail::StreamPlace;
+
     template <class Mask, class Result, class Transform>
     EAGLE_INLINE Result draw(const Mask& mask, const Result& otherwise, Transform transform) const {
         const auto drawing = detail::takingPart<W>(mask);
@@ -94,3 +100,14 @@ private:
 };
 
 }  // namespace eagle::inline EAGLE_ABI
+
+namespace eagle::detail {
+
+/// The number of a stream's draws so far, which a reverse pass sets back.
+struct StreamPlace {
+    template <class T, int W> EAGLE_INLINE static auto& of(const RandomStream<T, W>& stream) {
+        return (*stream.counter_)[0];
+    }
+};
+
+}  // namespace eagle::detail

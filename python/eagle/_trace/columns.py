@@ -47,6 +47,10 @@ class TracedColumn:
         read = Node(op.READ, (), dtype, self.handle.scope, (self.name, component))
         return self.reads.setdefault((component, dtype), read)
 
+    def own_reads(self) -> list[Node]:
+        """Of each component, in the column's own type."""
+        return [self.read(k, self.argument.dtype) for k in range(self.argument.components or 1)]
+
     def add_component(self) -> Node:
         """For a column that the tracer fills itself. Returns the new component."""
         self.argument = replace(self.argument, components=self.argument.components + 1)
@@ -125,27 +129,22 @@ class Columns:
         self.derivation = Region(None, None)  # what fills the derived columns
         self.identity = 0  # see Traced
         self._root = graph.current().root
-        graph.current().check_for = lambda name: self._slot(name, Argument("table", BOOL)).handle
+        graph.current().check_for = lambda name: self.add(name, Argument("table", BOOL)).handle
 
     def __getitem__(self, name: str) -> TracedColumn:
         if name not in self.slots:
             given = self.arguments.get(name) or Argument("index", UINT)
-            self._slot(name, replace(given, dtype=graph.supported(given.dtype)))
-        return self.slots[name]
-
-    def _slot(self, name: str, argument: Argument) -> TracedColumn:
-        if name not in self.slots:
-            self.slots[name] = TracedColumn(name, argument, Node(op.HANDLE, (), argument.dtype, self._root, name))
+            self.add(name, replace(given, dtype=graph.supported(given.dtype)))
         return self.slots[name]
 
     def argument_for(self, constant: Node) -> Node:
         name = f" {constant.dtype}"
         self._constants.setdefault(name, []).append(constant.value)
-        return self._slot(name, Argument("parameter", constant.dtype)).add_component()
+        return self.add(name, Argument("parameter", constant.dtype)).add_component()
 
     def carry(self, value: Node) -> Node:
         """Stores a node of the derivation in a derived column, and returns its read."""
-        slot = self._slot(f" derived {value.dtype}", Argument(DERIVED, value.dtype))
+        slot = self.add(f" derived {value.dtype}", Argument(DERIVED, value.dtype))
         self.derivation.nodes.append(Node(op.STORE, (slot.handle, value), None, None, f"[{slot.argument.components}]"))
         return slot.add_component()
 
@@ -162,8 +161,17 @@ class Columns:
                 (own if is_own else shared).extend(slot.reads.values())
         return shared, own
 
-    def complete(self) -> list[TracedColumn]:
-        """Adds the columns that were never used. The derived ones come last."""
+    def use_all(self) -> None:
+        """Adds the columns that were never used."""
         for name in sorted(self.arguments):
             self[name]
+
+    def add(self, name: str, argument: Argument) -> TracedColumn:
+        """One that the caller's arguments lack, unless it has been added before."""
+        if name not in self.slots:
+            self.slots[name] = TracedColumn(name, argument, Node(op.HANDLE, (), argument.dtype, self._root, name))
+        return self.slots[name]
+
+    def in_order(self) -> list[TracedColumn]:
+        """The derived ones come last."""
         return sorted(self.slots.values(), key=lambda slot: slot.argument.role == DERIVED)

@@ -55,7 +55,7 @@ def contract(function: Region) -> None:
     at_edge, near_edge = _reaching(edges, _TRANSPARENT), _reaching(edges, _TRANSPARENT | set(_SUMS))
     for node in nodes:
         may_cancel = node in at_edge or (node in near_edge and has_product.issuperset(node.operands))
-        if node.operation in _SUMS and not may_cancel:
+        if node.operation in _SUMS and not may_cancel and node.detail != op.UNFUSED:
             _fuse(node, uses, depth)
 
 

@@ -15,7 +15,9 @@ def hoist_from_loops(region: Region) -> None:
         if node.body:
             hoist_from_loops(node.body)
             if node.operation is op.LOOP:
-                nodes += _take(node.body, set(node.body.variables))
+                for each in _take(node.body, set(node.body.variables)):
+                    each.scope = node.scope
+                    nodes.append(each)
         nodes.append(node)
     region.nodes = nodes
 

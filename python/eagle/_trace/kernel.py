@@ -1,6 +1,7 @@
 """Traces a function of one sample into a plugin's body."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from . import flow, graph, source
 from . import operations as op
 from .buffers import with_buffers
 from .captures import Captures
-from .columns import INDEX, Columns, TracedColumn, is_row
+from .columns import INDEX, Columns, TracedColumn
 from .errors import refuse
-from .graph import Node
+from .graph import Node, Region
 from .kinds import split
 from .operations import BOOL
-from .passes import derivations, gains_from_unrolling, optimise
+from .original import Original
+from .passes import derivations, gains_from_unrolling, optimise, settle
 from .sample import Fields
 from .signature import DERIVED, Argument, Traced
 from .values import Value, cells, lift
@@ -27,11 +29,16 @@ STATUS_CODES = {*map(int, Status), *range(Status.user(0), Status.user(127) + 1)}
 
 @with_buffers
 def trace(
-    function: Callable[[Any], Any], arguments: Mapping[str, Argument], until_done: bool | None, may_vary: bool = False
+    function: Callable[[Any], Any],
+    arguments: Mapping[str, Argument],
+    until_done: bool | None,
+    may_vary: bool = False,
+    mode: str = "",
 ) -> Traced:
     """With `until_done` None, the function runs until done if it returns anything.
 
-    With `may_vary`, constants that differ from those of an earlier trace become columns.
+    With `may_vary`, constants that differ from those of an earlier trace become columns. With a `mode`, "forward" or
+    "reverse", the result keeps its graph for derivatives.
     """
     if not any(argument.counts_samples for argument in arguments.values()):
         refuse(
@@ -59,31 +66,52 @@ def trace(
                 graph.append(op.RETURN if ending.dtype == BOOL else op.RETURN_STATUS, ending)
 
         unread = tuple(sorted(arguments.keys() - columns.slots.keys()))
-        live = optimise([body], columns, steps=not once, may_vary=may_vary)
-        if not live:
+        if not (live := settle(body)):
             refuse("this kernel changes nothing. Assign to a column, as in s.x = s.x + 1.", place)
-        has_numbers = any(each.is_array and not is_row(name, each) for name, each in arguments.items())
-        if not has_numbers and any(x.operation is op.LOOP for x in live):
-            columns[INDEX]  # a loop's variables take their width from it
-        slots = columns.complete()
-        declared = tuple(slot.column(live, once, place) for slot in slots)
-        writer = source.Writer(slots, declared)
-        structs = writer.fillers(derivations(columns), range(len(slots)))
+        if mode == "reverse":
+            _keep_rewritten_rows_in_registers(live, columns)
+        original = Original({"Body": body}, columns, place) if mode else None
+        columns.use_all()
+        traced = written_out(body, columns, live, once, place, may_vary)
+    return replace(traced, is_current=captures.guard(), unread=unread, original=original)
 
+
+def _keep_rewritten_rows_in_registers(live: Collection[Node], columns: Columns) -> None:
+    """A reverse pass repeats steps, and could not take back what they have written to memory."""
+    for slot in (columns[node.operands[0].detail] for node in live if node.operation in (op.LOOKUP, op.PEEK)):
+        if slot.written:
+            slot.value().as_whole()
+
+
+def written_out(
+    body: Region,
+    columns: Columns,
+    live: Collection[Node],
+    once: bool,
+    place: Place,
+    may_vary: bool = True,
+    headers: Sequence[str] = (),
+    members: Sequence[str] = (),
+) -> Traced:
+    """Optimises a settled body, and makes a plugin of it and of the columns that have been used."""
+    optimise([body], columns, steps=not once, may_vary=may_vary)
+    has_numbers = any(slot.argument.is_array and not slot.is_row for slot in columns.slots.values())
+    if not has_numbers and any(x.operation is op.LOOP for x in live):
+        columns[INDEX]  # a loop's variables take their width from it
+    slots = columns.in_order()
+    declared = tuple(slot.column(live, once, place) for slot in slots)
+    writer = source.Writer(slots, declared)
+    structs = writer.fillers(derivations(columns), range(len(slots)))
     writes = [column.role != DERIVED and _core.roles[column.role].writes for column in declared]
     parameters = (f"{'const ' * (not own)}auto& c{k}" for k, own in enumerate(writes))
     unrolls = not once and gains_from_unrolling(body, columns)
-    structs.append(writer.struct("Body", body, parameters, ["static constexpr int unrolledSteps = 8;"] * unrolls))
-    text = source.plugin(["eagle/plugin.h"], structs, "EAGLE_PLUGIN", ["Body", *map(source.declaration, declared)])
-    return Traced(
-        text,
-        "once" if once else "until-done",
-        declared,
-        is_current=captures.guard(),
-        identity=columns.identity,
-        unread=unread,
-        constants=columns.constant_arrays(),
+    structs.append(
+        writer.struct("Body", body, parameters, [*members, *["static constexpr int unrolledSteps = 8;"] * unrolls])
     )
+    listed = ["Body", *map(source.declaration, declared)]
+    text = source.plugin(["eagle/plugin.h", *headers], structs, "EAGLE_PLUGIN", listed)
+    kind: Any = "once" if once else "until-done"
+    return Traced(text, kind, declared, identity=columns.identity, constants=columns.constant_arrays())
 
 
 @with_buffers

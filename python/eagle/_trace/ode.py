@@ -16,15 +16,18 @@ from .calls import call
 from .captures import Captures
 from .columns import Columns, TracedColumn
 from .copying import copied
+from .crossing import crossing
 from .derivatives import dependence
 from .errors import refuse
 from .graph import Node, Region
 from .kernel import step_result, unless_failed, write
 from .operations import BOOL, DOUBLE, INT
-from .passes import derivations, drop_unused, optimise
+from .original import SAMPLE
+from .passes import derivations, drop_unused, optimise, settle
 from .shortcuts import without_divisions, without_zeros
 from .signature import LONGEST_VECTOR, Argument, Column, Traced
-from .switches import Switches, without_windows
+from .switches import Switches, subjects, without_windows
+from .trail import TRAIL, OriginalSystem, times_column
 from .values import Vector, Weak, assigned, cells, lift
 
 Function = Callable[..., Any]
@@ -52,11 +55,6 @@ class Event:
         return self.reset is None and self.ends_as is None
 
 
-def times_column(event: int) -> str:
-    """No keyword has such a name."""
-    return f"events[{event}].times"
-
-
 @dataclass(frozen=True)
 class System:
     """Each function takes t, y, the first `positional` other columns in order, and the rest by name."""
@@ -70,6 +68,7 @@ class System:
     mass: bytes | None = None  # of a square matrix of doubles
     observe: Function | None = None
     noise: Function | None = None
+    leaves_trail: bool = False  # for derivatives
 
     @property
     def is_adaptive(self) -> bool:
@@ -106,11 +105,16 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
         if system.stop:
             tracer.structs["Stop"] = tracer.rule(system.stop)
             expression = f"eagle::ode::withStop({expression}, Stop{{}})"
+        original = tracer.original() if system.leaves_trail else None
+        if original:
+            expression = tracer.trail(expression, original)
         watchers = [each.function for name, each in tracer.structs.items() if name.startswith(("Event", "Stop"))]
         watches_time = tracer.t.is_read({node for function in watchers for node in drop_unused(function)})
         functions = [struct.function for struct in tracer.structs.values()]
-        live = optimise(functions, tracer.columns, steps=True, may_vary=may_vary) | tracer.traced
-        slots = tracer.columns.complete()
+        live = tracer.traced.union(*map(settle, functions))
+        optimise(functions, tracer.columns, steps=True, may_vary=may_vary)
+        tracer.columns.use_all()
+        slots = tracer.columns.in_order()
         declared = [slot.column(live, False, tracer.place) for slot in slots]
         writer = source.Writer(slots, declared)
         own = range(len(tracer.hidden), len(slots))
@@ -134,6 +138,8 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
         system.method,
         adaptive=system.is_adaptive,
         is_current=captures.guard(),
+        identity=tracer.columns.identity,
+        original=original,
         unread=tuple(slot.name for slot in tracer.others if not slot.is_read(live)),
         may_hide_pulses=tracer.may_hide_pulses or watches_time,
         constants=tracer.columns.constant_arrays(),
@@ -173,7 +179,7 @@ class _Tracer:
             slot.written, slot.may_be_row = True, False  # the solver writes it
         times = [times_column(k) for k in range(len(system.events))]
         plan().rows.update(dict.fromkeys(times, True))
-        self.others = [self.columns[name] for name in arguments if name != STATE and name not in times]
+        self.others = [self.columns[name] for name in arguments if name not in (STATE, *times, *TRAIL)]
         for slot in self.others:
             slot.is_fixed = True
         self.structs: dict[str, _Struct] = {}
@@ -219,6 +225,7 @@ class _Tracer:
 
         moving = [y for y, slope in zip(state, slopes, strict=True) if mass or slope.value != 0]
         switches = Switches(function, time, moving, locates=self.system.is_adaptive)
+        self._switches, self._slopes, self._mass = switches, slopes, mass
         self.may_hide_pulses = is_timed and not switches.cover_time()
         members = ["static constexpr bool autonomous = true;"] * (not is_timed) + (mass.members() if mass else [])
         sides = [self.sides] * bool(switches.located)
@@ -249,6 +256,39 @@ class _Tracer:
                 members.append("using Jacobian = Derivatives;")
         self.structs["Slope"] = _Struct(without_divisions(function), [self.dydt], sides, members)
         return "eagle::ode::detail::WithSwitchTimes<Slope, NextSwitch>{}" if stops_on_time else "Slope{}"
+
+    def original(self) -> OriginalSystem:
+        """Call once all the user's functions have been traced."""
+        functions = {name: struct.function for name, struct in self.structs.items()}
+        switches, time = [self._switches], self.t.read(0, DOUBLE)
+        if self.system.noise:
+            switches.append(Switches(functions["Noise"], time, (), locates=False))
+        elif self._switches.jumps:
+            functions["Crossing"] = crossing(self._switches, self._slopes, self.columns)
+        timing = graph.reaching(x for each in switches for node in each.jumps for x in subjects(node))
+        return OriginalSystem(
+            functions,
+            self.columns,
+            self.place,
+            self.system,
+            self._mass,
+            is_timed="NextSwitch" in functions,
+            sides=len(self._switches.located),
+            timing={
+                node.detail if node.operation is op.HANDLE else node.detail[0]
+                for node in timing
+                if node.operation in (op.READ, op.HANDLE)
+            },
+        )
+
+    def trail(self, system: str, original: OriginalSystem) -> str:
+        with flow.function_scope() as scope:
+            handles = [self.columns[name].handle for name in (*TRAIL, SAMPLE)]
+            graph.append(op.RETURN, graph.append(op.calling("eagle::ode::detail::trailMemory", 5), *handles, dtype=INT))
+        self.structs["TrailMemory"] = _Struct(
+            scope, members=[f"static constexpr int width = {original.width};"], order=()
+        )
+        return f"eagle::ode::detail::withTrail({system}, TrailMemory{{}})"
 
     def _storing(self, slot: TracedColumn) -> stiffness.Store:
         def store(k: int, node: Node) -> None:

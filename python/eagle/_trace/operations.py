@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 BOOL, INT, UINT, SINGLE, DOUBLE = map(np.dtype, ("bool", "int64", "uint64", "float32", "float64"))
+COUNT = np.dtype("uint32")  # of steps or passes
 
 CALL = 20  # the cost of a maths function, in additions
 DIVISION = 8
@@ -18,7 +19,8 @@ DIVISION = 8
 class Operation:
     """In `form`, {0} and so on are the operands, and {detail} is the node's own.
 
-    {T} converts to the result's type, and {U} to an unsigned one that C++ does not promote.
+    {T} converts to the result's type, and {U} to an unsigned one that C++ does not promote. {model} is any value that
+    each sample has a copy of.
     """
 
     form: str
@@ -72,15 +74,29 @@ SET_ENTRY = _fixed("{0}.set({1}, {2}, {3})", effect=True, masked=True, cost=CALL
 APPEND = _fixed("{0}.{detail}({1}, {2})", effect=True, masked=True, cost=100)  # to records, or to a stack
 POP = _fixed("{0}.pop({1})", effect=True, cost=CALL)
 
+DRAWS = (DRAW, DRAW_INTEGER)
+STREAM_PLACE = _fixed("eagle::detail::StreamPlace::of({0})", UINT)
+SEEK = _fixed("eagle::detail::StreamPlace::of({0}) = {1}", effect=True)
+
+# These take the sums and their number of copies. The first then takes the sample's index, as eagle/gradient says.
+ADD_EXACTLY = _fixed("eagle::detail::ExactSums::add({0}, {1}, {2}, {3}, {4}, {5})", effect=True, masked=True, cost=100)
+EXACT_TOTAL = _fixed("eagle::detail::ExactSums::total({0}, {1}, {2})", DOUBLE, cost=100)
+
 STACK_SIZE = _fixed("eagle::convert<aether::stl::int64_t>({0}.size())", INT)
 TO_BITS = Operation("np::toBits({0})", result=None)
 FROM_BITS = Operation("np::fromBits({0})", result=None)
 
 
 @functools.cache
-def packing(words: int) -> Operation:
-    """Makes a row for the column that is its first operand."""
-    return _fixed("np::pack(" + ", ".join(f"{{{k}}}" for k in range(words + 1)) + ")", cost=words)
+def calling(function: str, count: int, argument: str = "#") -> Operation:
+    """A C++ function of so many operands, each of which takes the place of the # in `argument`."""
+    return _fixed(f"{function}({', '.join(argument.replace('#', f'{{{k}}}') for k in range(count))})", cost=count)
+
+
+@functools.cache
+def method(name: str, count: int) -> Operation:
+    """A method of the first operand, which takes so many more."""
+    return _fixed(f"{{0}}.{name}({', '.join(f'{{{k + 1}}}' for k in range(count))})")
 
 
 AND = Operation("{0} && {1}")
@@ -99,12 +115,20 @@ MULTIPLY = Operation("{0} * {1}", lambda y, a, b: (b, a), exact=np.multiply, com
 DIVIDE = Operation("{0} / {1}", lambda y, a, b: (1 / b, -y / b), cost=DIVISION, exact=np.divide)
 NEGATE = Operation("-{0}", lambda y, x: (-1,), cost=0, exact=np.negative)
 
-# By the signs of the product and of the addend. Only contraction makes these, after any differentiation.
-FUSED = {
-    (product, addend): Operation(f"np::multiplyAdd({'-' * (product < 0)}{{0}}, {{1}}, {'-' * (addend < 0)}{{2}})")
-    for product in (1, -1)
-    for addend in (1, -1)
-}
+HELD = Operation("{0}", cost=0)  # the same value, without a slope
+CHANGE = Operation("decltype({0})(0)", lambda y, x: (1,), cost=0)  # zero, with the same slope
+
+
+def _fused(product: int, addend: int) -> Operation:
+    return Operation(
+        f"np::multiplyAdd({'-' * (product < 0)}{{0}}, {{1}}, {'-' * (addend < 0)}{{2}})",
+        lambda y, a, b, c: (b, a, addend) if product > 0 else (-b, -a, addend),
+    )
+
+
+# By the signs of the product and of the addend. Only contraction makes these.
+FUSED = {(product, addend): _fused(product, addend) for product in (1, -1) for addend in (1, -1)}
+UNFUSED = "unfused"  # the detail of a sum that contraction has already seen
 
 SEAMLESS = "seamless"  # the detail of a comparison that chooses among pieces which meet
 

@@ -16,13 +16,17 @@ from .variation import free_constants
 _HEAVIEST_UNROLLED = 64  # in additions. The oscillators have 24, and gain 4 to 12% on an H100
 
 
-def optimise(functions: Sequence[Region], columns: Columns, *, steps: bool, may_vary: bool) -> set[Node]:
-    """Returns the nodes that the functions need, as they were traced. With `steps`, a sample calls them many times."""
-    live: set[Node] = set()
+def settle(function: Region) -> set[Node]:
+    """Decides what it raises and how it rounds. Returns the nodes that it needs, as it was traced."""
+    live = drop_unused(function)
+    place_checks(function)
+    contract(function)
+    return live
+
+
+def optimise(functions: Sequence[Region], columns: Columns, *, steps: bool, may_vary: bool) -> None:
+    """For settled functions, whose results it does not change. With `steps`, a sample calls them many times."""
     for function in functions:
-        live |= drop_unused(function)
-        place_checks(function)
-        contract(function)
         hoist_from_loops(function)
     if may_vary:
         columns.identity = free_constants(functions, columns.argument_for)
@@ -30,7 +34,6 @@ def optimise(functions: Sequence[Region], columns: Columns, *, steps: bool, may_
         columns.derivation.nodes[:0] = hoist_from_steps(functions, *columns.unchanging(), columns.carry)
     for function in functions:
         drop_unused(function)
-    return live
 
 
 def derivations(columns: Columns) -> Iterator[tuple[TracedColumn, Region]]:

@@ -100,7 +100,7 @@ class _Appends:
         if self._was_read or (known and known.fields != layout.fields):
             raise TraceAgain
         words = [_as_word(x, layout.word) for each in layout.fields for x in cells(values[each.name], each.dtype).flat]
-        row = graph.append(op.packing(len(words)), self._node, *words, dtype=layout.word)
+        row = graph.append(op.calling("np::pack", 1 + len(words)), self._node, *words, dtype=layout.word)
         graph.append(op.APPEND, self._node, row, reached(where)[()], detail=method)
 
 

@@ -11,7 +11,7 @@ from .copying import copied
 from .graph import Node, Region
 from .values import wrap
 
-_RSQRT = op.Operation("eagle::rsqrt({0})", cost=op.DIVISION)
+_RSQRT = op.Operation("eagle::rsqrt({0})", lambda y, x: (-0.5 * y * y * y,), cost=op.DIVISION)
 _ROOT = op.FUNCTIONS["sqrt"]
 _HIGHEST_POWER = 5  # of a root, whose errors add up
 

@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from .. import _core
+
+if TYPE_CHECKING:
+    from .original import Original
 
 DType = np.dtype[Any]
 
@@ -76,6 +79,7 @@ class Traced:
     # The values of the parameter columns that the program binds itself. Each is a vector of 1 to 1,024 components, and
     # its name starts with a space, which a saved plugin refuses. A GPU takes 32,764 bytes for all columns together.
     constants: Mapping[str, np.ndarray[Any, DType]] = field(default_factory=dict, compare=False)
+    original: "Original | None" = field(default=None, compare=False, repr=False)  # if derivatives were foreseen
 
     @functools.cached_property
     def body(self) -> str:

@@ -112,7 +112,9 @@ class Writer:
         declared: list[Node] = []
         for node in nodes:
             if node.body is None:
-                text = _form(node.operation, node.dtype).format(*map(self._name, node.operands), detail=node.detail)
+                text = _form(node.operation, node.dtype).format(
+                    *map(self._name, node.operands), detail=node.detail, model=self.model
+                )
                 lines.append(f"{text};" if node.dtype is None else f"{self._declare(node)}{text};")
                 declared.append(node)
             elif node.operation is op.LOOP:

@@ -42,7 +42,7 @@ class Edge(NamedTuple):
     period: Any = None
 
 
-def _edge(node: Node, operands: Sequence[Node]) -> Edge:
+def edge_of(node: Node, operands: Sequence[Node]) -> Edge:
     a, b = wrap(operands[0]), wrap(operands[-1])
     if node.operation in _ORDERINGS or node.operation in (_MAX, _MIN):
         return Edge(a - b)
@@ -51,7 +51,7 @@ def _edge(node: Node, operands: Sequence[Node]) -> Edge:
     return Edge(a + 0.5 if node.operation is op.STAIRS["rint"] else a, abs(b) if node.operation is _FMOD else 1.0)
 
 
-def _subjects(node: Node) -> Sequence[Node]:
+def subjects(node: Node) -> Sequence[Node]:
     """The operands on which it switches."""
     operation = node.operation
     if operation in (_COPYSIGN, op.TESTS["signbit"]):
@@ -92,12 +92,12 @@ class Switches:
     """`state` has the reads of the components that move."""
 
     def __init__(self, slope: Region, time: Node, state: Collection[Node], *, locates: bool) -> None:
-        self._slope, self._time, self._nodes = slope, time, slope.flat()
+        self.slope, self.time, self._nodes = slope, time, slope.flat()
         branches = (node for node in self._nodes if node.operation is op.WHEN)
         self._masks = {inner: node.operands[0] for node in branches if node.body for inner in node.body.nodes}
         self._motion: dict[Node, int] = {time: Motion.LINEAR, **dict.fromkeys(state, Motion.WITH_STATE)}
         _spread(self._nodes, self._motion, self._motion_of)
-        levels = {node: self._fastest(_subjects(node)) for node in self._nodes}
+        levels = {node: self._fastest(subjects(node)) for node in self._nodes}
         levels |= {node: self._motion[node] for node in self._nodes if node.operation is _FMOD and levels[node]}
         self.timed = {node for node, level in levels.items() if level == Motion.LINEAR}
 
@@ -125,7 +125,7 @@ class Switches:
 
     def cover_time(self) -> bool:
         """Whether the slope is a polynomial in time between its switch times, so that no pulse can hide there."""
-        timely: dict[Node, int] = {self._time: 1}
+        timely: dict[Node, int] = {self.time: 1}
         _spread(self._nodes, timely, lambda node: any(each in timely for each in _moving(node)))
         for node in filter(timely.__contains__, self._nodes):
             is_quotient = node.operation is op.DIVIDE and node.operands[1] not in timely
@@ -133,7 +133,7 @@ class Switches:
             if self._motion[node] > Motion.LINEAR and not is_polynomial:
                 return False
         others = (node for node in self._nodes if node not in self.timed)
-        return bool(self.timed) and not any(each in timely for node in others for each in _subjects(node))
+        return bool(self.timed) and not any(each in timely for node in others for each in subjects(node))
 
     def _rounding_of(self, node: Node, new: Sequence[Any], result: Any, roundings: dict[Node, Any]) -> Any:
         """A bound on the rounding error of a value that is linear in time, in units of a double's epsilon."""
@@ -158,14 +158,14 @@ class Switches:
 
         def note(node: Node, operands: Sequence[Node]) -> None:
             if node in self.timed:
-                edges.setdefault(graph.current().region, []).append((node, _edge(node, operands)))
+                edges.setdefault(graph.current().region, []).append((node, edge_of(node, operands)))
             if self._motion.get(node) == Motion.LINEAR:
                 checked = node.operation in (op.CHECKED, op.ABSENT)
                 result = operands[0] if checked else graph.node(node.operation, *operands, dtype=node.dtype)
                 roundings[node] = self._rounding_of(node, [*map(wrap, operands)], wrap(result), roundings)
 
-        function, new = copied(self._slope, note, harmless=True, flat=True)
-        rates, never = differentiate(function, 0, [self._time]), graph.constant(np.inf, DOUBLE)
+        function, new = copied(self.slope, note, harmless=True, flat=True)
+        rates, never = differentiate(function, 0, [self.time]), graph.constant(np.inf, DOUBLE)
 
         def shortest(region: Region, wait: Any) -> Any:
             """A loop keeps the shortest wait of all its passes. So a bisection finds the next point of its table."""
@@ -174,7 +174,7 @@ class Switches:
                     # The solver itself allows for a few rounding errors of t.
                     own = [each for operand in node.operands if (each := roundings.get(operand)) is not None]
                     doubt = (
-                        2 * _EPSILON * np.maximum(sum(own) / abs(wrap(rate)) - 4 * abs(wrap(self._time)), 0)
+                        2 * _EPSILON * np.maximum(sum(own) / abs(wrap(rate)) - 4 * abs(wrap(self.time)), 0)
                         if own
                         else 0.0
                     )
@@ -190,16 +190,22 @@ class Switches:
 
         with graph.current().revisit(function):
             wait = shortest(function, wrap(never))
-            graph.append(op.RETURN, (wrap(way) * wrap(self._time) + wait).node)
+            graph.append(op.RETURN, (wrap(way) * wrap(self.time) + wait).node)
         return function
 
     def heights(self, store: Callable[[list[Node]], None], dtype: Any) -> Region:
         """The function that tells each located switch's side, and how far it is from its edge."""
-        function, new = copied(self._slope, harmless=True, flat=True)
+        function, new = copied(self.slope, harmless=True, flat=True)
         with graph.current().revisit(function):
             heights = ((node, _height(node, [*map(new, node.operands)], dtype)) for node in self.located)
             store([self._in_branch(node, new, height).node for node, height in heights])
         return function
+
+    @property
+    def jumps(self) -> list[Node]:
+        """The switches at which a solve stops, and at which the slope may jump."""
+        stops = self.timed.union(self.located)
+        return [x for x in self._nodes if x in stops and x.operation not in _KINKS and x.detail != op.SEAMLESS]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:
         """Infinity where the sample does not reach the node."""
@@ -222,7 +228,7 @@ class Switches:
         def hold(node: Node, operands: Sequence[Node]) -> Node | None:
             return _held(node, operands, wrap(side_of(located[node]))).node if may_hold and node in located else None
 
-        return copied(self._slope, hold)
+        return copied(self.slope, hold)
 
 
 def _is_extreme(node: Node) -> bool:
@@ -245,7 +251,7 @@ def _wait(edge: Edge, rate: Any, doubt: Any) -> Any:
 
 
 def _height(node: Node, operands: Sequence[Node], dtype: Any) -> Any:
-    gap, period = _edge(node, operands)
+    gap, period = edge_of(node, operands)
     size, is_positive = abs(gap), ~np.signbit(gap)
     if node.operation in _ORDERINGS:
         is_positive = wrap(graph.node(node.operation, *operands, dtype=BOOL))
@@ -268,7 +274,7 @@ def _held(node: Node, operands: Sequence[Node], side: Any) -> Any:
         return np.where(side == 0, free, side > 0)
     if node.operation is _COPYSIGN:
         return np.where(side == 0, free, at(first, side.astype(node.dtype)))
-    gap, period = _edge(node, operands)
+    gap, period = edge_of(node, operands)
     if period is None:
         return free
 

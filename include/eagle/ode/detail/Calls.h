@@ -91,6 +91,9 @@ template <class Inner> struct Wrapped {
     }
 };
 
+/// See Trail.h.
+template <class System> inline constexpr bool leavesTrail = false;
+
 /// A system that promises to ignore t.
 template <class System>
 concept Autonomous = System::autonomous;

@@ -31,6 +31,7 @@ template <class System, int N, class Clock, class Piece, class WithColumns, clas
     static constexpr int switches = switchCount<System>();
     static constexpr bool timed = Calls<System>::timed;
     static constexpr bool autonomous = Autonomous<Bare>;
+    static constexpr bool trails = leavesTrail<System>;
 
     const System& system;
     const Clock& clock;

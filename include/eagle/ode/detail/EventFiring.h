@@ -3,6 +3,7 @@
 #pragma once
 
 #include <eagle/ode/detail/EventSearch.h>
+#include <eagle/ode/detail/Trail.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -20,9 +21,9 @@ public:
         : equations_(equations), search_(search) {}
 
     /// Sets t, y and dydt in the lanes where an event was found, and returns their statuses.
-    template <class Dense>
-    EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt,
-                               EventMemory<Time, events>& marks) const {
+    template <class Dense, class Trail>
+    EAGLE_INLINE Statuses fire(const Dense& dense, Time& t, State& y, State& dydt, EventMemory<Time, events>& marks,
+                               [[maybe_unused]] const Trail& trail) const {
         Time time = search_.moment();
         State before = dense.at(search_.near);
         State beyond = dense.at(search_.far);
@@ -38,7 +39,16 @@ public:
         }
         State after = before;
         Mask acted[events];
-        Statuses status = act(time + lag, after, acted);
+        Statuses status = act(time + lag, after, acted, [&](int e, const State& met, const Statuses& ending) {
+            if constexpr (Equations::trails) {
+                Mask isFirst = true;
+                for (int other = 0; other < e; ++other) isFirst = isFirst && !acted[other];
+                State arrival = met;
+                assign(isFirst, arrival, dense.at(search_.near));
+                trail.note(search_.found && acted[e] && !(search_.atEnd && ending == Status::Running), Leg::Event, e,
+                           time, met, equations_.slope(search_.near, arrival));
+            }
+        });
         const State rateAfter = rateOn(dense, time, after);
 
         // A solve that goes on from the end of this one starts on the surface, and fires the event then.
@@ -118,13 +128,16 @@ private:
         }
     }
 
-    /// Calls the actions from the innermost, until one ends the sample.
-    template <class Moment> EAGLE_INLINE Statuses act(const Moment& t, State& y, Mask* acted) const {
+    /// Calls the actions from the innermost, until one ends the sample. `note` hears of each, and of the state it met.
+    template <class Moment, class Note>
+    EAGLE_INLINE Statuses act(const Moment& t, State& y, Mask* acted, const Note& note) const {
         Statuses status = Status::Running;
         equations_.forEvents([&](int e, const auto& event) {
             acted[e] = search_.side[e] != 0 && status == Status::Running;
             if (!aether::any(acted[e])) return;
+            const State met = y;
             status = select(acted[e], equations_.respond(event, acted[e], equations_.clock.dateOf(t), y), status);
+            note(e, met, status);
         });
         return status;
     }

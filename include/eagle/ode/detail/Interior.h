@@ -38,10 +38,10 @@ public:
 
     /// Ends the step at its first switch or event, and saves the outputs on the way. Only the lanes of `moves` can meet
     /// one.
-    template <class Stepper, class Marks, class Seams>
+    template <class Stepper, class Marks, class Seams, class Trail>
     EAGLE_INLINE void visit([[maybe_unused]] Stepper& stepper, const Trial<State>& trial,
                             [[maybe_unused]] const Mask& moves, [[maybe_unused]] Marks& marks,
-                            [[maybe_unused]] Seams& seams) {
+                            [[maybe_unused]] Seams& seams, [[maybe_unused]] Trail& trail) {
         if constexpr (constexpr bool always = hasEvents || hasSwitches || hasDerivatives; always || saves) {
             const Mask looks = result_.accepted && (always || isDue(trial));
             if (!aether::any(looks)) return;
@@ -55,7 +55,7 @@ public:
             if constexpr (hasSwitches)
                 seams.onState.cut(dense, result_.accepted && moves, result_.t, result_.y, result_.dydt);
             if constexpr (hasEvents) {
-                seeToEvents(dense, moves, marks);
+                seeToEvents(dense, moves, marks, trail);
                 if constexpr (Noisy) {
                     const Mask cut = result_.accepted && result_.t != trial.nextTime;
                     if (aether::any(cut)) stepper.remember(cut, dense, result_.t, result_.y);
@@ -63,12 +63,13 @@ public:
             } else if constexpr (hasDerivatives) {
                 refuseJumps(dense, trial.t, trial.nextTime);
             }
-            if constexpr (saves) save(dense);
+            if constexpr (saves) save(dense, result_.accepted, trail);
         }
     }
 
 private:
-    template <class Dense, class Marks> EAGLE_INLINE void seeToEvents(Dense& dense, const Mask& moves, Marks& marks) {
+    template <class Dense, class Marks, class Trail>
+    EAGLE_INLINE void seeToEvents(Dense& dense, const Mask& moves, Marks& marks, [[maybe_unused]] Trail& trail) {
         auto& [t, y, dydt, status, finite, accepted, fired] = result_;
         [[maybe_unused]] Mask afterEvent = false;
         loop<Equations::events>(0, [&](int e) { afterEvent |= holds(marks[e]); });
@@ -99,8 +100,15 @@ private:
         }
         if constexpr (firesEvents<Equations, State>) {
             if (!aether::any(fired)) return;
+            if constexpr (Equations::trails) {  // whose rows are in the order of time
+                const Time end = t;
+                t = select(fired, search.moment(), t);
+                if constexpr (saves) save(dense, fired, trail);
+                trail.move(fired, dense, t);
+                t = end;
+            }
             const EventFiring<Equations, State, Noisy> firing(equations_, search);
-            status = select(fired, firing.fire(dense, t, y, dydt, marks), status);
+            status = select(fired, firing.fire(dense, t, y, dydt, marks, trail), status);
         }
     }
 
@@ -122,16 +130,18 @@ private:
         }
     }
 
-    template <class Dense> EAGLE_INLINE void save(Dense& dense) const {
+    template <class Dense, class Trail>
+    EAGLE_INLINE void save(Dense& dense, const Mask& among, [[maybe_unused]] Trail& trail) const {
         for (;;) {
-            const Mask lanes = result_.accepted && isDue(dense.trial);
+            const Mask lanes = among && isDue(dense.trial);
             if (!aether::any(lanes)) return;
             const Date<Time> date = outputs_.due();
+            const State y = at(dense, lanes, date);
+            if constexpr (Equations::trails) trail.save(lanes, dense, outputs_.place(), date, y);
             if constexpr (Equations::observes) {
-                outputs_.put(lanes,
-                             equations_.template observe<typename Outputs::Seen>(lanes, date, at(dense, lanes, date)));
+                outputs_.put(lanes, equations_.template observe<typename Outputs::Seen>(lanes, date, y));
             } else {
-                outputs_.put(lanes, at(dense, lanes, date));
+                outputs_.put(lanes, y);
             }
         }
     }

@@ -87,6 +87,11 @@ public:
         return moved(Wiener(-pinned_), (trial.nextTime - t) / trial.h, dW);
     }
 
+    /// The share of dW that lies before the latest output or the end, which is at this time.
+    EAGLE_INLINE Wiener incrementUpTo(const Time& t) const {
+        return moved(deviation_, select(trial.h == 0, Time(0), (t - trial.t) / trial.h), dW);
+    }
+
     /// Draws the state at the next output time, on the way to `until`: the pinned point, or the end.
     EAGLE_INLINE State output(const Mask& lanes, const Time& t, const Time& until) {
         const Time share = select(t == until, Time(1), (t - saved_) / (until - saved_));

@@ -9,7 +9,6 @@ namespace eagle::ode::detail::inline EAGLE_ABI {
 
 /// A sample writes each output as it passes its time, and NaN into the rest when it ends.
 template <class Sample> struct SaveView {
-    using Saved = Sample;
     using Real = RealOf<Sample>;
     using Element = Real;
     static constexpr bool writable = true;
@@ -43,6 +42,9 @@ template <class Sample> struct SaveView {
             return fromLanes<double, W>(
                 [&](int lane) { return view.ownTime(getLane(cursor[0], lane), getLane(cursor[2], lane)); });
         }
+
+        /// Which of the arrays in `states` the next output goes to.
+        EAGLE_INLINE auto place() const { return view.rowOf(cursor[2]); }
 
         template <class Mask> EAGLE_INLINE void put(const Mask& lanes, const Seen& y) const {
             using aether::detail::getLane;
@@ -107,9 +109,12 @@ template <class Sample> struct SaveView {
 private:
     static constexpr stl::uint64_t spare = ~stl::uint64_t{0};
 
+    template <class Places> EAGLE_INLINE Places rowOf(const Places& place) const {
+        return select(place < count, place, 2 * count - place);
+    }
+
     EAGLE_INLINE void write(stl::size_t sample, stl::size_t place, const Sample& y) const {
-        const stl::size_t row = place < count ? place : 2 * count - place;
-        Component<Sample>* const start = states + row * componentCount<Sample> * length + sample;
+        Component<Sample>* const start = states + rowOf(place) * componentCount<Sample> * length + sample;
         forComponents<Sample>([&](int c) { start[c * length] = component(y, c); });
     }
 

@@ -3,7 +3,7 @@
 
 #include <eagle/core/Status.h>
 #include <eagle/ode/detail/Agenda.h>
-#include <eagle/ode/detail/Trial.h>
+#include <eagle/ode/detail/Trail.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -43,7 +43,9 @@ public:
 
     /// Calls the actions that are due at t in these lanes, in the order of their times, and at equal times from the
     /// innermost schedule. Returns the lanes in which there were any.
-    EAGLE_INLINE Mask act(const Mask& lanes, const Time& t, State& y, Statuses& status) {
+    template <class Trail>
+    EAGLE_INLINE Mask act(const Mask& lanes, const Time& t, State& y, Statuses& status,
+                          [[maybe_unused]] const Trail& trail) {
         Mask acted = false;
         for (;;) {
             const Dates key = firstKey();
@@ -59,6 +61,7 @@ public:
                 const Dates date = convert<double>(way_) * key;
                 const auto j = convert<int>(agenda.index);
                 const State before = y;
+                if constexpr (Equations::trails) trail.note(own, Leg::Schedule, s, t, y, equations_.slope(t, y), j);
                 status = select(own, equations_.respond(schedule, own, date, y, j), status);
                 equations_.note(schedule, own, date, before);
                 const auto list = listOf(schedule);

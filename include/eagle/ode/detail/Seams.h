@@ -88,8 +88,14 @@ public:
     }
 
     /// Does what is scheduled for the samples that have come to t. Returns where anything was.
-    EAGLE_INLINE Mask act(const Mask& accepted, const Time& t, State& y, Statuses& status) {
-        return schedules_.act(accepted && !settling_, t, y, status);
+    template <class Trail>
+    EAGLE_INLINE Mask act(const Mask& accepted, const Time& t, State& y, Statuses& status, const Trail& trail) {
+        return schedules_.act(accepted && !settling_, t, y, status, trail);
+    }
+
+    /// Whether a trial that has taken its sample to t has ended on a switch.
+    EAGLE_INLINE Mask isAtSwitch(const Time& t) const {
+        return (onState.wasCut || (Equations::timed && inTime_.isAtStop(t))) && !settling_;
     }
 
     /// A seam says nothing about the right length of a step. Returns the lanes that are still stuck.

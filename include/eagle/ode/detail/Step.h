@@ -102,9 +102,20 @@ template <class Method, class System, class Controller> struct Step {
         const auto moves = seams.settle(controller, trial, finite, status);
         TrialResult<State, Bound> result{trial.nextTime, trial.next, trial.nextSlope, status, finite};
         result.accepted = result.finite && trial.ratio <= 1.0F && status == Status::Running;
+        TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, counts[0] + counts[1] == 0);
         Interior<State, (Noisy<Method>), nudgeable<State, Columns...>(), Bound, Controller, Outputs>(
             equations, controller, outputs, result)
-            .visit(stepper, trial, moves, marks, seams);
+            .visit(stepper, trial, moves, marks, seams, trail);
+        if constexpr (Bound::trails) {
+            const auto passes = result.accepted && !result.fired;
+            if constexpr (Noisy<Method>) {
+                trail.move(passes, stepper.interpolant(equations, trial), result.t);
+            } else {
+                trail.move(passes, Unused{}, result.t);
+            }
+            if constexpr (Bound::timed || Bound::switches > 0)
+                trail.cross(passes && result.t != to && seams.isAtSwitch(result.t), result.t, result.y, result.dydt);
+        }
         if constexpr (KeepsSigns<Method, System> && Bound::events + Bound::switches > 0) {
             // A step that is cut short may have crossed zero where the solution does not.
             free = select(result.accepted && !result.fired && result.t == trial.nextTime, free, known);
@@ -117,7 +128,7 @@ template <class Method, class System, class Controller> struct Step {
         status = result.status;
         MaskOf<Time> acted = false;
         if constexpr (Bound::schedules > 0) {
-            acted = seams.act(result.accepted, t, y, status);
+            acted = seams.act(result.accepted, t, y, status, trail);
             if constexpr (Bound::events > 0) forgetSurfaces<Bound::events>(acted, marks);
         }
 
@@ -137,6 +148,8 @@ template <class Method, class System, class Controller> struct Step {
                                  status != Status::NonFinite;
             leaveSurfaces(equations, stopped, marks, trial.h, t, y, dydt);
         }
+        if constexpr (Bound::trails)
+            trail.note(result.accepted && t == to && status == Status::Running, Leg::End, 0, t, y, dydt);
         if constexpr (Adaptive<Method>) {
             component(dydt, 0) = select(stuck, Time(notANumber<Element<Time>>), component(dydt, 0));
             stuck = stuck && !result.finite;

@@ -52,8 +52,10 @@ public:
     /// For the samples that have `moved` to t, or were `cut` short of their trial's end. Returns those at the switch.
     EAGLE_INLINE Mask leave(const Time& t, [[maybe_unused]] const Mask& moved, [[maybe_unused]] const Mask& cut) {
         if constexpr (hasOrigin<Time>) ahead_ = select(moved, select(cut && t != stop_, Time(0), beyondStop_), ahead_);
-        return t == stop_ || way_ * (stop_ - t) < 4 * slack_;
+        return isAtStop(t);
     }
+
+    EAGLE_INLINE Mask isAtStop(const Time& t) const { return t == stop_ || way_ * (stop_ - t) < 4 * slack_; }
 
 private:
     /// The time in which the user's own arithmetic may round a switch to either side.

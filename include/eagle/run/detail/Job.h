@@ -72,6 +72,13 @@ template <class View> inline constexpr bool isDerived = false;
 template <class T, class Function, int Sources>
 inline constexpr bool isDerived<DerivedView<T, Function, Sources>> = true;
 
+/// Traced code with a long loop of light passes asks for wider packets, since each of its operations waits for the
+/// last.
+template <class Body> inline constexpr int packetsAtOnce = 1;
+template <class Body>
+    requires requires { Body::packetsAtOnce; }
+inline constexpr int packetsAtOnce<Body> = Body::packetsAtOnce;
+
 template <class Body, class Order, class... Views> struct OrderedJob;
 
 template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, stl::index_sequence<I...>, Views...> {
@@ -85,7 +92,8 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
 
     /// How many samples the body sees at once on a CPU. A parameter of concrete type cannot take a packet.
     EAGLE_HD static constexpr int cpuWidth() {
-        constexpr int width = aether::detail::commonLanes<typename Views::Element...>;
+        constexpr int usual = aether::detail::commonLanes<typename Views::Element...>;
+        constexpr int width = usual * (usual > 1 && usual * packetsAtOnce<Body> <= 32 ? packetsAtOnce<Body> : 1);
         return CallableWith<Body, Argument<Views, width>...> ? width : 1;
     }
 

@@ -1,0 +1,184 @@
+// Writes down the way that each sample of a traced solve has gone, so that python/eagle/_trace/trail.py can follow it
+// again with derivatives. That file says what a row holds.
+#pragma once
+
+#include <eagle/gradient/detail/Workspace.h>
+#include <eagle/ode/detail/Equations.h>
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+enum class Leg : stl::uint8_t { Move, Save, Event, Schedule, Switch, End };
+
+/// With no room for rows, a solve only counts them.
+template <class Samples> struct TrailMemory {
+    double* rows;
+    stl::size_t room;  // in doubles
+
+    // These have an entry for each sample.
+    const stl::uint32_t* firstRows;
+    stl::uint32_t* counts;
+    double* starts;   // of the span
+    double* covered;  // the date up to which the latest row for switches reaches
+
+    Samples sample;
+};
+
+template <class Doubles, class Integers, class Samples>
+EAGLE_INLINE TrailMemory<Samples> trailMemory(const Doubles& rows, const Integers& firstRows, const Integers& counts,
+                                              const Doubles& dates, const Samples& sample) {
+    using eagle::detail::Workspace;
+    return {Workspace::of(rows),
+            rows.size(),
+            Workspace::of(firstRows),
+            Workspace::of(counts),
+            Workspace::of(dates),
+            Workspace::of(dates) + counts.size(),
+            sample};
+}
+
+/// The outermost wrapper. `trail(columns...)` gives a TrailMemory, and `Memory::width` is the length of a row.
+template <class System, class Memory> struct WithTrail {
+    System system;
+    Memory trail;
+};
+
+template <class System, class Memory>
+EAGLE_HD constexpr WithTrail<System, Memory> withTrail(System system, Memory trail) {
+    return {system, trail};
+}
+
+/// The rows of one trial. Every lane reads its count before any writes it, so the padding of a packet does no harm.
+template <class Equations, class State, bool IsAdaptive> class Trail {
+    using Time = TimeOf<State>;
+    using Mask = MaskOf<Time>;
+    using Dates = Date<Time>;
+
+public:
+    EAGLE_INLINE Trail(const Equations& equations, const Trial<State>& trial, const Mask& isFirst)
+        : equations_(equations), trial_(trial), piece_(equations.piece), from_(dateOf(trial.t)), y_(trial.y) {
+        forSamples(isFirst, [&](int lane, stl::size_t sample) {
+            memory().counts[sample] = 0;
+            memory().starts[sample] = getLane(from_, lane);
+            memory().covered[sample] = notANumber<double>;
+        });
+    }
+
+    /// An adaptive method's way goes on from each output. A fixed step stays whole.
+    template <class Dense, class Places>
+    EAGLE_INLINE void save(const Mask& lanes, const Dense& dense, const Places& output, const Dates& date,
+                           const State& y) {
+        advance(lanes, Leg::Save, output, dense, date);
+        if constexpr (IsAdaptive) {
+            from_ = select(lanes, date, from_);
+            assign(lanes, y_, y);
+        }
+    }
+
+    /// Of the trials that solve constraints, only the last counts, which leaves the state as it is.
+    template <class Dense> EAGLE_INLINE void move(const Mask& lanes, const Dense& dense, const Time& t) const {
+        Mask stays = true;
+        forComponents<State>([&](int c) { stays &= component(trial_.next, c) == component(trial_.y, c); });
+        advance(lanes && (trial_.h != 0 || stays), Leg::Move, 0, dense, dateOf(t));
+    }
+
+    /// `slope` is the one with which the sample has come to this state.
+    template <class Detail = double>
+    EAGLE_INLINE void note(const Mask& lanes, Leg leg, int which, const Time& t, const State& y, const State& slope,
+                           const Detail& detail = 0) const {
+        put(lanes, leg, which, dateOf(t), detail, y, slope);
+    }
+
+    /// Switches share a row if the rounding of their terms could put them in either order. Later slopes of this trial
+    /// are those beyond them.
+    EAGLE_INLINE void cross(Mask lanes, const Time& t, const State& y, const State& slope) const {
+        if (!aether::any(lanes)) return;
+        const Dates date = dateOf(t);
+        const Dates elapsed = aether::abs(date - ofSamples(memory().starts)) + convert<double>(aether::abs(trial_.h));
+        const Dates reach = multiplyAdd(hasOrigin<Time> ? 0x1p-15 : 0x1p-30, elapsed, 0x1p-43 * aether::abs(date));
+        const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
+        equations_.piece.earliest = select(lanes, date + ahead, equations_.piece.earliest);
+        equations_.piece.latest = select(lanes, date + ahead, equations_.piece.latest);
+        lanes = lanes && !(signOf(ahead) * (date - ofSamples(memory().covered)) < 0);
+        forSamples(lanes,
+                   [&](int lane, stl::size_t sample) { memory().covered[sample] = getLane(date + ahead, lane); });
+        note(lanes, Leg::Switch, 0, t, y, slope, ahead);
+    }
+
+private:
+    template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
+        return aether::detail::getLane(x, lane);
+    }
+
+    EAGLE_INLINE auto memory() const { return equations_.ofColumns(equations_.system.trail); }
+    EAGLE_INLINE Dates dateOf(const Time& t) const { return equations_.clock.dateOf(t); }
+
+    template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
+        eagle::detail::forLanes(lanes, [&](int lane) { visit(lane, getLane(memory().sample, lane)); });
+    }
+
+    template <class T> EAGLE_INLINE auto ofSamples(const T* values) const {
+        return aether::detail::fromLanes<T, aether::detail::widthOf<Time>>(
+            [&](int lane) { return values[getLane(memory().sample, lane)]; });
+    }
+
+    template <class Which, class Dense>
+    EAGLE_INLINE void advance(const Mask& lanes, Leg leg, const Which& which, [[maybe_unused]] const Dense& dense,
+                              const Dates& to) const {
+        if constexpr (requires { dense.dW; }) {
+            put(lanes, leg, which, from_, to, y_, trial_.dydt, dense.incrementUpTo(equations_.clock.timeOf(to)));
+        } else if constexpr (IsAdaptive) {
+            put(lanes, leg, which, from_, to, y_, trial_.dydt);
+        } else {
+            put(lanes, leg, which, from_, to, y_, trial_.dydt, dateOf(trial_.nextTime));
+        }
+    }
+
+    template <class... Parts> EAGLE_INLINE void put(const Mask& lanes, Leg leg, const Parts&... parts) const {
+        constexpr stl::size_t width = decltype(equations_.system.trail)::width;
+        if (!aether::any(lanes)) return;
+        const auto counts = ofSamples(memory().counts);
+        forSamples(lanes, [&](int lane, stl::size_t sample) {
+            memory().counts[sample] = getLane(counts, lane) + 1;
+            const stl::size_t first = (stl::size_t{memory().firstRows[sample]} + getLane(counts, lane)) * width;
+            if (first + width > memory().room) return;
+            double* next = memory().rows + first;
+            const auto write = [&]<class Part>(const Part& part) {
+                forComponents<Part>([&](int c) { *next++ = getLane(component(part, c), lane); });
+            };
+            write(static_cast<int>(leg));
+            if constexpr (Equations::timed) write(Vec<Dates, 2>{piece_.earliest, piece_.latest});
+            if constexpr (Equations::switches > 0) write(piece_.sides);
+            (write(parts), ...);
+        });
+    }
+
+    const Equations& equations_;
+    const Trial<State>& trial_;
+    const stl::remove_reference_t<decltype(Equations::piece)> piece_;
+    Dates from_;
+    State y_;
+};
+
+/// Stands in for it in a solve without one.
+struct Trackless {
+    template <class... Unused> EAGLE_INLINE explicit Trackless(const Unused&...) {}
+};
+
+template <class Equations, class State, bool IsAdaptive>
+using TrailOf = stl::conditional_t<Equations::trails, Trail<Equations, State, IsAdaptive>, Trackless>;
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI
+
+namespace eagle::ode::detail {
+
+template <class System, class Memory> inline constexpr bool leavesTrail<WithTrail<System, Memory>> = true;
+
+template <class System, class Memory> struct Calls<WithTrail<System, Memory>> : Wrapped<System> {
+    static constexpr bool stops = Calls<System>::stops;
+
+    template <class Time, class State, class... Columns>
+    static constexpr bool accepts = Calls<System>::template accepts<Time, State, Columns...>;
+};
+
+}  // namespace eagle::ode::detail
