@@ -1,5 +1,6 @@
 """The extension, from python/src. A device is a GPU's number, or -1 for the CPU. A dtype is its NumPy name."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final, Literal, TypeAlias
 
@@ -233,6 +234,7 @@ methods: dict[str, dict[str, Any]]
 def await_stream(gpu: int, stream: int, /) -> None:
     """Makes the GPU's later work wait for what the stream has so far."""
 
+def with_usual_floats(work: Callable[[], object], /) -> None: ...
 def samples_between(gpu: int, samples: int, first: int, end: int, /) -> Only: ...
 def longest_first(steps: Values, /) -> Only:
     """All samples, in an order that puts those of like lengths together."""

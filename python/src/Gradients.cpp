@@ -10,6 +10,7 @@
 #include <eagle/ode/Tsitouras54.h>
 #include <eagle/run/detail/Submit.h>
 
+#include <cfenv>
 #include <numeric>
 
 #include "Devices.h"
@@ -63,6 +64,17 @@ detail::Only longestFirst(const Values& steps) {
     return only;
 }
 
+/// XLA's threads take subnormal numbers for zero, and OpenMP's would inherit that.
+void withUsualFloats(const nb::callable& work) {
+    struct Environment {
+        std::fenv_t saved{};
+        Environment() { std::fegetenv(&saved); }
+        ~Environment() { std::fesetenv(&saved); }
+    } const environment;
+    std::fesetenv(FE_DFL_ENV);
+    work();
+}
+
 template <class T> nb::object nested(const T& table) {
     if constexpr (std::is_array_v<T>) {
         nb::list list;
@@ -102,6 +114,7 @@ void defineGradients(nb::module_& module) {
     module.def("longest_first", longestFirst);
     module.def("await_stream",
                [](int gpu, std::uintptr_t stream) { orderStreams(deviceOf(gpu), {stream}, false, "JAX"); });
+    module.def("with_usual_floats", withUsualFloats);
     module.attr("words_of_sum") = detail::ExactSums::words;
     module.attr("methods") = tablesOf<ode::Tsitouras54, ode::DormandPrince853, ode::Fehlberg78, ode::Rosenbrock43,
                                       ode::Rodas5P, ode::RungeKutta4>();

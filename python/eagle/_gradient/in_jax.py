@@ -83,7 +83,10 @@ def _callback(work: Any, specs: Specs, operands: Sequence[Array]) -> dict[str, A
         for name, (shape, dtype) in specs.items()
     }
 
-    def callback(context: Any, outputs: Mapping[str, Any], *inputs: Any) -> None:
+    def callback(*arguments: Any) -> None:
+        _core.with_usual_floats(lambda: fill(*arguments))
+
+    def fill(context: Any, outputs: Mapping[str, Any], *inputs: Any) -> None:
         kind, gpu = next(iter(outputs.values())).__dlpack_device__()
         if kind != 1:
             _core.await_stream(gpu, context.stream)

@@ -5,6 +5,7 @@ room for, to write their trails, and a kernel follows those.
 """
 
 import inspect
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -75,7 +76,8 @@ class Solve(Differentiable):
 
     @property
     def original(self) -> OriginalSystem:
-        assert isinstance(original := super().original, OriginalSystem)
+        original = super().original
+        assert isinstance(original, OriginalSystem)
         return original
 
     def _find_variables(self) -> None:
@@ -171,7 +173,7 @@ class Solve(Differentiable):
             replay.PROGRESS: _core.Marked("local", replay.START),
             replay.TOLERANCES: (settings.get("rtol", 1e-6), min(settings.get("atol", [1e-9]))),
         }
-        for first, end in zip(bounds, bounds[1:], strict=False):
+        for first, end in itertools.pairwise(bounds):
             only = _core.samples_between(self.gpu, self.samples, first, end) if len(bounds) > 2 else None
             self._solve(columns, only, False)
             yield following, only

@@ -7,6 +7,8 @@ an np.where that they did not take, so no NaN from there reaches a result.
 import functools
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+import numpy as np
+
 from . import graph
 from . import operations as op
 from .copying import inlined
@@ -44,6 +46,7 @@ class Reverse:
 
     def __init__(self, memory: AdjointMemory, counts: Mapping[Node, Node] | None = None) -> None:
         self._memory, self._counts = memory, dict(counts or {})
+        self._has_edges = False  # whether an adjoint may be infinite where all values are finite
         self._terms: dict[Node, list[tuple[Node, Mask]]] = {}
 
     def seed(self, node: Node, adjoint: Node, mask: Mask = None) -> None:
@@ -56,6 +59,7 @@ class Reverse:
         self._entries = {node: entry for node, entry in entries(flat).items() if entry[0] in self._memory.moving}
         self._variables = set(variables)
         self._moving = spread(flat, dict.fromkeys([*self._variables, *self._entries], frozenset([0]))).keys()
+        self._has_edges |= any(node in self._moving and _has_edge(node) for node in flat)
         self._visit(region, nodes, None)
 
     def adjoint(self, variable: Node) -> Node:
@@ -104,7 +108,10 @@ class Reverse:
         else:
             for operand, slope in slopes_of(node):
                 if operand in self._moving:
-                    self.seed(operand, term(slope, Number(adjoint), may_be_infinite(node)).node_as(operand.dtype), mask)
+                    own = term(slope, Number(adjoint), may_be_infinite(node))
+                    if self._has_edges and isinstance(slope, Number) and slope.node.scope:
+                        own = np.where(slope == 0, 0, own)
+                    self.seed(operand, own.node_as(operand.dtype), mask)
 
     def _loop(self, region: Region, loop: Node) -> None:
         """Adds a loop that goes back through its passes."""
@@ -134,6 +141,7 @@ class Reverse:
         traced.region.nodes[first:] = latest.nodes
 
         inner = Reverse(self._memory)
+        inner._has_edges = self._has_edges
         for node, adjoint in zip([*(after[x] for x in variables), *outer], adjoints, strict=True):
             inner.seed(node, adjoint)
         inputs = [*(before[x] for x in variables), *outer]
@@ -152,6 +160,21 @@ class Reverse:
             passes.operands += (graph.node(op.INTEGER["add"], passes, graph.convert(loop.operands[0], COUNT)),)
         region.nodes.insert(region.nodes.index(loop) + 1, count := Node(op.RESULT, (passes, loop), COUNT, loop.scope))
         return count
+
+
+_EDGES = {op.FUNCTIONS[name] for name in ("sqrt", "cbrt", "pow", "arcsin", "arccos", "arccosh")}
+
+
+def _has_edge(node: Node) -> bool:
+    """Whether its slope is infinite at the end of its domain. A length has no derivative at zero anyway."""
+    if node.operation not in _EDGES or (node.operation is op.FUNCTIONS["pow"] and (node.operands[1].value or 0) >= 1):
+        return False
+    sums = (op.ADD, op.FUSED[1, 1])
+    parts = graph.reaching(
+        node.operands[:1], lambda x: x.operands[2 * (x.operation is not op.ADD) :] if x.operation in sums else ()
+    )
+    products = (x for x in parts if x.scope and x.operation is not op.ADD)
+    return not all(x.operation in (op.MULTIPLY, sums[1]) and x.operands[0] is x.operands[1] for x in products)
 
 
 def _materialised(value: Node, mask: Mask) -> Node:
@@ -219,10 +242,14 @@ class _Passes:
             graph.append(op.SEEK, stream, state[stream])
         known = {node: graph.whatever(node.dtype) for node in self._body.variables}
         known |= {node: state[node] for node in self._variables}
+
+        def outside(node: Node) -> Node:
+            return known.get(node, node)
+
         for k in range(self._together):
             known[self._going] = (first + k < Number(self._count)).node
             with graph.current().revisit(graph.current().region):  # so that it shares no node with other work
-                new = inlined(self._body.nodes, lambda node: known.get(node, node))
+                new = inlined(self._body.nodes, outside)
             known |= {node: new(node.operands[1]) for node in self._variables}
         known |= {stream: graph.append(op.STREAM_PLACE, stream) for stream in self._streams}
         return {key: known[key] for key in self._keys}

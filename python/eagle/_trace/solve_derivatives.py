@@ -17,7 +17,7 @@ from . import operations as op
 from .buffers import with_buffers
 from .columns import Columns
 from .derivatives import Memory, Tangents, push_forward
-from .graph import Node
+from .graph import Node, Region
 from .hoisting import hoist_from_loops
 from .kernel_derivatives import Directions, Gradients, finished, row, store, sum_of_reads
 from .operations import COUNT, DOUBLE, INT
@@ -89,6 +89,25 @@ class _Walk:
         seen, dtype = self.outcome.seen, self.inputs[0].dtype
         handle = row(self._columns, SAVED, dtype, count * len(seen), written=written)
         return handle, [(self.row.which * len(seen) + c).node for c in range(len(seen))]
+
+    def surviving(self, errors: State, body: Region) -> State:
+        """What earlier steps leave of the errors of adjoints.
+
+        That of a stiff component is large, but they damp it. And a component that is small, though the solver has
+        followed it, changes only by as little.
+        """
+        if (damped := self.outcome.step.damped) is None:
+            return errors
+        first, reverse = len(body.nodes), Reverse(AdjointMemory())
+        inputs = [graph.append(op.COPY, x.node) for x in errors]
+        for x, error in zip(damped([*map(Number, inputs)]), errors, strict=True):
+            reverse.seed(x.node, error.node)
+        reverse.sweep(body, body.nodes[first:], inputs)
+        is_damped = ~self._finishes | (self.row.follows_advance & (self._done + 1 < self._legs))
+        largest = _largest(sizes := [abs(x) for x in self.row.y])
+        shares = (np.where(size > self.atol, size / largest, 1) for size in sizes)
+        left = (share * Number(reverse.adjoint(x)) for share, x in zip(shares, inputs, strict=True))
+        return [np.where(is_damped, x, error) for x, error in zip(left, errors, strict=True)]
 
     def ratio_of(self, errors: State, before: State, after: State) -> Any:
         """The largest error over its tolerance. A derivative that is already lost has no say."""
@@ -166,7 +185,7 @@ def along_trail(original: OriginalSystem, directions: Directions, outputs: int, 
         def changes(nodes: Sequence[Node]) -> State:
             return [Number(tangents.get(node, {}).get(0) or graph.constant(0, node.dtype)) for node in nodes]
 
-        ends, error = changes(walk.outputs), walk.outcome.error
+        ends, error = changes(walk.outputs), walk.outcome.step.error
         is_kept = walk.judge(error and walk.ratio_of(changes([x.node for x in error]), starts[:-1], ends[:-1]))
         if outputs:
             saved, places = walk.saved_at(outputs, written=True)
@@ -209,16 +228,16 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
             own = Reverse(AdjointMemory())
             for x, weight in zip(walk.outcome.seen, weights, strict=True):
                 own.seed(x.node, weight.node, walk.saves.node)
-            own.sweep(body, nodes, stepped := [x.node for x in walk.outcome.stepped])
+            own.sweep(body, nodes, stepped := [x.node for x in walk.outcome.step.y])
             arriving = [x + Number(own.adjoint(node)) for x, node in zip(arriving, stepped, strict=True)]
 
         sums = [
             _reads(columns, change_of(slot.name), Argument("input", DOUBLE, slot.argument.components)) for slot in slots
         ]
         ratio = None
-        if error := walk.outcome.error:
+        if error := walk.outcome.step.error:
             errors, own_errors = sweep(AdjointMemory(), ([x.node for x in error], arriving, walk.row.advances))
-            ratio = walk.ratio_of(errors[:-1], arriving, arriving)
+            ratio = walk.ratio_of(walk.surviving(errors[:-1], body), arriving, arriving)
             harmless = walk.scale * (walk.atol + walk.rtol * _largest([abs(x) for x in walk.row.y]))
             for slot, totals, each in zip(slots, sums, own_errors, strict=True):
                 dtype = DOUBLE if slot.argument.weak else slot.argument.dtype

@@ -6,7 +6,7 @@ A state is a list of traced numbers.
 import functools
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,12 @@ Rows = list[dict[int, Any]]  # a sparse matrix
 _LARGEST_PIVOTED = 16  # beyond this, a matrix keeps the fixed pivots that the solver has for it
 
 
+class Stepped(NamedTuple):
+    y: State
+    error: State | None = None  # the estimate, if the method has one
+    damped: Callable[[State], State] | None = None  # takes the stiff part out of a change of the state
+
+
 def _total(terms: Iterable[Any], like: Any) -> Any:
     listed = list(terms)
     return functools.reduce(operator.add, listed) if listed else Number(graph.constant(0, like.dtype))
@@ -38,25 +44,24 @@ def moved(y: State, length: Any, rate: State) -> State:
     return [x + length * r for x, r in zip(y, rate, strict=True)]
 
 
-def runge_kutta(method: str, slope: Slope, t: Any, y: State, h: Any, *, timed: bool) -> tuple[State, State | None]:
-    """The state after the step, and the estimate of its error if the method has one."""
+def runge_kutta(method: str, slope: Slope, t: Any, y: State, h: Any, *, timed: bool) -> Stepped:
     table, length = _core.methods[method], h.astype(y[0].dtype)
     stages = [slope(t, y)]
     for node, row in zip(table["nodes"][1:], table["coupling"][1:], strict=True):
         stages.append(slope(t + node * h, moved(y, length, _weighted(row, stages))))
     end = moved(y, length, _weighted(table["weights"], stages))
     if "error_weights" not in table:
-        return end, None
+        return Stepped(end)
     weights = np.add(table["error_weights"], table.get("spare_weights", 0) if timed else 0).tolist()
     if len(weights) > len(stages):
         stages.append(slope(t + h, end))
-    return end, [length * rate for rate in _weighted(weights, stages)]
+    return Stepped(end, [length * rate for rate in _weighted(weights, stages)])
 
 
 def dense_output(method: str, slope: Slope, t: Any, y: State, h: Any, until: Any) -> State:
     """The state at t + h, in a fixed step that goes on `until` some later time."""
     whole = until - t
-    end = runge_kutta(method, slope, t, y, whole, timed=True)[0]
+    end = runge_kutta(method, slope, t, y, whole, timed=True).y
     length, share = whole.astype(y[0].dtype), np.where(h == whole, 1, h / whole).astype(y[0].dtype)
     graph.current().narrow(is_inside := (h != whole).node)
     inside = []
@@ -132,7 +137,7 @@ def _constant(value: float, like: Any) -> Any:
     return Number(graph.constant(value, like.dtype))
 
 
-def rosenbrock(method: str, slope: Slope, mass: Mass | None, t: Any, y: State, h: Any) -> tuple[State, State]:
+def rosenbrock(method: str, slope: Slope, mass: Mass | None, t: Any, y: State, h: Any) -> Stepped:
     """As eagle/ode/detail/Rosenbrock.h has it."""
     table, length, masses = _core.methods[method], h.astype(y[0].dtype), _mass_rows(mass, y)
     value, jacobian, by_time = linearised(slope, t, y)
@@ -162,7 +167,11 @@ def rosenbrock(method: str, slope: Slope, mass: Mass | None, t: Any, y: State, h
                 for x, row in zip(side, masses, strict=True)
             ]
         stages.append(solve(side))
-    return [x + d for x, d in zip(y, _weighted(table["weights"], stages), strict=True)], stages[-1]
+
+    def damped(change: State) -> State:
+        return solve([_total((m / table["gamma"] * change[k] for k, m in row.items()), length) for row in masses])
+
+    return Stepped([x + d for x, d in zip(y, _weighted(table["weights"], stages), strict=True)], stages[-1], damped)
 
 
 def rates_from(slope: Slope, mass: Mass, t: Any, y: State) -> Callable[[State], State]:

@@ -30,7 +30,7 @@ from .derivatives import push_forward
 from .graph import Node, Region
 from .operations import DOUBLE, INT
 from .original import Original
-from .steppers import State, moved
+from .steppers import State, Stepped, moved
 from .stiffness import Mass
 from .values import Number
 
@@ -96,8 +96,7 @@ class Outcome(NamedTuple):
 
     y: State
     lag: Any
-    error: State | None  # the estimate, if the method has one
-    stepped: State  # the end of an advance
+    step: Stepped  # if it is an advance
     seen: State  # what is saved there, if it is that kind of leg
     turns: Any  # that a switch takes
 
@@ -134,6 +133,8 @@ class Row:
         self.leg, self.which = np.where(is_used, parts["leg"][0], -1), parts["which"][0].astype(INT)
         self.start, self._detail = parts["dates"]
         self.y, self._slope = ([x.astype(self._dtype) for x in parts[name]] for name in ("y", "slope"))
+        earlier = Number(graph.append(op.PEEK, columns[ROWS].handle, (start - original.width).node))
+        self.follows_advance = earlier <= int(Leg.SAVE)  # unless it is a sample's first
         self.advances = self.is_a(Leg.MOVE) | self.is_a(Leg.SAVE)
         self.length = np.where(self.advances, self._detail - self.start, 0)
 
@@ -143,7 +144,7 @@ class Row:
     def state_after(self, length: Any) -> State:
         """One step from the start, which is shorter than the one that the solver has accepted."""
         with only_where(length != 0):
-            later = self._step(self.start, self.y, length)[0]
+            later = self._step(self.start, self.y, length).y
         return _held(_chosen(length != 0, later, self.y))
 
     def follow(self, y: State, lag: Any, offset: Any, length: Any, turn: Any) -> Outcome:
@@ -153,7 +154,7 @@ class Row:
         rate = _held(rates(self._slope))
 
         with only_where(self.advances):
-            stepped, error = self._step(self.start + offset, moved(y, -lag, rate), length)
+            stepped, error, damped = self._step(self.start + offset, moved(y, -lag, rate), length)
         if not mass:  # whose steps of no length solve the constraints
             stepped = _chosen(length == 0, moved(y, -lag, rate), stepped)
         seen = stepped = [Number(graph.append(op.COPY, x.node)) for x in stepped]
@@ -170,7 +171,7 @@ class Row:
             with only_where(is_switch := self.is_a(Leg.SWITCH)):
                 crossed, turns = self._cross(y, rate, rates, turn)
             state, turns = _chosen(is_switch, [*crossed, lag], state), np.where(is_switch, turns, 0)
-        return Outcome(state[:-1], state[-1], error, stepped, seen, turns)
+        return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, turns)
 
     def _call(self, name: str, t: Any, y: State, **more: State) -> dict[str, State]:
         """What it stores, and as "returned" what it returns."""
@@ -187,20 +188,20 @@ class Row:
             t = t.through(op.CHANGE) + np.minimum(np.maximum(t, window[0]), window[1]).through(op.HELD)
         return self._call("Slope", t, y, sides=self._parts["sides"])[" dydt"]
 
-    def _step(self, t: Any, y: State, h: Any) -> tuple[State, State | None]:
+    def _step(self, t: Any, y: State, h: Any) -> Stepped:
         method, last = self._system.method, self._parts["last"]
         if self._system.noise:
             kick = self._call("Noise", t, y, dW=last)[" dydt"]
-            return [
-                x + dy for x, dy in zip(moved(y, h.astype(self._dtype), self._held_slope(t, y)), kick, strict=True)
-            ], None
+            return Stepped(
+                [x + dy for x, dy in zip(moved(y, h.astype(self._dtype), self._held_slope(t, y)), kick, strict=True)]
+            )
         if self._system.is_stiff:
             return steppers.rosenbrock(method, self._held_slope, self._original.mass, t, y, h)
         if self._system.is_adaptive:
             nodes = self._original.functions["Slope"].flat()
             timed = any(x.operation is op.READ and x.detail[0] == " t" for node in nodes for x in node.operands)
             return steppers.runge_kutta(method, self._held_slope, t, y, h, timed=timed)
-        return steppers.dense_output(method, self._held_slope, t, y, h, last[0]), None
+        return Stepped(steppers.dense_output(method, self._held_slope, t, y, h, last[0]))
 
     def _jumps(self, y: State, lag: Any, rate: State) -> Iterator[tuple[Any, State]]:
         """Each other kind of leg that this may be, and the state and the lag after it."""

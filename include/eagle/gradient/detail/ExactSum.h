@@ -2,7 +2,6 @@
 // is a fixed-point number that spans all doubles.
 #pragma once
 
-#include <eagle/data/detail/Lanes.h>
 #include <eagle/gradient/detail/Workspace.h>
 
 #ifndef __CUDACC__
@@ -19,15 +18,13 @@ struct ExactSums {
     static constexpr int digits = 78;
     static constexpr int words = digits + 2;  // the last two count the terms that are infinite, by sign. A NaN is both
 
-    /// The padding of a packet adds nothing. It is known by repeating the first lane's sample.
     template <class Sums, class Copies, class Samples, class Index, class Terms, class Mask>
     EAGLE_INLINE static void add(const Sums& sums, const Copies& copies, const Samples& samples, const Index& index,
                                  const Terms& terms, const Mask& mask) {
         using aether::detail::getLane;
         const stl::size_t count = getLane(copies, 0);
         const stl::size_t copy = worker() & (count - 1);
-        forLanes(aether::like(samples, true) && mask && terms != 0, [&](int lane) {
-            if (lane > 0 && getLane(samples, lane) == getLane(samples, 0)) return;
+        Workspace::forSamples(mask && terms != 0, samples, [&](int lane) {
             const stl::size_t first = (getLane(index, lane) * count + copy) * words;
             if (first < sums.size()) addTo(Workspace::of(sums) + first, getLane(terms, lane));
         });
@@ -87,10 +84,11 @@ private:
         double unit = 0x1p-1074;
         stl::int64_t carry = 0;
         EAGLE_ROLLED
-        for (int k = 0; k < digits; ++k, unit *= base) {
+        for (int k = 0; k < digits; ++k) {
             const stl::int64_t value = word(k) + carry;
             carry = (value + base / 2) >> digitBits;
             total += static_cast<double>(value - carry * base) * unit;
+            unit = k == 1 ? 0x1p-1020 : unit * base;  // a thread may have been told to take subnormals for zero
         }
         const double infinity = unit;
         if (word(digits) != 0) return word(digits + 1) != 0 ? 0 * infinity : infinity;

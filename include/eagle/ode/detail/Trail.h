@@ -48,7 +48,7 @@ EAGLE_HD constexpr WithTrail<System, Memory> withTrail(System system, Memory tra
     return {system, trail};
 }
 
-/// The rows of one trial. Every lane reads its count before any writes it, so the padding of a packet does no harm.
+/// The rows of one trial.
 template <class Equations, class State, bool IsAdaptive> class Trail {
     using Time = TimeOf<State>;
     using Mask = MaskOf<Time>;
@@ -114,7 +114,8 @@ private:
     EAGLE_INLINE Dates dateOf(const Time& t) const { return equations_.clock.dateOf(t); }
 
     template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
-        eagle::detail::forLanes(lanes, [&](int lane) { visit(lane, getLane(memory().sample, lane)); });
+        eagle::detail::Workspace::forSamples(lanes, memory().sample,
+                                             [&](int lane) { visit(lane, getLane(memory().sample, lane)); });
     }
 
     template <class T> EAGLE_INLINE auto ofSamples(const T* values) const {
@@ -136,11 +137,8 @@ private:
 
     template <class... Parts> EAGLE_INLINE void put(const Mask& lanes, Leg leg, const Parts&... parts) const {
         constexpr stl::size_t width = decltype(equations_.system.trail)::width;
-        if (!aether::any(lanes)) return;
-        const auto counts = ofSamples(memory().counts);
         forSamples(lanes, [&](int lane, stl::size_t sample) {
-            memory().counts[sample] = getLane(counts, lane) + 1;
-            const stl::size_t first = (stl::size_t{memory().firstRows[sample]} + getLane(counts, lane)) * width;
+            const stl::size_t first = (stl::size_t{memory().firstRows[sample]} + memory().counts[sample]++) * width;
             if (first + width > memory().room) return;
             double* next = memory().rows + first;
             const auto write = [&]<class Part>(const Part& part) {

@@ -1,0 +1,247 @@
+"""Derivatives of solves, against closed forms, finite differences, and each mode against the other."""
+
+import numpy as np
+import pytest
+
+import eagle
+from eagle._gradient import solves
+
+K = np.array([0.5, 1.0, 2.0])
+TIGHT = {"rtol": 1e-9, "atol": 1e-12}
+
+
+def both_ways(xp, wrt, *arguments, of="y", call=eagle.solve_ode, rel=1e-6, **keywords):
+    """Checks that the modes agree. Returns the solution, and its derivatives by each variable."""
+
+    def placed():
+        arrays = {name: xp.put(x) for name, x in keywords.items() if isinstance(x, np.ndarray) and name != "mass"}
+        return keywords | arrays | ({"rng": eagle.Random(keywords["rng"])} if "rng" in keywords else {})
+
+    arguments = [xp.put(x) if isinstance(x, np.ndarray) else x for x in arguments]
+    solution = call(*arguments, wrt=wrt, **placed())
+    again, pull_back = eagle.vjp(call, *arguments, **placed())
+    values = xp.get(getattr(solution, of))
+    assert solution.success and np.array_equal(xp.get(getattr(again, of)), values, equal_nan=True)
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, values.shape) * np.isfinite(values)
+    gradient, found = pull_back(wrt=wrt, **{of: weights}), {}
+    for name in wrt:
+        found[name] = xp.get(solution.derivative(of, name))
+        own = gradient[name] if isinstance(gradient[name], np.ndarray | np.generic) else xp.get(gradient[name])
+        has_components = of != "t_final" and xp.get(solution.y_final).ndim > 1 and "observe" not in keywords
+        spread = weights.reshape(
+            weights.shape[:has_components] + (1,) * (found[name].ndim - weights.ndim) + weights.shape[has_components:]
+        )
+        terms = np.nansum(found[name] * spread, 0) if has_components else found[name] * spread
+        terms = np.nansum(terms, -1) if of == "y" and keywords.get("t_eval") is not None else terms
+        assert own == pytest.approx(terms if own.shape == terms.shape else terms.sum(-1), rel, 1e-8), name
+    return solution, found
+
+
+def differences(name, *arguments, h=1e-5, call=eagle.solve_ode, **keywords):
+    def end(d):
+        random = {"rng": eagle.Random(keywords["rng"])} if "rng" in keywords else {}
+        return call(*arguments, **keywords | random | {name: keywords[name] + d}).y
+
+    return (end(h) - end(-h)) / (2 * h)
+
+
+def forced(t, y, k, push):
+    return -k * y + push * np.sin(9 * t)
+
+
+@pytest.mark.parametrize("method", ["Tsit5", "DOP853", "RKF78", "Rodas4", "Rodas5P"])
+def test_a_solution_at_rest_still_has_accurate_derivatives(xp, method):
+    """Its steps are far too long for them."""
+    t, k = np.array([0.0, 0.7, 6.0]), K[:, None]
+    keywords = {"method": method, "t_eval": list(t), "k": K, "push": 0, "max_step": 100, **TIGHT}
+    solution, found = both_ways(xp, ["y0", "push"], forced, (0, 6), np.zeros(3), **keywords)
+    assert xp.get(solution.steps).max() < 12
+    assert found["y0"] == pytest.approx(np.exp(-k * t), 1e-6, 1e-10)
+    assert found["push"] == pytest.approx(
+        (k * np.sin(9 * t) - 9 * np.cos(9 * t) + 9 * np.exp(-k * t)) / (k * k + 81), 1e-6
+    )
+
+
+def test_the_values_are_those_of_a_plain_solve_and_a_fixed_step_has_its_own_derivative(xp):
+    keywords = {"method": "RK4", "step": 0.3, "t_eval": [1.0, 0.45, 0.0], "k": K, "push": 1.0}
+    solution, found = both_ways(xp, ["k"], forced, (1, 0), 1.0, rel=1e-12, **keywords)
+    assert np.array_equal(xp.get(solution.y), eagle.solve_ode(forced, (1, 0), 1.0, **keywords).y)
+    assert found["k"] == pytest.approx(differences("k", forced, (1, 0), 1.0, **keywords), 1e-8)
+
+
+def test_the_ends_of_the_span_positional_arguments_and_what_is_observed(xp):
+    def seen(t, y, k):
+        return k * y[0] * t
+
+    start, times = np.array([0.0, 0.1, 0.2]), np.array([[1.0, 2.0, np.nan], [0.5, 0.3, 0.4]])
+    arguments = (lambda t, y, k: [-k * y[0], y[0]]), (xp.put(start), 2.5), [3, xp.put(0 * K)]
+    solution, found = both_ways(
+        xp, ["k", "t_span[0]", "t_span[1]"], *arguments, args=(xp.put(K),), of="y_final", **TIGHT
+    )
+    end = 3 * np.exp(-K * (2.5 - start))
+    assert found["k"][0] == pytest.approx(-(2.5 - start) * end, 1e-7)
+    assert found["t_span[1]"] == pytest.approx(np.stack([-K * end, end]), 1e-7) == -found["t_span[0]"]
+    assert list(xp.get(solution.derivative("t_final", "t_span[1]"))) == [1] * 3
+    assert np.array_equal(xp.get(solution.derivative("y", "args[0]")), found["k"])
+
+    by_start = eagle.vjp(eagle.solve_ode, *arguments, args=(xp.put(K),), **TIGHT)[1](y=[[1] * 3, [0] * 3])["y0"]
+    assert by_start[0] == pytest.approx(end.sum() / 3, 1e-7) and list(xp.get(by_start[1])) == [0] * 3
+
+    _, found = both_ways(xp, ["k"], *arguments, k=K, t_eval=times, observe=seen, **TIGHT)
+    gone = times.T - start[:, None]
+    assert found["k"] == pytest.approx(
+        3 * times.T * np.exp(-K[:, None] * gone) * (1 - K[:, None] * gone), 1e-6, nan_ok=True
+    )
+
+
+def test_bounces_and_the_time_of_the_last(xp):
+    def floor(t, y, g, e):
+        return y[0]
+
+    floor.direction, floor.terminal, floor.reset = -1, 3, lambda t, y, g, e: [y[0], -e * y[1]]
+    arguments = (lambda t, y, g, e: [y[1], -g]), (0, 99), [10, 0]
+    keywords, e = {"events": floor, "g": K, "e": 0.8, **TIGHT}, 0.8
+    _, found = both_ways(xp, ["g", "e", "y0"], *arguments, of="t_final", **keywords)
+    last = np.sqrt(20 / K) * (1 + 2 * e + 2 * e * e)
+    assert found["g"] == pytest.approx(-last / (2 * K), 1e-8) and found["y0"][0] == pytest.approx(last / 20, 1e-8)
+    assert found["e"] == pytest.approx(np.sqrt(20 / K) * (2 + 4 * e), 1e-8)
+    _, found = both_ways(xp, ["g", "e", "y0"], *arguments, **keywords)
+    assert found["e"] == pytest.approx(np.stack([0 * K, 3 * e * e * np.sqrt(20 * K)]), 1e-8, 1e-9)
+
+    keywords["t_eval"] = [1.0, 7.0, 11.0, 13.0]
+    _, found = both_ways(xp, ["g"], *arguments, **keywords)
+    assert found["g"] == pytest.approx(differences("g", *arguments, **keywords), 1e-5, nan_ok=True)
+
+
+def test_doses_their_times_and_an_infusion_that_ends_with_one(xp):
+    def body(t, y, k, dose, until):
+        return -k * y + (1.0 if t < until else 0.0)
+
+    times = np.array([[0.0] * 3, [1.0, 2.0, 1.5]])
+    doses = eagle.at(xp.put(times), lambda t, y, j, k, dose, until: y + dose[j])
+    keywords = {"events": doses, "k": K, "dose": eagle.table(xp.put([2.0, 3.0])), "until": 2.0, **TIGHT}
+    _, found = both_ways(xp, ["dose", "until", "events[0].times"], body, (0, 3), 0.0, **keywords)
+    left = np.exp(-K * (3 - times))
+    assert found["dose"] == pytest.approx(left, 1e-7) and found["until"] == pytest.approx(np.exp(-K), 1e-7)
+    assert found["events[0].times"] == pytest.approx([[2], [3]] * K * left, 1e-7)
+
+
+def test_switches_that_fall_together_and_that_repeat(xp):
+    def pulses(t, y, a, b, period):
+        return [2.0 * (t < a) + 3.0 * (t >= b), 1.0 if t % period < 0.25 else 0.0, np.floor(t / period)]
+
+    keywords = {"a": np.array([1.0, 0.5, 1.2]), "b": 1.0, "period": 1.0}
+    _, found = both_ways(xp, list(keywords), pulses, (0, 2.1), np.zeros((3, 3)), **keywords)
+    assert found["a"][0] == pytest.approx(2) and found["b"][0] == pytest.approx(-3)
+    assert found["period"][1] == pytest.approx(-2) and found["period"][2] == pytest.approx(-3)
+
+
+@pytest.mark.parametrize("method", ["Tsit5", "Rodas4"])
+def test_switches_and_kinks_on_the_state(xp, method):
+    def heater(t, y, k, level):
+        return [-k if y[0] > level else -3 * k * (y[0] - 299), max(y[0] - 300.5, 0.0)]
+
+    keywords = {"method": method, "k": K / 2, "level": 300.0, **TIGHT}
+    _, found = both_ways(xp, ["k", "level"], heater, (0, 5), [301, 0], rel=1e-5, **keywords)
+    k = K / 2
+    excess = np.exp(-3 * k * (5 - 1 / k))
+    assert found["level"][0] == pytest.approx(-2 * excess, 1e-5, 1e-8)
+    assert found["k"] == pytest.approx(np.stack([-15 * excess, -0.125 / k**2]), 1e-5, 1e-7)
+
+
+def test_a_table_that_is_interpolated(xp):
+    def driven(t, y, k, at, values):
+        return np.interp(t, at, values) - k * y
+
+    tables = {"at": eagle.table(xp.put([0.0, 1.0, 2.0])), "values": eagle.table(xp.put([1.0, 4.0, 2.0]))}
+    _, found = both_ways(xp, ["values", "at"], driven, (0, 2), 0.0, k=0 * K, **tables, **TIGHT)
+    assert found["values"][:, 0] == pytest.approx([0.5, 1, 0.5]) and found["at"][1, 0] == pytest.approx(-0.5)
+
+
+def robertson(t, y, a, b, c):
+    return [-a * y[0] + b * y[1] * y[2], a * y[0] - b * y[1] * y[2] - c * y[1] ** 2, c * y[1] ** 2]
+
+
+def test_a_stiff_system_and_the_same_with_a_constraint(xp):
+    def constrained(t, y, a, b, c):
+        return [*robertson(t, y, a, b, c)[:2], y[0] + y[1] + y[2] - 1]
+
+    keywords = {"t_eval": [1.0, 1e3, 1e7], "a": 0.04 * K, "b": 1e4, "c": 3e7, "rtol": 1e-8, "atol": 1e-14}
+    _, found = both_ways(xp, ["a", "c"], robertson, (0, 1e7), [1, 0, 0], "Rodas5P", rel=1e-5, **keywords)
+    expected = differences("a", robertson, (0, 1e7), [1, 0, 0], "Rodas5P", **keywords | {"rtol": 1e-12})
+    assert found["a"] == pytest.approx(expected, 1e-4, 1e-11)
+    _, found = both_ways(xp, ["a"], constrained, (0, 1e7), [1, 0, 0], mass=np.diag([1, 1, 0]), rel=1e-5, **keywords)
+    assert found["a"] == pytest.approx(expected, 1e-4, 1e-9)
+
+
+def test_an_event_on_a_constrained_component(xp):
+    def half(t, y, k):
+        return y[1] - 0.25
+
+    half.terminal = True
+    keywords = {"events": half, "mass": np.diag([2, 0]), "k": K, **TIGHT}
+    _, found = both_ways(
+        xp, ["k"], lambda t, y, k: [-k * y[0], y[0] ** 2 - y[1]], (0, 9), [1, 1], of="t_final", **keywords
+    )
+    assert found["k"] == pytest.approx(-2 * np.log(2) / K**2, 1e-6)
+
+
+def test_noise_repeats(xp):
+    arguments = (lambda t, y, mu, sigma: mu * y), (lambda t, y, mu, sigma: sigma * y), (0, 1), 1.0
+    keywords = {
+        "call": eagle.solve_sde,
+        "step": 0.1,
+        "rng": 4,
+        "t_eval": [0.0, 0.25, 0.27, 1.0],
+        "mu": 0.1,
+        "sigma": K / 4,
+    }
+    _, found = both_ways(xp, ["mu", "sigma"], *arguments, rel=1e-12, **keywords)
+    for name, each in found.items():
+        assert each == pytest.approx(differences(name, *arguments, **keywords), 1e-7)
+
+
+def test_single_precision_one_sample_and_few_trails_at_a_time(xp, monkeypatch):
+    k = np.linspace(0.1, 3, 70, dtype=np.float32)
+    arguments, keywords = (forced, (5, 6), np.ones(70, np.float32)), {"k": k, "push": 0.0, "rtol": 1e-5}
+    _, whole = both_ways(xp, ["k"], *arguments, rel=1e-3, **keywords)
+    assert whole["k"].dtype == np.float32 and whole["k"] == pytest.approx(-np.exp(-k), 1e-3)
+    monkeypatch.setattr(solves, "_BYTES_ON_CPU", 20_000)
+    monkeypatch.setattr(solves, "_BYTES_ON_GPU", 20_000)
+    assert np.array_equal(both_ways(xp, ["k"], *arguments, rel=1e-3, **keywords)[1]["k"], whole["k"])
+
+    lone, pull_back = eagle.vjp(eagle.solve_ode, forced, (0, 1), 2.0, k=1.0, push=0.0, **TIGHT)
+    assert lone.y.shape == () and pull_back(y=1)["k"] == pytest.approx(-2 / np.e) == -2 * pull_back(y=1)["y0"]
+
+
+def test_a_failed_sample_has_nan(xp):
+    arguments = (lambda t, y, k: k * y * y), (0, 1), xp.put([0.5, 2.0])
+    forward = xp.get(eagle.solve_ode(*arguments, k=1.0, wrt=["y0"]).derivative("y", "y0"))
+    assert forward[0] == pytest.approx(4, 1e-4) and np.isnan(forward[1])
+    _, pull_back = eagle.vjp(eagle.solve_ode, *arguments, k=1.0)
+    assert xp.get(pull_back(y=[1, 0])["y0"]) == pytest.approx(forward, 1e-4, nan_ok=True)
+    assert np.isnan(pull_back(y=1)["k"]) and pull_back(y=[1, 0])["k"] == pytest.approx(1, 1e-4)
+
+    at_rest = eagle.solve_ode(forced, (0, 1), xp.put([0.0, 0.0]), k=xp.put([1, 1e9]), push=0, max_steps=500, wrt=["y0"])
+    assert at_rest.success and list(np.isnan(xp.get(at_rest.derivative("y", "y0")))) == [False, True]
+
+
+def test_what_has_no_derivative_is_refused_by_name():
+    def high(t, y, off):
+        return y - 2
+
+    high.terminal = True
+    solution = eagle.solve_ode(forced, (0, 1), 1.0, k=K, push=0.0, wrt=["k"])
+    noisy = (lambda t, y, off: 1.0 * (t < off)), (lambda t, y, off: 1.0), (0, 1), np.ones(2)
+    options = {"step": 0.1, "rng": eagle.Random(0), "off": 0.5}
+    for words, mistake in {
+        "of 'accepted', since it is a count": lambda: solution.derivative("accepted", "k"),
+        "of 't_events'.*t_final": lambda: solution.derivative("t_events", "k"),
+        "by 'rtol'": lambda: eagle.solve_ode(forced, (0, 1), 1.0, k=K, push=0.0, wrt=["rtol"]),
+        "solve_sde: the time of an event on a random path": lambda: eagle.solve_sde(
+            *noisy, events=high, wrt=["y0"], **options
+        ),
+        "by 'off', since it moves a time on a random path": lambda: eagle.solve_sde(*noisy, wrt=["off"], **options),
+    }.items():
+        with pytest.raises(eagle.Error, match=words):
+            mistake()
