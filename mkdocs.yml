@@ -55,6 +55,7 @@ nav:
       - python.md
       - python-kernels.md
       - python-outputs.md
+      - gradients.md
       - python-results.md
       - host.md
       - cuda-graphs.md

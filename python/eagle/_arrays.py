@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._errors import ColumnError
+from ._errors import ColumnError, Tracked
 
 Array = Any
 CPU = -1
@@ -242,7 +242,10 @@ class _Jax(Library):
         return importlib.import_module("eagle._gradient.in_jax").run(call, arguments, keywords)
 
     def copy(self, array: Array) -> Array:
-        return self._jax.numpy.array(array, copy=True).block_until_ready()
+        new = self._jax.numpy.array(array, copy=True)  # which under jit is traced, even if the array is not
+        if reason := self.tracking(new):
+            raise Tracked(f"copy: an array cannot be shared, since {reason}", self)
+        return new.block_until_ready()
 
     def take(self, values: _core.Values, shape: tuple[int, ...], *, shared: bool = True) -> Array:
         if self._jax.dtypes.canonicalize_dtype(values.dtype) != values.dtype:  # JAX would round it to 32 bits

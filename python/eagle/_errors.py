@@ -33,7 +33,12 @@ class ColumnError(Error, TypeError, ValueError):
 class Tracked(ColumnError):
     """An array's own library follows what is done with it. A call that can then starts again, in a way that it sees."""
 
-    library: "Library"
+    def __init__(self, message: str, library: "Library") -> None:
+        super().__init__(message)
+        self.library = library
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ColumnError, self.args, {"_line": self._line}
 
 
 class StepLimitError(Error):

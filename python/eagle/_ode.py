@@ -222,12 +222,13 @@ class Problem:
         #: All the columns but the state, as they were given.
         self.others = named | parameters | hidden
         self.begin = start(y0, self.others)
+        require_untracked("solve_ode", "y0", self.begin.y)  # under jit, whatever JAX makes is traced
         self._events.refuse_ambiguity(self.begin.y.shape[-1])
 
     @classmethod
     def of(cls, options: Mapping[str, Any], columns: Mapping[str, Any]) -> "Problem":
         """From the named parameters of solve_ode or solve_sde, and their other keywords."""
-        named = {"method": None, "t_eval": None, **options}
+        named: dict[str, Any] = {"method": None, "t_eval": None, **options}
         if "drift" in named:
             named |= {"fun": named.pop("drift"), "stochastic": (named.pop("noise"), named.pop("rng"))}
         return cls(columns=dict(columns), **named)

@@ -38,9 +38,7 @@ def require_untracked(operation: str, name: str, value: Any) -> None:
         value = value.array if isinstance(value, Vectors) else value.value
     for part in value if isinstance(value, tuple | list) else [value]:
         if (library := library_of(type(part))) and (reason := library.tracking(part)):
-            error = Tracked(f"{operation}: '{name}' cannot be shared, since {reason}")
-            error.library = library
-            raise error
+            raise Tracked(f"{operation}: '{name}' cannot be shared, since {reason}", library)
 
 
 class View:

@@ -43,13 +43,13 @@ detail::Only longestFirst(const Values& steps) {
     const Array<std::uint32_t> sizes(device, std::size_t{2} * LengthSort::classes);
     const LengthSort sort{static_cast<const std::uint32_t*>(steps.buffer.memory.get()), samples,
                           static_cast<std::uint32_t*>(only.indices.memory.get()), sizes.data(), false};
-    if (!device.isCuda()) {
-        sort.runOnCpu();
-        return only;
-    }
-#if EAGLE_CUDA
     detail::Operation operation;
     operation.name = "derivative";
+    operation.onCpu = [sort](cpu::detail::Team& team, const detail::Samples&) {
+        team.forEachChunk({0, sort.length}, LengthSort::perTile,
+                          [&](cpu::detail::Range tile) { sort.sortTile(tile.begin, tile.end); });
+    };
+#if EAGLE_CUDA
     operation.onGpu = [sort, handle = kernelFor(device, "lengthSortKernel<LengthSort>")](const detail::GpuCall& call) {
         const detail::Kernel kernel("derivative", handle);
         const detail::LaunchShape shape{(sort.length + LengthSort::perBlock - 1) / LengthSort::perBlock,
@@ -59,8 +59,8 @@ detail::Only longestFirst(const Values& steps) {
         kernel.launch(shape, &sort, call.stream);
         kernel.launch(shape, &second, call.stream);
     };
-    detail::backendOf(device).run(operation);
 #endif
+    detail::backendOf(device).run(operation);
     return only;
 }
 

@@ -119,17 +119,29 @@ def test_a_solve_under_jit_keeps_what_it_captured(jx):
     def loss(k, start):
         total, times = 0, jax.numpy.linspace(2, 2.5, 2)
         for scale in (1.0, 2.0):
-            total += (
-                eagle.solve_ode(lambda t, y, k: -scale * k * y, (0, 3), [start, 1], t_eval=times, k=k, rtol=1e-9)
-                .y[0, :, 0]
-                .sum()
-            )
+
+            def slope(t, y, k):
+                return -scale * k * y  # noqa: B023
+
+            total += eagle.solve_ode(slope, (0, 3), [start, 1], t_eval=times, k=k, rtol=1e-9).y[0, :, 0].sum()
         return total
 
     value, (by_k, by_start) = jax.jit(jax.value_and_grad(loss, (0, 1)))(jx.put(K), 3.0)
     rates = np.stack([K, 2 * K])
     assert float(value) == pytest.approx(3 * np.exp(-2 * rates).sum(), 1e-6) == 3 * float(by_start)
     assert jx.get(by_k) == pytest.approx((-6 * rates / K * np.exp(-2 * rates)).sum(0), 1e-6)
+
+
+def test_calls_under_jit_on_arrays_that_it_does_not_trace(jx):
+    k, columns = jx.put(K), {"left": jx.put([1, 1, 1]), "feed": eagle.table(jx.put([0.0, 1.0])), "gain": 1.0}
+
+    def both():
+        return eagle.solve_ode(decay, (0, 1), 1.0, k=k).y, eagle.for_each(
+            compound, x=k, rate=k, in_place=False, **columns
+        )
+
+    y, new = jx.module.jit(both)()
+    assert jx.get(y) == pytest.approx(np.exp(-K), 1e-4) and list(jx.get(new["x"])) == list(K * K + 1)
 
 
 def test_jax_without_doubles_and_a_failed_sample(jx):

@@ -175,3 +175,11 @@ def test_a_time_that_rounds_to_an_end_of_the_span_is_that_end():
     assert eagle.solve_ode(still, (0.7, 0.9), np.zeros(2, np.float32), events=doses).y_final.tolist() == [1, 0]
     for span, times in ((0.7, 0.8), np.array([[0.7, 0.8]], np.float32)), ((0, 0.3), np.array([[0, 3 * 0.1]])):
         assert (eagle.solve_ode(still, span, np.ones(2), t_eval=times).y == 1).all()
+
+
+def test_a_replayed_solve_follows_what_its_function_captures(xp):
+    rate, pipeline = 1.0, eagle.Pipeline()
+    solution = pipeline.solve_ode(lambda t, y: -rate * y, (0, 1), xp.put([1.0]))
+    for rate in (1.0, 2.0, 3.0):
+        pipeline.replay()
+        assert xp.get(solution.y) == pytest.approx([np.exp(-rate)], 1e-4)

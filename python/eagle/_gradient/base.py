@@ -79,6 +79,7 @@ class Differentiable:
 
     operation: str
     kernel: Fixed
+    may_fail = True  # whether a sample can
     gpu: int
     samples: int
     library: Library
@@ -162,7 +163,7 @@ class Differentiable:
             directions[variable.column] = first, shape[-1] if variable.is_table else math.prod(shape)
         result, changes, status = self._run_forward(directions, count)
 
-        if status is not None and any_failed(status):
+        if status is not None and self.may_fail and any_failed(status):
             is_sound = succeeded(Buffer(status).taken(self.library))
             changes = {
                 name: spoilt(x, is_sound if self.results[name].is_own else is_sound.all())

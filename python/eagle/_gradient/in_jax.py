@@ -58,7 +58,7 @@ jax.tree_util.register_pytree_node(
     TracedResult, lambda each: ([vars(each)], None), lambda _, parts: TracedResult(*parts)
 )
 jax.tree_util.register_pytree_node(
-    Columns, lambda each: ([dict(each)], each._by_rows), lambda rows, parts: Columns(*parts, rows)
+    Columns, lambda each: ([dict(each)], each._by_rows), lambda rows, parts: Columns(parts[0], rows)
 )
 
 
@@ -137,7 +137,7 @@ class _Frozen:
             return np.asarray(array).item() if self._weak[value.place] else np.asarray(array)[()]
 
         arguments, keywords = changed(self._arguments, self._keywords, put)
-        if stand_in and not arguments and np.ndim(keywords.get("t_eval")) == 1:
+        if stand_in and not arguments and np.ndim(keywords["t_eval"]) == 1:
             keywords["t_eval"] = [float(np.ravel(keywords["t_span"][0])[:1].sum())] * len(keywords["t_eval"])
         return arguments, keywords
 
@@ -285,7 +285,7 @@ def _of_kernel(call: Call, arguments: tuple[Any, ...], keywords: dict[str, Any])
 
 
 def _of_solve(call: Call, keywords: dict[str, Any]) -> TracedResult:
-    times, y0 = keywords.get("t_eval"), _by_columns(keywords["y0"])
+    times, y0 = keywords["t_eval"], _by_columns(keywords["y0"])
     keywords = {name: _by_columns(value) for name, value in keywords.items()}
     if isinstance(keywords.get("args"), tuple | list):
         keywords["args"] = tuple(map(_by_columns, keywords["args"]))

@@ -64,7 +64,12 @@ class PullBack:
         buffers, status = call.gradients(weights, chosen) if chosen else ({}, None)
 
         is_sound, sums_hold = None, True
-        if status is not None and any_failed(status) and not (on_cpu := succeeded(status.to_host())).all():
+        if (
+            status is not None
+            and call.may_fail
+            and any_failed(status)
+            and not (on_cpu := succeeded(status.to_host())).all()
+        ):
             is_sound = succeeded(Buffer(status).taken(call.library))
             on_the_host = {name: np.asarray(x) if isinstance(x, Buffer) else on_host(x) for name, x in weights.items()}
             sums_hold = bool(is_unharmed(call, on_the_host, on_cpu))

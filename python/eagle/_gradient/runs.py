@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, namespace_of
+from .._arrays import CPU, Array, namespace_of
 from .._data import Data
 from .._errors import ColumnError
 from .._inputs import Inputs
 from .._kernel import Kernel, arguments_of
 from .._objects import Random
 from .._results import Columns, Outcome
-from .._run import bind, for_each, require_kernel
+from .._run import MAX_STEPS, bind, for_each, require_kernel
 from .._trace.kernel_derivatives import STATUS, STEPS, Directions, gradients, weight_of, with_changes
 from .._trace.original import change_of
 from .._trace.signature import LONGEST_VECTOR
@@ -54,7 +54,8 @@ class Run(Differentiable):
         )
         self._adopt(kernel.__name__, programs.traces[program], bound)
         self._views = (inputs or Inputs(self.operation, self.columns)).views
-        self._arguments = arguments = arguments_of(bound)
+        self.may_fail = options.get("max_steps", MAX_STEPS) is not MAX_STEPS or self.original.returns_status
+        arguments = arguments_of(bound)
 
         lengths = [view.array.shape[-1] for view in self._views.values() if view.is_per_sample]
         lengths += [each._size for each in self.columns.values() if isinstance(each, Random) and each._size is not None]
@@ -107,8 +108,8 @@ class Run(Differentiable):
             changes[change_of(name)] = own
         kernel = self._derived(tuple(directions.items()), lambda: with_changes(self.original, directions, count))
         sums = {name: Sums(self.gpu, (count, *each.shape)) for name, each in self.results.items() if not each.is_own}
-        for name, each in sums.items():
-            changes |= each.columns(change_of(name))
+        for name, own_sums in sums.items():
+            changes |= own_sums.columns(change_of(name))
 
         result = self._call(kernel, **self._options, **self.columns, **changes)
         result = Columns({}) if result is None else result
@@ -124,9 +125,10 @@ class Run(Differentiable):
         self._before = {name: snapshot(value, self._views.get(name)) for name, value in self.columns.items()}
         result = self._call(self.kernel, **self._options | {"in_place": False}, **self.columns)
         self._ending: dict[str, Buffer] = {}
-        if isinstance(result, Outcome):  # whose arrays the user may change
+        if isinstance(result, Outcome):
             self._ending = {STEPS: Buffer(result._raw.steps), STATUS: Buffer(result._raw.status)}
-            self._ending = {name: Buffer._library.copy(each) for name, each in self._ending.items()}
+            if self.gpu == CPU:  # where the outcome's arrays are that memory itself, and the user may change them
+                self._ending = {name: Buffer._library.copy(each) for name, each in self._ending.items()}
         elif self._only is not None:
             kinds = {STEPS: np.uint32, STATUS: np.uint8}
             self._ending = {
@@ -144,6 +146,7 @@ class Run(Differentiable):
         columns = {
             name: snapshot(value) if isinstance(value, Random) else value for name, value in self._before.items()
         }
+        order = None if once else _core.longest_first(self._ending[STEPS].values)
         columns |= self._ending
         declared = {column.name for column in kernel.traced.columns}
 
@@ -166,7 +169,6 @@ class Run(Differentiable):
         for name, each in sums.items():
             columns |= each.columns(change_of(name))
 
-        order = None if once else _core.longest_first(self._ending[STEPS].values)
         launch(kernel, columns, order, self._first_sample)
         found |= {name: each.totals() for name, each in sums.items()}
         return {name: found[name] for name in wrt}, None if once else self._ending[STATUS].values

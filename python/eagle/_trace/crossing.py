@@ -56,8 +56,8 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
         position = node.operands.index(subjects(node)[0])
         subject = wrap(node.operands[position])
         beyond = np.copysign(4 * abs(reach * rate) + 4 * np.finfo(subject.dtype).eps * abs(subject), reach * rate)
-        shift = np.where(is_near, np.where(met.number < turn, beyond, -beyond), 0).through(op.HELD)
-        moved = (subject + shift.astype(subject.dtype)).node
+        shift: Any = np.where(is_near, np.where(met.number < turn, beyond, -beyond), 0)
+        moved = (subject + shift.through(op.HELD).astype(subject.dtype)).node
         node.operands = (*node.operands[:position], moved, *node.operands[position + 1 :])
         is_chosen = is_near & (met.number == turn)
         return _Met(met.number + is_near, np.where(is_chosen, gap, met.gap), np.where(is_chosen, rate, met.rate))

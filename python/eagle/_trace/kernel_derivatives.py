@@ -23,10 +23,11 @@ from .original import SAMPLE, Original, change_of, copies_of, exact_sums
 from .passes import drop_unused
 from .reverse import LIGHT_PASS, AdjointMemory, Mask, Reverse
 from .signature import Argument, Traced
-from .values import Number
+from .values import wrap
 
 STEPS, STATUS = " steps", " status"
 _HEADERS = ("eagle/gradient/detail/ExactSum.h", "eagle/gradient/detail/Tape.h")
+_PACKETS = 4  # of a light run on a CPU, which with AVX-512 take two thirds of the time of one
 _OUTPUTS = (op.DEPOSIT, op.SET_ENTRY, op.APPEND, op.RAISE, op.CHECK_INDEX)
 
 # For each variable, its first direction, and the length of each of its components: 1, unless they lie in memory.
@@ -83,7 +84,7 @@ class _Changes(Memory):
         return range(first + component * length, first + (component + 1) * length)
 
     def read(self, column: str, index: Node, component: int) -> Tangents:
-        own, at = self.directions(column, component), Number(index).astype(INT)
+        own, at = self.directions(column, component), wrap(index).astype(INT)
         dtype = self._original.arguments[column].dtype
         if column in self._original.written:
             return {k: graph.append(op.PEEK, self._row(column), self._place(column, k, at).node) for k in own}
@@ -97,7 +98,7 @@ class _Changes(Memory):
         if effect.operation not in (op.DEPOSIT, op.SET_ENTRY) or effect.operands[2].dtype.kind != "f":
             return
         handle, index, value, mask = effect.operands
-        column, own, at = handle.detail, tangents.get(value, {}), Number(index).astype(INT)
+        column, own, at = handle.detail, tangents.get(value, {}), wrap(index).astype(INT)
         for k in own if effect.operation is op.DEPOSIT else range(self._count):
             if effect.operation is op.DEPOSIT:
                 exact_sums(self._columns, change_of(column))(self._place(column, k, at), own[k], mask)
@@ -125,8 +126,8 @@ def with_changes(original: Original, directions: Directions, count: int) -> Trac
         seeds: dict[Node, Tangents] = {}
         for name, (first, _) in directions.items():
             if not original.is_in_memory(name):
-                reads = original.real_reads(columns[name])
-                seeds |= {read: {first + k: graph.constant(1, read.dtype)} for k, read in reads}
+                own = original.real_reads(columns[name])
+                seeds |= {read: {first + k: graph.constant(1, read.dtype)} for k, read in own}
         carried = [name for name in _reals(original) if not original.is_in_memory(name)]
         for name in carried:
             reads = columns[name].own_reads()
@@ -162,8 +163,8 @@ class Gradients(AdjointMemory):
         self.weighted = weighted
 
     def add(self, column: str, index: Node, component: int, adjoint: Node, mask: Mask) -> None:
-        handle, at = self._columns[column].handle, Number(index).astype(INT)
-        size = Number(graph.node(op.SIZE, handle))
+        handle, at = self._columns[column].handle, wrap(index).astype(INT)
+        size = wrap(graph.node(op.SIZE, handle))
         mask = graph.both(mask, ((at >= 0) & (at < size)).node)
         if self._original.arguments[column].role == "table":
             exact_sums(self._columns, change_of(column))(at + component * size, adjoint, mask)
@@ -188,7 +189,7 @@ def sum_of_reads(original: Original, slot: TracedColumn, sweep: Reverse) -> list
     """The adjoint of each component of a column."""
     totals: dict[int, Any] = {}
     for k, read in original.real_reads(slot):
-        adjoint = Number(sweep.adjoint(read))
+        adjoint = wrap(sweep.adjoint(read))
         totals[k] = (
             adjoint
             if k not in totals or not totals[k].node.scope
@@ -219,10 +220,10 @@ def gradients(original: Original, wrt: Sequence[str], weighted: Sequence[str], o
                 columns.add(name, Argument("table", DOUBLE))
         states = [name for name in original.written if not original.is_in_memory(name)]
         starts = {name: columns[name].own_reads() for name in states}
-        steps = None
+        steps: Any = None
         if counted:
-            status = Number(columns.add(STATUS, Argument("input", np.dtype("uint8"))).read(0, np.dtype("uint8")))
-            steps = np.where(succeeded(status), Number(columns.add(STEPS, Argument("input", COUNT)).read(0, COUNT)), 0)
+            status = wrap(columns.add(STATUS, Argument("input", np.dtype("uint8"))).read(0, np.dtype("uint8")))
+            steps = np.where(succeeded(status), wrap(columns.add(STEPS, Argument("input", COUNT)).read(0, COUNT)), 0)
         ends, loop = _whole_run(original, columns, starts, steps, once)
         hoist_from_loops(body)
 
@@ -246,7 +247,9 @@ def gradients(original: Original, wrt: Sequence[str], weighted: Sequence[str], o
         body.nodes = [node for node in body.nodes if node is not loop]
         _drop_outputs(body)
         is_light = loop and loop.body and sum(node.operation.cost for node in loop.body.flat()) <= LIGHT_PASS
-        return finished(body, columns, original, True, ["static constexpr int packetsAtOnce = 2;"] * bool(is_light))
+        return finished(
+            body, columns, original, True, [f"static constexpr int packetsAtOnce = {_PACKETS};"] * bool(is_light)
+        )
 
 
 def _whole_run(
@@ -309,7 +312,7 @@ def summation(dtype: Any, components: int) -> Traced:
     """A kernel that adds up each component of the terms of the samples that have succeeded."""
     original = _plain({"terms": Argument("input", dtype, components), STATUS: Argument("input", np.dtype("uint8"))})
     with original.deriving() as (columns, body):
-        counts = succeeded(Number(columns[STATUS].own_reads()[0])).node
+        counts = succeeded(wrap(columns[STATUS].own_reads()[0])).node
         for k, read in enumerate(columns["terms"].own_reads()):
             exact_sums(columns, "sums")(k, read, counts)
         return finished(body, columns, original, True)

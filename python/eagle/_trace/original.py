@@ -39,6 +39,9 @@ class Original:
         change = _as_rounded if settled else lambda *_: None
         self.functions = {name: copied(function, change)[0] for name, function in functions.items()}
         self.place = place
+        self.returns_status = any(
+            x.operation is op.RETURN_STATUS for each in functions.values() for x in each.nodes[-1:]
+        )
         self.arguments = {**columns.arguments, **{name: slot.argument for name, slot in columns.slots.items()}}
         self.written = [name for name, slot in columns.slots.items() if slot.written]
         self.rows = {name: slot.is_row for name, slot in columns.slots.items()}

@@ -16,7 +16,7 @@ from .derivatives import entries, may_be_infinite, slopes_of, spread, term
 from .graph import Node, Region
 from .hoisting import hoist_from_loops
 from .operations import BOOL, COUNT, UINT
-from .values import Number
+from .values import Number, wrap
 
 Mask = Node | None  # None for all samples
 
@@ -46,6 +46,9 @@ class Reverse:
 
     def __init__(self, memory: AdjointMemory, counts: Mapping[Node, Node] | None = None) -> None:
         self._memory, self._counts = memory, dict(counts or {})
+        self._halves: dict[
+            Mask, tuple[Node, Mask, Node]
+        ] = {}  # a mask's other half, both together, and what splits them
         self._has_edges = False  # whether an adjoint may be infinite where all values are finite
         self._terms: dict[Node, list[tuple[Node, Mask]]] = {}
 
@@ -70,8 +73,15 @@ class Reverse:
 
     def _sum(self, node: Node) -> tuple[Node, Mask]:
         sums: dict[Mask, Node] = {}
-        for adjoint, mask in self._terms[node]:
+
+        def add(adjoint: Node, mask: Mask) -> None:
             sums[mask] = graph.node(op.ADD, sums[mask], adjoint) if mask in sums else adjoint
+
+        for adjoint, mask in self._terms[node]:
+            add(adjoint, mask)
+        while first := next((x for x in sums if x in self._halves and self._halves[x][0] in sums), None):
+            second, whole, which = self._halves[first]
+            add(graph.where(which, sums.pop(first), sums.pop(second)), whole)
         if len(sums) == 1:
             return next((adjoint, mask) for mask, adjoint in sums.items())
         parts = (_materialised(adjoint, mask) for mask, adjoint in sums.items())
@@ -103,14 +113,17 @@ class Reverse:
             self.seed(node.operands[0], adjoint, mask)
         elif node.operation is op.WHERE:
             which, a, b = node.operands
-            self.seed(a, adjoint, graph.both(mask, which))
-            self.seed(b, adjoint, graph.both(mask, graph.negation(which)))
+            first, second = graph.both(mask, which), graph.both(mask, graph.negation(which))
+            if mask not in (first, second):
+                self._halves[first] = second, mask, which
+            self.seed(a, adjoint, first)
+            self.seed(b, adjoint, second)
         else:
             for operand, slope in slopes_of(node):
                 if operand in self._moving:
-                    own = term(slope, Number(adjoint), may_be_infinite(node))
+                    own = term(slope, wrap(adjoint), may_be_infinite(node))
                     if self._has_edges and isinstance(slope, Number) and slope.node.scope:
-                        own = np.where(slope == 0, 0, own)
+                        own = np.where(wrap(slope.node) == 0, 0, own)
                     self.seed(operand, own.node_as(operand.dtype), mask)
 
     def _loop(self, region: Region, loop: Node) -> None:
@@ -215,11 +228,12 @@ class _Passes:
 
         is_light = sum(node.operation.cost for node in inside if node in needed) <= LIGHT_PASS
         self._together = _LIGHT_TOGETHER if is_light else 1
+        self._may_overrun = not any(node.operation is op.LOOP for node in inside)  # which might then not end
         self._keys = [*self._variables, *self._streams]
         starts = [*(node.operands[0] for node in self._variables), *places]
         self._dtypes = [start.dtype for start in starts]
         slots = min(max(_TAPE_BYTES // (4 + sum(x.itemsize for x in self._dtypes)), _FEWEST_SLOTS), _MOST_SLOTS)
-        groups = (Number(count).astype(UINT) + (self._together - 1)) // self._together
+        groups = (wrap(count).astype(UINT) + (self._together - 1)) // self._together
         self.rewinder = _Rewinder(groups.node_as(COUNT), slots)
         start_tape = op.calling(f"eagle::detail::startTape<{slots}>", len(starts), "np::variable({model}, #)")
         self.tape = graph.append(start_tape, *starts, dtype=COUNT)
@@ -237,7 +251,7 @@ class _Passes:
 
     def repeat(self, state: Mapping[Node, Node], place: str) -> dict[Node, Node]:
         """The state after the passes at the rewinder's `place`."""
-        first = Number(self.rewinder.ask(place, dtype=COUNT)) * self._together
+        first = wrap(self.rewinder.ask(place, dtype=COUNT)) * self._together
         for stream in self._streams:
             graph.append(op.SEEK, stream, state[stream])
         known = {node: graph.whatever(node.dtype) for node in self._body.variables}
@@ -247,7 +261,8 @@ class _Passes:
             return known.get(node, node)
 
         for k in range(self._together):
-            known[self._going] = (first + k < Number(self._count)).node
+            is_free = place == "place" and self._may_overrun  # since no state beyond a sample's last pass is used
+            known[self._going] = graph.constant(True, BOOL) if is_free else (first + k < wrap(self._count)).node
             with graph.current().revisit(graph.current().region):  # so that it shares no node with other work
                 new = inlined(self._body.nodes, outside)
             known |= {node: new(node.operands[1]) for node in self._variables}

@@ -26,7 +26,7 @@ from .reverse import AdjointMemory, Reverse
 from .signature import Argument, Traced
 from .steppers import State
 from .trail import SPAN, Leg, OriginalSystem, Row
-from .values import Number
+from .values import wrap
 
 # The columns: of each sample its first row and its number of rows; the derivatives that it carries, and those of its
 # outputs; what it remembers between steps; the relative and the absolute tolerance; and the direction.
@@ -39,7 +39,7 @@ _FLOOR = 1e-3  # the share of the largest derivative so far below which one coun
 
 
 def _reads(columns: Columns, name: str, argument: Argument) -> State:
-    return [*map(Number, columns.add(name, argument).own_reads())]
+    return [*map(wrap, columns.add(name, argument).own_reads())]
 
 
 def _largest(values: Sequence[Any]) -> Any:
@@ -77,8 +77,8 @@ class _Walk:
     def try_part(self) -> None:
         """Traces the `outputs` as a function of the `inputs`. Each is a state and its lag."""
         y = self.row.state_after(self._offset) if self._original.system.is_adaptive else self.row.y
-        self.inputs = [graph.append(op.COPY, x.node) for x in (*y, Number(graph.constant(0, y[0].dtype)))]
-        *y, lag = map(Number, self.inputs)
+        self.inputs = [graph.append(op.COPY, x.node) for x in (*y, wrap(graph.constant(0, y[0].dtype)))]
+        *y, lag = map(wrap, self.inputs)
         self.outcome = self.row.follow(
             y, lag, self._offset, np.copysign(self._size, self.row.length), self._covered.astype(INT)
         )
@@ -100,13 +100,13 @@ class _Walk:
             return errors
         first, reverse = len(body.nodes), Reverse(AdjointMemory())
         inputs = [graph.append(op.COPY, x.node) for x in errors]
-        for x, error in zip(damped([*map(Number, inputs)]), errors, strict=True):
+        for x, error in zip(damped([*map(wrap, inputs)]), errors, strict=True):
             reverse.seed(x.node, error.node)
         reverse.sweep(body, body.nodes[first:], inputs)
         is_damped = ~self._finishes | (self.row.follows_advance & (self._done + 1 < self._legs))
         largest = _largest(sizes := [abs(x) for x in self.row.y])
         shares = (np.where(size > self.atol, size / largest, 1) for size in sizes)
-        left = (share * Number(reverse.adjoint(x)) for share, x in zip(shares, inputs, strict=True))
+        left = (share * wrap(reverse.adjoint(x)) for share, x in zip(shares, inputs, strict=True))
         return [np.where(is_damped, x, error) for x, error in zip(left, errors, strict=True)]
 
     def ratio_of(self, errors: State, before: State, after: State) -> Any:
@@ -120,7 +120,7 @@ class _Walk:
     def judge(self, ratio: Any) -> Any:
         """Returns where this part is kept, and stores the progress."""
         least = np.maximum(2.0**-30 * abs(self.row.length), 2.0**-46 * abs(self.row.start))
-        is_kept, stride, peak = Number(graph.constant(True, op.BOOL)), self._stride, self._peak
+        is_kept, stride, peak = wrap(graph.constant(True, op.BOOL)), self._stride, self._peak
         if ratio is not None:
             is_kept = ~self.row.advances | (ratio <= 1) | (self._size <= 2 * least)
             power = -1 / _core.methods[self._original.system.method]["order"]
@@ -133,7 +133,8 @@ class _Walk:
         is_done = is_kept & np.where(self.row.advances, self._finishes, covered >= self.outcome.turns)
         done = self._done + is_done
         covered = np.where(is_done, 0, np.where(is_kept, covered, self._covered))
-        store(self._columns[PROGRESS], (x.node for x in (done, covered, stride, peak)))
+        progress: State = [done, covered, stride, peak]
+        store(self._columns[PROGRESS], (x.node for x in progress))
         self._ends = done >= self._legs
         return is_kept
 
@@ -152,7 +153,7 @@ class _OneDirection(Memory):
 
     def read(self, column: str, index: Node, component: int) -> Tangents:
         first, length = self._directions[column]
-        is_moved = self._direction == first + component * length + Number(index).astype(INT)
+        is_moved = self._direction == first + component * length + wrap(index).astype(INT)
         return {0: is_moved.node_as(self._original.arguments[column].dtype)}
 
 
@@ -183,7 +184,7 @@ def along_trail(original: OriginalSystem, directions: Directions, outputs: int, 
         tangents = push_forward(body, 0, seeds, _OneDirection(original, directions, direction))
 
         def changes(nodes: Sequence[Node]) -> State:
-            return [Number(tangents.get(node, {}).get(0) or graph.constant(0, node.dtype)) for node in nodes]
+            return [wrap(tangents.get(node, {}).get(0) or graph.constant(0, node.dtype)) for node in nodes]
 
         ends, error = changes(walk.outputs), walk.outcome.step.error
         is_kept = walk.judge(error and walk.ratio_of(changes([x.node for x in error]), starts[:-1], ends[:-1]))
@@ -206,10 +207,10 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
         hoist_from_loops(body)
         nodes, slots = list(body.nodes), [columns[name] for name in _numbers(original, wrt)]
         variables = [*walk.inputs, *(read for slot in slots for _, read in original.real_reads(slot))]
-        weights = [Number(graph.constant(0, x.dtype)) for x in walk.outcome.seen]
+        weights = [wrap(graph.constant(0, x.dtype)) for x in walk.outcome.seen]
         if outputs:
             saved, places = walk.saved_at(outputs, written=False)
-            weights = [Number(graph.append(op.PEEK, saved, place)) for place in places]
+            weights = [wrap(graph.append(op.PEEK, saved, place)) for place in places]
 
         def sweep(memory: AdjointMemory, *seeds: tuple[Sequence[Node], State, Any]) -> tuple[State, list[State]]:
             """The adjoints of the inputs, and of each slot. A seed has nodes, their adjoints, and where those count."""
@@ -218,7 +219,7 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
                 for node, adjoint in zip(ends, adjoints, strict=False):
                     reverse.seed(node, adjoint.node, mask.node)
             reverse.sweep(body, nodes, variables)
-            return [Number(reverse.adjoint(x)) for x in walk.inputs], [
+            return [wrap(reverse.adjoint(x)) for x in walk.inputs], [
                 sum_of_reads(original, slot, reverse) for slot in slots
             ]
 
@@ -229,7 +230,7 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
             for x, weight in zip(walk.outcome.seen, weights, strict=True):
                 own.seed(x.node, weight.node, walk.saves.node)
             own.sweep(body, nodes, stepped := [x.node for x in walk.outcome.step.y])
-            arriving = [x + Number(own.adjoint(node)) for x, node in zip(arriving, stepped, strict=True)]
+            arriving = [x + wrap(own.adjoint(node)) for x, node in zip(arriving, stepped, strict=True)]
 
         sums = [
             _reads(columns, change_of(slot.name), Argument("input", DOUBLE, slot.argument.components)) for slot in slots
@@ -242,7 +243,7 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
             for slot, totals, each in zip(slots, sums, own_errors, strict=True):
                 dtype = DOUBLE if slot.argument.weak else slot.argument.dtype
                 for k, (total, e) in enumerate(zip(totals, each, strict=True)):
-                    size = abs(Number(slot.read(k, dtype)))
+                    size = abs(wrap(slot.read(k, dtype)))
                     share = abs(e) / (walk.rtol * abs(total) + harmless / np.where(size > 0, size, 1) + 1e-300)
                     ratio = np.maximum(ratio, _if_finite(share, share))
         is_kept = walk.judge(ratio)

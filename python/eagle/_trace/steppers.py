@@ -15,7 +15,7 @@ from . import graph
 from . import operations as op
 from .derivatives import differentiate
 from .stiffness import Mass
-from .values import Number
+from .values import Number, wrap
 
 State = list[Any]
 Slope = Callable[[Any, State], State]
@@ -32,7 +32,7 @@ class Stepped(NamedTuple):
 
 def _total(terms: Iterable[Any], like: Any) -> Any:
     listed = list(terms)
-    return functools.reduce(operator.add, listed) if listed else Number(graph.constant(0, like.dtype))
+    return functools.reduce(operator.add, listed) if listed else wrap(graph.constant(0, like.dtype))
 
 
 def _weighted(weights: Sequence[float], stages: Sequence[State]) -> State:
@@ -69,7 +69,7 @@ def dense_output(method: str, slope: Slope, t: Any, y: State, h: Any, until: Any
         early = length * first - (b - a)
         inside.append(a + share * (b - a + (1 - share) * (early + share * (b - a - length * last - early))))
     graph.current().leave_to(graph.current().region.parent or graph.current().root)
-    return [np.where(Number(is_inside), x, b) for x, b in zip(inside, end, strict=True)]
+    return [np.where(wrap(is_inside), x, b) for x, b in zip(inside, end, strict=True)]
 
 
 def linearised(slope: Slope, t: Any, y: State) -> tuple[State, Rows, State]:
@@ -78,9 +78,9 @@ def linearised(slope: Slope, t: Any, y: State) -> tuple[State, Rows, State]:
     first = len(region.nodes)
     with graph.current().revisit(region):
         inputs = [graph.append(op.COPY, x.node) for x in (*y, t)]
-        value = slope(Number(inputs[-1]), [*map(Number, inputs[:-1])])
+        value = slope(wrap(inputs[-1]), [*map(wrap, inputs[:-1])])
     tangents = differentiate(region, first, inputs)
-    rows = [{k: Number(node) for k, node in tangents.get(x.node, {}).items()} for x in value]
+    rows = [{k: wrap(node) for k, node in tangents.get(x.node, {}).items()} for x in value]
     rows = [{k: np.where(np.isfinite(x), x, 0) if x.node.scope else x for k, x in row.items()} for row in rows]
     return value, rows, [row.pop(len(y), 0.0) for row in rows]
 
@@ -93,7 +93,7 @@ def solver_of(rows: Rows, mass: Mass | None) -> Callable[[State], State]:
     order = layout[0] if layout else list(range(n))
     pivots = not is_plain and (n <= _LARGEST_PIVOTED or not layout)
     steps: list[tuple[int, int, Any]] = []  # for two rows, where they swap or the factor of the first in the second
-    zero = Number(graph.constant(0, next(x for row in rows for x in row.values()).dtype))
+    zero = wrap(graph.constant(0, next(x for row in rows for x in row.values()).dtype))
 
     for place, k in enumerate(order):
         below = [row for row in order[place + 1 :] if k in rows[row]]
@@ -134,7 +134,7 @@ def _mass_rows(mass: Mass | None, y: State) -> list[dict[int, float]]:
 
 
 def _constant(value: float, like: Any) -> Any:
-    return Number(graph.constant(value, like.dtype))
+    return wrap(graph.constant(value, like.dtype))
 
 
 def rosenbrock(method: str, slope: Slope, mass: Mass | None, t: Any, y: State, h: Any) -> Stepped:

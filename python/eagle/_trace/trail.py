@@ -32,7 +32,7 @@ from .operations import DOUBLE, INT
 from .original import Original
 from .steppers import State, Stepped, moved
 from .stiffness import Mass
-from .values import Number
+from .values import wrap
 
 if TYPE_CHECKING:
     from .ode import System
@@ -128,12 +128,12 @@ class Row:
         self._original, self._columns, self._moving = original, columns, moving
         self._system, self._dtype = original.system, original.arguments["y"].dtype
         start = index.astype(INT) * original.width
-        words = (Number(graph.append(op.PEEK, columns[ROWS].handle, (start + k).node)) for k in range(original.width))
+        words = (wrap(graph.append(op.PEEK, columns[ROWS].handle, (start + k).node)) for k in range(original.width))
         self._parts = parts = {name: [next(words) for _ in range(length)] for name, length in original.parts.items()}
         self.leg, self.which = np.where(is_used, parts["leg"][0], -1), parts["which"][0].astype(INT)
         self.start, self._detail = parts["dates"]
         self.y, self._slope = ([x.astype(self._dtype) for x in parts[name]] for name in ("y", "slope"))
-        earlier = Number(graph.append(op.PEEK, columns[ROWS].handle, (start - original.width).node))
+        earlier = wrap(graph.append(op.PEEK, columns[ROWS].handle, (start - original.width).node))
         self.follows_advance = earlier <= int(Leg.SAVE)  # unless it is a sample's first
         self.advances = self.is_a(Leg.MOVE) | self.is_a(Leg.SAVE)
         self.length = np.where(self.advances, self._detail - self.start, 0)
@@ -157,7 +157,7 @@ class Row:
             stepped, error, damped = self._step(self.start + offset, moved(y, -lag, rate), length)
         if not mass:  # whose steps of no length solve the constraints
             stepped = _chosen(length == 0, moved(y, -lag, rate), stepped)
-        seen = stepped = [Number(graph.append(op.COPY, x.node)) for x in stepped]
+        seen = stepped = [wrap(graph.append(op.COPY, x.node)) for x in stepped]
         if self._system.observe:
             with only_where(self.is_a(Leg.SAVE)):
                 seen = self._call("Observe", self._detail, stepped)[" seen"]
@@ -166,7 +166,7 @@ class Row:
 
         for holds, jump in self._jumps(y, lag, rate):
             state = _chosen(holds, jump, state)
-        turns = 0
+        turns: Any = 0
         if "Crossing" in self._original.functions:
             with only_where(is_switch := self.is_a(Leg.SWITCH)):
                 crossed, turns = self._cross(y, rate, rates, turn)
@@ -178,9 +178,7 @@ class Row:
         given = {" t": [t], "y": y, **{f" {key}": values for key, values in more.items()}}
         nodes = {key: [x.node for x in values] for key, values in given.items()}
         stored, returned = self._original.inline(name, self._columns, nodes, mask=graph.mask(), harmless=True)
-        return {
-            key: [*map(Number, own)] for key, own in (stored | {"returned": [returned] if returned else []}).items()
-        }
+        return {key: [*map(wrap, own)] for key, own in (stored | {"returned": [returned] if returned else []}).items()}
 
     def _held_slope(self, t: Any, y: State) -> State:
         """On the smooth piece that the solver's step was on."""
@@ -222,13 +220,13 @@ class Row:
         for which, k in enumerate(k for k, event in enumerate(self._system.events) if not event.function):
             with only_where(holds := self.is_a(Leg.SCHEDULE) & (self.which == which)):
                 j = self._detail.astype(INT)
-                time = Number(graph.append(op.PEEK, self._columns[times_column(k)].handle, j.node))
+                time = wrap(graph.append(op.PEEK, self._columns[times_column(k)].handle, j.node))
                 jump = acted(k, time.astype(DOUBLE).through(op.CHANGE), j=[j])
             yield holds, jump
-        end = Number(graph.constant(0, DOUBLE))
+        end = wrap(graph.constant(0, DOUBLE))
         if SPAN[1] in self._moving:
             argument = self._columns[SPAN[1]].argument
-            end = Number(self._columns[SPAN[1]].read(0, DOUBLE if argument.weak else argument.dtype)).through(op.CHANGE)
+            end = wrap(self._columns[SPAN[1]].read(0, DOUBLE if argument.weak else argument.dtype)).through(op.CHANGE)
         yield self.is_a(Leg.END), acted(None, end)
 
     def _rise(self, event: str, rate: State) -> Any:
@@ -237,10 +235,10 @@ class Row:
         first = len(region.nodes)
         with graph.current().revisit(region):
             inputs = [graph.append(op.COPY, x.node) for x in (self.start, *self.y)]
-            height = self._call(event, Number(inputs[0]), [*map(Number, inputs[1:])])["returned"][0].node
+            height = self._call(event, wrap(inputs[0]), [*map(wrap, inputs[1:])])["returned"][0].node
         rates: list[Node] = [graph.constant(1, DOUBLE), *(x.node for x in rate)]
         tangents = push_forward(region, first, {x: {0: each} for x, each in zip(inputs, rates, strict=True)})
-        return Number(tangents.get(height, {}).get(0) or graph.constant(0, height.dtype)).through(op.HELD)
+        return wrap(tangents.get(height, {}).get(0) or graph.constant(0, height.dtype)).through(op.HELD)
 
     def _cross(self, y: State, rate: State, rates: Any, turn: Any) -> tuple[State, Any]:
         """A switch that comes later leaves the sample for longer with the slope before it."""

@@ -53,7 +53,7 @@ private:
     static void raise(stl::int64_t& word, stl::int64_t by) { __atomic_fetch_add(&word, by, __ATOMIC_RELAXED); }
 #endif
 
-    EAGLE_INLINE static void addTo(stl::int64_t* sum, double term) {
+    EAGLE_OUT_OF_LINE static void addTo(stl::int64_t* sum, double term) {
         if (!aether::isfinite(term)) [[unlikely]] {
             raise(sum[digits], term < 0 ? 0 : 1);
             raise(sum[digits + 1], term > 0 ? 0 : 1);

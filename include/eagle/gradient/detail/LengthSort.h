@@ -11,10 +11,13 @@ struct LengthSort {
     static constexpr unsigned classes = 2048;
     static constexpr unsigned threads = 1024;
     static constexpr unsigned perBlock = 8 * threads;
+    static constexpr unsigned perTile = 16'384;
 
     const stl::uint32_t* steps;
     stl::size_t length;
     stl::uint32_t* order;
+
+    // These are for a GPU.
     stl::uint32_t* sizes;  // zeros: for each class, its size, and then how much of that has been placed
     bool places;           // whether this is the second of a GPU's two launches
 
@@ -24,11 +27,12 @@ struct LengthSort {
         return classes - aether::min((bits >> 17) - (127U << 6) + 1, classes);
     }
 
-    void runOnCpu() const {
-        for (stl::size_t sample = 0; sample < length; ++sample) ++sizes[classOf(sample)];
-        stl::uint32_t* const next = sizes + classes;
-        for (unsigned k = 1; k < classes; ++k) next[k] = next[k - 1] + sizes[k - 1];
-        for (stl::size_t sample = 0; sample < length; ++sample) order[next[classOf(sample)]++] = sample;
+    /// A CPU sorts each tile by itself, so that its samples' columns stay in the cache.
+    void sortTile(stl::size_t first, stl::size_t end) const {
+        stl::uint32_t next[classes + 1] = {static_cast<stl::uint32_t>(first)};
+        for (stl::size_t sample = first; sample < end; ++sample) ++next[classOf(sample) + 1];
+        for (unsigned k = 1; k < classes; ++k) next[k] += next[k - 1];
+        for (stl::size_t sample = first; sample < end; ++sample) order[next[classOf(sample)]++] = sample;
     }
 };
 

@@ -93,7 +93,8 @@ template <class Body, stl::size_t... I, class... Views> struct OrderedJob<Body, 
     /// How many samples the body sees at once on a CPU. A parameter of concrete type cannot take a packet.
     EAGLE_HD static constexpr int cpuWidth() {
         constexpr int usual = aether::detail::commonLanes<typename Views::Element...>;
-        constexpr int width = usual * (usual > 1 && usual * packetsAtOnce<Body> <= 32 ? packetsAtOnce<Body> : 1);
+        constexpr int wanted = usual == 1 ? 1 : usual * packetsAtOnce<Body>;
+        constexpr int width = wanted < 32 ? wanted : 32;
         return CallableWith<Body, Argument<Views, width>...> ? width : 1;
     }
 
