@@ -1,7 +1,8 @@
 """The gradient of the sum of x² over the spread oscillators, by each one's two parameters, beside the run itself."""
 
 import argparse
-import importlib
+import functools
+import importlib.util
 import statistics
 import time
 from collections.abc import Callable
@@ -30,7 +31,7 @@ def jax_scan(host: Ensemble) -> Callable[[], Any]:
             for k in range(piece):
                 state = tuple(
                     jax.numpy.where(first + k < left, *both)
-                    for both in zip(rk4(*state, omega, zeta), state, strict=True)
+                    for both in zip(rk4(state[0], state[1], omega, zeta), state, strict=True)
                 )
             return state, None
 
@@ -75,9 +76,9 @@ def main() -> None:
         ensemble = Ensemble(*map(xp.asarray, host))
         check("EAGLE", host, ours(ensemble))
         run = milliseconds(
-            xp, lambda e=ensemble: eagle.run_until_done(oscillate, in_place=False, **e._asdict()), rounds
-        )  # type: ignore[misc]
-        both = milliseconds(xp, lambda e=ensemble: ours(e), rounds)  # type: ignore[misc]
+            xp, functools.partial(eagle.run_until_done, oscillate, in_place=False, **ensemble._asdict()), rounds
+        )
+        both = milliseconds(xp, functools.partial(ours, ensemble), rounds)
         print(
             f"{factor:2} times the steps: the run {run:.3f} ms; with its gradient {both:.3f} ms, {both / run:.1f} times that",
             flush=True,

@@ -118,12 +118,12 @@ def test_a_tensor_without_plain_values_is_refused(call: Callable[[Any], None], w
         call(pytest.importorskip("torch"))
 
 
-def test_a_traced_or_deleted_jax_array_is_refused() -> None:
+def test_a_deleted_jax_array_and_a_traced_one_in_a_reduction_are_refused() -> None:
     jax = pytest.importorskip("jax")
     array = jax.numpy.ones(4)
     for transform in (jax.jit, jax.vmap, jax.grad):
-        with pytest.raises(eagle.ColumnError, match="'x' .*outside"):
-            transform(use)(array)
+        with pytest.raises(eagle.ColumnError, match="'array' .*outside"):
+            transform(lambda x: eagle.reduce("sum", x))(array)
     array.delete()
     with pytest.raises(eagle.ColumnError, match="'x' .*deleted"):
         use(array)

@@ -60,7 +60,7 @@ def test_devices_do_not_mix(xp: Any) -> None:
 
 def test_a_gradient_is_not_dropped_in_silence() -> None:
     torch = pytest.importorskip("torch")
-    with pytest.raises(eagle.ColumnError, match=r"'x' .*\.detach\(\)"):
+    with pytest.raises(eagle.ColumnError, match="'y', which cannot take a gradient in place"):
         eagle.for_each(axpy, y=np.ones(1), x=torch.ones(1, requires_grad=True), a=1.0)
 
 

@@ -102,9 +102,9 @@ class Writer:
         names, result = [self.names[node] for node in kept], f"part{end}_{len(lines)}"
         lines.append(f"[[maybe_unused]] auto {result} = {call}[&] {{")
         lines += _indented(inner)
-        lines.append("    struct Kept { " + "".join(f"decltype({name}) {name}_; " for name in names) + "};")
+        lines.append("    struct Kept { " + "".join(f"decltype({name}) k{k}; " for k, name in enumerate(names)) + "};")
         lines += [f"    return Kept{{{', '.join(names)}}};", "});"]
-        lines += (f"auto {name} = {result}.{name}_;" for name in names)
+        self.names |= {node: f"{result}.k{k}" for k, node in enumerate(kept)}
         declared += kept
 
     def _statements(self, nodes: list[Node]) -> tuple[Lines, list[Node]]:
