@@ -14,7 +14,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_subdirectory(.. eagle EXCLUDE_FROM_ALL)
 
 set(bindings src/Call.cpp src/CallerArrays.cpp src/Devices.cpp src/Elimination.cpp src/Gradients.cpp src/Keyword.cpp
-             src/Keywords.cpp src/Module.cpp src/Monitor.cpp src/Objects.cpp src/Pipeline.cpp src/Programs.cpp
+             src/Keywords.cpp src/Module.cpp src/Monitor.cpp src/MonteCarlo.cpp src/Objects.cpp src/Pipeline.cpp src/Programs.cpp
              src/Records.cpp)
 
 # From Python 3.12 on, one build serves every later version. Before that, nanobind ignores STABLE_ABI.

@@ -34,11 +34,13 @@ ode::Options optionsOf(const Setup& setup) {
 
 constexpr std::uint64_t startStream = std::uint64_t{1} << 32;
 
-Random streamsOf(const Setup& setup, detail::DeviceChunk& chunk, std::uint64_t stream) {
-    const Random random(chunk.device(), chunk.samples().count, setup.seed, stream, chunk.samples().first);
+detail::Streams streamsOf(const Setup& setup, detail::DeviceChunk& chunk, std::uint64_t stream, Generator generator) {
+    const detail::Streams streams(generator, chunk.device(), chunk.samples().count,
+                                  {{setup.seed, stream}, chunk.samples().first});
     if (chunk.hasBlock(InputBlock::draws))
-        chunk.load(InputBlock::draws, random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)));
-    return random;
+        chunk.load(InputBlock::draws,
+                   detail::Handles::column(streams).states.slice(0, streams.size(), sizeof(std::uint64_t)));
+    return streams;
 }
 
 plugin::Part partOf(detail::DeviceChunk& chunk) {
@@ -96,7 +98,8 @@ Results attempt(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindin
     std::size_t block = InputBlock::firstVariable;
     std::uint64_t stream = 0;
     for (const Column& column : setup.description.columns) {
-        if (feedOf(column) == Feed::Seed) bindings.emplace_back(column.name, streamsOf(setup, chunk, stream++));
+        if (feedOf(column) == Feed::Seed)
+            bindings.emplace_back(column.name, streamsOf(setup, chunk, stream++, column.generator));
         if (feedOf(column) != Feed::Rows) continue;
         const detail::Buffer buffer = chunk.allocate(bytesOf(column), isRead(column) && setup.starts);
         bindings.emplace_back(column.name, plugin::detail::Values{buffer, column.type, column.components, true, false,
@@ -114,7 +117,8 @@ Results attempt(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindin
     }
 
     room.bind(setup, chunk, bindings);
-    if (setup.starts) plugin.start(chunk.target(), bindings, streamsOf(setup, chunk, startStream));
+    if (setup.starts)
+        plugin.start(chunk.target(), bindings, Random(streamsOf(setup, chunk, startStream, Generator::Philox)));
     Results results = advance(setup, plugin, chunk, bindings, progress);
     results.written.insert(results.written.begin(), written.begin(), written.end());
     return results;
@@ -177,7 +181,8 @@ void runChunk(const Setup& setup, const plugin::Plugin& plugin, plugin::Bindings
 std::uint64_t samplesFitting(const Setup& setup, const Device& device, [[maybe_unused]] int ranksOnNode) {
     constexpr std::size_t stream = 16;
     std::size_t sampleBytes = stream + 32;  // the starting body's, and the results
-    sampleBytes += stream * columnsOf(setup.description, Feed::Seed).size();
+    for (const Column& column : columnsOf(setup.description, Feed::Seed))
+        sampleBytes += sizeof(std::uint64_t) * detail::wordsOf(column.generator);
     for (const Column& column : columnsOf(setup.description, Feed::Rows)) sampleBytes += bytesOf(column);
 
     std::size_t memory = std::size_t{96} << 20;

@@ -133,6 +133,10 @@ Setup::Setup(const RunRequest& asked, Description declared)
       maxSteps(countIn("--max-steps", request.maxSteps, 1, UINT32_MAX).value_or(MaxSteps::byDefault)),
       goal{request.maxSteps.has_value()},
       starts(samples && description.hasStart) {
+    for (const Column& column : columnsOf(description, Feed::Seed)) {
+        if (column.generator != Generator::Sobol) continue;
+        detail::fail("run", "column \"", column.name, "\" takes a Sobol, which only a C++ or Python program can give");
+    }
     for (const auto& [name, depth] : valuesFor(columnsOf(description, Feed::Stack), "stack", request.stacks))
         depths[name] = countIn("--stack", depth, 1, INT32_MAX).value_or(0);
     for (const Column& column : description.columns) {

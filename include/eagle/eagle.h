@@ -10,6 +10,7 @@
 #include <eagle/data/Columns.h>
 #include <eagle/data/Device.h>
 #include <eagle/data/HostArray.h>
+#include <eagle/data/Interpolant.h>
 #include <eagle/data/Scalar.h>
 #include <eagle/data/Table.h>
 #include <eagle/data/Target.h>
@@ -35,6 +36,7 @@
 #include <eagle/random/Pack.h>
 #include <eagle/random/Random.h>
 #include <eagle/random/Tally.h>
+#include <eagle/random/Totals.h>
 #include <eagle/records/History.h>
 #include <eagle/records/Records.h>
 #include <eagle/records/StackColumn.h>

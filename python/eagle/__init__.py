@@ -7,19 +7,22 @@ from ._errors import ColumnError, Error, StepLimitError
 from ._gradient.calls import vjp
 from ._gradient.reverse import Gradient
 from ._grid import Grid, grid
+from ._interpolant import Interpolant
 from ._kernel import Kernel, kernel
 from ._marks import *
-from ._objects import Random, Scalar, Tally
+from ._objects import Scalar
 from ._ode import solve_ode, solve_sde
 from ._ode_events import Schedule, at
 from ._pipeline import Loop, Pipeline
 from ._plugin import Plugin, load
+from ._random import Random, Sobol
 from ._records import History, Ragged, Records, Stack
 from ._results import Active, Columns, Outcome
 from ._run import compact, for_each, reduce, run_until_done
 from ._solution import Solution
 from ._status import Status
 from ._tabular import TallyResult
+from ._tally import Tally
 from ._trace import TraceError, jacobian, repeat_until
 from ._view import vectors
 
@@ -32,6 +35,7 @@ __all__ = [
     "Gradient",
     "Grid",
     "History",
+    "Interpolant",
     "Kernel",
     "Loop",
     "Outcome",
@@ -42,6 +46,7 @@ __all__ = [
     "Records",
     "Scalar",
     "Schedule",
+    "Sobol",
     "Solution",
     "Stack",
     "Status",

@@ -22,6 +22,7 @@ _LIBRARY_HEADERS = {
     "compaction": "eagle/filtering/detail/CompactKernel.h",
     "decisionKernel": "eagle/graph/detail/DecisionKernel.h",
     "lengthSortKernel": "eagle/gradient/detail/LengthSort.h",
+    "totalsKernel": "eagle/random/detail/TallyTotals.h",
     "historyKernel": "eagle/records/detail/HistoryKernel.h",
 }
 

@@ -69,21 +69,32 @@ class Marked:
     value: Final[object]
 
 class Random:
-    def __init__(self, gpu: int, size: int, seed: int, stream: int, first_sample: int, /) -> None: ...
+    def __init__(
+        self, generator: str, gpu: int, size: int, seed: int, stream: int, first_sample: int, directions: bytes, /
+    ) -> None: ...
     @property
     def draws(self) -> Values:
-        """How many numbers each sample has drawn."""
+        """The words of the samples' states that change."""
     def reseed(self, seed: int, stream: int, /) -> None: ...
 
 class Tally:
     def reset(self) -> None: ...
-    def download(self) -> tuple[list[float], list[float]]: ...
+    def record_reset(self, pipeline: Pipeline, /) -> None: ...
+    def download(self) -> tuple[Values, Values]: ...
 
 class PortableTally(Tally):
     """It starts as the sum of `parts`."""
 
-    def __init__(self, gpu: int, bins: int, resolution: float, batches: int, parts: list[Deposits], /) -> None: ...
+    def __init__(
+        self, gpu: int, axes: list[Any], resolution: float, batches: int, parts: list[Deposits], /
+    ) -> None: ...
     def deposits(self, operation: str, /) -> Deposits: ...
+
+def check_axes(owner: str, axes: list[Any], /) -> None:
+    """Each axis is a number of bins, or a list of points."""
+
+def grid_table(axes: list[Any], values: Any, components: int, nearest: bool, fill: float | None) -> Values:
+    """An Interpolant's table, on the CPU."""
 
 class Scanner:
     only: Final[Only]
@@ -189,6 +200,8 @@ class Call:
         """Has the pipeline check a for_each, whose program needs no code. Returns what tells its samples, and its columns."""
     def run_expected(self, program: Program, bindings: dict[str, Binding], /) -> None:
         """Records the work of expected calls, over this one's samples."""
+    def totals(self) -> None:
+        """Of the keywords `tally` and `out`."""
     def start(self, program: Program, random: str, /) -> None: ...
     def solve(
         self,

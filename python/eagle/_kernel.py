@@ -25,9 +25,9 @@ from ._trace.syntax import remember
 
 def arguments_of(call: _core.Call) -> dict[str, Argument]:
     return {
-        name: Argument(role, np.dtype(dtype), settings=placed._settings)
+        name: Argument(role, np.dtype(dtype), settings=placed._settings, layout=placed._layout)
         if _core.roles[role].has_settings
-        else Argument(role, np.dtype(dtype), components, weak)
+        else Argument(role, np.dtype(dtype), components, weak, layout=getattr(placed, "_layout", ()))
         for name, role, dtype, components, weak, placed in call.arguments
     }
 

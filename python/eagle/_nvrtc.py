@@ -15,7 +15,7 @@ from ._cache import HEADERS
 from ._errors import Error
 
 # Traced code spells out every fused operation, so the compiler is to add none.
-OPTIONS = ("-std=c++20", "-default-device", "-DEAGLE_DEPLOYED", "-DEAGLE_LEAN", "--fmad=false")
+OPTIONS = ("-std=c++20", "-default-device", "-DEAGLE_DEPLOYED", "-DEAGLE_LEAN", "--fmad=false", "--device-int128")
 _OLDEST = (12, 4)
 _WHEELS = ("cu13", "cuda_nvrtc", "cuda_cccl")  # the folders in `nvidia`: one for CUDA 13, and two for CUDA 12
 

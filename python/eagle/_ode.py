@@ -16,11 +16,11 @@ from ._errors import ColumnError, Error, Tracked
 from ._foreign import names_of
 from ._kernel import Programs, arguments_of
 from ._monitor import monitored
-from ._objects import Random
 from ._ode_events import Events, Schedule
 from ._ode_start import OWN_TIMES, Start, refuse_ambiguity, start
 from ._ode_values import function_in, numbers_in, own_times, readable
 from ._plugin import Checked, Plugin
+from ._random import Random
 from ._records import MOST_ROWS
 from ._refusals import refuse_keyword, whole
 from ._run import MAX_STEPS, MOST_STEPS, Names, forward, new_call

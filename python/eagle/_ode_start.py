@@ -15,7 +15,7 @@ from ._errors import ColumnError
 from ._grid import GridColumn
 from ._inputs import Inputs
 from ._kernel import Kernel
-from ._objects import Random
+from ._random import Random
 from ._trace import Argument
 from ._trace.ode import RANDOM, STATE, System, trace_ode
 from ._trace.values import lift

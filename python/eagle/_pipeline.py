@@ -14,10 +14,11 @@ from ._fusion import Deferred
 from ._inputs import write_back, written_by
 from ._kernel import Kernel, Programs
 from ._monitor import monitored, monitored_here
-from ._objects import Random, Scalar
+from ._objects import Scalar
 from ._ode import Function, Problem, as_sde
 from ._ode_start import starting_call
 from ._plugin import Checked, Plugin
+from ._random import Random
 from ._recording import Recording
 from ._records import History
 from ._refusals import refuse_unnamed, whole
@@ -25,6 +26,7 @@ from ._results import Active, Outcome, html_table
 from ._run import MAX_STEPS, MOST_STEPS, Operator
 from ._solution import Solution
 from ._status import Status
+from ._tally import Tally
 
 T = TypeVar("T")
 
@@ -210,6 +212,34 @@ class Pipeline:
         self._recording.add(lambda recording: history._raw.record(recording.settled(), values))
         self._note("history")
         return history
+
+    def totals(self, tally: Tally, out: Array, /) -> None:
+        """Records `tally.totals(out)`, so that later calls can take them as a column or a table."""
+        values = self._tally("totals", tally)._totals_into(out)
+
+        def step(recording: Recording) -> None:
+            call, inputs = _run.open_call("totals", values, recording, None, 0)
+            recording.settled()
+            with recording.adding(inputs, ["out"]):
+                call.totals()
+
+        self._recording.add(step)
+        self._note("totals")
+
+    def reset(self, tally: Tally, /) -> None:
+        """Records `tally.reset()`."""
+        gpu = self._tally("reset", tally)._gpu if self._recording.raw.gpu is None else self._recording.raw.gpu
+        if gpu is None:
+            raise ColumnError("reset: neither the tally nor the pipeline has a device yet. Write Pipeline(device=...)")
+        bins = self._tally("reset", tally)._place(gpu)
+        self._recording.add(lambda recording: bins.record_reset(recording.settled()))
+        self._note("reset")
+
+    @staticmethod
+    def _tally(operation: str, tally: object) -> Tally:
+        if not isinstance(tally, Tally):
+            raise ColumnError(f"{operation}: it takes a Tally, not {tally!r:.60}")
+        return tally
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
         """The result is a Scalar, which later calls and conditions can use."""

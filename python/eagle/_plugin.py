@@ -12,8 +12,9 @@ from ._at_once import require_no_block
 from ._data import Data
 from ._errors import ColumnError
 from ._inputs import Inputs, write_back, written_by
-from ._objects import Random, Tally
+from ._random import Random
 from ._refusals import refuse_keyword, whole
+from ._tally import Tally
 
 _CALLS = {"once": "for_each", "until-done": "run_until_done", "ode": "solve_ode"}
 

@@ -152,7 +152,7 @@ def refuse_value(value: object) -> str:
         return f"is a {type(value).__name__}, which cannot draw inside a kernel. Pass eagle.Random(seed)"
     if isinstance(value, Mapping):
         return f"is a {type(value).__name__}, which holds several columns. Pass one of them, or all with **"
-    return f"is a {type(value).__name__}, but a column is an array, a real number, or a Scalar, table, Random or Tally"
+    return f"is a {type(value).__name__}, but a column is an array, a real number, or a Scalar, table, Random, Tally or Interpolant"
 
 
 def refuse_marked(marked: _core.Marked) -> str:

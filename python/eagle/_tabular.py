@@ -46,21 +46,23 @@ class _Bins(NamedTuple):
 
 
 class TallyResult(_Bins, Tabular):
-    """The `total` of each bin, and its `standard_error`."""
+    """The `total` of each bin, and its `standard_error`, in the shape of the tally."""
 
     __slots__ = ()
     _ROW = "bin"
 
     def _table(self) -> Table:
-        return self._asdict()
+        return {name: column.ravel() for name, column in self._asdict().items()}
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draws the totals, with bars of one standard error, on `ax` or in a new figure. Returns the axes.
 
         `over` is a grid with a point for each bin. One of two axes gives a map.
         """
-        errors = self.standard_error if column in (None, "total") else None
-        over = Grid({self._ROW: np.arange(len(self.total))}) if over is None else over
+        errors = self.standard_error.ravel() if column in (None, "total") else None
+        if over is None:
+            names = [f"{self._ROW}[{k}]" for k in range(self.total.ndim)] if self.total.ndim > 1 else [self._ROW]
+            over = Grid({name: np.arange(length) for name, length in zip(names, self.total.shape, strict=True)})
         return _plots.column(self._table(), column, over, ax, errors)
 
     def __add__(self, other: object) -> NoReturn:
@@ -70,7 +72,7 @@ class TallyResult(_Bins, Tabular):
     __radd__ = __add__
 
     def __repr__(self) -> str:
-        count = len(self.total)
-        first = zip(self.total[:_MOST_SHOWN], self.standard_error, strict=False)
+        count = self.total.size
+        first = zip(self.total.flat[:_MOST_SHOWN], self.standard_error.flat, strict=False)
         shown = [f"{total:g} ± {float(f'{error:.2g}'):g}" for total, error in first]
         return f"<TallyResult of {count:,} bin{'s' * (count > 1)}: {', '.join(shown)}{', ...' * (count > len(shown))}>"

@@ -3,6 +3,7 @@
 #include <eagle/core/detail/Narrow.h>
 #include <eagle/data/detail/OnGpu.h>
 #include <eagle/filtering/Scanner.h>
+#include <eagle/random/Totals.h>
 
 #include "Keywords.h"
 #include "Pipeline.h"
@@ -102,7 +103,8 @@ public:
 
     void start(const Program& program, const std::string& random) {
         const plugin::Bindings bindings = keywords.bind(program, part_.firstSample, true);
-        const auto streams = std::get<Random>(keywords.bound(named(random), false, part_.firstSample));
+        if (!named(random).layout.empty()) refuse(operation_, "its Random must have the generator 'philox'");
+        const Random streams(std::get<detail::Streams>(keywords.bound(named(random), false, part_.firstSample)));
         submit([&](const Target& target) { program.plugin.start(target, bindings, streams, part_); });
     }
 
@@ -156,6 +158,18 @@ public:
                                        kernelFor(target.device(), "compaction::compactKernel<void>"));
         });
         return scanner;
+    }
+
+    void totals() {
+        const Keyword& out = named("out");
+        if (out.type != NumberType::Float64) out.refuse("must have the dtype float64");
+        if (out.readOnly) out.refuse("is read-only");
+        const auto tally = std::get<Tally>(keywords.bound(named("tally"), false, 0));
+        keywords.arrays.add(out, keywords.gpu(), true);
+        const Buffer buffer{deviceOf(keywords.gpu()), out.memory, out.bytes() / sizeof(double), out.bytes()};
+        submit([&](const Target& target) {
+            detail::submitTotals(target, tally, buffer, kernelFor(target.device(), "totalsKernel<TallyTotals>"));
+        });
     }
 
     void receive(const Values& result) {
@@ -286,6 +300,7 @@ void defineCall(nb::module_& module) {
              "interruptible"_a)
         .def("reduce", &Call::reduce, "op"_a, "ddof"_a, "into"_a.none())
         .def("compact", &Call::compact, "into"_a.none())
+        .def("totals", &Call::totals)
         .def("receive", &Call::receive)
         .def("copy", &Call::copy);
 }

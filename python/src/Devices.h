@@ -36,4 +36,9 @@ void dropAfterWork(const Device& device, const std::function<void()>& drop);
 /// The library's kernel that this C++ expression names, which is compiled on first use; empty for the CPU.
 detail::KernelHandle kernelFor(const Device& device, const std::string& expression);
 
+inline Generator generatorNamed(std::string_view name) {
+    const auto& names = plugin::detail::generatorNames;
+    return static_cast<Generator>(std::ranges::find(names, name) - names.begin());
+}
+
 }  // namespace eagle::python

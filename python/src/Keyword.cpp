@@ -106,6 +106,7 @@ void Keyword::readObject(nb::handle value) {
     components = nb::cast<int>(traits[2]);
     gpu = nb::cast<std::optional<int>>(value.attr("_gpu"));
     length = nb::cast<std::optional<std::size_t>>(value.attr("_size"));
+    if (const nb::object own = value.attr("_layout"); nb::len(own) > 0) layout = nb::repr(own).c_str();
     object = nb::borrow(value);
 }
 

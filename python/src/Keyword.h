@@ -38,6 +38,7 @@ public:
     std::optional<std::size_t> length;
 
     plugin::detail::Constant constant;  // a number's value
+    std::string layout;                 // the repr of what else a trace depends on
     nb::object object;                  // an eagle._objects.Placed
 
     // An array's.

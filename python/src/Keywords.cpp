@@ -28,6 +28,7 @@ std::string Keywords::signature() const {
         key.append({'\0', static_cast<char>(each.role), static_cast<char>(each.type), static_cast<char>(each.weak)});
         key.append(reinterpret_cast<const char*>(&each.components), sizeof each.components);
         key += each.name;
+        if (!each.layout.empty()) key += '\0' + each.layout;
         if (isAmbiguous(each)) key.append({'\0', '?'});
     }
     return key;

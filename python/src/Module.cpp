@@ -4,6 +4,7 @@
 #include "Call.h"
 #include "Elimination.h"
 #include "Gradients.h"
+#include "MonteCarlo.h"
 #include "Objects.h"
 #include "Pipeline.h"
 #include "Programs.h"
@@ -34,6 +35,7 @@ void define(nb::module_& module) {
     defineObjects(module);
     definePrograms(module);
     definePipeline(module);
+    defineMonteCarlo(module);
     defineRecords(module);
     defineCall(module);
     defineElimination(module);

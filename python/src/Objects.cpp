@@ -1,6 +1,5 @@
 #include "Objects.h"
 
-#include <eagle/ensemble/detail/TallySum.h>
 #include <eagle/filtering/Scanner.h>
 
 #include "Keyword.h"
@@ -8,44 +7,6 @@
 
 namespace eagle::python {
 namespace {
-
-/// A tally whose deposits can be taken to another device or process, and added to those of others.
-class PortableTally : public Tally {
-public:
-    /// The exact sums, and the census of the samples that made them. Neither depends on the device.
-    using Deposits = std::tuple<nb::bytes, nb::bytes>;
-
-    /// It starts as the sum of `parts`, which come from tallies of the same settings.
-    PortableTally(const detail::TallySum& empty, const std::vector<Deposits>& parts) : Tally(empty.tally), sum_(empty) {
-        if (parts.empty()) return;
-        for (const auto& [sums, samples] : parts) sum_.add(blockOf(sums));
-        sum_.settle(0);
-        for (const auto& [sums, samples] : parts) {
-            census().add(blockOf(samples).as<const detail::TallyCensus::Change>());
-        }
-    }
-
-    /// It waits for the device.
-    Deposits deposits(const char* operation) const {
-        detail::columnOf(*this).buffer.announceRead(operation);
-        const detail::Block sums = [&] {
-            const nb::gil_scoped_release released;
-            return sum_.list();
-        }();
-        return {bytesOf(sums), bytesOf(detail::Block::of(census().changes()))};
-    }
-
-private:
-    static detail::Block blockOf(const nb::bytes& bytes) {
-        return detail::Block::of(std::string_view(bytes.c_str(), bytes.size()));
-    }
-
-    static nb::bytes bytesOf(const detail::Block& block) { return nb::bytes(block.data(), block.size); }
-
-    detail::TallyCensus& census() const { return *detail::columnOf(*this).census; }
-
-    detail::TallySum sum_;
-};
 
 /// An array in the buffer's memory, which it keeps alive.
 template <class Framework>
@@ -111,11 +72,6 @@ Values sliceOf(const Values& values, std::size_t first, std::size_t count) {
     return {part, values.type, values.components, false};
 }
 
-/// How many numbers each sample has drawn. Python never packs a Random, so this is all of its state that changes.
-Values drawsOf(const Random& random) {
-    return {random.as<double>().counters.slice(0, random.size(), sizeof(std::uint64_t)), NumberType::UInt64, 0, true};
-}
-
 }  // namespace
 
 void defineObjects(nb::module_& module) {
@@ -153,38 +109,6 @@ void defineObjects(nb::module_& module) {
             "role"_a, "value"_a.none())
         .def_prop_ro("role", [](const Marked& self) { return traitsOf(self.role).name; })
         .def_ro("value", &Marked::value);
-
-    nb::class_<Random>(module, "Random")
-        .def("__init__", [](Random* self, int gpu, std::size_t size, std::uint64_t seed, std::uint64_t stream,
-                            std::uint64_t first) { new (self) Random(deviceOf(gpu), size, seed, stream, first); })
-        .def_prop_ro("draws", drawsOf)
-        .def("reseed", [](const Random& self, std::uint64_t seed, std::uint64_t stream) {
-            self.as<double>().counters.announceWrite("Random.reseed");
-            self.reseed(seed, stream);
-        });
-
-    nb::class_<Tally>(module, "Tally")
-        .def("reset",
-             [](const Tally& self) {
-                 detail::columnOf(self).buffer.announceWrite("Tally.reset");
-                 self.reset(self.device());
-             })
-        .def(
-            "download",
-            [](const Tally& self) {
-                detail::columnOf(self).buffer.announceRead("Tally.result");
-                TallyResult result = self.download();
-                return std::tuple(std::move(result.total), std::move(result.standardError));
-            },
-            Released());
-
-    nb::class_<PortableTally, Tally>(module, "PortableTally")
-        .def("__init__",
-             [](PortableTally* self, int gpu, std::size_t bins, double resolution, int batches,
-                const std::vector<PortableTally::Deposits>& parts) {
-                 new (self) PortableTally({deviceOf(gpu), bins, {resolution, batches}}, parts);
-             })
-        .def("deposits", &PortableTally::deposits);
 
     nb::class_<filtering::Scanner>(module, "Scanner")
         .def_prop_ro("only", [](const filtering::Scanner& self) { return only(self); })

@@ -34,6 +34,7 @@ plugin::Description describe(nb::handle traced) {
             std::tie(column.bins, column.tally.resolution, column.tally.batches) =
                 nb::cast<std::tuple<std::size_t, double, int>>(each.attr("settings"));
         }
+        column.generator = generatorNamed(word(each, "generator"));
         column.depth = nb::cast<std::size_t>(each.attr("depth"));
         for (const nb::handle field : each.attr("fields")) {
             column.fields.push_back({word(field, "name"), numberTypeNamed(word(field.attr("dtype"), "name")),

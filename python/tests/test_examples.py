@@ -9,7 +9,7 @@ import pytest
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/python"
 
 
-@pytest.mark.parametrize("name", ["falling", "fit", "greeks", "outputs", "patients", "reference", "sweep"])
+@pytest.mark.parametrize("name", ["falling", "fit", "greeks", "outputs", "patients", "reference", "sweep", "tissue"])
 def test_output(name: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]) -> None:
     if name == "fit":
         pytest.importorskip("torch")

@@ -72,7 +72,7 @@ void Arguments::add(const Column& column, bool writes) {
             slots_.add(EagleIndexSlot{binder_.bindFirstIndex()});
             break;
         case Role::Random:
-            addRandom(boundTo<Random>(column, "a Random"));
+            addRandom(streamsFor(column));
             break;
         case Role::Tally:
             addTally(column);
@@ -171,9 +171,23 @@ EagleTableSlot Arguments::checkedSlot(const Column& column, const void* data, st
     return {data, length, faults.taken, faults.record, code_.labels[k].c_str(), static_cast<std::int64_t>(k + 1)};
 }
 
-void Arguments::addRandom(const Random& random) {
-    const auto view = viewOf(binder_, random);
-    slots_.add(EagleRandomSlot{view.seed, view.draws, view.shifts});
+const eagle::detail::Streams& Arguments::streamsFor(const Column& column) const {
+    using eagle::detail::className;
+    const std::string wanted = text("a ", className(column.generator));
+    const auto& streams = boundTo<eagle::detail::Streams>(column, wanted.c_str());
+    if (eagle::detail::Handles::column(streams).generator != column.generator) {
+        refuse(column, text(" takes ", wanted, ", whose generator is ", name(column.generator)));
+    }
+    return streams;
+}
+
+void Arguments::addRandom(const eagle::detail::Streams& streams) {
+    const auto [seed, first, second, table] = bindStreams(binder_, streams);
+    slots_.add(EagleRandomSlot{seed, first, second});
+    if (table.entries == nullptr) return;
+    const auto& [faults, operation, column] = table.origin;
+    slots_.add(
+        EagleTableSlot{table.entries, table.dimensions, faults.taken, faults.record, code_.name.c_str(), column});
 }
 
 void Arguments::addTally(const Column& column) {
@@ -183,6 +197,7 @@ void Arguments::addTally(const Column& column) {
     const auto& [bins, places, tinyPlaces, perUnit] = view.layout;
     const auto& [low, high, held, heldEach, holders] = view.cells;
     slots_.add(EagleTallySlot{view.firstSample, bins, places, tinyPlaces, perUnit, low, high, held, heldEach, holders});
+    if (code_.abi() > 1) slots_.add(EagleAxesSlot{view.axes});
 }
 
 Slots Arguments::finish() {

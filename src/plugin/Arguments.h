@@ -38,7 +38,8 @@ private:
     void addArray(const Column& column, bool writes);
     void addValue(const Column& column);
     void addTable(const Column& column);
-    void addRandom(const Random& random);
+    const eagle::detail::Streams& streamsFor(const Column& column) const;
+    void addRandom(const eagle::detail::Streams& streams);
     void addTally(const Column& column);
     void addRow(const Column& column, bool writes);
     void addRecords(const Column& column);

@@ -109,6 +109,11 @@ Description CpuLibrary::description() const {
             column.bins = declared.bins;
             column.tally = {declared.resolution, static_cast<int>(declared.batches)};
         }
+        if (column.role == Role::Random) {
+            if (declared.bins >= generatorNames.size())
+                fail("a plugin's code", "it has a generator that only a newer EAGLE knows");
+            column.generator = static_cast<Generator>(declared.bins);
+        }
         if (column.role == Role::Stack) column.depth = declared.bins;
         if (column.role == Role::Records) column.fields = fieldsIn(declared.fields);
         if (entry_->abi == 1 && column.role == Role::State) description.timeType = column.type;

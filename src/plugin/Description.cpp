@@ -13,6 +13,7 @@ namespace eagle::plugin {
 
 std::string_view name(Kind kind) { return detail::kindNames.at(static_cast<std::size_t>(kind)); }
 std::string_view name(Role role) { return detail::roleNames.at(static_cast<std::size_t>(role)); }
+std::string_view name(Generator generator) { return detail::generatorNames.at(static_cast<std::size_t>(generator)); }
 
 std::vector<std::string> Field::headings() const {
     if (components == 0) return {name};

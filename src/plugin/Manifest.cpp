@@ -106,6 +106,9 @@ Column columnFrom(const Entry& entry) {
     Column column{{}, static_cast<Role>(entry["role"].choice(roleNames))};
     const Field own = fieldFrom(entry, mostComponentsOf(column));
     std::tie(column.name, column.type, column.components) = std::tie(own.name, own.type, own.components);
+    if (column.role == Role::Random && entry.has("generator")) {
+        column.generator = static_cast<Generator>(entry["generator"].choice(generatorNames));
+    }
     if (column.role == Role::Stack) column.depth = entry["depth"].count(1);
     if (column.role == Role::Records && entry.has("fields")) {
         for (const Entry& each : entry["fields"].items(maxComponents))
@@ -153,6 +156,7 @@ Json fieldToJson(const Field& field) {
 Json columnToJson(const Column& column) {
     Json json = fieldToJson({column.name, column.type, column.components});
     json["role"] = name(column.role);
+    if (column.generator != Generator::Philox) json["generator"] = name(column.generator);
     if (column.role == Role::Stack) json["depth"] = column.depth;
     for (const Field& field : column.fields) json["fields"].push_back(fieldToJson(field));
     Json values;

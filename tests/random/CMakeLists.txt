@@ -1,1 +1,1 @@
-eagle_add_test(random HOST VariatesTest.cpp BOTH MonteCarloTest.cpp)
+eagle_add_test(random HOST VariatesTest.cpp BOTH GeneratorsTest.cpp GridsTest.cpp MonteCarloTest.cpp)

@@ -141,7 +141,8 @@ inline IndexView viewOf(Binder& binder, IndexColumn) {
 template <class Other> auto viewOf(Binder&, const Other&) {
     static_assert(aether::detail::never<Other>,
                   "a column is an Array, in(array), table(array), row(array), a Scalar, local(value), sampleIndex, a "
-                  "Scanner, a Random, a Tally, Records or a stack. Make a constant a member of the body, and put a "
+                  "Scanner, a Random, a Tally, an Interpolant, Records or a stack. Make a constant a member of the "
+                  "body, and put a "
                   "std::vector into an Array");
     return IndexView{};
 }

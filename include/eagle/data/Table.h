@@ -16,6 +16,10 @@ template <class T> struct TableSource {
 
 struct Workspace;
 
+inline namespace EAGLE_ABI {
+struct GridTable;
+}
+
 }  // namespace eagle::detail
 
 namespace eagle::inline EAGLE_ABI {
@@ -38,6 +42,7 @@ public:
     }
 
 private:
+    friend detail::GridTable;
     friend detail::Workspace;
 
     template <class Index> EAGLE_INLINE T lookUp(Index index, int lane) const {

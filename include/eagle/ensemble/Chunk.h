@@ -28,8 +28,8 @@ public:
     /// A new column of zeros.
     template <class T> Array<T> array() const { return {device(), size()}; }
 
-    /// The streams that these samples have in a Random of the whole ensemble.
-    Random random(std::uint64_t seed, std::uint64_t stream = 0) const {
+    /// The streams that these samples have in a Random, or a XoshiroRandom, of the whole ensemble.
+    template <class Streams = Random> Streams random(std::uint64_t seed, std::uint64_t stream = 0) const {
         return {device(), size(), seed, stream, firstSample()};
     }
 

@@ -116,6 +116,15 @@ public:
         return declared_->tallies.emplace_back(declared_->device, bins, options).tally;
     }
 
+    Tally tally(const std::vector<Axis>& axes, const TallyOptions& options = {}) const {
+        std::uint64_t hash = 0;
+        for (const double x : detail::tableOf("Tally", axes))
+            hash = (std::rotl(hash, 23) ^ std::bit_cast<std::uint64_t>(x)) * 0x9E3779B97F4A7C15;
+        declared_->declare("a tally whose axes have the hash ", hash, ", ", options.batches, " batches and resolution ",
+                           std::setprecision(17), options.resolution);
+        return declared_->tallies.emplace_back(declared_->device, axes, options).tally;
+    }
+
     /// Calls `work` for each chunk that falls to this rank, one after another, on a thread of its own. It returns when
     /// all ranks have finished. If anything throws on any rank, all of them throw with its message.
     /// With a checkpoint, it leaves out the chunks that are stored. Each later run has a folder of its own in there.

@@ -7,13 +7,13 @@ namespace eagle::ode {
 
 /// The system gives f, and `noise(t, y, dW, dy, columns...)` sets dy to g dW. dW holds an independent increment for
 /// each component of y, or `Noise::sources` of them. The members are for the solver, and may change.
-template <class Noise> struct EulerMaruyama {
+template <class Noise, class Streams = Random> struct EulerMaruyama {
     static constexpr const char* name = "EulerMaruyama";
 
-    EulerMaruyama(const Noise& term, Random streams) : noise(term), random(std::move(streams)) {}
+    EulerMaruyama(const Noise& term, Streams streams) : noise(term), random(std::move(streams)) {}
 
     Noise noise;
-    Random random;
+    Streams random;
 };
 
 }  // namespace eagle::ode

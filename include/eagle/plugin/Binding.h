@@ -44,7 +44,7 @@ struct Rows {
 /// A parameter's value, by component, or a stack's depth.
 using Constant = std::vector<long double>;
 
-using Bound = std::variant<Values, Constant, Random, Tally, Rows>;
+using Bound = std::variant<Values, Constant, eagle::detail::Streams, Tally, Rows>;
 
 }  // namespace detail
 

@@ -2,6 +2,7 @@
 // number, or a Vec of them.
 #pragma once
 
+#include <eagle/data/GridField.h>
 #include <eagle/plugin/detail/Declared.h>
 #include <eagle/random/detail/RandomView.h>
 #include <eagle/random/detail/TallyView.h>
@@ -97,18 +98,35 @@ struct IndexSlot : EagleIndexSlot {
     EAGLE_INLINE core::IndexView view(unsigned /*thread*/) const { return {{}, firstSample}; }
 };
 
-template <class T> struct RandomSlot : EagleRandomSlot {
-    EAGLE_INLINE core::RandomView<T> view(unsigned /*thread*/) const {
-        return {static_cast<const core::RandomSeed*>(seed), draws, shifts, 0};
+template <class T, Generator G = Generator::Philox> struct RandomSlot : EagleRandomSlot {
+    EAGLE_INLINE core::RandomView<T, G> view(unsigned /*thread*/) const {
+        return core::randomView<T, G>(static_cast<const core::RandomSeed*>(seed), draws, shifts);
     }
 };
 
-struct TallySlot : EagleTallySlot {
+template <class T> struct RandomSlot<T, Generator::Sobol> : EagleSobolSlot {
+    EAGLE_INLINE core::RandomView<T, Generator::Sobol> view(unsigned /*thread*/) const {
+        return core::randomView<T, Generator::Sobol>(
+            static_cast<const core::RandomSeed*>(streams.seed), streams.draws, streams.shifts,
+            {static_cast<const stl::uint32_t*>(table.data), table.length, originOf(table)});
+    }
+};
+
+template <class T, Generator G> struct DeclaredRandom : Declared<Role::Random, T, RandomSlot<T, G>> {
+    EAGLE_HD constexpr explicit DeclaredRandom(const char* column)
+        : Declared<Role::Random, T, RandomSlot<T, G>>{column, false, {}, static_cast<stl::uint64_t>(G)} {}
+
+    EAGLE_HD static constexpr void addTo(Signature& signature) {
+        signature.add(Role::Random, core::numberTypeOf<T>(), static_cast<int>(G));
+    }
+};
+
+struct TallySlot : EagleTallySlot, EagleAxesSlot {
     EAGLE_INLINE core::TallyView view(unsigned thread) const {
         core::TallyCells cells{static_cast<unsigned long long*>(low), static_cast<unsigned long long*>(high),
                                static_cast<core::HeldSum*>(held), heldEach, holders};
         cells.held = cells.cacheOf(thread);
-        return {{}, {bins, places, tinyPlaces, perUnit}, cells, firstSample};
+        return {{}, {bins, places, tinyPlaces, perUnit}, cells, firstSample, axes};
     }
 };
 
@@ -157,10 +175,11 @@ template <class T = stl::uint64_t> EAGLE_HD constexpr auto index(const char* nam
     return detail::Declared<Role::Index, T, detail::IndexSlot>{name};
 }
 
-/// The sample's random stream, with variates of type T.
-template <class T = double> EAGLE_HD constexpr auto random(const char* name) {
+/// The sample's random stream, with variates of type T. The generator says whether it takes a Random, a
+/// XoshiroRandom or a Sobol.
+template <class T = double, Generator G = Generator::Philox> EAGLE_HD constexpr auto random(const char* name) {
     static_assert(stl::is_same_v<T, float> || stl::is_same_v<T, double>, "variates are float or double");
-    return detail::Declared<Role::Random, T, detail::RandomSlot<T>>{name};
+    return detail::DeclaredRandom<T, G>(name);
 }
 
 /// Bins to add into. The options are those of the Tally that `eagle run` makes for it.

@@ -3,8 +3,10 @@
 
 #include <eagle/core/NumberType.h>
 #include <eagle/plugin/Role.h>
+#include <eagle/random/Generator.h>
 #include <eagle/random/TallyOptions.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,8 +38,9 @@ struct Column {
     std::size_t bins = 0;
     TallyOptions tally{};
 
-    std::size_t depth = 0;        ///< a stack's
-    std::vector<Field> fields{};  ///< of records whose rows have several, or a name of their own
+    Generator generator = Generator::Philox;  ///< a random column's
+    std::size_t depth = 0;                    ///< a stack's
+    std::vector<Field> fields{};              ///< of records whose rows have several, or a name of their own
 
     std::vector<std::string> headings() const { return Field{name, type, components}.headings(); }
 };
@@ -59,8 +62,11 @@ struct Description {
 /// As a manifest has them: "until-done", "parameter".
 std::string_view name(Kind kind);
 std::string_view name(Role role);
+std::string_view name(Generator generator);
 
 namespace detail {
+
+inline constexpr std::array<std::string_view, 3> generatorNames{"philox", "xoshiro", "sobol"};
 
 inline const RoleTraits& traitsOf(const Column& column) { return traitsOf(column.role); }
 

@@ -18,8 +18,8 @@
 namespace eagle::plugin {
 
 /// In the place of ode::EulerMaruyama. The plugin gains a random column of this name, before the others.
-template <class Noise>
-EAGLE_HD constexpr detail::NoisyMethod<Noise> eulerMaruyama(const Noise& noise, const char* name = "noise") {
+template <Generator G = Generator::Philox, class Noise>
+EAGLE_HD constexpr detail::NoisyMethod<Noise, G> eulerMaruyama(const Noise& noise, const char* name = "noise") {
     return {{noise}, name};
 }
 

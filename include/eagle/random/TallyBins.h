@@ -1,7 +1,7 @@
 // What a body sees of a Tally column.
 #pragma once
 
-#include <eagle/data/detail/Lanes.h>
+#include <eagle/data/detail/Axes.h>
 #include <eagle/random/detail/TallyCells.h>
 
 namespace eagle::inline EAGLE_ABI {
@@ -10,33 +10,79 @@ namespace eagle::inline EAGLE_ABI {
 template <int W = 1> class TallyBins {
     using Layout = detail::TallyLayout;
     using Places = aether::detail::Packed<int, W>;
+    using Whole = aether::detail::Packed<stl::int64_t, W>;
+    using Unsigned = aether::detail::Packed<stl::uint64_t, W>;
+    using Real = aether::detail::Packed<double, W>;
 
 public:
     /// A lane with a negative place is the padding of a packet, and adds nothing.
-    EAGLE_INLINE TallyBins(const Layout& layout, const detail::TallyCells& cells, const Places& places)
-        : layout_(&layout), cells_(&cells), places_(&places) {}
+    EAGLE_INLINE TallyBins(const Layout& layout, const detail::TallyCells& cells, const Places& places,
+                           const double* axes)
+        : layout_(&layout), cells_(&cells), places_(&places), axes_{axes} {}
 
     EAGLE_INLINE stl::size_t size() const { return layout_->bins; }
 
-    /// Adds `value`, rounded to the resolution, to a bin where `mask` holds. What cannot be added is counted, and
-    /// Tally::download reports it.
+    /// Adds `value`, rounded to the resolution, to a bin where `mask` holds. The bin is an integer, or a Vec with one
+    /// for each axis. What cannot be added is counted, and Tally::download reports it.
     template <class Bin, class Value, class Mask = bool>
-    EAGLE_INLINE void add(Bin bin, Value value, Mask mask = true) const {
+    EAGLE_INLINE void add(const Bin& bin, const Value& value, const Mask& mask = true) const {
         using aether::detail::Element;
-        using aether::detail::getLane;
-        static_assert(stl::is_integral_v<Element<Bin>>,
+        static_assert(stl::is_integral_v<Element<aether::detail::Component<Bin>>>,
                       "a tally's bin is an integer: write add(eagle::convert<int>(eagle::floor(x)), value)");
         static_assert(stl::is_arithmetic_v<Element<Value>>, "a deposit is a plain number, such as a double");
-        unsigned lanes = aether::detail::laneBits(detail::takingPart<W>(mask) && *places_ >= 0);
-        if (lanes == 0) return;
-        detail::HeldSum* const cache = cells_->cache();
-        EAGLE_ROLLED
-        do {
-            const int lane = lowest(lanes);
-            const Entry entry = entryFor(cache, getLane(bin, lane), getLane(value, lane), getLane(*places_, lane));
-            if (entry.amount != 0) cells_->add(cache, entry.cell, entry.amount);
-            lanes &= lanes - 1;
-        } while (W > 1 && lanes != 0);
+        const auto adding = detail::takingPart<W>(mask) && *places_ >= 0;
+        if (!aether::any(adding)) return;
+        if constexpr (aether::detail::isVec<Bin>) {
+            addLanes(aether::convert<stl::uint64_t>(binOf(bin)), aether::convert<double>(value), adding);
+        } else {
+            addLanes(aether::convert<stl::uint64_t>(bin), aether::convert<double>(value), adding);
+        }
+    }
+
+    /// The same for the bin that has a point: a number, or a Vec with one for each axis. A point outside the edges adds
+    /// nothing, and one that is NaN counts as out of range.
+    template <class Point, class Value, class Mask = bool>
+    EAGLE_INLINE void addAt(const Point& point, const Value& value, const Mask& mask = true) const {
+        const auto bin = binAt(point);
+        add(bin, value, mask && bin != outside);
+    }
+
+    /// What `binAt` gives for a point outside the edges.
+    static constexpr stl::int64_t outside = -1;
+
+    /// The position of a bin among all, as a std::int64_t. It is out of range if any index is.
+    template <class Integer, int N> EAGLE_INLINE auto binOf(const Vec<Integer, N>& indices) const {
+        if (axes_.table == nullptr && N == 1) return Whole(aether::convert<stl::int64_t>(indices[0]));
+        if (axes_.table == nullptr || axes_.rank() != N) return Whole(none);
+        Unsigned bin = 0;
+        aether::detail::Packed<bool, W> exists = true;
+        EAGLE_UNROLL
+        for (int axis = 0; axis < N; ++axis) {
+            const Unsigned index = aether::convert<stl::uint64_t>(indices[axis]);
+            const auto length = static_cast<stl::uint64_t>(axes_.cells(axis));
+            exists = exists && index < length;
+            bin = bin * length + index;
+        }
+        return aether::select(exists, aether::convert<stl::int64_t>(bin), Whole(none));
+    }
+
+    /// The same for a point. A bin has its lower edge, and the last one of an axis both.
+    template <class Point> EAGLE_INLINE auto binAt(const Point& point) const {
+        constexpr int rank = aether::detail::componentCount<Point>;
+        if (axes_.table == nullptr || axes_.rank() != rank) return Whole(none);
+        Places bin = 0;
+        aether::detail::Packed<bool, W> inside = true;
+        aether::detail::Packed<bool, W> known = true;
+        EAGLE_UNROLL
+        for (int axis = 0; axis < rank; ++axis) {
+            if (axes_.edgesAt(axis) == 0) return Whole(none);
+            const Real x = aether::convert<double>(aether::detail::component(point, axis));
+            bin = bin * axes_.cells(axis) + axes_.cellOf(axis, x);
+            inside = inside && axes_.covers(axis, x);
+            known = known && !aether::isnan(x);
+        }
+        return aether::select(inside, aether::convert<stl::int64_t>(bin),
+                              aether::select(known, Whole(outside), Whole(none)));
     }
 
 private:
@@ -45,12 +91,28 @@ private:
         stl::int64_t amount;
     };
 
-    EAGLE_INLINE static int lowest([[maybe_unused]] unsigned lanes) {
-#ifdef __CUDA_ARCH__
-        return 0;
-#else
-        return W == 1 ? 0 : __builtin_ctz(lanes);
-#endif
+    static constexpr stl::int64_t none = -2;
+
+    /// A packet works out the cells of its usual deposits together.
+    template <class Mask> EAGLE_INLINE void addLanes(const Unsigned& bin, const Real& value, const Mask& adding) const {
+        using aether::detail::getLane;
+        detail::HeldSum* const cache = cells_->cache();
+        Mask rest = adding;
+        if constexpr (W > 1) {
+            const Real halves = value * (2 * layout_->perUnit);
+            const Real size = aether::abs(halves);
+            const Mask usual =
+                adding && bin < layout_->bins && size >= 2 * Layout::coarseUnits && size < 2 * Layout::mostUnits;
+            const Unsigned cell = bin * layout_->rowStart(1) + aether::convert<stl::uint64_t>(*places_);
+            const detail::TallyCells cells = *cells_;  // or each sum that is stored might have changed it
+            detail::forLanes(usual,
+                             [&](int lane) { cells.add(cache, getLane(cell, lane), rounded(getLane(halves, lane))); });
+            rest = adding && !usual;
+        }
+        detail::forLanes(rest, [&](int lane) {
+            const Entry entry = entryFor(cache, getLane(bin, lane), getLane(value, lane), getLane(*places_, lane));
+            if (entry.amount != 0) cells_->add(cache, entry.cell, entry.amount);
+        });
     }
 
     /// It also notes what rounding does to a coarse deposit.
@@ -97,6 +159,7 @@ private:
     const Layout* layout_;
     const detail::TallyCells* cells_;
     const Places* places_;
+    detail::Axes axes_;
 };
 
 }  // namespace eagle::inline EAGLE_ABI

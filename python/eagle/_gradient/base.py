@@ -12,7 +12,8 @@ from .._arrays import CPU, NUMPY, Array, Library, library_of, namespace_of
 from .._derivatives import Block, Derivatives, Names
 from .._errors import ColumnError
 from .._kernel import Fixed
-from .._objects import Random, Scalar
+from .._objects import Scalar
+from .._random import Random
 from .._run import reduce
 from .._status import Status
 from .._trace import Argument, Traced
@@ -121,6 +122,8 @@ class Differentiable:
         """Or else why it is none. `length` is that of a table without a view."""
         if argument.traits.takes == "handle":
             return f"it is a {argument.role.title()}, and not a number"
+        if argument.is_interpolant:
+            return "it is an Interpolant, whose values are fixed. Pass them as a table to np.interp"
         dtype = next((each.dtype for each in self.kernel.traced.columns if each.name == column), np.dtype(float))
         if dtype.kind != "f" or (argument.dtype.kind != "f" and (argument.components or not argument.weak)):
             return A_COUNT + ". If it is meant as one, pass floats"

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -65,6 +65,9 @@ class Buffer:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.values.to_host().reshape(self.shape), dtype)
+
+    def reshape(self, _: Literal[-1]) -> "Buffer":
+        return Buffer(self.values, (math.prod(self.shape),))
 
     def tolist(self) -> Any:
         return np.asarray(self).tolist()

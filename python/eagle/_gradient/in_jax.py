@@ -16,9 +16,10 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, Library
 from .._errors import ColumnError, Error
-from .._objects import Random, Tally
+from .._random import Random
 from .._records import Records
 from .._results import Columns, Outcome
+from .._tally import Tally
 from .._trace.kernel_derivatives import succeeded
 from .._view import Vectors
 from .base import Differentiable, spoilt

@@ -12,7 +12,7 @@ from .._data import Data
 from .._errors import ColumnError
 from .._inputs import Inputs
 from .._kernel import Kernel, arguments_of
-from .._objects import Random
+from .._random import Random
 from .._results import Columns, Outcome
 from .._run import MAX_STEPS, bind, for_each, require_kernel
 from .._trace.kernel_derivatives import STATUS, STEPS, Directions, gradients, weight_of, with_changes
@@ -75,7 +75,7 @@ class Run(Differentiable):
         for name, argument in arguments.items():
             variable = self.variables.get(name)
             if argument.role == "tally":
-                self.results[name] = Result(argument.settings[:1], argument.dtype, 1, is_own=False)
+                self.results[name] = Result(self.columns[name].shape, argument.dtype, 1, is_own=False)
             elif not argument.is_array or name not in self.original.written:
                 reasons[name] = (
                     "Records have none" if argument.role == "records" else "it is not an array that the kernel writes"
@@ -148,13 +148,13 @@ class Run(Differentiable):
         }
         order = None if once else _core.longest_first(self._ending[STEPS].values)
         columns |= self._ending
-        declared = {column.name for column in kernel.traced.columns}
 
         found: dict[str, Buffer] = {}
         for name, result in self.results.items():
-            if not result.is_own and name in declared:
-                table = weights[name] if name in weights else Buffer.empty(self.gpu, float, result.shape, zeroed=True)
-                columns[name] = _core.Marked("table", table)
+            if not result.is_own:
+                columns[name] = self.columns[name]._empty(batches=1)  # which only says where its bins are
+                if name in weights:
+                    columns[weight_of(name)] = _core.Marked("table", weights[name].reshape(-1))
             elif name in weights and self.original.is_in_memory(name):
                 found[name] = Buffer.copy_of(weights[name], result.shape)
             elif name in weights:

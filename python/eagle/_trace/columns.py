@@ -59,7 +59,9 @@ class TracedColumn:
     def value(self) -> Any:
         role, dtype, components = self.argument.role, self.argument.dtype, self.argument.components
         if role in HANDLES:
-            return HANDLES[role](self.handle, components)
+            return HANDLES["interpolant" if self.argument.is_interpolant else role](
+                self.handle, components, self.argument.layout
+            )
         if self.is_row:
             return OwnRow(self.name, self.handle, components, self._note_write)
         if components:
@@ -89,7 +91,9 @@ class TracedColumn:
             role = "output" if once and not used else "state"
         if self.argument.weak and not self.argument.components and dtype.kind != "b":
             dtype = self._narrowest(used, place)
-        return Column(self.name, role, dtype, self.argument.components, self.argument.settings)
+        return Column(
+            self.name, role, dtype, self.argument.components, self.argument.settings, generator=self.argument.generator
+        )
 
     def _narrowest(self, used: set[DType], place: Place) -> DType:
         """The type in which a Python number travels: an integer must fit all that it is used as, as in NumPy."""
@@ -129,6 +133,7 @@ class Columns:
         self.derivation = Region(None, None)  # what fills the derived columns
         self.identity = 0  # see Traced
         self._root = graph.current().root
+        graph.current().generator_of = lambda name: arguments[name].generator
         graph.current().check_for = lambda name: self.add(name, Argument("table", BOOL)).handle
 
     def __getitem__(self, name: str) -> TracedColumn:

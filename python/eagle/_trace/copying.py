@@ -75,7 +75,7 @@ def inlined(
         if harmless and node.operation in _UNCHECKED:
             return operands[0]
         operation = op.PEEK if harmless and node.operation is op.LOOKUP else node.operation
-        if operation.masked or operation in op.DRAWS:
+        if operation.masked or operation.draws:
             operands = [*operands[:-1], graph.both(mask, operands[-1])]
         make = graph.node if operation.movable else graph.append
         return make(operation, *operands, dtype=node.dtype, detail=node.detail)

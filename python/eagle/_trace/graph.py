@@ -79,6 +79,7 @@ class Graph:
     """A trace in the making. Its outermost region holds the functions, and the columns belong to it."""
 
     check_for: Callable[[str], Node]  # the column that raises a message
+    generator_of: Callable[[str], str]  # that of a random column
 
     def __init__(self) -> None:
         self.root = self.region = Region(None, None)

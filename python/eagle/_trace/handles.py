@@ -1,4 +1,4 @@
-"""What a traced function sees of a table, a random stream and a tally."""
+"""What a traced function sees of a table and a tally, and the base of all columns that are not numbers."""
 
 from typing import Any, NoReturn
 
@@ -9,8 +9,8 @@ from . import operations as op
 from .errors import refuse, suggestion
 from .functions import strong
 from .graph import Node
-from .operations import BOOL, DOUBLE, INT, SINGLE, UINT
-from .values import Weak, cells, checked, each, lift, wrap
+from .operations import BOOL, DOUBLE, INT
+from .values import Weak, cells, each, lift, wrap
 
 HANDLES: dict[str, type["Handle"]] = {}
 
@@ -23,8 +23,9 @@ class Handle:
     def __init_subclass__(cls, role: str) -> None:
         HANDLES[role] = cls
 
-    def __init__(self, node: Node, components: int) -> None:
+    def __init__(self, node: Node, components: int, layout: tuple[Any, ...] = ()) -> None:
         self._node = node
+        self._layout = layout
         self._components = components
 
     def __getattr__(self, name: str) -> Any:
@@ -85,129 +86,51 @@ class Table(Handle, role="table"):
         return wrap(np.stack(parts))
 
 
-class RandomStream(Handle, role="random"):
-    """Named as a NumPy Generator. Where `where` is false, a draw gives its mean and leaves the stream where it is."""
-
-    ADVICE = "Draw from a Random with random(), uniform(), normal(), exponential(), integers() or bits()."
-
-    def _draw(self, name: str, dtype: Any, masks: Any, *parameters: Any) -> Any:
-        operation = op.DRAW_INTEGER if parameters else op.DRAW
-        operands = (*(cells(x, x.dtype) for x in parameters), reached(masks))
-        return wrap(
-            each(lambda *nodes: graph.append(operation, self._node, *nodes, dtype=dtype, detail=name), *operands)
-        )
-
-    def random(self, size: Any = None, dtype: Any = DOUBLE, *, where: Any = True) -> Any:
-        x = self._draw("uniform", DOUBLE, _masks(size, where))
-        return x if _real_type(dtype) == DOUBLE else np.minimum(x.astype(dtype), 1 - 2.0**-24)  # it may round to 1
-
-    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        masks, low, high = _masks(size, where, low, high), _real(low), _real(high)
-        width = high - low
-        wrong = _where_drawn(masks, np.logical_not((width >= 0) & (width < np.inf)))
-        x = _scaled(low, width, self._draw("uniform", DOUBLE, masks))
-        return checked(x, wrong, "uniform needs finite bounds, with low no greater than high")
-
-    def standard_normal(self, size: Any = None, dtype: Any = DOUBLE, *, where: Any = True) -> Any:
-        return self.normal(size=size, where=where).astype(_real_type(dtype))
-
-    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        masks, scale = _masks(size, where, loc, scale), _real(scale)
-        x = _scaled(_real(loc), scale, self._draw("normal", DOUBLE, masks))
-        return checked(x, _where_drawn(masks, scale < 0), "the scale of normal must not be negative")
-
-    def exponential(self, scale: Any = 1.0, size: Any = None, *, where: Any = True) -> Any:
-        masks, scale = _masks(size, where, scale), _real(scale)
-        x = _scaled(0.0, scale, self._draw("exponential", DOUBLE, masks))
-        return checked(x, _where_drawn(masks, scale < 0), "the scale of exponential must not be negative")
-
-    def bits(self, size: Any = None, *, where: Any = True) -> Any:
-        return self._draw("bits", UINT, _masks(size, where))
-
-    def integers(
-        self,
-        low: Any,
-        high: Any = None,
-        size: Any = None,
-        dtype: Any = INT,
-        endpoint: bool = False,
-        *,
-        where: Any = True,
-    ) -> Any:
-        """From `low` to before `high`, or with `endpoint` to `high` itself."""
-        dtype = graph.supported(dtype)
-        if dtype.kind == "f":
-            refuse(f"the dtype of integers is an integer's or bool, not {dtype}.")
-        low, high = (_bound(x) for x in ((0, low) if high is None else (low, high)))
-        masks, beyond = _masks(size, where, low, high), int(not endpoint)
-        least, most = (0, 1) if dtype == BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        first, end = (lift(np.uint64(x % 2**64)) if isinstance(x, int) else x.astype(UINT) for x in (low, high))
-        x = (first + self._draw("integer", UINT, masks, end - first - beyond)).astype(dtype)
-        for outside in (low < least, high > most + beyond):
-            x = checked(x, _where_drawn(masks, outside), f"a bound of integers does not fit {dtype}")
-        empty = low > high if endpoint else low >= high
-        return checked(x, _where_drawn(masks, empty), "there are no integers from low to high")
-
-
 def reached(where: Any) -> Any:
     """The nodes of a condition, for the samples that get to this line."""
     return each(lambda node: graph.both(graph.mask(), node), cells(lift(where), BOOL))
 
 
-def _masks(size: Any, where: Any, *parameters: Any) -> Any:
-    """For each number that is drawn, whether it is."""
-    shapes = [lift(x).shape for x in (where, *parameters)]
-    try:
-        shape = np.broadcast_shapes(*shapes, () if size is None else size)
-    except ValueError:
-        shape = None
-    if shape is None or (size is not None and shape != np.broadcast_shapes(size)):
-        refuse(f"a draw of the size {size} cannot take arguments of the shapes {', '.join(map(str, shapes))}.")
-    return wrap(np.broadcast_to(cells(lift(where), BOOL), shape).copy())
-
-
-def _where_drawn(masks: Any, wrong: Any) -> Any:
-    """A constant stays one, so that the tracer itself refuses it."""
-    known = _known(lift(wrong))
-    return masks & wrong if known is None else bool(known.any()) and masks
-
-
-def _known(x: Any) -> Any:
-    """The value of a constant, which spares its check at run time; or else None."""
-    nodes = cells(x, x.dtype)
-    return None if any(node.scope for node in nodes.flat) else each(lambda node: node.value, nodes).astype(x.dtype)
-
-
-def _real(parameter: Any) -> Any:
-    """In float64, as NumPy takes it."""
-    x = lift(parameter).astype(DOUBLE)
-    known = _known(x)
-    return x if known is None else known if x.shape else float(known)
-
-
-def _bound(parameter: Any) -> Any:
-    """A constant becomes a Python integer, since it may be 2**64."""
-    if isinstance(parameter, int | np.integer):
-        return int(parameter)
-    return whole(parameter, "a bound")
-
-
-def _real_type(dtype: Any) -> Any:
-    return np.dtype(dtype) if np.dtype(dtype) in (SINGLE, DOUBLE) else refuse("a draw's dtype is float32 or float64.")
-
-
-def _scaled(offset: Any, scale: Any, x: Any) -> Any:
-    x = x if type(scale) is float and scale == 1 else x * scale
-    return x if type(offset) is float and offset == 0 else x + offset
-
-
 class TallyBins(Handle, role="tally"):
-    ADVICE = "Add into a Tally with add(bin, value, where=condition); its number of bins is size."
+    ADVICE = (
+        "Add into a Tally with add(bin, value, where=condition), or add_at(point, value); its number of bins is size."
+    )
 
     size = Table.size
     __getitem__ = Handle._misused
 
+    @property
+    def shape(self) -> Any:
+        """The number of bins along each axis."""
+        return self._layout[0] if self._layout else (self.size,)
+
     def add(self, bin: Any, value: Any = 1.0, *, where: Any = True) -> None:
+        """A tally with several axes takes an index for each. Vectors of indices or of values make several deposits."""
+        if len(self.shape) > 1:
+            indices = (whole(index, "a tally's bin").astype(INT) for index in self._each_axis(bin, "add", "indices"))
+            bin = self._bins("binOf", list(indices))
         bin = whole(bin, "a tally's bin")
         operands = cells(bin, bin.dtype), cells(lift(value), DOUBLE), reached(where)
         each(lambda *nodes: graph.append(op.DEPOSIT, self._node, *nodes), *operands)
+
+    def add_at(self, point: Any, value: Any = 1.0, *, where: Any = True) -> None:
+        """Adds to the bin that has the point, as np.histogramdd does. A point outside the edges adds nothing."""
+        if not self._layout or not self._layout[1]:
+            refuse("add_at needs a Tally with edges, as in Tally(edges=np.linspace(0, 1, 11)).")
+        is_bare = len(self.shape) == 1 and not (isinstance(point, tuple) and len(point) == 1)
+        coordinates = [point] if is_bare else self._each_axis(point, "add_at", "coordinates")
+        bin = self._bins("binAt", [lift(x).astype(DOUBLE) for x in coordinates])
+        operands = cells(bin, INT), cells(lift(value), DOUBLE), reached((bin != -1) & lift(where).astype(BOOL))
+        each(lambda *nodes: graph.append(op.DEPOSIT, self._node, *nodes), *operands)
+
+    def _each_axis(self, given: Any, method: str, what: str) -> list[Any]:
+        parts = list(given) if isinstance(given, tuple | list) or lift(given).shape else [given]
+        if len(parts) != len(self.shape):
+            refuse(f"this tally has the shape {self.shape}, so {method} takes a tuple of {len(self.shape)} {what}.")
+        return parts
+
+    def _bins(self, method: str, parts: list[Any]) -> Any:
+        operation = op.binning(method, len(parts))
+        return wrap(
+            each(lambda *nodes: graph.append(operation, self._node, *nodes), *(cells(x, x.dtype) for x in parts))
+        )

@@ -32,7 +32,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
         ends = np.concatenate([points[:, 0], points[:, min(1, len(xp) - 1)]])
         for k in range(1, len(xp) - 1):
             ends = np.where(
-                _piecewise("greater_equal", x, points[0, k]), np.concatenate([points[:, k], points[:, k + 1]]), ends
+                piecewise("greater_equal", x, points[0, k]), np.concatenate([points[:, k], points[:, k + 1]]), ends
             )
         x0, f0, x1, f1 = ends
     x0, x1, f0, f1 = (end.astype(DOUBLE) for end in (x0, x1, f0, f1))
@@ -42,13 +42,14 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     level = np.isnan(from_right) & (f0 == f1) & ~np.isnan(x)
     line = np.where(np.isnan(from_left), np.where(level | lone, f0, from_right), from_left)
     inside = np.where(x == x1, f1, np.where(x == x0, f0, line))
-    below = _piecewise("less", x, x0) if left is None else x < xp[0]
-    above = _piecewise("greater", x, x1) if right is None else x > xp[-1]
+    below = piecewise("less", x, x0) if left is None else x < xp[0]
+    above = piecewise("greater", x, x1) if right is None else x > xp[-1]
     left, right = (end if given is None else lift(given).astype(DOUBLE) for end, given in ((f0, left), (f1, right)))
     return np.where(below, left, np.where(above, right, inside))
 
 
-def _piecewise(comparison: str, a: Any, b: Any) -> Any:
+def piecewise(comparison: str, a: Any, b: Any) -> Any:
+    """A comparison that chooses among pieces which meet."""
     return wrap(graph.node(op.COMPARISONS[comparison], a.node, b.node, detail=op.SEAMLESS))
 
 

@@ -175,7 +175,9 @@ class Gradients(AdjointMemory):
     def take(self, effect: Node) -> Node:
         handle, index, value, mask = effect.operands
         if effect.operation is op.DEPOSIT:
-            return graph.append(op.PEEK, handle, index)
+            return graph.append(
+                op.PEEK, self._columns.add(weight_of(handle.detail), Argument("table", DOUBLE)).handle, index
+            )
         adjoint = graph.append(op.PEEK, self._row(handle.detail), index)
         graph.append(op.SET_ENTRY, self._row(handle.detail), index, graph.constant(0, value.dtype), mask)
         return adjoint
@@ -209,15 +211,12 @@ def _as_peek(node: Node, operands: Sequence[Node]) -> Node | None:
 def gradients(original: Original, wrt: Sequence[str], weighted: Sequence[str], once: bool, counted: bool) -> Traced:
     """A kernel that goes back through a whole run, from the columns as they were before it.
 
-    If it is `counted`, it takes each sample's steps and status. A tally's column is a table of its cotangents.
+    If it is `counted`, it takes each sample's steps and status. A tally's cotangents come in a table.
     """
     for name, argument in original.arguments.items():
         if argument.role == "stack":
             refuse(_ON_STACK.format(name), original.place)
     with original.deriving() as (columns, body):
-        for name, argument in original.arguments.items():
-            if argument.role == "tally":
-                columns.add(name, Argument("table", DOUBLE))
         states = [name for name in original.written if not original.is_in_memory(name)]
         starts = {name: columns[name].own_reads() for name in states}
         steps: Any = None

@@ -33,6 +33,7 @@ class Operation:
     commutes: bool = False
     effect: bool = False  # it must run even if nothing uses its value
     masked: bool = False  # it uses its other operands only where its last holds
+    draws: bool = False  # from its first operand, where its last holds
     movable: bool = True  # its value follows from its operands alone, and working it out never does harm
 
 
@@ -67,16 +68,28 @@ CHECK_INDEX = _fixed("np::check({0}, {1}, {2})", effect=True)
 COMPONENT = _fixed("{0}[{detail}]", 0, cost=0)
 
 # The last operand of these is the mask.
-DRAW = _fixed("{0}.{detail}({1})", effect=True, cost=100)
-DRAW_INTEGER = _fixed("{0}.integer({1}, {2})", UINT, effect=True, cost=100)
+DRAW = _fixed("{0}.{detail}({1})", effect=True, draws=True, cost=100)
+DRAW_INTEGER = _fixed("{0}.integer({1}, {2})", UINT, effect=True, draws=True, cost=100)
 DEPOSIT = _fixed("{0}.add({1}, {2}, {3})", effect=True, masked=True, cost=100)
 SET_ENTRY = _fixed("{0}.set({1}, {2}, {3})", effect=True, masked=True, cost=CALL)
 APPEND = _fixed("{0}.{detail}({1}, {2})", effect=True, masked=True, cost=100)  # to records, or to a stack
 POP = _fixed("{0}.pop({1})", effect=True, cost=CALL)
 
-DRAWS = (DRAW, DRAW_INTEGER)
-STREAM_PLACE = _fixed("eagle::detail::StreamPlace::of({0})", UINT)
-SEEK = _fixed("eagle::detail::StreamPlace::of({0}) = {1}", effect=True)
+# One word of a stream's state.
+STREAM_PLACE = _fixed("eagle::detail::StreamPlace::of({0})[{detail}]", UINT)
+SEEK = _fixed("eagle::detail::StreamPlace::of({0})[{detail}] = {1}", effect=True)
+
+# The first operand, which was drawn with the second as its shape.
+SHAPED = Operation(
+    "{0}", lambda y, x, shape: (1, y.refused("a gamma or beta draw has no derivative by its shape")), cost=0
+)
+
+# Of an Interpolant's table. The detail of the last two starts with its number of axes and its components.
+GRID_ENTRY = Operation("eagle::detail::GridTable::entry({0}, {detail})", result=DOUBLE)
+IS_GRID = Operation("eagle::detail::GridTable::is({0}, {detail[0]}, {detail[1]})", result=BOOL)
+CELL_NEAR = Operation(
+    "eagle::detail::GridTable::cellNear({0}, {detail[0]}, {detail[1]}, {detail[2]}, {1})", result=INT, cost=CALL
+)
 
 # These take the sums and their number of copies. The first then takes the sample's index, as eagle/gradient says.
 ADD_EXACTLY = _fixed("eagle::detail::ExactSums::add({0}, {1}, {2}, {3}, {4}, {5})", effect=True, masked=True, cost=100)
@@ -97,6 +110,25 @@ def calling(function: str, count: int, argument: str = "#") -> Operation:
 def method(name: str, count: int) -> Operation:
     """A method of the first operand, which takes so many more."""
     return _fixed(f"{{0}}.{name}({', '.join(f'{{{k + 1}}}' for k in range(count))})")
+
+
+def _listed(first: int, count: int, form: str = "#") -> str:
+    return ", ".join(form.replace("#", f"{{{k}}}") for k in range(first, first + count))
+
+
+@functools.cache
+def drawing(count: int, *, as_vector: bool = False) -> Operation:
+    """A draw with so many parameters, between its stream and its mask. The detail is its name."""
+    listed = "eagle::Vec<decltype({0}.uniform()), N>{{#}}".replace("N", str(count)) if as_vector else "#"
+    form = "{0}.{detail}(#)".replace("#", f"{listed.replace('#', _listed(1, count))}, {{{count + 1}}}")
+    return _fixed(form, effect=True, draws=True, masked=True, cost=300)
+
+
+@functools.cache
+def binning(name: str, count: int) -> Operation:
+    """A tally's method that takes a Vec of so many operands, all of one type."""
+    element = "decltype(" + _listed(1, count).replace(",", " +") + ")"
+    return _fixed(f"{{0}}.{name}(eagle::Vec<{element}, {count}>{{{{{_listed(1, count)}}}}})", INT, cost=CALL)
 
 
 AND = Operation("{0} && {1}")

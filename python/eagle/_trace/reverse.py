@@ -215,21 +215,24 @@ class _Passes:
         assert loop.body
         self._body, self._going, self._count = loop.body, loop.operands[0], count
         inside = loop.body.flat()
-        draws = [node for node in inside if node.operation in op.DRAWS]
+        draws = [node for node in inside if node.operation.draws]
         own = {*inside, *loop.body.variables} - {self._going}
         around = {inner: node for node in inside if node.body for inner in node.body.nodes + node.body.variables}
         needed = graph.reaching(
             [*wanted, *draws], lambda x: (*x.operands, *([around[x]] if x in around else ())) if x in own else ()
         )
         self._variables = [node for node in loop.body.variables if node in needed and node is not self._going]
-        self._streams = list(dict.fromkeys(draw.operands[0] for draw in draws))
-        places = [Node(op.STREAM_PLACE, (stream,), UINT, loop.scope) for stream in self._streams]
+        places = self._places = [
+            Node(op.STREAM_PLACE, (stream,), UINT, loop.scope, word)
+            for stream in dict.fromkeys(draw.operands[0] for draw in draws)
+            for word in range(4 if graph.current().generator_of(stream.detail) == "xoshiro" else 1)
+        ]
         region.nodes[region.nodes.index(loop) : region.nodes.index(loop)] = places
 
         is_light = sum(node.operation.cost for node in inside if node in needed) <= LIGHT_PASS
         self._together = _LIGHT_TOGETHER if is_light else 1
         self._may_overrun = not any(node.operation is op.LOOP for node in inside)  # which might then not end
-        self._keys = [*self._variables, *self._streams]
+        self._keys = [*self._variables, *places]
         starts = [*(node.operands[0] for node in self._variables), *places]
         self._dtypes = [start.dtype for start in starts]
         slots = min(max(_TAPE_BYTES // (4 + sum(x.itemsize for x in self._dtypes)), _FEWEST_SLOTS), _MOST_SLOTS)
@@ -252,8 +255,8 @@ class _Passes:
     def repeat(self, state: Mapping[Node, Node], place: str) -> dict[Node, Node]:
         """The state after the passes at the rewinder's `place`."""
         first = wrap(self.rewinder.ask(place, dtype=COUNT)) * self._together
-        for stream in self._streams:
-            graph.append(op.SEEK, stream, state[stream])
+        for word in self._places:
+            graph.append(op.SEEK, *word.operands, state[word], detail=word.detail)
         known = {node: graph.whatever(node.dtype) for node in self._body.variables}
         known |= {node: state[node] for node in self._variables}
 
@@ -266,5 +269,5 @@ class _Passes:
             with graph.current().revisit(graph.current().region):  # so that it shares no node with other work
                 new = inlined(self._body.nodes, outside)
             known |= {node: new(node.operands[1]) for node in self._variables}
-        known |= {stream: graph.append(op.STREAM_PLACE, stream) for stream in self._streams}
+        known |= {word: graph.append(op.STREAM_PLACE, *word.operands, detail=word.detail) for word in self._places}
         return {key: known[key] for key in self._keys}

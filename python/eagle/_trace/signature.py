@@ -27,10 +27,21 @@ class Argument:
     components: int = 0  # of a vector; 0 for a plain number. A stack has its depth here
     weak: bool = False  # a Python number, which takes the type of what it meets
     settings: tuple[int, float, int] = (1, 1e-9, 32)  # bins, resolution and batches, if the role has them
+    # A random column's generator, unless it is Philox. A tally's shape, and whether it has edges, unless it is a plain
+    # row of bins. For a table that is an Interpolant, its number of axes and its components.
+    layout: tuple[Any, ...] = ()
 
     @property
     def traits(self) -> _core.Role:
         return _core.roles[self.role]
+
+    @property
+    def generator(self) -> str:
+        return str(self.layout[0]) if self.role == "random" and self.layout else "philox"
+
+    @property
+    def is_interpolant(self) -> bool:
+        return self.role == "table" and bool(self.layout)
 
     @property
     def is_array(self) -> bool:
@@ -59,6 +70,7 @@ class Column:
     settings: tuple[int, float, int] = Argument.settings
     depth: int = 0  # a stack's
     fields: tuple[Field, ...] = ()  # of records
+    generator: str = "philox"  # a random column's
 
 
 @dataclass(frozen=True)

@@ -147,6 +147,10 @@ def cpp_type(dtype: DType) -> str:
     return {"bool": "bool", "float32": "float", "float64": "double"}.get(dtype.name, f"aether::stl::{dtype.name}_t")
 
 
+def cpp_generator(name: str) -> str:
+    return f"eagle::Generator::{name.title()}"
+
+
 def cpp_vector(dtype: DType, components: int) -> str:
     return f"eagle::Vec<{cpp_type(dtype)}, {components}>" if components else cpp_type(dtype)
 
@@ -181,6 +185,8 @@ def declaration(column: Column) -> str:
     element = cpp_vector(column.dtype, column.components)
     if column.role == DERIVED:
         return f"eagle::plugin::derived<{element}, {_filler(column.dtype)}>({_quoted(column.name)})"
+    if column.generator != "philox":
+        element += f", {cpp_generator(column.generator)}"
     settings = ", {}, {{{!r}, {}}}".format(*column.settings) if _core.roles[column.role].has_settings else ""
     if column.depth:
         settings = f", {column.depth}"

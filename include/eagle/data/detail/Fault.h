@@ -17,6 +17,8 @@ struct Fault {
         TooManyRows,  // `magnitude` for a capacity of `length`
         StackFull,    // at a depth of `length`
         StackEmpty,
+        PastDimensions,  // of a Sobol that has `length`
+        OutsideGrid,
     };
 
     const char* operation;

@@ -56,6 +56,12 @@ private:
                             fault.length, ". Raise the depth, unless the history never ends");
             case Fault::Kind::StackEmpty:
                 return text("a sample popped from column ", fault.column, ", a stack that was empty");
+            case Fault::Kind::PastDimensions:
+                return text("a sample drew more numbers from a Sobol than its ", fault.length,
+                            " dimensions. Raise them, or reseed it before another call");
+            case Fault::Kind::OutsideGrid:
+                return text("a point is outside the grid of column ", fault.column,
+                            ", or is NaN. Give the Interpolant a number for such points, or Outside::nearest()");
             case Fault::Kind::TableIndex:
                 break;
         }

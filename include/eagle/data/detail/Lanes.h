@@ -15,9 +15,10 @@ namespace eagle::detail::inline EAGLE_ABI {
 inline constexpr int mostLanesOfThread = 64;
 
 template <int W, class Mask> EAGLE_INLINE aether::detail::Packed<bool, W> takingPart(const Mask& mask) {
-    static_assert(stl::is_same_v<aether::detail::Element<Mask>, bool>,
-                  "the last argument of a draw, a deposit or the like is a mask, such as x < 1 or flag != 0. A draw "
-                  "has no parameters: write mean + sigma * random.normal(), or random.exponential() / rate");
+    static_assert(
+        stl::is_same_v<aether::detail::Element<Mask>, bool>,
+        "the last argument of a draw, a deposit or the like is a mask, such as x < 1 or flag != 0. A normal or "
+        "an exponential draw has no parameters: write mean + sigma * random.normal(), or random.exponential() / rate");
     return mask && (W == 1 || PacketIndex<W>(0, ~aether::detail::IdleLanes::now()).mask());
 }
 

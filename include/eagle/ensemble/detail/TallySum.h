@@ -9,7 +9,8 @@ namespace eagle::detail {
 /// Deposits travel as a list of the cells that are not zero, which is the same on any device.
 class TallySum {
 public:
-    TallySum(const Device& device, std::size_t bins, const TallyOptions& options)
+    /// It takes a number of bins, or axes.
+    TallySum(const Device& device, const auto& bins, const TallyOptions& options)
         : tally(device, bins, options), batches_(options.batches) {
         columnOf(tally).census->survivesCheckpoints = true;
     }

@@ -20,36 +20,43 @@ struct IncrementsOf<Noise, State> {
 /// The type of dW.
 template <class Noise, class State> using Increments = typename IncrementsOf<Noise, State>::Type;
 
-/// A Random column that also has the numbers of the bridge.
-template <class Real> struct NoiseView : eagle::detail::RandomView<Real> {
+/// The view of a Random column, with the numbers of the bridge too.
+template <class Streams> struct NoiseView : Streams {
     template <int W> struct Normals {
-        using Counter = typename eagle::detail::RandomView<Real>::template State<W>;
+        using Real = typename Streams::Element;
+        using Counter = Vec<eagle::detail::Word<W>, 2>;
 
-        Counter& counter;
+        RandomStream<Real, W, Streams::generator> stream;
         const eagle::detail::PhiloxKey& key;
 
         template <class Variates, class Mask> EAGLE_INLINE Variates next(const Mask& mask) const {
-            const RandomStream<Real, W> stream(counter, key);
+            return from<Variates>(stream, mask);
+        }
+
+        /// The normals of a side stream of Philox, whose counter is made of the sample's state and of a time.
+        template <class Variates, class Time, class Mask>
+        EAGLE_INLINE Variates at(const Time& t, const Mask& mask) const {
+            const auto& state = eagle::detail::StreamPlace::of(stream);
+            Counter side = eagle::detail::philox(Counter{state[0], state[1]}, key);
+            side[1] ^= eagle::detail::reinterpreted<Component<Counter>>(aether::convert<double>(t));
+            return from<Variates>(RandomStream<Real, W>(side, key), mask);
+        }
+
+    private:
+        template <class Variates, class Stream, class Mask>
+        EAGLE_INLINE static Variates from(const Stream& source, const Mask& mask) {
             Variates variates;
             if constexpr (aether::detail::isVec<Variates>) {
-                stream.normals(variates, mask);
+                source.normals(variates, mask);
             } else {
-                variates = stream.normal(mask);
+                variates = source.normal(mask);
             }
             return variates;
         }
-
-        /// The normals of a side stream, whose counter is made of the sample's next random bits and of a time.
-        template <class Variates, class Time, class Mask>
-        EAGLE_INLINE Variates at(const Time& t, const Mask& mask) const {
-            Counter side = eagle::detail::philox(counter, key);
-            side[1] ^= eagle::detail::reinterpreted<Component<Counter>>(aether::convert<double>(t));
-            return Normals{side, key}.template next<Variates>(mask);
-        }
     };
 
-    template <int W> EAGLE_INLINE Normals<W> argument(typename Normals<W>::Counter& counter) const {
-        return {counter, this->seed->key};
+    template <int W> EAGLE_INLINE Normals<W> argument(typename Streams::template State<W>& state) const {
+        return {Streams::template argument<W>(state), this->seed->key};
     }
 };
 

@@ -97,7 +97,7 @@ EAGLE_INLINE auto solverJob(const Method& method, const System& system, const Ea
         }
     };
     if constexpr (Noisy<Method>) {
-        return withSpans(NoiseView<Real>{first}, rest...);
+        return withSpans(NoiseView<stl::remove_cvref_t<decltype(first)>>{first}, rest...);
     } else {
         return withSpans(ConstantView<Real>{}, first, rest...);
     }

@@ -14,11 +14,13 @@
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
 template <class Method> Method inKernel(const Method& method) { return method; }
-template <class Noise> Stochastic<Noise> inKernel(const EulerMaruyama<Noise>& method) { return {method.noise}; }
+template <class Noise, class Streams> Stochastic<Noise> inKernel(const EulerMaruyama<Noise, Streams>& method) {
+    return {method.noise};
+}
 
 template <class Column>
-inline constexpr bool hasEffects = std::is_same_v<Column, Random> || std::is_same_v<Column, Tally>;
-template <class T> inline constexpr bool hasEffects<eagle::detail::RandomColumn<T>> = true;
+inline constexpr bool hasEffects = eagle::detail::StreamsHandle<Column> || std::is_same_v<Column, Tally>;
+template <class T> inline constexpr bool hasEffects<eagle::detail::BatchedTally<T>> = true;
 template <class T> inline constexpr bool hasEffects<Records<T>> = true;
 template <class T> inline constexpr bool hasEffects<eagle::detail::StackColumn<T>> = true;
 template <class T> inline constexpr bool hasEffects<eagle::detail::RowColumn<T, true>> = true;

@@ -54,6 +54,11 @@ typedef struct {
 } EagleRandomSlot;
 
 typedef struct {
+    EagleRandomSlot streams;
+    EagleTableSlot table;  // its length is the number of dimensions
+} EagleSobolSlot;
+
+typedef struct {
     uint64_t firstSample;
     uint64_t bins;
     uint32_t places;
@@ -66,6 +71,11 @@ typedef struct {
     uint32_t holders;
 } EagleTallySlot;
 
+/// From version 2 on, this follows each EagleTallySlot.
+typedef struct {
+    const double* axes;  // or null
+} EagleAxesSlot;
+
 typedef struct {
     uint32_t size;
     uint32_t role;
@@ -73,7 +83,7 @@ typedef struct {
     uint32_t components;
     const char* name;
     const void* defaultValue;  // or null
-    uint64_t bins;             // or a stack's depth
+    uint64_t bins;             // or a stack's depth, or a random column's generator
     double resolution;
     int64_t batches;
     const char* fields;  // of records, or null. From version 2 on

@@ -52,7 +52,7 @@ template <Role R, class T, class Slot, int Components = componentsOf<T>> struct 
     const char* name;
     bool hasDefault = false;
     T defaultValue{};
-    stl::uint64_t bins = 0;  // or a stack's depth
+    stl::uint64_t bins = 0;  // or a stack's depth, or a random column's generator
     TallyOptions tally{};
     const char* fields = nullptr;
 };

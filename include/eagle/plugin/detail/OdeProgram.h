@@ -8,7 +8,9 @@ namespace eagle::plugin::detail {
 
 namespace solver = eagle::ode::detail;
 
-template <class Noise> struct NoisyMethod {
+template <class Noise, Generator G> struct NoisyMethod {
+    static constexpr Generator generator = G;
+
     solver::Stochastic<Noise> method;
     const char* column;
 };
@@ -64,7 +66,7 @@ EAGLE_HD constexpr auto declareOde(const Method& method, const System& system, c
     if constexpr (requires { method.column; }) {
         using Stepper = decltype(Method::method);
         checkOde<Stepper, System, State>(SlotsOf<Items...>{}, Filled{});
-        using Noise = decltype(plugin::random<Component<State>>(""));
+        using Noise = decltype(plugin::random<Component<State>, Method::generator>(""));
         return Declaration<OdeProgram<Plain, Stepper, System, State, SlotsOf<Noise, Y, Items...>, Filled>, Noise, Y,
                            Items...>{{method.method, system}, {{{Noise{method.column}}, {y}, {items}...}}};
     } else {

@@ -1,4 +1,4 @@
-// A Random column as a kernel holds it.
+// A Random, a XoshiroRandom or a Sobol column as a kernel holds it. Memory that is all zeros is each one's start.
 #pragma once
 
 #include <eagle/data/detail/Views.h>
@@ -17,14 +17,15 @@ struct RandomSeed {
 namespace eagle::detail::inline EAGLE_ABI {
 
 /// A sample's state is its Philox counter: the number of its draws, and its index in the whole ensemble.
-template <class T> struct RandomView {
+template <class T, Generator G = Generator::Philox> struct RandomView {
     using Element = T;
-    template <int W> using State = Vec<Packed<stl::uint64_t, W>, 2>;
+    template <int W> using State = typename Source<G, W>::State;
+    static constexpr Generator generator = G;
     static constexpr bool writable = true;
 
     const RandomSeed* seed;
     stl::uint64_t* draws;
-    stl::uint64_t* shifts;  // how far packing has moved each stream from its own place, so that all zeros is a start
+    stl::uint64_t* shifts;  // how far packing has moved each stream from its own place
     stl::size_t length;
 
     template <int W> EAGLE_INLINE State<W> load(PacketIndex<W> packet) const {
@@ -41,5 +42,54 @@ template <class T> struct RandomView {
         return {state, seed->key};
     }
 };
+
+template <class T> struct RandomView<T, Generator::Sobol> : RandomView<T> {
+    static constexpr Generator generator = Generator::Sobol;
+
+    SobolTable table;
+
+    // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
+    template <int W> EAGLE_INLINE const SobolStream<T, W> argument(Vec<Word<W>, 2>& state) const {
+        return SobolStream<T, W>({&state, &this->seed->key, &table});
+    }
+};
+
+/// A state whose last three words are zero has yet to be seeded. Its first word then says which of the sample's Philox
+/// blocks do that, counted from the last, where no Random ever gets.
+template <class T> struct RandomView<T, Generator::Xoshiro> : ArrayView<Vec<stl::uint64_t, 4>, true> {
+    using Element = T;
+    static constexpr Generator generator = Generator::Xoshiro;
+
+    const RandomSeed* seed;
+
+    template <int W> EAGLE_INLINE State<W> load(PacketIndex<W> packet) const {
+        const State<W> stored = ArrayView::load(packet);
+        const auto fresh = (stored[1] | stored[2] | stored[3]) == 0;
+        if (!aether::any(fresh)) return stored;
+        const Word<W> index = IndexView{{}, seed->firstSample}.load(packet);
+        const auto first = philox(Vec<Word<W>, 2>{~stored[0], index}, seed->key);
+        const auto second = philox(Vec<Word<W>, 2>{~stored[0] - 1, index}, seed->key);
+        return aether::select(fresh, State<W>{first[0], first[1], second[0], second[1]}, stored);
+    }
+
+    // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
+    template <int W> EAGLE_INLINE const XoshiroStream<T, W> argument(State<W>& state) const {
+        return {state, seed->key};
+    }
+};
+
+/// `second` is where the second word of the samples' states starts.
+template <class T, Generator G>
+EAGLE_INLINE RandomView<T, G> randomView(const RandomSeed* seed, stl::uint64_t* first, stl::uint64_t* second,
+                                         [[maybe_unused]] const SobolTable& table = {}) {
+    const auto length = static_cast<stl::size_t>(second - first);
+    if constexpr (G == Generator::Xoshiro) {
+        return {{{}, first, length}, seed};
+    } else if constexpr (G == Generator::Sobol) {
+        return {{seed, first, second, length}, table};
+    } else {
+        return {seed, first, second, length};
+    }
+}
 
 }  // namespace eagle::detail::inline EAGLE_ABI

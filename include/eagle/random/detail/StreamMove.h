@@ -6,24 +6,32 @@
 
 namespace eagle::detail::inline EAGLE_ABI {
 
-/// The columns hold each sample's number of draws and its shift. The shift takes up the move, so the index stays.
-struct StreamMove : compaction::Move<Vec<stl::uint64_t, 2>> {
+template <Generator G> struct StreamMove : compaction::Move<typename Source<G, 1>::State> {
+    using Move = compaction::Move<typename Source<G, 1>::State>;
+
     const RandomSeed* fullSeed;
     RandomSeed* packedSeed;
 
     /// How many streams move. One caller says that it is the first.
     EAGLE_INLINE stl::size_t count(bool first) const {
-        if (first && packs) *packedSeed = *fullSeed;
+        if (first && this->packs) *packedSeed = *fullSeed;
         return Move::count(first);
     }
 
     EAGLE_INLINE void operator()(stl::size_t k) const {
-        const stl::size_t sample = samples.indices[k];
-        const Vec<stl::uint64_t, 2> distance{0, sample - k};
-        if (packs) {
-            packed.store(onlySample(k), full.load(onlySample(sample)) + distance);
+        const auto sample = onlySample(this->samples.indices[k]);
+        if constexpr (G == Generator::Xoshiro) {
+            if (!this->packs) return Move::operator()(k);
+            // A stream is seeded before it leaves its place.
+            this->packed.store(onlySample(k), RandomView<double, G>{this->full, fullSeed}.load(sample));
         } else {
-            full.store(onlySample(sample), packed.load(onlySample(k)) - distance);
+            // The second word is the shift. It takes up the move, so the index stays.
+            const Vec<stl::uint64_t, 2> distance{0, sample.first() - k};
+            if (this->packs) {
+                this->packed.store(onlySample(k), this->full.load(sample) + distance);
+            } else {
+                this->full.store(sample, this->packed.load(onlySample(k)) - distance);
+            }
         }
     }
 };

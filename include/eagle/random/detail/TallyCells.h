@@ -58,6 +58,15 @@ struct TallyCells {
         addShared(cell, amount);
     }
 
+    /// Moves all that the threads hold into the cells, while none of them is adding.
+    void passOn() const {
+        for (HeldSum* entry = held; entry != held + stl::size_t{holders} * (heldEach + waiting); ++entry) {
+            if (entry->sum == 0) continue;
+            addShared(entry->cell, entry->sum);
+            entry->sum = 0;
+        }
+    }
+
 private:
     /// An atomic addition stalls a CPU until its memory has arrived, so the one made here is that of an earlier sum.
     void evict(const HeldSum& entry, HeldSum& earlier) const {
@@ -99,6 +108,15 @@ struct TallyLayout {
 
     /// Rounding is measured in this many parts of a unit.
     static constexpr stl::int64_t partsInUnit = 1 << 19;
+
+    /// The shares of a total that deposits below the resolution, and rounding, may always make up.
+    static constexpr double mostLost = 1e-6;
+    static constexpr double mostRounding = 1e-5;
+
+    EAGLE_HD static bool matters(double error, double share, double total, double standardError) {
+        const double size = error < 0 ? -error : error;
+        return size > share * (total < 0 ? -total : total) && !(size <= 0.1 * standardError);
+    }
 
     stl::uint64_t bins;
     stl::uint32_t places;

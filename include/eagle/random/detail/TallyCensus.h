@@ -1,6 +1,8 @@
 // Counts the samples in each of a tally's batches, which the standard error needs.
 #pragma once
 
+#include <eagle/random/detail/WideSum.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -9,8 +11,6 @@
 #include <vector>
 
 namespace eagle::detail {
-
-__extension__ using WideSum = __int128;
 
 /// The host keeps it, from the range of indices that each call covers, so it costs a kernel nothing.
 ///

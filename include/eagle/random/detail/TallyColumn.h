@@ -1,10 +1,12 @@
 // Sizes and owns a tally's memory.
 #pragma once
 
+#include <eagle/data/Axis.h>
 #include <eagle/data/detail/Binder.h>
 #include <eagle/data/detail/OnGpu.h>
 #include <eagle/random/TallyOptions.h>
 #include <eagle/random/detail/TallySummary.h>
+#include <sys/mman.h>
 
 #include <bit>
 
@@ -12,10 +14,11 @@ namespace eagle::detail {
 
 /// One buffer of 16-byte elements holds the cells' low words, their high words, and the threads' caches.
 struct TallyColumn {
-    TallyColumn(const Device& device, std::size_t bins, const TallyOptions& options)
-        : layout(layoutFor(device, bins, options)),
-          cells{nullptr, nullptr, nullptr, static_cast<unsigned>(std::bit_ceil(std::min(shared(), mostHeld))),
-                mostThreadsOn(device)},
+    TallyColumn(const Device& device, std::size_t bins, const TallyOptions& settings)
+        : options(settings),
+          shape{bins},
+          layout(layoutFor(device, bins, options)),
+          cells{nullptr, nullptr, nullptr, heldEach(mostThreadsOn(device)), mostThreadsOn(device)},
           buffer(Buffer::allocate("Tally", device,
                                   shared() + std::size_t{cells.holders} * (cells.heldEach + TallyCells::waiting),
                                   sizeof(HeldSum), true)) {
@@ -23,15 +26,31 @@ struct TallyColumn {
         cells.high = cells.low + shared();
         census->survivesCheckpoints = RunningChunk::current != nullptr;
         cells.held = static_cast<HeldSum*>(buffer.memory.get()) + shared();
+        if (!device.isCuda() && isLarge()) askForHugePages();
     }
 
-    /// Counts the samples of a call that deposits here, each time it runs. Returns the index of its first.
-    std::uint64_t enrol(Binder& binder) const {
+    TallyColumn(const Device& device, const std::vector<Axis>& given, const TallyOptions& settings)
+        : TallyColumn(device, binsOf(given), settings) {
+        axes.emplace(device, tableOf("Tally", given));
+        shape.clear();
+        for (const Axis& axis : given) shape.push_back(axis.cells);
+    }
+
+    /// For a call that deposits here. Returns the table of the axes, or null.
+    const double* bind(Binder& binder) const {
         if (RunningChunk::current != nullptr && RunningChunk::current->isCheckpointed && !census->survivesCheckpoints) {
             fail(binder.operation.name,
                  "the checkpoint does not keep this Tally, so a later try would miss the stored "
                  "chunks' deposits. Make it with ensemble.tally(bins)");
         }
+        binder.use(buffer, true);
+        if (!axes) return nullptr;
+        binder.own("a Tally's axes", Handles::buffer(*axes), false);
+        return axes->data();
+    }
+
+    /// Counts the samples of such a call, each time it runs. Returns the index of its first.
+    std::uint64_t enrol(Binder& binder) const {
         if (binder.operation.coversRows) {
             fail(binder.operation.name,
                  "a Tally's errors are those of whole samples, and this call runs for each row of records. "
@@ -43,6 +62,20 @@ struct TallyColumn {
             counts->add(first, length, times, only);
         });
         return first;
+    }
+
+    /// Waits for the device.
+    template <class = void> TallyResult result(const char* operation) const {
+        buffer.announceRead(operation);
+        cells.passOn();
+        return summarise(layout, census->counts(options.batches), [&](std::uint64_t first, std::uint64_t count) {
+            std::vector<std::uint64_t> words(2 * count);
+            backendOf(buffer.device).download(operation, words.data(), cells.low + first, count * sizeof(words[0]));
+            backendOf(buffer.device).download(operation, &words[count], cells.high + first, count * sizeof(words[0]));
+            std::vector<WideSum> sums(count);
+            for (std::size_t k = 0; k < count; ++k) sums[k] = wideSum(words[k], words[count + k]);
+            return sums;
+        });
     }
 
     /// Waits for the device, and gives each cell's whole value.
@@ -67,6 +100,9 @@ struct TallyColumn {
         backendOf(buffer.device).upload(operation, cells.low, words.data(), words.size() * sizeof(words[0]));
     }
 
+    TallyOptions options;
+    std::vector<std::size_t> shape;
+    std::optional<Array<double>> axes;
     TallyLayout layout;
     TallyCells cells;
     Buffer buffer;
@@ -83,11 +119,34 @@ private:
     /// Rounded up so that each thread's cache has its cache lines to itself.
     std::uint64_t shared() const { return (layout.cells() + 7) / 8 * 8; }
 
+    bool isLarge() const { return shared() > 8 * mostHeld; }
+
+    /// Most deposits in a large tally would miss any cache, so its caches are small: they take the busiest bins alone,
+    /// and together a twentieth of its memory at most.
+    unsigned heldEach(unsigned threads) const {
+        if (!isLarge()) return static_cast<unsigned>(std::bit_ceil(std::min(shared(), mostHeld)));
+        return static_cast<unsigned>(
+            std::bit_floor(std::clamp<std::uint64_t>(shared() / 20 / std::max(threads, 1U), 1, 1024)));
+    }
+
+    /// With small pages, each scattered deposit would also miss the processor's table of them.
+    void askForHugePages() const {
+        constexpr std::size_t page = std::size_t{1} << 21;
+        void* start = cells.low;
+        std::size_t bytes = shared() * sizeof(*cells.low);
+        if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes / page * page, MADV_HUGEPAGE);
+    }
+
+    static std::size_t binsOf(const std::vector<Axis>& given) {
+        tableOf("Tally", given);  // which checks them
+        std::size_t bins = 1;
+        for (const Axis& axis : given) bins *= axis.cells;
+        return bins;
+    }
+
     std::vector<WideSum> sumsIn(const std::uint64_t* words, const HeldSum* caches) const {
         std::vector<WideSum> sums(shared());
-        for (std::size_t k = 0; k < sums.size(); ++k) {
-            sums[k] = (WideSum{static_cast<std::int64_t>(words[sums.size() + k])} << 64) + words[k];
-        }
+        for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = wideSum(words[k], words[sums.size() + k]);
         for (const HeldSum& held : std::span(caches, buffer.length - shared())) sums[held.cell] += held.sum;
         for (std::uint64_t bin = 0; bin < layout.bins; ++bin) {  // a GPU keeps its rounding above these counts
             for (unsigned place = 0; place < layout.tinyPlaces; ++place) {

@@ -30,14 +30,62 @@ public:
 
     /// Box and Muller's pair: r cos(2πv) and r sin(2πv). An optimiser drops the second if it is not used.
     EAGLE_INLINE static Vec<Real, 2> normals(const Vec<Bits, 2>& block) {
-        const Real radius = aether::sqrt(2 * exponential(block[0]));
-        const Real turn = uniform(block[1]) - half;
+        return onCircle(aether::sqrt(2 * exponential(block[0])), block[1]);
+    }
+
+    /// By Archimedes' theorem, the height of a point on a sphere is uniform.
+    EAGLE_INLINE static Vec<Real, 3> direction(const Vec<Bits, 2>& block) {
+        const Real z = aether::fma(uniform(block[0]), T{2}, T{-1});
+        const Vec<Real, 2> around = onCircle(aether::sqrt((1 - z) * (1 + z)), block[1]);
+        return {around[0], around[1], z};
+    }
+
+    /// The normal variate below which lies a share of uniform(bits), by Wichura's AS 241 (1988).
+    EAGLE_INLINE static Real normalQuantile(const Bits& bits) {
+        if constexpr (isDouble) {
+            constexpr double middle[2][8] = {
+                {3.3871328727963666080, 1.3314166789178437745e2, 1.9715909503065514427e3, 1.3731693765509461125e4,
+                 4.5921953931549871457e4, 6.7265770927008700853e4, 3.3430575583588128105e4, 2.5090809287301226727e3},
+                {1, 4.2313330701600911252e1, 6.8718700749205790830e2, 5.3941960214247511077e3, 2.1213794301586595867e4,
+                 3.9307895800092710610e4, 2.8729085735721942674e4, 5.2264952788528545610e3}};
+            constexpr double near[2][8] = {
+                {1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550, 3.64784832476320460504,
+                 1.27045825245236838258, 2.41780725177450611770e-1, 2.27238449892691845833e-2,
+                 7.74545014278341407640e-4},
+                {1, 2.05319162663775882187, 1.67638483018380384940, 6.89767334985100004550e-1,
+                 1.48103976427480074590e-1, 1.51986665636164571966e-2, 5.47593808499534494600e-4,
+                 1.05075007164441684324e-9}};
+            constexpr double far[2][8] = {
+                {6.65790464350110377720, 5.46378491116411436990, 1.78482653991729133580, 2.96560571828504891230e-1,
+                 2.65321895265761230930e-2, 1.24266094738807843860e-3, 2.71155556874348757815e-5,
+                 2.01033439929228813265e-7},
+                {1, 5.99832206555887937690e-1, 1.36929880922735805310e-1, 1.48753612908506148525e-2,
+                 7.86869131145613259100e-4, 1.84631831751005468180e-5, 1.42151175831644588870e-7,
+                 2.04426310338993978564e-15}};
+            const Real q = uniform(bits) - half;
+            const Real x = rounded(q, ratio(middle, aether::fma(-q, q, 0.180625)));
+            if (aether::all(aether::abs(q) <= 0.425)) return x;
+            const Real r = aether::sqrt(minusLog(half - aether::abs(q)));
+            Real tail = ratio(near, r - 1.6);
+            if (aether::any(r > 5)) tail = aether::select(r > 5, ratio(far, r - 5), tail);
+            return aether::select(aether::abs(q) <= 0.425, x, aether::select(q < 0, -tail, tail));
+        } else {
+            return aether::convert<T>(Variates<double, W>::normalQuantile(bits));
+        }
+    }
+
+private:
+    EAGLE_INLINE static Vec<Real, 2> onCircle(const Real& radius, const Bits& bits) {
+        const Real turn = uniform(bits) - half;
         const Real x = 2 * aether::abs(turn) - half;
         const Real y = half - aether::abs(x);
         return {rounded(radius, sinPi(x)), rounded(radius, sinPi(aether::select(turn < 0, y, -y)))};
     }
 
-private:
+    EAGLE_INLINE static Real ratio(const double (&coefficients)[2][8], const Real& z) {
+        return series<8>(coefficients[0], z) / series<8>(coefficients[1], z);
+    }
+
     static constexpr bool isDouble = sizeof(T) == 8;
     static constexpr int fractionBits = isDouble ? 52 : 23;
     static constexpr T half = 0.5;
