@@ -103,15 +103,16 @@ private:
             const Real size = aether::abs(halves);
             const Mask usual =
                 adding && bin < layout_->bins && size >= 2 * Layout::coarseUnits && size < 2 * Layout::mostUnits;
-            const Unsigned cell = bin * layout_->rowStart(1) + aether::convert<stl::uint64_t>(*places_);
+            const Unsigned cell = aether::select(usual, bin * layout_->rowStart(1) + aether::convert<stl::uint64_t>(*places_), Unsigned(0));
+            const Whole amount = rounded(aether::select(usual, halves, 0.0));
             const detail::TallyCells cells = *cells_;  // or each sum that is stored might have changed it
-            detail::forLanes(usual,
-                             [&](int lane) { cells.add(cache, getLane(cell, lane), rounded(getLane(halves, lane))); });
+            EAGLE_UNROLL  // over all lanes, since a loop over those of the mask ends where no processor foresees it
+            for (int lane = 0; lane < W; ++lane) cells.add(cache, getLane(cell, lane), getLane(amount, lane));
             rest = adding && !usual;
         }
         detail::forLanes(rest, [&](int lane) {
             const Entry entry = entryFor(cache, getLane(bin, lane), getLane(value, lane), getLane(*places_, lane));
-            if (entry.amount != 0) cells_->add(cache, entry.cell, entry.amount);
+            cells_->add(cache, entry.cell, entry.amount);
         });
     }
 
@@ -150,9 +151,9 @@ private:
     }
 
     /// Rounding in integers leaves no addition for a compiler to fuse with a product. Ties go away from zero.
-    EAGLE_INLINE static stl::int64_t rounded(double halves) {
-        const auto wholeHalves = static_cast<stl::int64_t>(halves);
-        return (wholeHalves + (wholeHalves > 0)) >> 1;
+    template <class Halves> EAGLE_INLINE static auto rounded(const Halves& halves) {
+        const auto wholeHalves = aether::convert<stl::int64_t>(halves);
+        return aether::select(wholeHalves > 0, wholeHalves + 1, wholeHalves) >> 1;
     }
 
     // These are no references, so that a pass of repeatUntil can hold a copy.

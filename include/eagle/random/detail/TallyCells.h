@@ -48,14 +48,14 @@ struct TallyCells {
             stl::int64_t sum = 0;
             if (entry.cell == cell && !__builtin_add_overflow(entry.sum, amount, &sum)) [[likely]] {
                 entry.sum = sum;
-            } else {
+            } else if (amount != 0) {
                 if (entry.sum != 0) evict(entry, cache[heldEach + entry.cell % waiting]);
                 entry = {cell, amount};
             }
             return;
         }
 #endif
-        addShared(cell, amount);
+        if (amount != 0) addShared(cell, amount);
     }
 
     /// Moves all that the threads hold into the cells, while none of them is adding.

@@ -110,7 +110,7 @@ struct TallyColumn {
 
 private:
     static constexpr int mostBatches = 1 << 20;
-    static constexpr std::uint64_t mostHeld = 1 << 16;  // 1 MiB, about a core's second-level cache
+    static constexpr std::uint64_t mostHeld = 1 << 17;  // 2 MiB, about a core's second-level cache
 
     // A GPU's row has up to this many places, while all rows together stay within that many.
     static constexpr std::size_t mostPlaces = 4096;
@@ -119,7 +119,7 @@ private:
     /// Rounded up so that each thread's cache has its cache lines to itself.
     std::uint64_t shared() const { return (layout.cells() + 7) / 8 * 8; }
 
-    bool isLarge() const { return shared() > 8 * mostHeld; }
+    bool isLarge() const { return shared() > 4 * mostHeld; }
 
     /// Most deposits in a large tally would miss any cache, so its caches are small: they take the busiest bins alone,
     /// and together a twentieth of its memory at most.
