@@ -15,7 +15,7 @@ from .copying import copied
 from .derivatives import push_forward
 from .graph import Node, Region
 from .operations import DOUBLE, INT
-from .switches import Edge, Switches, edge_of, subjects
+from .switches import Edge, Switches, as_choice, edge_of, is_equality, subjects
 from .values import wrap
 
 
@@ -33,14 +33,22 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
     It reads the state's rate from " dydt", and from " way" the signed time within which switches count.
     """
     jumps, edges = set(switches.jumps), dict[Node, Edge]()
+    differences: dict[Node, Node] = {}  # of the operands of each == and !=
     reach, turn = wrap(columns[" way"].read(0, DOUBLE)), wrap(columns[" j"].read(0, INT))
 
     def note(node: Node, operands: Sequence[Node]) -> Node | None:
+        if is_equality(node):
+            difference = graph.node(op.SUBTRACT, *operands)
+            differences.setdefault(made := graph.node(node.operation, *operands), difference)
+            return made
         if node not in jumps:
             return None
         gap, period = edge_of(node, operands)
         if period is not None:
             gap = gap - period * np.rint(gap / period)
+        if choice := as_choice(node, operands):
+            edges.setdefault(choice[0].node, Edge(gap))
+            return graph.where(*(each.node for each in choice))
         made = graph.node(node.operation, *operands, dtype=node.dtype)
         edges.setdefault(made, Edge(gap))
         return made
@@ -62,11 +70,19 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
         is_chosen = is_near & (met.number == turn)
         return _Met(met.number + is_near, np.where(is_chosen, gap, met.gap), np.where(is_chosen, rate, met.rate))
 
+    def part(node: Node) -> None:
+        """Operands that move apart are equal for an instant at most, which belongs to neither side."""
+        rate, (a, b) = wrap(rates[differences[node]][0]), node.operands
+        unequal = graph.constant(np.nan, a.dtype)
+        node.operands = (graph.where(((rate != 0) & np.isfinite(rate)).node, unequal, a), b)
+
     def visit(region: Region, met: _Met) -> _Met:
         nodes, region.nodes = region.nodes, []
         for node in nodes:
             if node in edges and rates.get(edges[node].gap.node):
                 met = force(node, met)
+            elif node in differences and rates.get(differences[node]):
+                part(node)
             region.nodes.append(node)
             if node.body and node.body.mask:
                 with graph.current().revisit(node.body):

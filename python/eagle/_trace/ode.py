@@ -265,7 +265,8 @@ class _Tracer:
             switches.append(Switches(functions["Noise"], time, (), locates=False))
         elif self._switches.jumps:
             functions["Crossing"] = crossing(self._switches, self._slopes, self.columns)
-        timing = graph.reaching(x for each in switches for node in each.jumps for x in subjects(node))
+        timed = (node for each in switches for node in each.timed.intersection(each.jumps))
+        timing = graph.reaching(x for node in timed for x in subjects(node))
         return OriginalSystem(
             functions,
             self.columns,

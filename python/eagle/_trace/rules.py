@@ -162,7 +162,7 @@ _RULES: dict[tuple[str, str], Rule] = {
     ("fmax", "iuf"): lambda a, b: np.where((a >= b) | np.isnan(b), a, b),
     ("fmin", "iuf"): lambda a, b: np.where((a <= b) | np.isnan(b), a, b),
     ("modf", "f"): _modf,
-    ("heaviside", "f"): lambda x, at_zero: np.where(x == 0, at_zero, np.where(x < 0, 0, np.sign(x))),
+    ("heaviside", "f"): lambda x, at_zero: np.where(x > 0, 1, np.where(x < 0, 0, np.where(x == 0, at_zero, x))),
     ("ldexp", "f"): lambda x, n: x.through(op.FUNCTIONS["ldexp"], np.clip(n, -9999, 9999).astype(x.dtype)),
     ("deg2rad radians", "f"): lambda x: x * (math.pi / 180),
     ("rad2deg degrees", "f"): lambda x: x * (180 / math.pi),

@@ -29,6 +29,8 @@ class Motion(enum.IntEnum):
 
 _ORDERINGS = {op.COMPARISONS[name] for name in ("less", "less_equal", "greater", "greater_equal")}
 _COPYSIGN, _FMOD, _ABS, _MAX, _MIN = map(op.FUNCTIONS.get, ("copysign", "fmod", "absolute", "maximum", "minimum"))
+_ANGLE = op.FUNCTIONS["arctan2"]
+_EQUALITIES = {op.COMPARISONS[name] for name in ("equal", "not_equal")}
 _KINKS = {_ABS, _MAX, _MIN}
 _SUMS = {op.ADD, op.SUBTRACT, op.NEGATE, op.WHERE, op.CONVERT, op.COPY, op.CHECKED, op.ABSENT, op.VARIABLE, op.RESULT}
 _EPSILON = float(np.finfo(DOUBLE).eps)
@@ -48,6 +50,8 @@ def edge_of(node: Node, operands: Sequence[Node]) -> Edge:
         return Edge(a - b)
     if node.operation in (_ABS, _COPYSIGN, op.TESTS["signbit"]):
         return Edge(b)
+    if node.operation is _ANGLE:
+        return Edge(np.where(b < 0, a, np.inf))
     return Edge(a + 0.5 if node.operation is op.STAIRS["rint"] else a, abs(b) if node.operation is _FMOD else 1.0)
 
 
@@ -56,8 +60,32 @@ def subjects(node: Node) -> Sequence[Node]:
     operation = node.operation
     if operation in (_COPYSIGN, op.TESTS["signbit"]):
         return node.operands[-1:]
+    if operation is _ANGLE:
+        return node.operands[:1]
     is_stair = operation in op.STAIRS.values() or (operation is op.CONVERT and node.dtype.kind in "iu")
     return node.operands if is_stair or operation is _FMOD or operation in _ORDERINGS or operation in _KINKS else ()
+
+
+def is_equality(node: Node) -> bool:
+    """Whether it is == or != of floats, other than a test for infinity."""
+    is_real = node.operation in _EQUALITIES and node.operands[0].dtype.kind == "f"
+    return is_real and not any(x.value in (np.inf, -np.inf) for x in node.operands)
+
+
+def may_jump(function: Region) -> bool:
+    nodes = function.flat()
+    used = {operand for node in nodes if not _is_extreme(node) for operand in node.operands}
+    return any(is_equality(x) or (subjects(x) and x.operation not in _KINKS and x in used) for x in nodes)
+
+
+def as_choice(node: Node, operands: Sequence[Node]) -> tuple[Any, Any, Any] | None:
+    """For a kink: the comparison that holds where its gap is positive, its value there, and its value elsewhere."""
+    if node.operation not in _KINKS:
+        return None
+    a, b = wrap(operands[0]), wrap(operands[-1])
+    if node.operation is _ABS:
+        return a >= 0, a, -a
+    return (a >= b, a, b) if node.operation is _MAX else (a >= b, b, a)
 
 
 def _moving(node: Node) -> Sequence[Node]:
@@ -98,16 +126,23 @@ class Switches:
         self._motion: dict[Node, int] = {time: Motion.LINEAR, **dict.fromkeys(state, Motion.WITH_STATE)}
         _spread(self._nodes, self._motion, self._motion_of)
         levels = {node: self._fastest(subjects(node)) for node in self._nodes}
-        levels |= {node: self._motion[node] for node in self._nodes if node.operation is _FMOD and levels[node]}
+        levels |= {x: self._motion[x] for x in self._nodes if x.operation in (_FMOD, _ANGLE) and levels[x]}
         self.timed = {node for node, level in levels.items() if level == Motion.LINEAR}
 
-        # The error control sees to a kink in the state. A loop's conditions have no one root.
+        self._switching = [node for node in self._nodes if levels[node]]
+
+        # The error control sees to a kink in the state, unless == makes a jump of it, as in max(y, 0) == 0.
+        # A loop's conditions have no one root.
+        compared = graph.reaching((x for node in self._nodes if is_equality(node) for x in node.operands), _moving)
+        self._sharp = {node for node in compared if node.operation in _KINKS}
+        self._sharp |= {node.operands[0] for node in compared if _is_extreme(node)}
         jumps = {operand for node in self._nodes if not _is_extreme(node) for operand in node.operands}
         self.located = [
             node
             for node in (slope.flat(loops=False) if locates else ())
             if levels[node] == Motion.CURVED
             or (levels[node] == Motion.WITH_STATE and node.operation not in _KINKS and node in jumps)
+            or (levels[node] == Motion.WITH_STATE and node in self._sharp)
             if node.detail != op.SEAMLESS
         ]
 
@@ -203,9 +238,11 @@ class Switches:
 
     @property
     def jumps(self) -> list[Node]:
-        """The switches at which a solve stops, and at which the slope may jump."""
+        """The switches at which a solve stops and the slope may jump, and the kinks that those or an == depend on."""
         stops = self.timed.union(self.located)
-        return [x for x in self._nodes if x in stops and x.operation not in _KINKS and x.detail != op.SEAMLESS]
+        own = {x for x in stops if x.operation not in _KINKS and x.detail != op.SEAMLESS}
+        found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if stops else own
+        return [x for x in self._switching if x in found]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:
         """Infinity where the sample does not reach the node."""
@@ -226,7 +263,13 @@ class Switches:
         may_hold = not any(node.operation in _MAY_RAISE and node in free for node in self._nodes)
 
         def hold(node: Node, operands: Sequence[Node]) -> Node | None:
-            return _held(node, operands, wrap(side_of(located[node]))).node if may_hold and node in located else None
+            if not may_hold or node not in located:
+                return None
+            side = wrap(side_of(located[node]))
+            held = _held(node, operands, side)
+            if node in self._sharp and (choice := as_choice(node, operands)):
+                held = np.where(side == 0, held, np.where(side > 0, *choice[1:]))
+            return held.node  # type: ignore[no-any-return]
 
         return copied(self.slope, hold)
 
@@ -275,6 +318,9 @@ def _held(node: Node, operands: Sequence[Node], side: Any) -> Any:
     if node.operation is _COPYSIGN:
         return np.where(side == 0, free, at(first, side.astype(node.dtype)))
     gap, period = edge_of(node, operands)
+    if node.operation is _ANGLE:
+        is_astray = (side * free < 0) & (abs(free) > 0.75 * np.pi)
+        return np.where(is_astray, free - np.copysign(2 * np.pi, free), free)
     if period is None:
         return free
 
