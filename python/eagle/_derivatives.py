@@ -14,6 +14,9 @@ from ._tables import on_host
 class NoDerivative(ColumnError, KeyError):
     """A name was asked for that has none."""
 
+    def __str__(self) -> str:
+        return f"{self.args[0]}\n    {self._line}"  # KeyError's would quote it
+
 
 @dataclass(frozen=True)
 class Names:

@@ -149,6 +149,62 @@ def test_switches_and_kinks_on_the_state(xp, method):
     assert found["k"] == pytest.approx(np.stack([-15 * excess, -0.125 / k**2]), 1e-5, 1e-7)
 
 
+@pytest.mark.parametrize("on_state", [False, True])
+def test_switches_that_are_written_with_equalities_and_kinks(xp, on_state):
+    def steps(t, y, a):
+        x = y[0] if on_state else t
+        rises = [np.heaviside(x - a, 0.5), min(x, a) == a, np.minimum(x, a) != x, np.maximum(x - a, 0) > 0]
+        falls = [1.0 if max(a - x, 0.0) else 0.0, np.maximum(a - x, 0) > 0, abs(x - a) == a - x]
+        return [1.0, 0.0 if x == a else 1.0 * (x > a), *rises, *falls]
+
+    _, found = both_ways(xp, ["a"], steps, (0, 3), np.zeros((9, 3)), a=0.7 * K, **TIGHT)
+    assert found["a"] == pytest.approx(np.outer([0, -1, -1, -1, -1, -1, 1, 1, 1], [1] * 3))
+
+
+@pytest.mark.parametrize("larger", [max, np.maximum])
+def test_an_equality_makes_a_switch_of_a_kink_in_the_state(xp, larger):
+    _, found = both_ways(xp, ["a"], lambda t, y, a: 3.0 if larger(y - a, 0.0) else 1.0, (0, 3), 0.0, a=K)
+    assert found["a"] == pytest.approx(-2)
+
+
+def test_the_cut_of_an_angle(xp):
+    def angles(t, y, a):
+        return [np.arctan2(np.sin(t / a), np.cos(t / a)), np.arctan2(np.sin(y[2]), np.cos(y[2])), -1 / a]
+
+    a = np.array([0.9, 1.0, 1.2])
+    _, found = both_ways(xp, ["a"], angles, (0, 6), np.zeros((3, 3)), a=a, **TIGHT)
+    assert found["a"][0] == pytest.approx(2 * np.pi**2 - 18 / a**2, 1e-6) == -found["a"][1]
+
+
+def test_events_of_one_instant(xp):
+    def event(function, **traits):
+        vars(function).update(direction=1, **traits)
+        return function
+
+    spike, second = event(lambda t, y, a: y - a, reset=lambda t, y, a: 0.0), event(lambda t, y, a: y - a, terminal=2)
+    keywords = {"events": [spike, second], "a": K, "of": "t_final", **TIGHT}
+    _, found = both_ways(xp, ["a"], lambda t, y, a: 1 - 0.1 * y, (0, 30), 0.0, **keywords)
+    assert found["a"] == pytest.approx(2 / (1 - 0.1 * K))
+
+    left = event(lambda t, y, a, b: y[0] - a, reset=lambda t, y, a, b: [-9, y[1]])
+    right = event(lambda t, y, a, b: y[1] - b, reset=lambda t, y, a, b: [y[0], -9])
+    _, found = both_ways(xp, ["a", "b"], lambda t, y, a, b: [1, 1], (0, 3), [0, 0], events=[left, right], a=K, b=K)
+    assert found["a"] == pytest.approx(np.outer([-1, 0], [1] * 3)) == found["b"][::-1]
+
+
+def test_an_event_that_jumps_through_zero_has_nan(xp):
+    def gated(t, y, a):
+        return y - (0.01 if t < a else 0.5)
+
+    gated.terminal = True
+    arguments, a = ((lambda t, y, a: -y), (0, 3), 1.0), xp.put([0.5, 1.0])
+    solution = eagle.solve_ode(*arguments, a=a, events=gated, wrt=["a", "y0"], **TIGHT)
+    assert solution.success and xp.get(solution.t_final) == pytest.approx([np.log(2), 1])
+    assert xp.get(solution.derivative("t_final", "y0")) == pytest.approx([1, np.nan], nan_ok=True)
+    gradient = eagle.vjp(eagle.solve_ode, *arguments, a=a, events=gated)[1](t_final=1)
+    assert xp.get(gradient["a"]) == pytest.approx([0, np.nan], nan_ok=True)
+
+
 def test_a_table_that_is_interpolated(xp):
     def driven(t, y, k, at, values):
         return np.interp(t, at, values) - k * y
@@ -235,7 +291,9 @@ def test_what_has_no_derivative_is_refused_by_name():
     noisy = (lambda t, y, off: 1.0 * (t < off)), (lambda t, y, off: 1.0), (0, 1), np.ones(2)
     options = {"step": 0.1, "rng": eagle.Random(0), "off": 0.5}
     for words, mistake in {
-        "of 'accepted', since it is a count": lambda: solution.derivative("accepted", "k"),
+        "^derivative: there is no derivative of 'accepted', since it is a count": lambda: solution.derivative(
+            "accepted", "k"
+        ),
         "of 't_events'.*t_final": lambda: solution.derivative("t_events", "k"),
         "by 'rtol'": lambda: eagle.solve_ode(forced, (0, 1), 1.0, k=K, push=0.0, wrt=["rtol"]),
         "solve_sde: the time of an event on a random path": lambda: eagle.solve_sde(

@@ -179,10 +179,10 @@ class Solve(Differentiable):
             yield following, only
 
     def _follow(self, kernel: Fixed, columns: dict[str, Any], only: _core.Only | None, status: np.ndarray) -> None:
-        """A sample fails if its derivatives need more further steps than the solve might have taken."""
+        """A sample fails if its derivatives need more further steps than the solve might have taken, or are lost."""
         limit = min(int(self._lengths.max(initial=0)) + self.problem._settings["max_steps"], MOST_STEPS)
         ended = launch(kernel, columns, only, 0, limit).status.to_host()
-        status[ended == Status.STEP_LIMIT] = Status.STEP_LIMIT
+        np.copyto(status, ended, where=(ended == Status.STEP_LIMIT) | (ended == Status.NON_FINITE))
 
     def _carried(self, weights: Mapping[str, Array], zeroed: bool) -> dict[str, Buffer]:
         """For each result, memory that the kernel may write: a copy of its cotangent, if there is one."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._status import Status
 from . import graph
 from . import operations as op
 from .buffers import with_buffers
@@ -141,7 +142,9 @@ class _Walk:
     def end(self, carried: State) -> None:
         store(self._columns[CARRIED], (x.node for x in carried[:-1]))
         store(self._columns[LAG], [carried[-1].node])
-        graph.append(op.RETURN, self._ends.node)
+        running, done, failed = (graph.constant(x, INT) for x in (Status.RUNNING, Status.DONE, Status.NON_FINITE))
+        status = graph.where(self.outcome.fails.node, failed, graph.where(self._ends.node, done, running))
+        graph.append(op.RETURN_STATUS, status)
 
 
 class _OneDirection(Memory):

@@ -7,7 +7,7 @@ eagle/ode/detail/Trail.h writes the rows, as doubles. A row has:
 - the side of each switch on the state;
 - which output, event or schedule it is about;
 - the date at which it starts, and that at which it ends. In the place of the latter, a schedule has the place of the
-  time in its list, and a switch the signed time within which others count as one with it;
+  time in its list, an event its `_Firing`, and a switch the signed time within which others count as one with it;
 - the state at its start, and the slope there;
 - for a fixed step its end, or with noise the increment of the Wiener process.
 
@@ -32,6 +32,7 @@ from .operations import DOUBLE, INT
 from .original import Original
 from .steppers import State, Stepped, moved
 from .stiffness import Mass
+from .switches import may_jump
 from .values import wrap
 
 if TYPE_CHECKING:
@@ -55,8 +56,16 @@ class Leg(enum.IntEnum):
     END = 5
 
 
+class _Firing(enum.IntFlag):
+    """What eagle/ode/detail/EventFiring.h tells of an event."""
+
+    LATER = 1  # another has fired at this instant
+    MOVED = 2  # whose reset has changed this one's function
+    JUMPS = 4  # its function seems to jump through zero
+
+
 class OriginalSystem(Original):
-    """`timing` names the columns that have a say in where the slope jumps."""
+    """`timing` names the columns that have a say in the times, known beforehand, at which the slope jumps."""
 
     def __init__(
         self,
@@ -99,6 +108,7 @@ class Outcome(NamedTuple):
     step: Stepped  # if it is an advance
     seen: State  # what is saved there, if it is that kind of leg
     turns: Any  # that a switch takes
+    fails: Any  # where it is an event whose time has no known derivative
 
 
 @contextmanager
@@ -164,14 +174,15 @@ class Row:
         goes_on = self.advances if self._system.is_adaptive else self.is_a(Leg.MOVE)
         state = _chosen(goes_on, [*stepped, 0], [*y, lag])
 
-        for holds, jump in self._jumps(y, lag, rate):
-            state = _chosen(holds, jump, state)
+        fails = wrap(graph.constant(False, op.BOOL))
+        for holds, jump, is_lost in self._jumps(y, lag, rate):
+            state, fails = _chosen(holds, jump, state), fails | (holds & is_lost)
         turns: Any = 0
         if "Crossing" in self._original.functions:
             with only_where(is_switch := self.is_a(Leg.SWITCH)):
                 crossed, turns = self._cross(y, rate, rates, turn)
             state, turns = _chosen(is_switch, [*crossed, lag], state), np.where(is_switch, turns, 0)
-        return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, turns)
+        return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, turns, fails)
 
     def _call(self, name: str, t: Any, y: State, **more: State) -> dict[str, State]:
         """What it stores, and as "returned" what it returns."""
@@ -201,8 +212,8 @@ class Row:
             return steppers.runge_kutta(method, self._held_slope, t, y, h, timed=timed)
         return Stepped(steppers.dense_output(method, self._held_slope, t, y, h, last[0]))
 
-    def _jumps(self, y: State, lag: Any, rate: State) -> Iterator[tuple[Any, State]]:
-        """Each other kind of leg that this may be, and the state and the lag after it."""
+    def _jumps(self, y: State, lag: Any, rate: State) -> Iterator[tuple[Any, State, Any]]:
+        """Each other kind of leg that this may be, the state and the lag after it, and whether those are lost."""
 
         def acted(k: int | None, new_lag: Any, **more: State) -> State:
             new_lag = new_lag.astype(self._dtype)
@@ -214,20 +225,31 @@ class Row:
         events = [k for k, event in enumerate(self._system.events) if event.function]
         for which, k in enumerate(events):
             with only_where(holds := self.is_a(Leg.EVENT) & (self.which == which)):
-                height = self._call(f"Event{k}", self.start + lag, y)["returned"][0]
-                jump = acted(k, lag - height.through(op.CHANGE) / self._rise(f"Event{k}", rate))
-            yield holds, jump
+                delay, is_lost = self._delay(f"Event{k}", y, lag, rate)
+                jump = acted(k, lag + delay)
+            yield holds, jump, is_lost
         for which, k in enumerate(k for k, event in enumerate(self._system.events) if not event.function):
             with only_where(holds := self.is_a(Leg.SCHEDULE) & (self.which == which)):
                 j = self._detail.astype(INT)
                 time = wrap(graph.append(op.PEEK, self._columns[times_column(k)].handle, j.node))
                 jump = acted(k, time.astype(DOUBLE).through(op.CHANGE), j=[j])
-            yield holds, jump
+            yield holds, jump, False
         end = wrap(graph.constant(0, DOUBLE))
         if SPAN[1] in self._moving:
             argument = self._columns[SPAN[1]].argument
             end = wrap(self._columns[SPAN[1]].read(0, DOUBLE if argument.weak else argument.dtype)).through(op.CHANGE)
-        yield self.is_a(Leg.END), acted(None, end)
+        yield self.is_a(Leg.END), acted(None, end), False
+
+    def _delay(self, event: str, y: State, lag: Any, rate: State) -> tuple[Any, Any]:
+        """What an event adds to the lag, and whether that is unknown.
+
+        Events of one instant may each move in their own way. But one whose root a reset has spoilt goes with that reset.
+        """
+        is_later, is_moved, jumps = (self._detail.astype(INT) & int(flag) != 0 for flag in _Firing)
+        height, rise = self._call(event, self.start + lag, y)["returned"][0], self._rise(event, rate)
+        stays = is_moved | (is_later & (rise == 0))
+        delay = np.where(stays, 0, -height.through(op.CHANGE)) / np.where(stays, 1, rise)
+        return delay, (jumps & may_jump(self._original.functions[event])) | (~stays & (rise == 0))
 
     def _rise(self, event: str, rate: State) -> Any:
         """The rate of an event's function along the solution."""

@@ -39,16 +39,20 @@ public:
         }
         State after = before;
         Mask acted[events];
-        Statuses status = act(time + lag, after, acted, [&](int e, const State& met, const Statuses& ending) {
+        const auto note = [&](int e, [[maybe_unused]] const auto& event, const State& met, const Statuses& ending) {
             if constexpr (Equations::trails) {
                 Mask isFirst = true;
                 for (int other = 0; other < e; ++other) isFirst = isFirst && !acted[other];
                 State arrival = met;
                 assign(isFirst, arrival, dense.at(search_.near));
+                const Mask isMoved = equations_.height(event, time, met) != equations_.height(event, time, before);
+                const Time flags = select(isFirst, Time(0), select(isMoved, Time(3), Time(1))) +
+                                   select(jumps(e, event, dense), Time(4), Time(0));
                 trail.note(search_.found && acted[e] && !(search_.atEnd && ending == Status::Running), Leg::Event, e,
-                           time, met, equations_.slope(search_.near, arrival));
+                           time, met, equations_.slope(search_.near, arrival), flags);
             }
-        });
+        };
+        Statuses status = act(time + lag, after, acted, note);
         const State rateAfter = rateOn(dense, time, after);
 
         // A solve that goes on from the end of this one starts on the surface, and fires the event then.
@@ -137,9 +141,28 @@ private:
             if (!aether::any(acted[e])) return;
             const State met = y;
             status = select(acted[e], equations_.respond(event, acted[e], equations_.clock.dateOf(t), y), status);
-            note(e, met, status);
+            note(e, event, met, status);
         });
         return status;
+    }
+
+    /// Whether an event's function changes more across its root than it does in a far longer time on both sides.
+    template <class Event, class Dense>
+    EAGLE_INLINE Mask jumps([[maybe_unused]] int e, [[maybe_unused]] const Event& event,
+                            [[maybe_unused]] const Dense& dense) const {
+        if constexpr (Noisy) {
+            return false;
+        } else {
+            constexpr Real share = sizeof(Real) == sizeof(float) ? 0x1p-10F : 0x1p-24F;
+            const Time h = dense.trial.h;
+            const Time reach = signOf(h) * (share * aether::abs(h) + 64 * epsilon<Real> * aether::abs(search_.near));
+            const Time earlier = search_.near - reach;
+            const Time later = search_.far + reach;
+            const State y = dense.at(earlier);
+            const Time around = aether::abs(equations_.height(event, earlier, y) - search_.atNear[e]) +
+                                aether::abs(equations_.height(event, later, dense.at(later)) - search_.atFar[e]);
+            return aether::abs(search_.atFar[e] - search_.atNear[e]) > around + growth * roundingOf(event, earlier, y);
+        }
     }
 
     /// How much an event's function would change with a rounding error in each component.
