@@ -143,11 +143,12 @@ class _PyTorch(Library):
 
     def __init__(self) -> None:
         self._torch = torch = importlib.import_module("torch")
+        self._forward = forward = importlib.import_module("torch.autograd.forward_ad")
         to_dlpack = torch.utils.dlpack.to_dlpack
 
         # Tensor.__dlpack__ and cuda.current_stream each take several microseconds.
         def export(tensor: Array) -> object:
-            if tensor.requires_grad:
+            if tensor.requires_grad or (forward._current_level >= 0 and self.tracking(tensor)):
                 raise BufferError(self.tracking(tensor))
             if tensor.is_neg():
                 raise BufferError("its values are negated lazily. Pass its .resolve_neg()")
@@ -172,6 +173,8 @@ class _PyTorch(Library):
         )
 
     def tracking(self, array: Array) -> str | None:
+        if self._forward._current_level >= 0 and self._forward.unpack_dual(array).tangent is not None:
+            return "it is a dual tensor of forward_ad, whose tangent this call does not carry. Pass its .detach()"
         return (
             "it requires a gradient, which this call does not carry. Pass its .detach()"
             if array.requires_grad

@@ -1,5 +1,7 @@
 """Calls inside PyTorch's autograd, and under JAX's transformations."""
 
+import types
+
 import numpy as np
 import pytest
 from conftest import Arrays
@@ -73,6 +75,29 @@ def test_solves_whose_functions_capture_what_changes_before_the_backward_pass(pt
     assert end.grad.item() == pytest.approx(6 - (2 * rates * np.exp(-1.5 * rates)).sum(), 1e-6)
 
 
+def test_a_tensor_in_any_mapping(pt):
+    k = pt.put(K).requires_grad_()
+    eagle.solve_ode(decay, (0, 1), 1.0, args=types.MappingProxyType({"k": k})).y.sum().backward()
+    assert pt.get(k.grad) == pytest.approx(-np.exp(-K), 1e-4)
+
+
+def test_dual_tensors_are_refused(pt):
+    forward, k = pt.module.autograd.forward_ad, pt.put(K)
+    with forward.dual_level():
+        dual = forward.make_dual(k.clone(), k)
+        for mistake in (
+            lambda: eagle.solve_ode(decay, (0, 1), 1.0, k=dual),
+            lambda: eagle.solve_ode(decay, (0, 1), 1.0, k=dual[0]),
+            lambda: eagle.solve_ode(decay, (0, dual[0]), 1.0, k=k),
+            lambda: eagle.solve_ode(decay, (0, 1), [dual[0], 1.0], k=k),
+            lambda: eagle.solve_ode(decay, (0, 2), 1.0, k=k, t_eval=dual),
+            lambda: eagle.for_each(compound, x=k, rate=k, left=k.long(), feed=eagle.table(dual), gain=1.0),
+        ):
+            with pytest.raises(eagle.ColumnError, match="is a dual tensor"):
+                mistake()
+        assert eagle.solve_ode(decay, (0, 1), 1.0, k=k).success
+
+
 def test_what_pytorch_cannot_have_is_refused(pt):
     def half(t, y, k):
         return y - 0.5
@@ -85,6 +110,8 @@ def test_what_pytorch_cannot_have_is_refused(pt):
         "'k' is differentiated by its own library": lambda: eagle.solve_ode(decay, (0, 2), 1.0, k=k, wrt=["k"]),
         "t_events and y_events have no derivative": lambda: solution.t_events,
         "by 't_eval'": lambda: eagle.solve_ode(decay, (0, 2), 1.0, k=pt.put(K), t_eval=k),
+        "is differentiating or tracing. Pass it as a keyword": lambda: eagle.solve_ode(lambda t, y: y * k, (0, 2), 1.0),
+        "torch.func": lambda: pt.module.func.grad(lambda k: eagle.solve_ode(decay, (0, 2), 1.0, k=k).y.sum())(k),
     }.items():
         with pytest.raises(eagle.Error, match=words):
             mistake()
@@ -152,6 +179,27 @@ def test_jax_without_doubles_and_a_failed_sample(jx):
         by_start, by_k = jx.module.grad(end, (0, 1))(jx.put([0.5, 2], np.float32), 1.0)
     assert by_start.dtype == np.float32 and np.isnan(by_k)
     assert jx.get(by_start) == pytest.approx([4, np.nan], 1e-3, nan_ok=True)
+
+
+def test_jax_without_doubles_does_not_narrow_what_it_is_given(jx):
+    @eagle.kernel
+    def digits(s):
+        s.x = s.a * (s.i % 1000)
+
+    def end(k, start):
+        return eagle.solve_ode(decay, (start, start + 10), 1.0, k=k, rtol=1e-5).y.sum()
+
+    def last(a):
+        return eagle.for_each(digits, a=a, i=np.array([2**33 + 5]), x=np.zeros(1), in_place=False)["x"].sum()
+
+    jax, columns = jx.module, {"x": 0 * K[:1], "rate": 1.0, "feed": eagle.table(K), "in_place": False}
+    with jax.enable_x64(False):
+        for start in (np.full(1, 1.7e9), jx.put([1_700_000_001], np.int32)):
+            found = jax.jit(jax.value_and_grad(lambda k: end(k, start)))(0.1)  # noqa: B023
+            assert found == pytest.approx((1 / np.e, -10 / np.e), 1e-4)
+        assert jax.value_and_grad(last)(1.0) == (597, 597)
+        with pytest.raises(eagle.ColumnError, match="'left', whose values do not fit the int32"):
+            jax.jit(lambda gain: eagle.for_each(compound, left=np.array([2**33]), gain=gain, **columns))(1.0)
 
 
 def test_draws_under_jax(jx):

@@ -123,7 +123,7 @@ class Differentiable:
             return f"it is a {argument.role.title()}, and not a number"
         dtype = next((each.dtype for each in self.kernel.traced.columns if each.name == column), np.dtype(float))
         if dtype.kind != "f" or (argument.dtype.kind != "f" and (argument.components or not argument.weak)):
-            return A_COUNT + ". If it is meant as one, pass floats"
+            return "it is a count or a flag, as this call takes it. If it is meant as a real number, pass 2.0 and not 2"
         shape: Shape = (argument.components,) * bool(argument.components)
         if argument.is_array or argument.role == "table":
             shape += (view.array.shape[-1] if view else length,)

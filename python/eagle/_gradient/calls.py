@@ -93,8 +93,12 @@ def changed(
         return change(name, part, value)
 
     def of_mapping(value: Any) -> Any:
-        is_plain = isinstance(value, dict) or type(value).__name__ == "ParameterDict"
-        return {name: within(name, each) for name, each in value.items()} if is_plain else value
+        """Any other than a dict may have labels, so it stays if nothing in it changes."""
+        if not isinstance(value, Mapping) and type(value).__name__ != "ParameterDict":
+            return value
+        old = dict(value.items())
+        new = {name: within(name, each) for name, each in old.items()}
+        return new if isinstance(value, dict) or any(new[name] is not old[name] for name in old) else value
 
     def of_event(k: int, event: Any) -> Any:
         return replace(event, times=within(times_column(k), event.times)) if isinstance(event, Schedule) else event

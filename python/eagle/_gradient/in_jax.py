@@ -105,6 +105,7 @@ class _Frozen:
         self._call, self._arguments, self._keywords = call, arguments, keywords
         self.leaves: list[tuple[str, int | None]] = []
         self.operands: list[Array] = []
+        self._dtypes: list[np.dtype[Any]] = []  # in which the call takes them
 
         def note(name: str, part: int | None, value: Any) -> Any:
             if isinstance(value, Tally | Records):
@@ -117,19 +118,24 @@ class _Frozen:
             is_setting = name.startswith(_SETTINGS) and (name == "mass" or np.ndim(value) < 2)
             if not isinstance(value, jax.Array) and (not isinstance(value, np.ndarray) or is_setting or not value.ndim):
                 return value
-            operand = jnp.asarray(value)
+            is_time = name.startswith(("t_", "events[")) and not arguments
+            dtype = np.dtype(float if is_time else value.dtype)
+            if isinstance(value, np.ndarray) and jax.dtypes.canonicalize_dtype(dtype) != dtype:
+                return _Wide(value.astype(dtype, order="C"))
             self.leaves.append((name, part))
-            self.operands.append(
-                operand.astype(float) if name.startswith(("t_", "events[")) and not arguments else operand
-            )
+            self.operands.append(jnp.asarray(value))
+            self._dtypes.append(dtype)
             return _Operand(len(self.operands) - 1)
 
         self._arguments, self._keywords = changed(arguments, keywords, note)
         self._weak = [jax.typeof(operand).weak_type for operand in self.operands]
-        self.traced = prepared(call, *self._with([np.zeros(x.shape, x.dtype) for x in self.operands], True), "reverse")
+        zeros = [np.zeros(x.shape, dtype) for x, dtype in zip(self.operands, self._dtypes, strict=True)]
+        self.traced = prepared(call, *self._with(zeros, True), "reverse")
 
     def _with(self, arrays: Sequence[Any], stand_in: bool = False) -> tuple[tuple[Any, ...], dict[str, Any]]:
         def put(name: str, part: int | None, value: Any) -> Any:
+            if isinstance(value, _Wide):
+                return value.array if stand_in else Buffer.from_host(arrays[0].values.gpu, value.array)
             if not isinstance(value, _Operand):
                 return copy.copy(value) if isinstance(value, Random) else value
             if (array := arrays[value.place]).ndim:
@@ -142,12 +148,36 @@ class _Frozen:
         return arguments, keywords
 
     def again(self, buffers: Sequence[Buffer]) -> Differentiable:
-        return prepared(self._call, *self._with(buffers), "reverse", self.traced.kernel)
+        arrays = [_as(each, dtype) for each, dtype in zip(buffers, self._dtypes, strict=True)]
+        return prepared(self._call, *self._with(arrays), "reverse", self.traced.kernel)
 
 
 class _Operand:
     def __init__(self, place: int) -> None:
         self.place = place
+
+
+class _Wide:
+    """A NumPy array that JAX would narrow to 32 bits. So it is no operand, and goes to the device at each call."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.array = array
+
+
+def _as(buffer: Buffer, dtype: Any) -> Buffer:
+    return Buffer(converted(buffer.values, dtype), buffer.shape)
+
+
+def _require_fit(call: Run) -> None:
+    """A result has a type of JAX's, which must hold the integers that its column starts with."""
+    for name in (name for name in call.original.written if name in call._views):
+        array = call._views[name].array
+        narrow = jax.dtypes.canonicalize_dtype(array.dtype)
+        if array.dtype.kind in "iu" and narrow != array.dtype and (array.astype(narrow) != array).any():
+            raise ColumnError(
+                f"{call.operation}: the kernel writes '{name}', whose values do not fit the {narrow} that JAX would "
+                "return. Set jax_enable_x64"
+            )
 
 
 def _ending(call: Differentiable) -> Specs:
@@ -216,14 +246,15 @@ def _differentiable(frozen: _Frozen) -> Any:
         given = (
             name for name in traced.results if not isinstance(cotangents[name], jax.custom_derivatives.SymbolicZero)
         )
-        weights = {name: cotangents[name].astype(traced.results[name].dtype) for name in given}
+        weights = {name: cotangents[name] for name in given}
         if not weights:
             return (None,) * len(operands)
 
         def work(*buffers: Buffer) -> dict[str, _core.Values]:
             call = frozen.again(buffers[: len(operands)])
             call.run()
-            found, status = call.gradients(dict(zip(weights, buffers[len(operands) :], strict=True)), wrt)
+            pairs = zip(weights, buffers[len(operands) :], strict=True)
+            found, status = call.gradients({name: _as(x, traced.results[name].dtype) for name, x in pairs}, wrt)
             return {name: each.values for name, each in found.items()} | ({} if status is None else {" status": status})
 
         own = {name: (traced.variables[name].shape, operands[k].dtype) for k, name in names.items()}
@@ -269,15 +300,18 @@ def _of_kernel(call: Call, arguments: tuple[Any, ...], keywords: dict[str, Any])
             f"{call.__name__}: JAX's arrays cannot be changed. Pass in_place=False, and use the result's new ones"
         )
     if (data := arguments[1]) is not None:
-        needed = prepared(call, *changed(arguments, keywords, _stand_in), "reverse")
+        stand_ins = changed(arguments, keywords, _stand_in)
+        needed = prepared(call, *stand_ins, "reverse")
         assert isinstance(needed, Run)
         keywords = {
-            name: data[name] if isinstance(data, dict) else each
+            name: data[name] if stand_ins[0][1] is not data else each
             for name, each in needed.columns.items()
             if name not in keywords
         } | keywords
     by_rows = [name for name, value in keywords.items() if isinstance(value, Vectors) and value.sample_axis == 0]
     frozen = _Frozen(call, arguments[:1], {name: _by_columns(value) for name, value in keywords.items()})
+    assert isinstance(frozen.traced, Run)
+    _require_fit(frozen.traced)
     found = _differentiable(frozen)(*frozen.operands)
     ending = {name: found.pop(f" {name}") for name in ("status", "steps") if f" {name}" in found}
     columns = Columns({name: x.T if name in by_rows else x for name, x in found.items()}, by_rows)

@@ -64,7 +64,19 @@ def run(call: Call, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any
     tensors: list[tuple[Leaf, Array]] = []
 
     def detached(name: str, part: int | None, value: Any) -> Any:
-        if not isinstance(value, torch.Tensor) or not value.requires_grad:
+        if not isinstance(value, torch.Tensor):
+            return value
+        if torch._C._functorch.is_functorch_wrapped_tensor(value):
+            raise ColumnError(
+                f"{call.__name__}: '{name}' is inside a transformation of torch.func, and those are not supported. Use "
+                "backward or torch.autograd.grad"
+            )
+        if torch.autograd.forward_ad.unpack_dual(value).tangent is not None:
+            raise ColumnError(
+                f"{call.__name__}: '{name}' is a dual tensor, and PyTorch's forward_ad is not supported. For forward "
+                "mode, pass plain tensors and wrt"
+            )
+        if not value.requires_grad:
             return value
         tensors.append(((name, part), value))
         return value.detach()
@@ -72,7 +84,7 @@ def run(call: Call, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any
     plain = changed(arguments, keywords, detached)
     if not tensors:
         raise ColumnError(
-            f"{call.__name__}: a tensor that requires a gradient must be a keyword, or an entry of a dict"
+            f"{call.__name__}: a tensor that requires a gradient must be a keyword, or an entry of a mapping"
         )
     if not torch.is_grad_enabled():
         return call(*plain[0], **plain[1])

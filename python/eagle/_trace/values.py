@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .._arrays import library_of
 from .._foreign import is_foreign
 from .._objects import Placed
 from .._place import here
@@ -304,6 +305,11 @@ def lift(x: Any) -> Any:
         x.as_whole()
     if isinstance(x, Placed):
         refuse(f"a kernel cannot capture a {type(x).__name__}. Pass it as a keyword of the call, and read it from s.")
+    if (library := library_of(type(x))) and library.tracking(x):
+        refuse(
+            f"a kernel cannot capture a {type(x).__name__} that its library is differentiating or tracing. Pass it as a "
+            "keyword of the call, or as an eagle.table in one."
+        )
     if not hasattr(type(x), "ADVICE") and is_foreign(x):
         refuse(
             f"a kernel cannot compute with a captured {type(x).__name__}. Pass it as a keyword of the call if it has a "
