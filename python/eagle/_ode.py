@@ -198,7 +198,8 @@ class Problem:
             if stochastic:
                 if not isinstance(stochastic[1], Random):
                     raise ColumnError(f"solve_ode: rng is {stochastic[1]!r}; pass rng=eagle.Random(seed)")
-                self.model = replace(self.model, method="EulerMaruyama", noise=function_in("noise", stochastic[0]))
+                noise, generator = function_in("noise", stochastic[0]), stochastic[1]._generator
+                self.model = replace(self.model, method="EulerMaruyama", noise=noise, generator=generator)
                 hidden[RANDOM] = stochastic[1]
             elif "mass" in columns and not _takes(self.model, "mass"):
                 self.model = _with_mass(self.model, columns.pop("mass"), method)

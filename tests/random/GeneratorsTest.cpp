@@ -36,11 +36,12 @@ std::vector<std::uint64_t> bitsOf(const auto& random) {
 class PlainXoshiro {
 public:
     PlainXoshiro(std::uint64_t seed, std::uint64_t index) {
-        for (std::uint64_t k = 0; k < 2; ++k) {
-            const auto block = eagle::detail::philox(Vec{UINT64_MAX - k, index}, eagle::detail::PhiloxKey::from(seed));
-            s[2 * k] = block[0];
-            s[2 * k + 1] = block[1];
-        }
+        const auto block = eagle::detail::philox(Vec{UINT64_MAX, index}, eagle::detail::PhiloxKey::from(seed));
+        s = {block[0], block[1], splitMix(block[0]), splitMix(block[1])};
+    }
+
+    static std::uint64_t splitMix(std::uint64_t seed) {
+        return eagle::detail::RandomView<double, eagle::Generator::Xoshiro>::splitMix(seed);
     }
 
     std::uint64_t operator()() {
@@ -59,6 +60,7 @@ public:
 };
 
 TEST(PlainXoshiro, GivesThePublishedSequence) {
+    EXPECT_EQ(PlainXoshiro::splitMix(0), 0xE220A8397B1DCDAF);
     PlainXoshiro plain(0, 0);
     plain.s = {1, 2, 3, 4};
     for (const std::uint64_t expected : {41943041ULL, 58720359ULL, 3588806011781223ULL}) EXPECT_EQ(plain(), expected);

@@ -18,7 +18,7 @@ public:
     /// A lane with a negative place is the padding of a packet, and adds nothing.
     EAGLE_INLINE TallyBins(const Layout& layout, const detail::TallyCells& cells, const Places& places,
                            const double* axes)
-        : layout_(&layout), cells_(&cells), places_(&places), axes_{axes} {}
+        : layout_(&layout), cells_(&cells), cache_(cells.cache()), places_(&places), axes_{axes} {}
 
     EAGLE_INLINE stl::size_t size() const { return layout_->bins; }
 
@@ -96,28 +96,26 @@ private:
     /// A packet works out the cells of its usual deposits together.
     template <class Mask> EAGLE_INLINE void addLanes(const Unsigned& bin, const Real& value, const Mask& adding) const {
         using aether::detail::getLane;
-        detail::HeldSum* const cache = cells_->cache();
         Mask rest = adding;
         if constexpr (W > 1) {
             const Real halves = value * (2 * layout_->perUnit);
             const Real size = aether::abs(halves);
             const Mask usual =
                 adding && bin < layout_->bins && size >= 2 * Layout::coarseUnits && size < 2 * Layout::mostUnits;
-            const Unsigned cell = aether::select(usual, bin * layout_->rowStart(1) + aether::convert<stl::uint64_t>(*places_), Unsigned(0));
+            const Unsigned cell = aether::select(
+                usual, bin * layout_->rowStart(1) + aether::convert<stl::uint64_t>(*places_), Unsigned(0));
             const Whole amount = rounded(aether::select(usual, halves, 0.0));
-            const detail::TallyCells cells = *cells_;  // or each sum that is stored might have changed it
-            EAGLE_UNROLL  // over all lanes, since a loop over those of the mask ends where no processor foresees it
-            for (int lane = 0; lane < W; ++lane) cells.add(cache, getLane(cell, lane), getLane(amount, lane));
+            cells_->addEach(cache_, cell, amount);
             rest = adding && !usual;
         }
         detail::forLanes(rest, [&](int lane) {
-            const Entry entry = entryFor(cache, getLane(bin, lane), getLane(value, lane), getLane(*places_, lane));
-            cells_->add(cache, entry.cell, entry.amount);
+            const Entry entry = entryFor(getLane(bin, lane), getLane(value, lane), getLane(*places_, lane));
+            cells_->add(cache_, entry.cell, entry.amount);
         });
     }
 
     /// It also notes what rounding does to a coarse deposit.
-    EAGLE_INLINE Entry entryFor(detail::HeldSum* cache, stl::uint64_t bin, double value, unsigned place) const {
+    EAGLE_INLINE Entry entryFor(stl::uint64_t bin, double value, unsigned place) const {
         double halves = value * (2 * layout_->perUnit);
         if (bin >= layout_->bins || !(aether::abs(halves) < 2 * Layout::mostUnits)) [[unlikely]] {
             const Layout::Refusal size = aether::isfinite(value) ? Layout::overflowed : Layout::nonFinite;
@@ -135,18 +133,17 @@ private:
         const stl::int64_t amount = rounded(halves);
         const auto halfParts = static_cast<stl::int64_t>(halves * Layout::partsInUnit);
         const int parts = static_cast<int>(2 * Layout::partsInUnit * amount - halfParts) / 2;
-        if (parts != 0) noteRounding(cache, bin, place, parts);
+        if (parts != 0) noteRounding(bin, place, parts);
         return {layout_->rowStart(bin) + place, amount};
     }
 
     /// A GPU uses the high word of a count, which is otherwise zero. With another cell's address to work out, a random
     /// walk took 72 registers in place of 64.
-    EAGLE_INLINE void noteRounding([[maybe_unused]] detail::HeldSum* cache, stl::uint64_t bin,
-                                   [[maybe_unused]] unsigned place, stl::int64_t parts) const {
+    EAGLE_INLINE void noteRounding(stl::uint64_t bin, [[maybe_unused]] unsigned place, stl::int64_t parts) const {
 #ifdef __CUDA_ARCH__
         atomicAdd(cells_->high + layout_->tinyCell(bin, place), static_cast<unsigned long long>(parts));
 #else
-        cells_->add(cache, layout_->roundingCell(bin), parts);
+        cells_->add(cache_, layout_->roundingCell(bin), parts);
 #endif
     }
 
@@ -159,6 +156,7 @@ private:
     // These are no references, so that a pass of repeatUntil can hold a copy.
     const Layout* layout_;
     const detail::TallyCells* cells_;
+    detail::HeldSum* cache_;  // asked for here, where a compiler can move that call out of its loops
     const Places* places_;
     detail::Axes axes_;
 };

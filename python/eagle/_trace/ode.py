@@ -68,6 +68,7 @@ class System:
     mass: bytes | None = None  # of a square matrix of doubles
     observe: Function | None = None
     noise: Function | None = None
+    generator: str = "philox"  # the noise's
     leaves_trail: bool = False  # for derivatives
 
     @property
@@ -127,9 +128,8 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
     columns = (declared[1], *declared[own.start :])
     listed = [f"eagle::ode::{system.method}{{}}", expression, *map(source.declaration, columns)]
     if system.noise:
-        generator = arguments[RANDOM].generator
-        listed[0] = f'eagle::plugin::eulerMaruyama<{source.cpp_generator(generator)}>(Noise{{}}, "{RANDOM}")'
-        columns = (Column(RANDOM, "random", tracer.state.dtype, 0, generator=generator), *columns)
+        listed[0] = f'eagle::plugin::eulerMaruyama<{source.cpp_generator(system.generator)}>(Noise{{}}, "{RANDOM}")'
+        columns = (Column(RANDOM, "random", tracer.state.dtype, 0, generator=system.generator), *columns)
     macro = "EAGLE_PLAIN_ODE_PLUGIN" if system.plain else "EAGLE_ODE_PLUGIN"
     text = source.plugin(["eagle/plugin.h", "eagle/plugin/Ode.h"], structs, macro, listed)
     return Traced(

@@ -55,7 +55,7 @@ template <class T> struct RandomView<T, Generator::Sobol> : RandomView<T> {
 };
 
 /// A state whose last three words are zero has yet to be seeded. Its first word then says which of the sample's Philox
-/// blocks do that, counted from the last, where no Random ever gets.
+/// blocks does that, counted from the last, where no Random ever gets.
 template <class T> struct RandomView<T, Generator::Xoshiro> : ArrayView<Vec<stl::uint64_t, 4>, true> {
     using Element = T;
     static constexpr Generator generator = Generator::Xoshiro;
@@ -67,14 +67,21 @@ template <class T> struct RandomView<T, Generator::Xoshiro> : ArrayView<Vec<stl:
         const auto fresh = (stored[1] | stored[2] | stored[3]) == 0;
         if (!aether::any(fresh)) return stored;
         const Word<W> index = IndexView{{}, seed->firstSample}.load(packet);
-        const auto first = philox(Vec<Word<W>, 2>{~stored[0], index}, seed->key);
-        const auto second = philox(Vec<Word<W>, 2>{~stored[0] - 1, index}, seed->key);
-        return aether::select(fresh, State<W>{first[0], first[1], second[0], second[1]}, stored);
+        const auto block = philox(Vec<Word<W>, 2>{~stored[0], index}, seed->key);
+        return aether::select(fresh, State<W>{block[0], block[1], splitMix(block[0]), splitMix(block[1])}, stored);
     }
 
     // NOLINTNEXTLINE(readability-const-return-type): only a const temporary binds to a body's auto&
     template <int W> EAGLE_INLINE const XoshiroStream<T, W> argument(State<W>& state) const {
         return {state, seed->key};
+    }
+
+    /// The first output of Steele, Lea and Flood's SplitMix64 from this seed.
+    template <class Bits> EAGLE_INLINE static Bits splitMix(Bits x) {
+        x += 0x9E3779B97F4A7C15;
+        x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9;
+        x = (x ^ x >> 27) * 0x94D049BB133111EB;
+        return x ^ x >> 31;
     }
 };
 

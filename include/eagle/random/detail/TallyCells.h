@@ -43,19 +43,32 @@ struct TallyCells {
 
     EAGLE_HD void add([[maybe_unused]] HeldSum* cache, stl::uint64_t cell, stl::int64_t amount) const {
 #ifndef __CUDA_ARCH__
-        if (cache != nullptr) [[likely]] {
-            HeldSum& entry = cache[cell & (heldEach - 1)];
-            stl::int64_t sum = 0;
-            if (entry.cell == cell && !__builtin_add_overflow(entry.sum, amount, &sum)) [[likely]] {
-                entry.sum = sum;
-            } else if (amount != 0) {
-                if (entry.sum != 0) evict(entry, cache[heldEach + entry.cell % waiting]);
-                entry = {cell, amount};
-            }
-            return;
-        }
+        if (cache != nullptr) return hold(cache, cache[cell & (heldEach - 1)], cell, amount);
 #endif
         if (amount != 0) addShared(cell, amount);
+    }
+
+    /// For a packet, all of whose lanes it visits: a loop over some would end where no processor foresees it.
+    template <class Cells, class Amounts>
+    EAGLE_INLINE void addEach(HeldSum* cache, const Cells& cells, const Amounts& amounts) const {
+#ifndef __CUDA_ARCH__
+        struct {
+            stl::uint64_t cells[Cells::width];
+            stl::int64_t amounts[Cells::width];
+        } lanes;
+        __builtin_memcpy(lanes.cells, &cells, sizeof lanes.cells);
+        __builtin_memcpy(lanes.amounts, &amounts, sizeof lanes.amounts);
+        asm("" : "+m"(lanes));  // loads are cheaper than the shuffles that would take their place
+        if (cache == nullptr) [[unlikely]] {
+            for (int lane = 0; lane < Cells::width; ++lane) add(cache, lanes.cells[lane], lanes.amounts[lane]);
+            return;
+        }
+        const stl::uint64_t last = heldEach - 1;
+        EAGLE_UNROLL
+        for (int lane = 0; lane < Cells::width; ++lane) {
+            hold(cache, cache[lanes.cells[lane] & last], lanes.cells[lane], lanes.amounts[lane]);
+        }
+#endif
     }
 
     /// Moves all that the threads hold into the cells, while none of them is adding.
@@ -68,13 +81,27 @@ struct TallyCells {
     }
 
 private:
-    /// An atomic addition stalls a CPU until its memory has arrived, so the one made here is that of an earlier sum.
-    void evict(const HeldSum& entry, HeldSum& earlier) const {
+    /// An atomic addition stalls a CPU until its memory has arrived. So that is fetched when a sum enters the cache,
+    /// and again when it is evicted, and the addition that is made then is that of an earlier sum.
+    EAGLE_INLINE void hold([[maybe_unused]] HeldSum* cache, [[maybe_unused]] HeldSum& entry,
+                           [[maybe_unused]] stl::uint64_t cell, [[maybe_unused]] stl::int64_t amount) const {
 #ifndef __CUDA_ARCH__
-        __builtin_prefetch(low + entry.cell, 1);
+        stl::int64_t sum = 0;
+        if (__builtin_expect(entry.cell == cell, 1) &&
+            __builtin_expect(!__builtin_add_overflow(entry.sum, amount, &sum), 1)) {
+            entry.sum = sum;
+            return;
+        }
+        if (amount == 0) return;
+        __builtin_prefetch(low + cell, 0, 2);
+        if (entry.sum != 0) {
+            __builtin_prefetch(low + entry.cell, 1);
+            HeldSum& earlier = cache[heldEach + entry.cell % waiting];
+            if (earlier.sum != 0) addShared(earlier.cell, earlier.sum);
+            earlier = entry;
+        }
+        entry = {cell, amount};
 #endif
-        if (earlier.sum != 0) addShared(earlier.cell, earlier.sum);
-        earlier = entry;
     }
 
     EAGLE_HD static unsigned long long fetchAdd(unsigned long long& word, unsigned long long amount) {

@@ -91,7 +91,7 @@ template <class Read> TallyResult summarise(const TallyLayout& layout, std::vect
 /// Says if a deposit was refused, or if the resolution is too coarse for a bin; empty if neither. Where deposits are
 /// continuous, a few are always below it.
 template <class = void>
-std::string faultsOf(const TallyResult& result, double resolution, std::span<const std::size_t> shape) {
+std::string faultsOf(const TallyResult& result, double resolution, std::span<const std::size_t> shape = {}) {
     std::string faults;
     const auto report = [&](std::uint64_t count, const auto&... what) {
         if (count > 0)
@@ -100,7 +100,7 @@ std::string faultsOf(const TallyResult& result, double resolution, std::span<con
     };
     std::string bins;
     for (const std::size_t length : shape) bins += text(bins.empty() ? "" : " by ", length);
-    report(result.outOfRange, "out of range for the ", bins,
+    report(result.outOfRange, "out of range for the ", shape.empty() ? text(result.total.size()) : bins,
            " bins; one that only some samples make takes a mask: add(bin, value, mask)");
     report(result.nonFinite, "NaN or infinite");
     report(result.overflowed, "too large: a resolution of ", resolution, " allows less than ",
