@@ -4,6 +4,14 @@ site_dir: build-docs/site
 use_directory_urls: false  # so that the pages open from a folder, with no server
 strict: true
 exclude_docs: /tools/
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options: {filters: ["!^_"], inherited_members: true, merge_init_into_class: true, show_bases: false,
+                    show_source: false, show_root_toc_entry: false, separate_signature: true, members_order: source}
 hooks: [docs/tools/site_hooks.py]
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 
@@ -21,7 +29,9 @@ markdown_extensions:
 
 nav:
   - Home: index.md
+  - gallery.md
   - Start:
+      - coming-from.md
       - building.md
       - execution-model.md
       - choosing.md
@@ -35,7 +45,8 @@ nav:
       - tutorials/python.md
       - tutorials/clusters.md
       - orbits.md
-  - Reference:
+  - api.md
+  - Guide:
       - bodies.md
       - data.md
       - maths.md
@@ -69,4 +80,4 @@ nav:
       - changelog.md
       - performance.md
       - architecture.md
-      - extending.md
+      - contributing.md

@@ -13,7 +13,10 @@ from typing import Any
 
 Row = dict[str, Any]
 
-UNITS = {"seconds": [(1, "s"), (1e-3, "ms"), (1e-6, "µs")], "bytes": [(1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")]}
+UNITS = {
+    "seconds": [(1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")],
+    "bytes": [(1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")],
+}
 PLOTTED = ["ensemble gpu", "ensemble avx512"]
 MARKED = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 

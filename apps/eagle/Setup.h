@@ -1,4 +1,8 @@
 // What every rank knows of a run from the command line and the plugin alone.
+//
+// In the command, `Setup` holds what the options and the plugin say, and `Roles.h` alone knows which option feeds which
+// kind of column. Rank 0 works out a `Layout`, reads `Rows` and writes the `Outputs`. Every rank has a runner for the
+// plugin, and `Records.cpp` finds the room for its chunks' records. Only `Kernels.cpp` goes to nvcc.
 #pragma once
 
 #include <map>

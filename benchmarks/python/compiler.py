@@ -1,4 +1,4 @@
-"""What the compiler of Python kernels gains and costs: fused pipelines, oscillators, first calls, sweeps and tracing.
+"""What the compiler of Python kernels gains and costs: fused pipelines, first calls, sweeps and tracing.
 
 It needs only the installed package, and CuPy for the GPU.
 """
@@ -12,14 +12,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from unittest import mock
 
 import numpy as np
-import oscillators
+from rows import libraries, report, seconds, timed
 
 import eagle
 
@@ -29,22 +28,8 @@ CORES_EACH = 2  # for a process that compiles
 COMPILE = "eagle._compile.program"  # which gets each trace that has no code yet
 
 
-def wait(xp: Any) -> None:
-    if xp is not np:
-        xp.cuda.Device().synchronize()
-
-
-def seconds(call: Callable[[], object], xp: Any = np, times: int = 1) -> float:
-    wait(xp)
-    start = time.perf_counter()
-    for _ in range(times):
-        call()
-    wait(xp)
-    return (time.perf_counter() - start) / times
-
-
-def row(xp: Any, what: str, value: str, baseline: str, its_value: str) -> None:
-    print(f"{'CPU' if xp is np else 'GPU':5}{what:48}{value:>22}   {baseline}: {its_value}", flush=True)
+def row(xp: Any, what: str, value: float, beside: str, its_value: float) -> None:
+    report("compiler", xp, {"What": what, "Time": timed(value), "Beside it": beside, "Its time": timed(its_value)})
 
 
 @eagle.kernel
@@ -66,22 +51,8 @@ def pipeline(xp: Any) -> None:
         if not (xs[0] == xs[1]).all() or abs(float(xs[0][-1]) - (1 - 0.999**CALLS) / 0.001) > 1e-2:
             raise SystemExit("a pipeline's result is wrong")
         rounds = [[seconds(each.replay, xp, replays) for each in both] for _ in range(7)]
-        ours, unfused = (f"{statistics.median(times) * 1e6:,.1f} us" for times in zip(*rounds, strict=True))
-        row(xp, f"{CALLS} recorded for_each, {n:,} floats", ours, "unfused", unfused)
-
-
-def oscillate(xp: Any) -> None:
-    """A CPU's rivals are in oscillators.py, since they take longer to build than all of this takes to run."""
-    if xp is np:
-        return
-    for spread in (True, False):
-        contenders: dict[str, oscillators.Contender] = {
-            "ours": oscillators.traced,
-            "theirs": oscillators.cupy_raw_kernel,
-        }
-        times = oscillators.race(xp, oscillators.draw(1_000_000, spread), contenders, 51)
-        ours, theirs = (f"{each * 1e6:,.0f} us" for each in times.values())
-        row(xp, f"Oscillators, {'spread' if spread else 'uniform'}, 1e6", ours, "a CuPy RawKernel", theirs)
+        ours, unfused = (statistics.median(times) for times in zip(*rounds, strict=True))
+        row(xp, f"A replay of {CALLS} `for_each` on {n:,} floats", ours, "Unfused", unfused)
 
 
 def new_kernel(xp: Any, kind: int) -> float:
@@ -112,15 +83,12 @@ def new_ode(xp: Any, kind: int) -> float:
 
 def first_calls(xp: Any, what: str, new: Callable[[Any, int], float]) -> None:
     """On a CPU the second also makes the precompiled header, so the third shows what all later ones take."""
-    empty, second, third = (new(xp, kind) for kind in range(3))
-    others = f"{empty:.2f} s; after one other: {second:.2f} s"
-    row(xp, f"First call of {what}, after two others", f"{third:.2f} s", "with an empty cache", others)
+    empty, _, third = (new(xp, kind) for kind in range(3))
+    row(xp, f"The first call of {what}, after two others", third, "With an empty cache", empty)
 
 
 def first_kernel(xp: Any) -> None:
     first_calls(xp, "a kernel", new_kernel)
-    first, again = new_ode(xp, 0), new_ode(xp, 0)
-    row(xp, "First call of an ODE, after three kernels", f"{first:.2f} s", "its next call", f"{again:.4f} s")
 
 
 def first_ode(xp: Any) -> None:
@@ -131,18 +99,17 @@ def sweep(xp: Any) -> None:
     def scale_by(factor: float) -> Any:
         return eagle.kernel(lambda s: setattr(s, "x", s.x * factor))
 
-    def cost(call: Callable[[Any, float], object]) -> str:
+    def cost(call: Callable[[Any, float], object]) -> float:
         x, factors = xp.ones(32), [1.5 + k for k in range(SWEEP)]
-        with mock.patch(COMPILE, wraps=importlib.import_module("eagle._compile").program) as compiling:
-            taken = seconds(lambda: [call(x, factor) for factor in factors], xp)
+        taken = seconds(lambda: [call(x, factor) for factor in factors], xp)
         if not np.isclose(float(x[0]), np.prod(factors)):
             raise SystemExit("a sweep's result is wrong")
-        return f"{len({each.args[1].source for each in compiling.call_args_list})} compiled, {taken:.2f} s"
+        return taken
 
     scale = eagle.kernel(lambda s: setattr(s, "x", s.x * s.factor))
     by_keyword = cost(lambda x, factor: eagle.for_each(scale, x=x, factor=factor))
     by_closure = cost(lambda x, factor: eagle.for_each(scale_by(factor), x=x))
-    row(xp, f"A closure for each of {SWEEP} values", by_closure, "a keyword, before it", by_keyword)
+    row(xp, f"A closure for each of {SWEEP} values", by_closure, "With the value as a keyword", by_keyword)
 
 
 class Traced(BaseException):
@@ -160,18 +127,18 @@ def tracing(xp: Any) -> None:
             kernel = eagle.kernel(lambda s: setattr(s, "x", chain(s.x, s.y, operations)))
             eagle.for_each(kernel, x=np.ones(1), y=np.ones(1))
 
-    def report(operations: int) -> None:
+    def measure(operations: int) -> None:
         ours, plain = seconds(lambda: trace(operations)), seconds(lambda: chain(np.ones(1), np.zeros(1), operations))
-        row(xp, f"Tracing {operations:,} operations", f"{ours:.2f} s", "NumPy on one sample", f"{plain:.3f} s")
+        row(xp, f"Tracing {operations:,} operations", ours, "NumPy on one sample", plain)
 
     if xp is np:
         trace(100)
-        report(10_000)
-        report(100_000)
+        measure(10_000)
+        measure(100_000)
 
 
 COLD = {each.__name__: each for each in (sweep, first_kernel, first_ode, tracing)}
-WARM = {each.__name__: each for each in (pipeline, oscillate)}
+WARM = {each.__name__: each for each in (pipeline,)}
 
 
 def in_new_process(part: str, library: str) -> str:
@@ -179,17 +146,8 @@ def in_new_process(part: str, library: str) -> str:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         environment = {**os.environ, "EAGLE_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
         command = [sys.executable, __file__, part, "--here", library]
-        result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
-    return result.stdout + (f"{part} failed with {library}\n" if result.returncode else "")
-
-
-def libraries() -> list[str]:
-    try:
-        importlib.import_module("cupy").zeros(1)
-    except (ImportError, RuntimeError) as error:
-        print(f"The GPU is skipped: {error}", file=sys.stderr)
-        return ["numpy"]
-    return ["cupy", "numpy"]
+        result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+    return result.stdout
 
 
 def main() -> None:

@@ -1,21 +1,21 @@
 """The gradient of the sum of x² over the spread oscillators, by each one's two parameters, beside the run itself."""
 
-import argparse
 import functools
 import importlib.util
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from oscillators import Ensemble, closed_form, draw, oscillate, rk4
+from rows import libraries, median, report, timed
 
 import eagle
 
+KERNEL = eagle.kernel(oscillate)
+
 
 def ours(ensemble: Ensemble) -> tuple[Any, Any]:
-    outcome, pull_back = eagle.vjp(eagle.run_until_done, oscillate, **ensemble._asdict())
+    outcome, pull_back = eagle.vjp(eagle.run_until_done, KERNEL, **ensemble._asdict())
     gradient = pull_back(x=2 * outcome.columns["x"], wrt=["omega", "zeta"])
     return gradient["omega"], gradient["zeta"]
 
@@ -51,43 +51,25 @@ def check(name: str, host: Ensemble, gradient: Any) -> None:
             raise SystemExit(f"{name}'s gradient by {parameter} is wrong by {error}")
 
 
-def milliseconds(xp: Any, work: Callable[[], Any], rounds: int) -> float:
-    times = []
-    for _ in range(rounds + 1):
-        before = time.perf_counter()
-        work()
-        if xp is not np:
-            xp.cuda.Device().synchronize()
-        times.append(time.perf_counter() - before)
-    return 1e3 * statistics.median(times[1:])
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gpu", action="store_true", help="needs CuPy; it also runs JAX, if that is installed")
-    parser.add_argument("--samples", type=int, default=1_000_000)
-    options = parser.parse_args()
-    xp, rounds = (importlib.import_module("cupy"), 31) if options.gpu else (np, 7)
-
-    print(f"Gradient, {options.samples:,} samples on the {'GPU' if options.gpu else 'CPU'}")
+def measure(xp: Any) -> None:
     for factor in (1, 10):
-        host = draw(options.samples)
+        host = draw(1_000_000)
         host = host._replace(left=factor * host.left)
-        ensemble = Ensemble(*map(xp.asarray, host))
+        ensemble, rounds = Ensemble(*map(xp.asarray, host)), 3 if xp is np else 31
         check("EAGLE", host, ours(ensemble))
-        run = milliseconds(
-            xp, functools.partial(eagle.run_until_done, oscillate, in_place=False, **ensemble._asdict()), rounds
-        )
-        both = milliseconds(xp, functools.partial(ours, ensemble), rounds)
-        print(
-            f"{factor:2} times the steps: the run {run:.3f} ms; with its gradient {both:.3f} ms, {both / run:.1f} times that",
-            flush=True,
-        )
-    if options.gpu and importlib.util.find_spec("jax"):
-        rival = jax_scan(host := draw(options.samples))
-        check("JAX", host, rival())
-        print(f"JAX, a checkpointed scan: {milliseconds(xp, rival, 7):.3f} ms")
+        run = median(functools.partial(eagle.run_until_done, KERNEL, in_place=False, **ensemble._asdict()), xp, rounds)
+        both = median(functools.partial(ours, ensemble), xp, rounds)
+        row = {
+            "Steps": f"{10 * factor:,} to {1000 * factor:,}",
+            "The run": timed(run),
+            "With its gradient": timed(both),
+        }
+        if xp is not np and factor == 1 and importlib.util.find_spec("jax"):
+            check("JAX", host, (rival := jax_scan(host))())
+            row["JAX, a checkpointed `scan`"] = timed(median(rival, xp))
+        report("gradient", xp, row)
 
 
 if __name__ == "__main__":
-    main()
+    for library in libraries():
+        measure(importlib.import_module(library))

@@ -1,6 +1,5 @@
 """Paths of Heston's model from Python, beside Numba's parallel loop if that is installed."""
 
-import argparse
 import functools
 import importlib.util
 import math
@@ -8,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from gradient import milliseconds
+from rows import libraries, median, report, timed
 
 import eagle
 
@@ -45,28 +44,26 @@ def with_numba(payoffs: Any) -> Callable[[], Any]:
     return functools.partial(numba.njit(parallel=True, fastmath=True)(paths), payoffs)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gpu", action="store_true", help="needs CuPy")
-    options = parser.parse_args()
-    xp, paths = (importlib.import_module("cupy"), 1_000_000) if options.gpu else (np, 200_000)
+def measure(xp: Any) -> None:
+    paths = 200_000 if xp is np else 1_000_000
     payoffs = xp.zeros(paths)
-    generators = {"xoshiro": eagle.Random(1, generator="xoshiro"), "philox": eagle.Random(1)}
+    generators = {"xoshiro": eagle.Random(1, generator="xoshiro"), "Philox": eagle.Random(1)}
     contenders: dict[str, Callable[[], Any]] = {
-        f"EAGLE, {name}": functools.partial(eagle.for_each, path, payoff=payoffs, steps=STEPS, rng=rng)
+        name: functools.partial(eagle.for_each, path, payoff=payoffs, steps=STEPS, rng=rng)
         for name, rng in generators.items()
     }
-    if not options.gpu and importlib.util.find_spec("numba"):
-        contenders["Numba, prange"] = with_numba(payoffs)
-
-    print(f"Heston, {paths:,} paths on the {'GPU' if options.gpu else 'CPU'}")
+    if xp is np and importlib.util.find_spec("numba"):
+        contenders["Numba, `prange`"] = with_numba(payoffs)
+    row: dict[str, Any] = {"Workload": "Heston, from Python", "Samples": paths}
     prices = []
     for name, run in contenders.items():
-        print(f"{name:15} {milliseconds(xp, run, 7):8.3f} ms")
+        row[name] = timed(median(run, xp))
         prices.append(float(payoffs.mean()))
     if np.ptp(prices) > 8 * float(payoffs.std()) / math.sqrt(paths):
         raise SystemExit(f"the prices disagree: {prices}")
+    report("heston", xp, row)
 
 
 if __name__ == "__main__":
-    main()
+    for library in libraries():
+        measure(importlib.import_module(library))

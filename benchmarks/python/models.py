@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import problems
-from compiler import libraries, seconds
+from rows import libraries, report, seconds, timed
 from scipy.integrate import solve_ivp
 
 import eagle
@@ -125,8 +125,9 @@ def measure(name: str, xp: Any) -> None:
     began = time.perf_counter()
     with_scipy(work)
     theirs, ours = time.perf_counter() - began, statistics.median(times)
-    cells = f"{n:,}", f"{ours * 1e3:,.2f} ms", f"{float(latest[0].steps.mean()):,.0f}", f"{error:.0e}", f"{first:.1f} s"
-    print(f"| {'CPU' if xp is np else 'GPU'} | {name} | {' | '.join(cells)} | {theirs * 1e3:,.1f} ms |", flush=True)
+    row = {"Model": name, "Components": len(start), "Samples": n, "Time": timed(ours), "First call": timed(first)}
+    row |= {"Trials": float(latest[0].steps.mean()), "Error": float(error)}
+    report("models", xp, row | ({"SciPy, one sample": timed(theirs)} if xp is np else {}))
 
 
 def main() -> None:
@@ -134,7 +135,6 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(WORKLOADS), help=f"any of: {'; '.join(WORKLOADS)}")
     parser.add_argument("--only", choices=("numpy", "cupy"))
     options = parser.parse_args()
-    print("| Device | Workload | Samples | Time | Trials | Error | First call | SciPy, for one sample |")
     for library in [options.only] if options.only else libraries():
         for name in options.names:
             measure(name, importlib.import_module(library))

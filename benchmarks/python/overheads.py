@@ -1,4 +1,4 @@
-"""What the Python package adds to a kernel: the cost of a call, of a compilation, and of stopping on Ctrl-C."""
+"""What the Python package adds to a kernel: the cost of a call, and of stopping on Ctrl-C."""
 
 import importlib
 import os
@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from rows import libraries, report, seconds, timed, wait
 
 import eagle
 
@@ -24,51 +25,16 @@ def fall(s: Any) -> Any:
     return s.height <= 0.0
 
 
-class Library:
-    """One library's arrays on one device."""
-
-    def __init__(self, name: str) -> None:
-        self.module = importlib.import_module(name.partition("-")[0])
-        self.where = {"device": "cuda"} if name == "torch-cuda" else {}
-        self.wait: Callable[[], object] = lambda: None
-        if name != "numpy":
-            self.wait = self.module.cuda.synchronize if self.where else self.module.cuda.runtime.deviceSynchronize
-
-    def columns(self, n: int = 32, height: float = 0.0) -> dict[str, Any]:
-        starts = {"height": height, "speed": 0.0, "drag": 0.01}
-        arrays = {k: self.module.full((n,), x, dtype=self.module.float64, **self.where) for k, x in starts.items()}
-        self.wait()
-        return {**arrays, "dt": 1e-3}
+def columns_in(xp: Any, n: int = 32, height: float = 0.0) -> dict[str, Any]:
+    arrays = {name: xp.full(n, x) for name, x in {"height": height, "speed": 0.0, "drag": 0.01}.items()}
+    wait(xp)
+    return {**arrays, "dt": 1e-3}
 
 
-def microseconds(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    """The median of 9 rounds of 1,000 calls, each round with a wait at its end."""
-    rounds = []
-    for _ in range(10):
-        start = time.perf_counter()
-        for _ in range(1000):
-            call()
-        wait()
-        rounds.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(rounds[1:])
-
-
-def gpu_microseconds(torch: Any, call: Callable[[], object]) -> float:
-    """The time of a call's kernels and fills, as PyTorch's profiler sees them."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        for _ in range(100):
-            call()
-        torch.cuda.synchronize()
-    return float(sum(event.self_device_time_total for event in profile.key_averages())) / 100
-
-
-def first_call(name: str) -> None:
+def first_call(xp: Any) -> None:
     """In a process of its own, with the device already awake."""
-    library = Library(name)
-    columns = library.columns()
-    start = time.perf_counter()
-    eagle.run_until_done(fall, **columns)
-    print(time.perf_counter() - start)
+    columns = columns_in(xp)
+    print(seconds(lambda: eagle.run_until_done(fall, **columns), xp))
 
 
 def seconds_to_stop(call: Callable[[], object]) -> float:
@@ -82,53 +48,38 @@ def seconds_to_stop(call: Callable[[], object]) -> float:
     raise RuntimeError("the call ended by itself")
 
 
-def report(name: str, library: Library) -> None:
-    def row(what: str, value: float, unit: str) -> None:
-        print(f"{name:11}{what:44}{value:9.1f} {unit}")
+def measure(xp: Any) -> dict[str, float]:
+    times = {}
+    with tempfile.TemporaryDirectory() as cache:
+        command, env = [sys.executable, __file__, xp.__name__], {**os.environ, "EAGLE_CACHE_DIR": cache}
+        for _ in range(2):  # the first fills the cache
+            times["A process's first call, from the cache"] = float(subprocess.check_output(command, env=env))
 
-    if name != "torch-cuda":
-        with tempfile.TemporaryDirectory() as cache:
-            env = {**os.environ, "EAGLE_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
-            for what in ("first call, compiling", "first call of a process, from the cache"):
-                row(what, 1e3 * float(subprocess.check_output([sys.executable, __file__, name], env=env)), "ms")
-
-    columns = library.columns()
+    columns = columns_in(xp)
     pipeline = eagle.Pipeline()
     pipeline.for_each(fall, **columns)
     speed = columns["speed"]
     calls: dict[str, Callable[[], object]] = {
-        "the library's own x += 1": lambda: speed.__iadd__(1.0),
-        "the same, and a wait": lambda: (speed.__iadd__(1.0), library.wait()),
-        "for_each": lambda: eagle.for_each(fall, **columns),
-        "run_until_done, one step, which waits": lambda: eagle.run_until_done(fall, **columns),
-        "replay of one for_each": pipeline.replay,
-        "reduce, which waits": lambda: eagle.reduce("sum", speed),
+        "The library's own `x += 1`": lambda: speed.__iadd__(1.0),
+        "`for_each`": lambda: eagle.for_each(fall, **columns),
+        "`run_until_done`, which waits": lambda: eagle.run_until_done(fall, **columns),
+        "`reduce`, which waits": lambda: eagle.reduce("sum", speed),
+        "A replay of one `for_each`": pipeline.replay,
     }
-    for what, call in calls.items():
-        row(what, microseconds(call, library.wait), "us")
+    times |= {what: statistics.median(seconds(call, xp, 1000) for _ in range(9)) for what, call in calls.items()}
 
-    if name == "torch-cuda":
-        for what in ("for_each", "run_until_done, one step, which waits"):
-            row(f"the GPU's part of {what.partition(',')[0]}", gpu_microseconds(library.module, calls[what]), "us")
-
-    endless = library.columns(1_000_000, height=1e30)
-    row("Ctrl-C in a run", 1e3 * seconds_to_stop(lambda: eagle.run_until_done(fall, max_steps=10**9, **endless)), "ms")
-    loop = eagle.Pipeline()
-    with loop.repeat(10**9):
-        loop.for_each(fall, **endless)
-    row("Ctrl-C in a recorded loop", 1e3 * seconds_to_stop(loop.replay), "ms")
+    endless = columns_in(xp, 1_000_000, height=1e30)
+    times["From Ctrl-C to the exception"] = seconds_to_stop(
+        lambda: eagle.run_until_done(fall, max_steps=10**9, **endless)
+    )
+    return times
 
 
 def main() -> None:
-    for name in ("numpy", "cupy", "torch-cuda"):
-        try:
-            library = Library(name)
-            library.columns()
-        except (ImportError, RuntimeError, AssertionError) as error:  # the last is PyTorch's, without CUDA
-            print(f"{name} is skipped: {error}")
-        else:
-            report(name, library)
+    for xp in map(importlib.import_module, libraries()):
+        for what, time_taken in measure(xp).items():
+            report("overheads", xp, {"Call": what, "Time": timed(time_taken)})
 
 
 if __name__ == "__main__":
-    first_call(sys.argv[1]) if len(sys.argv) > 1 else main()
+    first_call(importlib.import_module(sys.argv[1])) if len(sys.argv) > 1 else main()

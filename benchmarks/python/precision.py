@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from compiler import libraries, seconds
 from problems import STIFF, Problem
+from rows import libraries, seconds
 from scipy.integrate import solve_ivp
 
 import eagle

@@ -1,4 +1,20 @@
 // The extension eagle._core. python/eagle/_core.pyi says what each name is for.
+//
+// The extension does what happens at every call: a `Keyword` reads one argument, `Keywords` binds them to the plugin's
+// columns, and `CallerArrays` orders the streams and releases the GIL.
+//
+// - A GPU has one `Device`, on the legacy default stream, so a `Random` or a pipeline serves calls from any stream.
+// - A program may bring values of its own (`Traced.constants`). Programs that differ only in those share their loaded
+//   code.
+// - A pipeline only checks a `for_each` at first (`Recording::expect`), against a program without code. Once something
+//   else follows, `_fusion.py` groups the waiting calls, and each group is compiled and recorded as one node.
+// - During a call, a handler of our own passes `SIGINT` on to Python and sets the run's cancel flag (`Monitor.h`).
+// - A thread lets go of queued calls' arrays in batches (`CallerArrays.cpp`), which spares each call an event. It waits
+//   on a side stream, since any use of the legacy stream would spoil a capture of the user's.
+// - The extension is built without nvcc. NVRTC compiles the kernels of reductions, compaction and loops, and the
+//   library's host code takes their handles.
+// - OpenMP's threads are ended before a fork, since the child would wait for them. Where OpenMP is too old for that,
+//   the child opens no parallel region.
 #include <eagle/data/detail/OnGpu.h>
 
 #include "Call.h"

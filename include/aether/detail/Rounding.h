@@ -1,5 +1,14 @@
 // Arithmetic that rounds where it is written. A compiler may fuse a product with any sum that it reaches, even in
 // another function, so library code that must give the same bits everywhere multiplies and adds through these.
+//
+// The maths functions (`aether/detail/maths/`) are written once, over `Strict`: a number, a packet or a `SoftDouble`
+// whose operators are of that kind. Each reduces its argument and evaluates a polynomial from `Coefficients.h`, which
+// `scripts/coefficients.py` derives. They use no tables that a packet would have to gather from. Special arguments take
+// a rare branch, which gives the other lanes what the usual way gives them.
+//
+// Hardware estimates differ between makers. Only `rsqrt` uses one, and it keeps the result only where every estimate
+// must lead to the same. `SoftDouble` has functions of its own in `SoftFunctions.h`, which are closer and whose bits
+// are promised; the exact reduction of a large angle there serves all types.
 #pragma once
 
 #include <aether/Select.h>

@@ -1,4 +1,9 @@
 // Shares ranges of samples among OpenMP threads, and carries an exception back to the caller.
+//
+// Each body has a `Cost`, learnt from its earlier calls. Work that seems small starts as a `SerialStart` on the calling
+// thread, which watches the clock between chunks and leaves the rest to the threads if it was wrong. `Oversubscription`
+// notices regions that wait for threads without a core, and lets longer work count as small for a while. Chunks are the
+// same either way.
 #pragma once
 
 #include <eagle/cpu/detail/PersistentRegion.h>

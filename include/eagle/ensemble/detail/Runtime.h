@@ -1,4 +1,22 @@
 // The chunked runtime under Ensemble and the command. A process on its own is the case of one rank.
+//
+// Each of the two describes its run as a `Workload`: a source of chunks, the work on one, a sink for each result, the
+// `ChunkSizes`, and perhaps a `Store`. `runWorkload` has the ranks agree on the run's `Identity`, runs the chunks, and
+// adds up the tallies.
+//
+// - `Transport`: Sends `Message`s without waiting. `MpiTransport` is the only one that knows MPI. It polls and sleeps,
+//   since MPI's waits spin.
+// - `Collective`: One round of reports to rank 0, and its answer. Every rank closes it whatever happens, so a failure
+//   reaches all.
+// - `Dispatcher`: On rank 0: reads chunks in order, takes each from the store or sends it to a rank, and feeds the
+//   sinks in order. It holds at most 128 MB that wait for an earlier chunk.
+// - `Worker`, `DeviceChunk`: A rank's thread for chunks, and one chunk's way onto the device and back.
+// - `TreeMerger`, `TallySum`: Join the chunks' reductions and tallies.
+// - `Store`: A checkpoint's folder. It is compiled in `src/checkpoint/`, and `Ensemble` reaches it only through a
+//   pointer in `Checkpoint`, so other programs link nothing.
+//
+// An `Ensemble`'s chunks (`EnsembleWorkload.h`) never depend on the ranks, since the caller's function could tell. The
+// command's (`apps/eagle/Run.cpp`) may, and each is still a node of the tree.
 #pragma once
 
 #include <eagle/ensemble/detail/Dispatcher.h>

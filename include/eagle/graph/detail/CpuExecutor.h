@@ -1,4 +1,7 @@
 // Replays a pipeline on the CPU: the calling thread walks the nodes in order, and one team helps with the large ones.
+//
+// If the last replay needed none of them, no region is opened. A host function ends the region, since it may use OpenMP
+// itself.
 #pragma once
 
 #include <eagle/graph/detail/Executor.h>

@@ -1,4 +1,9 @@
 // Replays a pipeline as one CUDA graph, in which loops and branches are conditional nodes.
+//
+// Each operation is captured straight into the graph, behind the nodes that `DependencyTracker` finds. A one-thread
+// kernel sets each condition. On compute capability 9 and later, a small kernel that follows another is launched early
+// and waits inside (`KernelOrder.h`). That is safe only if both run. So where their names differ, a second graph is
+// built, which has the early launches and serves the replays in which no node is off.
 #pragma once
 
 #include <eagle/cuda/detail/FlatGraph.h>

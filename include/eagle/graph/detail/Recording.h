@@ -1,4 +1,7 @@
 // A pipeline's state: its nodes, the loops and branches that are being recorded, and the replay built from them.
+//
+// A `Recording` is a tree of nodes. CUDA can neither clone nor nest a graph with conditional nodes, so a pipeline
+// inside another is a copy of that tree, and each build makes a new, flat graph.
 #pragma once
 
 #include <eagle/data/Scalar.h>

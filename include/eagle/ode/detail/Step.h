@@ -1,5 +1,33 @@
 // The solver as a body for runUntilDone: try one step, keep it or not, see to what happens inside it, and choose the
 // next. A feature that the call does not use has an Unused column, and no code.
+//
+// A stepper makes the trial and its dense output (`RungeKutta.h`, `Rosenbrock.h`, `Maruyama.h`), and a controller
+// chooses its length (`AdaptiveController.h`, `FixedController.h`). `Interior.h` sees to what happens inside an
+// accepted step. There `EventSearch.h` finds roots, `EventFiring.h` decides on which side of one a sample goes on, and
+// `Jumps.h` looks for jumps that spoil derivatives. Their loops run while any lane needs them, with every update
+// masked, so a sample's neighbours change nothing.
+//
+// `Seams.h` keeps a trial on one smooth piece of the slope, through `TimeSwitches.h`, `StateSwitches.h` and
+// `Constraints.h`. `Signs.h` keeps a component on its side of zero. A stiff method's matrix is a `Matrix` or a
+// `SparseMatrix`. `Elimination.h` chooses and orders it: at compile time for C++ (`Structure.h`), and through the
+// extension for Python. The loops of `Indices.h` unroll or not by the type of their bounds, so the stages and the
+// factors are each written once. For a traced slope, `_trace/stiffness.py` and `switches.py` write the further
+// functions that the solver asks for.
+//
+// `Schedules.h` ends a trial at the next scheduled time, and acts there. It and `SaveView.h`, which writes the outputs,
+// go through a sample's own times with an `Agenda`: one look for each entry if the list is in order, and a search
+// otherwise. `JournalView.h` holds the logs and counts in the kernel. On the host, `Logs.h` finds their room, and
+// solves again if it was too little.
+//
+// The solver's clock has the state's precision, since a consumer GPU is slow with doubles. `Clock.h` turns it into the
+// user's times, and that code vanishes from a system that does not read `t`.
+//
+// A `SolvePlan` (`Prepare.h`) checks the options and makes the memory, and `solverJob` (`SolverJob.h`) puts the step's
+// hidden columns before the user's. Typed calls and plugins share both.
+//
+// Dense output at order 8 needs more registers than the step itself. So `solve` is overloaded on a second type of
+// options, which a braced list fits only if it has no output times and one span, and such a call compiles none of that
+// code.
 #pragma once
 
 #include <eagle/ode/detail/AdaptiveController.h>

@@ -1,4 +1,8 @@
 // Memory that belongs to a call's threads and lanes, and not to its samples.
+//
+// A sample gets the stack of the lane that loads it, and keeps that one when it moves. That is safe because a scheduler
+// moves samples only once there are no more to load. A view through which a step reads what earlier steps wrote
+// declares `keepsMemory`, which turns unrolling off, since the trial copy has no memory of its own.
 #pragma once
 
 #include <eagle/core/detail/Warp.h>

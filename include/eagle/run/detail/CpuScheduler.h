@@ -1,5 +1,9 @@
 // runUntilDone on CPU threads. Each thread steps several packets in turn, which hides the latency of one packet's
 // arithmetic, and gives a lane the next sample as soon as its own has ended.
+//
+// One wide packet in their place would spill. A packet's state lives in memory between its steps, so a body works out
+// at every step what a scalar loop would hoist. With AVX-512, a mask is a bit for each lane, and the test for the end
+// takes two instructions. A swap costs about 50 cycles, since no branch predictor foresees it and the pipeline drains.
 #pragma once
 
 #include <aether/detail/maths/Exact.h>

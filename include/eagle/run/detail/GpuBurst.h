@@ -1,4 +1,8 @@
 // How many steps a warp of the GPU scheduler takes before it sees to its idle lanes. No length changes a result.
+//
+// The kernel sets the length of its own bursts, so the host need know nothing of a body's cost. A warp times each
+// burst, and seeks the length at which its idle lanes waste as much as a refill costs. Between packings, bursts grow
+// while few of the samples end in each.
 #pragma once
 
 #include <eagle/run/detail/GpuBlock.h>

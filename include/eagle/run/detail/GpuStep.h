@@ -1,4 +1,7 @@
 // The innermost loop of the GPU scheduler: one thread steps its sample through a burst.
+//
+// For a body that may be unrolled, it first tries the next steps on a copy, of which the compiler keeps only the test
+// for the end. If none of them ends the sample, they run with no tests between them.
 #pragma once
 
 #include <eagle/run/detail/Job.h>

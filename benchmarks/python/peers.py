@@ -1,0 +1,177 @@
+"""A million oscillators in EAGLE and in each other library that is installed, each in a process of its own.
+
+raptor-eagle's package is also named `eagle`, so install it with raptor-hawk by `pip install --target FOLDER`, and name that
+folder in RAPTOR_PATH.
+"""
+
+import importlib
+import importlib.metadata
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from oscillators import Ensemble, closed_form, draw, oscillate, rk4
+from rows import libraries, report, seconds, timed
+
+ALLOWED_ERROR = 1e-4  # RK4 itself leaves about 3e-5, and a step too few or many about 0.1
+LONGEST = 1000  # steps
+
+# Each contender takes the arrays, and gives one of these. It runs to the end, and returns the last positions.
+Run = Callable[[], Any]
+
+
+def on_host(array: Any) -> Any:
+    return np.asarray(array.get() if hasattr(array, "get") else array)
+
+
+def ours(ensemble: Ensemble) -> Run:
+    eagle = importlib.import_module("eagle")
+    kernel, columns = eagle.kernel(oscillate), ensemble._asdict()
+    return lambda: (eagle.run_until_done(kernel, **columns), ensemble.x)[1]
+
+
+def numba_prange(ensemble: Ensemble) -> Run:
+    numba = importlib.import_module("numba")
+    step = numba.njit(rk4, fastmath=True)
+
+    def loop(xs: Any, vs: Any, left: Any, omega: Any, zeta: Any) -> Any:
+        for i in numba.prange(len(xs)):
+            x, v = xs[i], vs[i]
+            for _ in range(left[i]):
+                x, v = step(x, v, omega[i], zeta[i])
+            xs[i], vs[i], left[i] = x, v, 0
+        return xs
+
+    compiled = numba.njit(loop, parallel=True, fastmath=True)
+    return lambda: compiled(*ensemble)
+
+
+RAW_KERNEL = """
+extern "C" __global__ void oscillate(double* xs, double* vs, int* left, const double* omega,
+                                     const double* zeta, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    const double dt = 0.01, spring = -omega[i] * omega[i], damping = -2 * zeta[i] * omega[i];
+    double x = xs[i], v = vs[i];
+    for (int steps = left[i]; steps > 0; --steps) {
+        const double a1 = spring * x + damping * v, v2 = v + dt / 2 * a1;
+        const double a2 = spring * (x + dt / 2 * v) + damping * v2, v3 = v + dt / 2 * a2;
+        const double a3 = spring * (x + dt / 2 * v2) + damping * v3, v4 = v + dt * a3;
+        const double a4 = spring * (x + dt * v3) + damping * v4;
+        x += dt / 6 * (v + 2 * v2 + 2 * v3 + v4);
+        v += dt / 6 * (a1 + 2 * a2 + 2 * a3 + a4);
+    }
+    xs[i] = x, vs[i] = v, left[i] = 0;
+}
+"""
+
+
+def cupy_raw_kernel(ensemble: Ensemble) -> Run:
+    cupy = importlib.import_module("cupy")
+    kernel, n, stream = cupy.RawKernel(RAW_KERNEL, "oscillate"), len(ensemble.x), cupy.cuda.get_current_stream()
+
+    def run() -> Any:
+        kernel(((n + 255) // 256,), (256,), (*ensemble, np.int32(n)))
+        stream.synchronize()
+        return ensemble.x
+
+    return run
+
+
+def in_jax(ensemble: Ensemble, is_scan: bool) -> Run:
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+
+    def loop(x: Any, v: Any, left: Any, omega: Any, zeta: Any) -> Any:
+        return jax.lax.while_loop(lambda c: c[2] > 0, lambda c: (*rk4(c[0], c[1], omega, zeta), c[2] - 1), (x, v, left))
+
+    def scan(x: Any, v: Any, left: Any, omega: Any, zeta: Any) -> Any:
+        def step(state: Any, k: Any) -> Any:
+            pairs = zip(rk4(state[0], state[1], omega, zeta), state, strict=True)
+            return tuple(jax.numpy.where(k < left, *pair) for pair in pairs), None
+
+        return jax.lax.scan(step, (x, v), np.arange(LONGEST, dtype=np.int32), unroll=20)[0]
+
+    compiled, arrays = jax.jit(scan if is_scan else jax.vmap(loop)), jax.device_put([*map(on_host, ensemble)])
+    return lambda: jax.block_until_ready(compiled(*arrays))[0]
+
+
+def dr_jit(ensemble: Ensemble) -> Run:
+    dr = importlib.import_module("drjit")
+    types = importlib.import_module("drjit.llvm" if isinstance(ensemble.x, np.ndarray) else "drjit.cuda")
+    x, v, left, omega, zeta = ((types.Int if a.dtype.kind == "i" else types.Float64)(on_host(a)) for a in ensemble)
+
+    def run() -> Any:
+        start = types.Float64(x), types.Float64(v), types.Int(left)
+        end = dr.while_loop(start, lambda x, v, n: n > 0, lambda x, v, n: (*rk4(x, v, omega, zeta), n - 1))
+        dr.eval(end)
+        dr.sync_thread()
+        return end[0]
+
+    return run
+
+
+def raptor(ensemble: Ensemble) -> Run:
+    theirs, kernel = importlib.import_module("eagle"), importlib.import_module("raptor_kernel").oscillator
+    columns = ensemble._asdict() | {"left": ensemble.left.astype(float)}
+    steps = columns["left"].copy()
+
+    def run() -> Any:
+        columns["left"][...] = steps
+        return theirs.simulate(kernel, max_steps=2 * LONGEST, **columns).x
+
+    return run
+
+
+# By their labels: the distribution, the array libraries on whose devices it runs, and the contender.
+PEERS: dict[str, tuple[str, tuple[str, ...], Callable[[Ensemble], Run]]] = {
+    "EAGLE {}": ("eagle-ensemble", ("cupy", "numpy"), ours),
+    "raptor-eagle {}, `simulate`": ("raptor-eagle", ("cupy", "numpy"), raptor),
+    "Dr.Jit {}, a symbolic loop": ("drjit", ("cupy", "numpy"), dr_jit),
+    "A `RawKernel` of CuPy {}, a thread a sample": ("", ("cupy",), cupy_raw_kernel),
+    "JAX {}, a masked `scan` unrolled 20 times": ("jax", ("cupy",), lambda ensemble: in_jax(ensemble, True)),
+    "JAX {}, `vmap` of a `while_loop`": ("jax", ("cupy",), lambda ensemble: in_jax(ensemble, False)),
+    "Numba {}, `prange` with `fastmath`": ("numba", ("numpy",), numba_prange),
+}
+
+
+def measure(label: str, xp: Any) -> None:
+    distribution, _, contender = PEERS[label]
+    if distribution and not any(importlib.metadata.distributions(name=distribution)):
+        print(f"{distribution} is not installed, and is skipped.", file=sys.stderr)
+        return
+    row: dict[str, Any] = {
+        "Library": label.format(importlib.metadata.version(distribution) if distribution else xp.__version__)
+    }
+    for spread in (True, False):
+        host = draw(1_000_000, spread)
+        start, work = (Ensemble(*map(xp.array, host)) for _ in range(2))
+        times: list[float] = []
+        run = contender(work)
+        if not (error := np.abs(on_host(run()) - closed_form(host)).max()) < ALLOWED_ERROR:
+            raise SystemExit(f"{label} is wrong by {error}")
+        while len(times) < 3 or (len(times) < 101 and sum(times) < 0.3):
+            for array, values in zip(work[:3], start, strict=False):
+                array[...] = values
+            times.append(seconds(run, xp))
+        row["Spread" if spread else "Uniform"] = timed(statistics.median(times))
+    report("peers", xp, row)
+
+
+def main() -> None:
+    failed = False
+    for library in libraries():
+        for label, (distribution, devices, _) in PEERS.items():
+            path = {"PYTHONPATH": os.environ.get("RAPTOR_PATH", "")} if distribution == "raptor-eagle" else {}
+            if library in devices:
+                command = [sys.executable, __file__, label, library]
+                failed |= subprocess.run(command, env=os.environ | path, check=False).returncode != 0
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    measure(sys.argv[1], importlib.import_module(sys.argv[2])) if len(sys.argv) > 1 else main()

@@ -1,0 +1,14 @@
+"""The oscillator in raptor-eagle's kernel language, for peers.py."""
+
+import hawk
+from hawk import Mutable, Scalar, Terminated
+from oscillators import rk4
+
+
+@hawk.kernel  # type: ignore[untyped-decorator]
+def oscillator(  # type: ignore[no-untyped-def]
+    omega: Scalar, zeta: Scalar, terminated: Terminated, x: Mutable[Scalar], v: Mutable[Scalar], left: Mutable[Scalar]
+):
+    x, v = rk4(x, v, omega, zeta)
+    left -= 1.0
+    terminated = left <= 0.0  # noqa: F841 (its language reads the assignment)
