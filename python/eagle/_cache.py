@@ -1,4 +1,8 @@
-"""Keeps compiled code on disk, under a hash of all that it was made from, and drops what has long been unused."""
+"""Keeps compiled code on disk, under a hash of all that it was made from, and drops what has long been unused.
+
+The hash covers the source, EAGLE's headers, the compiler and the instruction set. Only files named `eagle-` and a hash
+are counted and dropped, so the folder may hold others.
+"""
 
 import contextlib
 import fcntl

@@ -87,10 +87,12 @@ class Differentiated:
     _derivatives: Derivatives | None = None
 
     def derivative(self, of: str, by: str) -> Array:
-        """That of a result, by one of the variables in the call's `wrt`. A sample that failed has NaN.
+        """The derivative of the result `of`, by one of the variables in the call's `wrt`. A failed sample has NaN.
 
-        It has the result's shape. A variable with several components adds an axis for them after the result's own
-        components, as in a Jacobian; or `by` picks one, as in "y0[1]".
+        It has the result's shape. A variable with several components, or a table, adds its axes after the result's
+        components: that of a `(k, n)` state by a `(c, n)` parameter is `(k, c, n)`. Or `by` picks one, as in `"y0[1]"`.
+
+        Raises a `ColumnError` that is also a `KeyError` if the call had no `wrt`, or if a name has no derivative.
         """
         if self._derivatives is None:
             raise NoDerivative(f"derivative: the call had no wrt. Pass wrt=[{by!r}]")

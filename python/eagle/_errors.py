@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Error(RuntimeError):
-    """Its text names the operation, the values and the cause, and then the line of the program that it is about."""
+    """The base of the package's exceptions. Its text names the operation, the values, the cause and your line."""
 
     def __init__(self, *args: object) -> None:
         super().__init__(*args)
@@ -27,7 +27,7 @@ class Error(RuntimeError):
 
 
 class ColumnError(Error, TypeError, ValueError):
-    """An argument was refused, before anything ran."""
+    """An argument was refused, before anything ran. It is also a `TypeError` and a `ValueError`."""
 
 
 class Tracked(ColumnError):
@@ -44,8 +44,8 @@ class Tracked(ColumnError):
 class StepLimitError(Error):
     """A sample or a loop had not finished at the default `max_steps`. The rest of the work has been done."""
 
-    #: What `run_until_done` would have returned. In a pipeline it is that of the first run that shows the limit.
     outcome: "Outcome | None" = None
+    """What `run_until_done` would have returned. In a pipeline it is that of the first run that shows the limit."""
     _raw: "_core.Outcome | None" = None
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -14,7 +14,10 @@ from ._foreign import to_numpy
 
 
 class GridColumn(np.lib.mixins.NDArrayOperatorsMixin):
-    """One parameter's value at each point of a grid. It acts as a read-only 1-D array, but holds only its axis."""
+    """One parameter's value at each point of a grid. It acts as a read-only 1-D array, but holds only its axis.
+
+    A slice, as in `grid["k"][a:b]`, makes only that part.
+    """
 
     ndim = 1
 
@@ -69,13 +72,16 @@ class GridColumn(np.lib.mixins.NDArrayOperatorsMixin):
 
 
 class Grid(Mapping[str, Any]):  # so that a type checker lets **grid stand beside options
-    """What `eagle.grid` returns: each parameter's column, in which the last parameter changes fastest."""
+    """What `eagle.grid` returns: a mapping of each parameter's column, in which the last parameter changes fastest.
+
+    `pd.DataFrame(dict(grid))` lists its points.
+    """
 
     def __init__(self, axes: Mapping[str, npt.ArrayLike]) -> None:
         if not axes:
             raise ColumnError("grid: it needs an axis, as in eagle.grid(k=[0.5, 1.0, 2.0])")
-        #: Each parameter's values, in order.
         self.axes = {name: _axis(name, values) for name, values in axes.items()}
+        """A dictionary of each parameter's values, in order."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -88,9 +94,10 @@ class Grid(Mapping[str, Any]):  # so that a type checker lets **grid stand besid
         return math.prod(self.shape)
 
     def reshape(self, values: Array, sample_axis: int | None = None) -> Array:
-        """The values, with the grid's axes in place of that of the samples: (k, n, times) becomes (k, *shape, times).
+        """Puts the grid's axes in place of that of the samples: `(k, n, times)` becomes `(k, *shape, times)`.
 
-        `sample_axis` is needed only if several axes are as long as the grid has points.
+        Raises `ColumnError` if no axis is as long as the grid has points, or if several are and no `sample_axis`
+        chooses among them.
         """
         values = values if library_of(type(values)) or np.ma.isMaskedArray(values) else np.asarray(values)
         shape = tuple(values.shape)
@@ -138,5 +145,12 @@ def _axis(name: str, values: npt.ArrayLike) -> npt.NDArray[Any]:
 
 
 def grid(**axes: npt.ArrayLike) -> Grid:
-    """All combinations of the axes' values, as a mapping of columns. It holds only the axes."""
+    """All combinations of the axes' values, as a mapping of columns.
+
+    It holds only the axes. A call fills in the columns that it reads, on the device of its other arrays, and frees them
+    when it ends: 0.8 GB for each float64 column of 1e8 points. To need less, run slices of the columns, with
+    `first_sample`.
+
+    Raises `ColumnError` if there is no axis, or one is not a list or a 1-D array of real numbers.
+    """
     return Grid(axes)

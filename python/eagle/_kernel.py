@@ -116,7 +116,12 @@ def _named(module: str, name: str) -> object:
 
 
 class Kernel:
-    """What `@eagle.kernel` makes. Pass it to `for_each` or `run_until_done`."""
+    """What `@eagle.kernel` makes. Pass it to `for_each` or `run_until_done`, or call it from another kernel.
+
+    It pickles as its function does. joblib, Dask and `cloudpickle` also send a lambda, a local function, or one from a
+    script or a notebook, with its constants and its source. To send a notebook's slope that has an `if`, put it in a
+    module.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -164,7 +169,8 @@ class Kernel:
     def save(self, path: str | os.PathLike[str], /, **columns: Any) -> None:
         """Writes a plugin, for `eagle.load`, the `eagle` command or C++.
 
-        `columns` are examples, of which only the types count. Without any, those of the latest trace apply.
+        It has code for every CPU variant, and for GPUs if NVRTC is there. `columns` are examples, of which only the
+        types count. Without any, those of the latest trace apply, and it raises `Error` if there has been none.
         """
         example = (_examples(columns), None) if columns else self._latest
         if example is None:
@@ -215,5 +221,38 @@ class Fixed(Kernel):
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
-    """Makes a kernel of a function of one sample. It is traced and compiled once for each set of column types."""
+    """Makes a kernel of a function of one sample. It is traced and compiled once for each set of column types.
+
+    Raises `ColumnError` if `function` cannot be called. A call of the kernel refuses a keyword that it never reads; to
+    accept one that only some settings need, name it, as in `_ = s.drag`.
+
+    **Captured values.** Each call compares the numbers, strings, containers, own objects and NumPy arrays of up to 1
+    MiB that the function reads from outside. Up to 64 numbers that have changed become arguments, but a change of the
+    operations, as of a loop's length, compiles again. A function that reads anything else, such as a pandas table, a
+    file or another package's function, is traced for every call, which takes about a millisecond for a small one.
+
+    **Loops.** A loop over constants of more than 64 passes is still unrolled if one of its numbers is needed as a
+    constant, or if it changes an outside object or a list's length. It is then refused beyond 150,000 operations. One
+    whose arithmetic might differ from Python's, as in `1 << k`, is unrolled up to that size, and beyond it stays a loop
+    with a kernel's integers and rounding.
+
+    **Python integers.** Among keywords, their arithmetic is exact or an error. `2**s.k` is a float, and so is an
+    integer that is used only as one, so `-s.k` may be `-0.0`. `%`, `//`, `int` and an integer column take a power's
+    exact value, unless it has passed through a condition or a loop.
+
+    **Checks.** These raise `TraceError` for constants. Otherwise the call raises `Error` when it ends, if a sample used
+    the value:
+
+    - a Python integer beyond int64 or the type of the array that it meets, a divisor of zero, or a negative shift;
+    - an integer's power with a negative exponent;
+    - `int`, `round`, `math.floor` or `math.ceil` of NaN, or of a size of 2⁶² or more;
+    - an index out of range, full `Records`, or a `Stack` that is full or empty;
+    - `np.interp` in tables of two lengths;
+    - a draw whose parameter is out of range;
+    - `solve`, `inv` or `cholesky` of a matrix that is singular, or not positive definite;
+    - a variable that is `None`, or was never assigned, on the sample's path.
+
+    The call also raises `Error` if a sample reaches a `raise`, fails an `assert`, or makes over 10,000,000 passes of
+    all loops in one step. That sample takes no further step.
+    """
     return function if isinstance(function, Kernel) else Kernel(function)

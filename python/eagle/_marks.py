@@ -13,7 +13,15 @@ copyreg.pickle(_core.Marked, lambda marked: (globals()[marked.role], (marked.val
 
 
 def table(array: Array) -> _core.Marked:
-    """Marks an array as one that every sample may index, read-only. Its length is its own."""
+    """Marks an array as one that every sample may index, read-only. Its length m is its own.
+
+    A kernel reads `s.table[i]`, where a negative index counts from the end, and `s.table.size` or `len` gives m. A
+    `(k, m)` array takes `s.table[:, i]` for a vector, or `s.table[j, i]` with a constant j.
+
+    An index out of range raises `Error` when the call ends, but only if the entry was used. It is not used on the side
+    of an `if` or an `np.where` that a sample does not take, to the right of an `&` or `|` that its left side decides,
+    or in a deposit that is not made. Inside a loop's pass, only the conditions in that pass count.
+    """
     return _core.Marked("table", array)
 
 

@@ -38,7 +38,7 @@ class Placed:
 
     @property
     def device(self) -> str | None:
-        """None until a call has decided it."""
+        """The name of its device, or None until a call has decided it."""
         return device_name(self._gpu)
 
 
@@ -65,7 +65,11 @@ def _complete(value: npt.ArrayLike) -> npt.ArrayLike:
 
 
 class Scalar(Placed):
-    """One number or vector on a device. Recorded calls read it when they run, so it may change between replays."""
+    """One number or vector on a device. Recorded calls read it when they run, so it may change between replays.
+
+    It keeps the shape and the `dtype` that it is made with, and stays on the device of its first call. Raises
+    `ColumnError` unless the value is a real number or a short vector of them.
+    """
 
     _is_result = False
 
@@ -86,7 +90,11 @@ class Scalar(Placed):
 
     @property
     def value(self) -> Any:
-        """Reading it waits for the device. Work that is already queued still sees the old value after a change."""
+        """The number or vector. Reading it waits for the device, and work that is already queued sees no change.
+
+        Setting it raises `ColumnError` if the value does not fit the shape and dtype. A pipeline's block refuses a
+        change.
+        """
         if self._is_result and self._values is not None:
             announce_read("Scalar.value", self._values)
         return self._peek()

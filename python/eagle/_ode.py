@@ -73,26 +73,55 @@ def solve_ode(
     wrt: Names | None = None,
     **columns: Any,
 ) -> Solution:
-    """Solves dy/dt = fun(t, y, *args, **columns) for each sample, with its own steps, where the arrays are.
+    """Solves `dy/dt = fun(t, y, *args, **columns)` for each sample, with its own steps, where the arrays are.
 
-    `y0` has the shape (n,), or (k, n) for k components, or is a list of k arrays and numbers. It is not changed. Each
-    end of `t_span`, and each of `args` and `columns`, is a number for all samples or an array with one for each.
-    `args` may also be a mapping or a DataFrame, which supplies the parameters that `fun` names.
+    A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`. With no array
+    among the arguments there is one sample, and the states have SciPy's shapes. The state is float32 only if `y0` is,
+    and times are always float64.
 
-    `method` is "Tsit5" (the default, also for "RK45"), "DOP853", "RKF78", "Rodas4" or "Rodas5P" for stiff systems, or
-    "RK4" with a fixed `step`. With `mass=matrix`, those for stiff systems solve matrix @ dy/dt = fun(t, y), unless
-    `mass` is a parameter of `fun`. `rtol` and `atol` default to 1e-6 and 1e-9.
+    An event is a function like `fun` that passes through zero. It may have these attributes:
 
-    `t_eval` is a list of times, or an array of the shape (k, n) with k for each sample. `observe` is a function like
-    `fun`, whose result is kept at those times in the place of y.
+    - `direction` is positive for rising, negative for falling, or 0 for either.
+    - `terminal` ends the sample as `STOPPED` if it is true, or at the Nth crossing if it is a whole number N. A
+      `Status` ends it with that status.
+    - `reset` is a function like `fun` that returns the new state, or changes the components of `y`.
+    - `log = False` leaves its crossings out of `t_events` and `y_events`.
 
-    An event is a function like `fun` that passes through zero, with the attributes `terminal`, `direction`, `reset` and
-    `log`; or it is `eagle.at(times, action)`. Its log finds its own room, unless `max_events` gives that for all samples
-    together. `stop` is a condition, tested after each step.
+    Raises `ColumnError` for an argument that is wrong or could be meant in two ways, such as an array as long as a list
+    `y0`; for a keyword that no function reads; for an event that would do nothing; and for SciPy's `dense_output`,
+    `jac`, `vectorized`, "RK23", "Radau", "BDF" and "LSODA". Raises `TraceError` if a function cannot be traced.
 
-    `wrt` names what the solution's `derivative` method can differentiate by: "y0", or parameters.
-
-    A sample that fails raises nothing, but has NaN in the solution's `y`, and a cause in its `status`.
+    Args:
+        fun: The slope, which is traced as a kernel is. It may also be a loaded plugin that holds an ODE.
+        t_span: The start and the end, each a number or a float array with one for each sample. With a terminal event or
+            `stop`, the end may be infinite.
+        y0: An array of the shape `(n,)` for n samples of one number, or `(k, n)` or `vectors(rows)` for k components.
+            Or it is a list of k components, each a number or an `(n,)` array. It is not changed.
+        method: "Tsit5" (the default, also for "RK45"), "DOP853", "RKF78", "Rodas4" or "Rodas5P" for stiff systems, or
+            "RK4" with a fixed `step`.
+        t_eval: The times at which to save the state: a list for all samples, or a `(k, n)` array with k for each, in
+            any order and with NaN for none.
+        events: An event, a schedule from `at`, or a list of them.
+        stop: A function like `fun` that returns a condition or a `Status`. It is asked after each step and each reset.
+        observe: A function like `fun` that returns a number or a list, which is saved at `t_eval` in place of the
+            state.
+        args: A tuple of columns that every function gets after `y`. Or it is a mapping or a DataFrame, which supplies
+            the parameters that the functions name.
+        rtol: The relative tolerance, 1e-6 by default.
+        atol: The absolute tolerance, 1e-9 by default. It may have a value for each component.
+        first_step: The length of the first trial step. By default the solver chooses it.
+        max_step: The longest step. By default it is a tenth of the span, or a hundredth if a function depends on `t`
+            beyond its switches. Set it to the length of your shortest smooth pulse.
+        step: The fixed step of "RK4".
+        max_events: The room in each event's log, over all samples; more raises `Error`. By default the solve guesses
+            it, and solves again if that was too little. If the device has no memory for a log, reading that log raises
+            `Error`.
+        max_steps: A sample that needs more trial steps ends as `STEP_LIMIT`.
+        progress: Shows a bar.
+        wrt: The variables for the solution's `derivative` method, named as for `vjp`.
+        **columns: Parameters that every function gets by name: an array with a value for each sample, or a number, a
+            tuple or a `table` for all. Unless `fun` takes it, `mass` is a constant matrix for
+            `mass @ dy/dt = fun(t, y)`, and makes "Rodas5P" the default.
     """
     options: dict[str, Any] = {"rtol": rtol, "atol": atol, "first_step": first_step, "max_step": max_step, "step": step}
     options |= {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
@@ -119,11 +148,17 @@ def solve_sde(
     wrt: Names | None = None,
     **columns: Any,
 ) -> Solution:
-    """Solves the Itô equation dy = drift(t, y, ...) dt + noise(t, y, ...) dW for each sample, by Euler and Maruyama.
+    """Solves the Itô equation `dy = drift dt + noise dW` for each sample, by the Euler–Maruyama method.
 
-    `noise` returns a number or a value for each component, and each then has a source of its own. Or it returns a
-    matrix, with a row for each component and a column for each source. The rest is as for `solve_ode`. A path depends
-    on `rng` and `step`, and not on `t_eval`.
+    A path depends on `rng` and `step`, and not on `t_eval`. The other arguments and the errors are those of
+    `solve_ode`.
+
+    Args:
+        drift: A function like the `fun` of `solve_ode`.
+        noise: A function with the same arguments. If it returns a number, or a value for each component, each component
+            has a source of noise of its own. If it returns a `(k, m)` matrix, the k components share m sources.
+        step: The fixed step.
+        rng: The streams. With no array among the arguments, `Random(seed, size=n)` gives n samples.
     """
     options = {"events": events, "stop": stop, "observe": observe, "args": args, "max_events": max_events}
     options |= {"drift": drift, "noise": noise, "t_span": t_span, "y0": y0, "step": step, "rng": rng, "t_eval": t_eval}

@@ -17,21 +17,32 @@ from ._trace.trail import times_column
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """What `eagle.at` returns."""
+    """An action at known times, as `at` returns it. It goes among the `events` of a solve."""
 
     times: Any
+    """The times, as they were given."""
     action: Callable[..., Any]
+    """The function that returns the new state."""
     log: bool
+    """Whether the solution has `t_events` and `y_events` for it."""
 
 
 def at(times: Any, action: Callable[..., Any], *, log: bool = True) -> Schedule:
-    """One of the `events` of solve_ode, which happens at known times.
+    """Makes one of the `events` of a solve, which happens at known times. A step ends on each of them.
 
-    `times` is a list for all samples, or an array of the shape (k, n) with k for each. They may be in any order and may
-    repeat, and NaN stands for none. A time at the start of the span counts, and one at its end does not.
+    A time at the start of the span counts, and one at its end does not. A float32 time stands for an end that rounds to
+    it. Actions at one time run in the order of `events`, and then of j, and an output at that time has the state before
+    them. An action that moves the state across an event's surface does not fire that event.
 
-    `action(t, y, j, ...)` returns the new state. j is the place of the time in the list, and the rest is as for the
-    slope. With `log=False`, the solution has no `t_events` and `y_events` for it.
+    The solve raises `ColumnError` for a 1-D array with as many times as there are samples. Pass `times[None]` for one
+    time each, or `list(times)` if every sample has them all.
+
+    Args:
+        times: A list for all samples, or a `(k, n)` array with k for each. They may be in any order and may repeat, and
+            NaN stands for none.
+        action: `action(t, y, j, ...)` returns the new state. j is the place of the time in its list, and the other
+            arguments are those of the slope.
+        log: If false, the solution has no `t_events` and `y_events` for it.
     """
     return Schedule(times, function_in("the action of eagle.at", action), bool(log))
 

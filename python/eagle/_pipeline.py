@@ -39,8 +39,8 @@ class Loop:
     """What `Pipeline.do_while` gives to its block."""
 
     def __init__(self) -> None:
-        #: Set it inside the block. The loop goes on while this Scalar is not zero at the end of a pass.
         self.condition: Scalar | None = None
+        """Set it inside the block. The loop goes on while this `Scalar` is not zero at the end of a pass."""
         self._ending: tuple[_core.Values, _core.Values] | None = None
 
     def _read(self, k: int, operation: str = "") -> int:
@@ -63,10 +63,19 @@ class Loop:
 
 
 class Pipeline:
-    """Its methods record the calls of the same names, and `replay` runs them on the same arrays, which it keeps alive.
+    """Records calls once, and replays them on the same arrays: as one CUDA graph on a GPU.
 
-    Numbers are recorded as they are; one that is to change is a `Scalar`. A replay follows the values that its kernels
-    capture. The first call decides the device, unless `device` does. A pipeline is for one thread at a time.
+    Numbers are recorded as they are; one that is to change is a `Scalar`. The first call decides the device, unless
+    `device` does. A pipeline keeps its arrays alive, is for one thread at a time, and does not pickle. `print` lists
+    its calls.
+
+    The blocks `repeat`, `do_while` and `when` nest. Their Python runs once, so they refuse what would act at once: a
+    direct call, setting a `Scalar`, `reseed`, a tally's `reset`, and reading a result. What another library does to an
+    array is neither recorded nor noticed.
+
+    Its methods raise what the direct calls do. They also refuse a tensor that requires a gradient, an array that JAX
+    traces, another view of a strided array that is written, and a captured value that changed between recording two
+    calls.
     """
 
     def __init__(self, device: str | None = None) -> None:
@@ -77,7 +86,7 @@ class Pipeline:
 
     @property
     def device(self) -> str | None:
-        """None until a call has decided it."""
+        """The name of its device, or None until a call has decided it."""
         return device_name(self._recording.raw.gpu)
 
     def for_each(
@@ -90,6 +99,19 @@ class Pipeline:
         first_sample: int = 0,
         **columns: Any,
     ) -> None:
+        """Records `eagle.for_each`. It is checked now, but may be compiled only in the first replay.
+
+        On a GPU, neighbouring calls are fused into one kernel with the same bits, and an error names them all, as in
+        `kick + drift`. A run of up to 8 calls that is repeated with the same columns becomes a loop. A new kernel
+        starts:
+
+        - at any other call, a plugin, the edge of a block, or a replay;
+        - before and after a call with records, a stack or a row;
+        - where the length, `only` or `first_sample` changes;
+        - at a call that could see another sample's result, through a table, a 0-d array or a shifted view;
+        - at a `Tally` that the kernel already has, or at another table of the same name;
+        - after 16 calls, 64 values of a sample, or about 700 operations.
+        """
         if unnamed:
             refuse_unnamed("for_each")
         _run.require_kernel("for_each", kernel)
@@ -117,6 +139,10 @@ class Pipeline:
         first_sample: int = 0,
         **columns: Any,
     ) -> Outcome:
+        """Records `eagle.run_until_done`, and returns an outcome that shows the latest replay.
+
+        Without `max_steps`, it is `replay` that raises `StepLimitError`.
+        """
         if unnamed:
             refuse_unnamed("run_until_done")
         _run.require_kernel("run_until_done", kernel)
@@ -149,9 +175,13 @@ class Pipeline:
         t_eval: Array | None = None,
         **keywords: Any,
     ) -> Solution:
-        """Each replay starts from what `y0` then holds. Later calls can take the solution's `y_final` as a column.
+        """Records `eagle.solve_ode`, and returns a solution that shows the latest replay.
 
-        A replay cannot find more room for a log. If one needs more than it was given, pass `max_events`.
+        Each replay starts from what `y0` then holds, and an end of `t_span` may be a `Scalar`. Later calls can take the
+        solution's `y_final` as a column.
+
+        A replay cannot find more room for a log. By default each has about 256 entries a sample, or fewer where memory
+        is short, and reading one that overflowed raises `Error`. Pass `max_events` for more.
         """
         options = {name: keywords.pop(name) for name in _ODE_OPTIONS if name in keywords}
         return self._solve("solve_ode", Problem(fun, t_span, y0, method, t_eval, keywords, **options), y0)
@@ -167,7 +197,7 @@ class Pipeline:
         t_eval: Array | None = None,
         **keywords: Any,
     ) -> Solution:
-        """As `solve_ode`. Each replay goes on with the streams of `rng`."""
+        """Records `eagle.solve_sde`, as `solve_ode` does. Each replay goes on with the streams of `rng`."""
         options = {name: keywords.pop(name) for name in _SDE_OPTIONS if name in keywords}
         with as_sde():
             problem = Problem(drift, t_span, y0, None, t_eval, keywords, (noise, rng), **options)
@@ -200,9 +230,10 @@ class Pipeline:
         return result
 
     def history(self, scalar: Scalar, /, *, capacity: int | None = None) -> History:
-        """Keeps the value that a Scalar has here, each time that a replay comes by. Each replay starts it afresh.
+        """Keeps the value that a `Scalar` has here, each time that a replay comes by. Each replay starts afresh.
 
-        By default there is room for every pass of the loops around it, up to four million.
+        Without a `capacity`, there is room for every pass of the loops around it, up to about four million. Raises
+        `ColumnError` for anything but a `Scalar` that can be on the pipeline's device.
         """
         if not isinstance(scalar, Scalar):
             raise ColumnError(f"history: it keeps a Scalar, such as the result of pipeline.reduce, not {scalar!r:.60}")
@@ -214,7 +245,10 @@ class Pipeline:
         return history
 
     def totals(self, tally: Tally, out: Array, /) -> None:
-        """Records `tally.totals(out)`, so that later calls can take them as a column or a table."""
+        """Records `tally.totals(out)`, so that later calls can take the totals as a column or a table.
+
+        Raises `ColumnError` if `tally` is not a `Tally`.
+        """
         values = self._tally("totals", tally)._totals_into(out)
 
         def step(recording: Recording) -> None:
@@ -227,7 +261,7 @@ class Pipeline:
         self._note("totals")
 
     def reset(self, tally: Tally, /) -> None:
-        """Records `tally.reset()`."""
+        """Records `tally.reset()`. Raises `ColumnError` if neither the tally nor the pipeline has a device yet."""
         gpu = self._tally("reset", tally)._gpu if self._recording.raw.gpu is None else self._recording.raw.gpu
         if gpu is None:
             raise ColumnError("reset: neither the tally nor the pipeline has a device yet. Write Pipeline(device=...)")
@@ -242,13 +276,14 @@ class Pipeline:
         return tally
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
-        """The result is a Scalar, which later calls and conditions can use."""
+        """Records `eagle.reduce`. The result is a `Scalar`, which later calls and conditions can use."""
         values = _run.reduce_on(self._recording, op, array, only, ddof)
         self._recording.steps.append(lambda recording: _run.reduce_on(recording, op, array, only, ddof, values))
         self._note(f"reduce {op}")
         return Scalar._of(values)
 
     def compact(self, flags: Array, /, *, out: Active | None = None) -> Active:
+        """Records `eagle.compact`. Each replay renews the result, or `out` if that is given."""
         active = _run.compact_on(self._recording, flags, out)
         self._recording.steps.append(lambda recording: _run.compact_on(recording, flags, active))
         self._note("compact")
@@ -256,7 +291,10 @@ class Pipeline:
 
     @contextlib.contextmanager
     def repeat(self, count: int) -> Iterator[None]:
-        """`with pipeline.repeat(count):` makes a loop of the calls in the block."""
+        """`with pipeline.repeat(count):` makes a loop of the calls in the block.
+
+        Raises `ColumnError` unless `count` is a whole number from 0 to 2³² - 1.
+        """
         count = whole("repeat: count", count, 0, MOST_STEPS)
         with self._block("repeat", f"{count:,} times", count):
             yield
@@ -264,7 +302,11 @@ class Pipeline:
 
     @contextlib.contextmanager
     def do_while(self, *, max_steps: int = MAX_STEPS) -> Iterator[Loop]:
-        """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device."""
+        """`with pipeline.do_while() as loop:` repeats the block while `loop.condition` holds, on the device.
+
+        It makes at most `max_steps` passes. If that is not given, a million passes make `replay` raise
+        `StepLimitError`. Raises `ColumnError` unless the block sets the condition to a `Scalar` of one number.
+        """
         limit = _run.step_limit("do_while", max_steps)
         loop = Loop()
         with self._block("do_while", f"at most {limit or MAX_STEPS:,} times", limit or MAX_STEPS):
@@ -278,14 +320,22 @@ class Pipeline:
 
     @contextlib.contextmanager
     def when(self, condition: Scalar) -> Iterator[None]:
-        """`with pipeline.when(condition):` runs the block in the replays in which the Scalar is not zero."""
+        """`with pipeline.when(condition):` runs the block whenever the condition is not zero.
+
+        Raises `ColumnError` unless it is a `Scalar` of one number.
+        """
         with self._block("when", ""):
             yield
             values = self._condition("when: the condition", condition)
         self._recording.add(lambda recording: recording.settled().close_branch(values))
 
     def replay(self, *, progress: bool = False) -> None:
-        """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop."""
+        """Runs all that has been recorded. On a GPU it is queued, unless it holds a call that waits, or a loop.
+
+        It reads each Series, DataFrame and strided view as it is now, and records the calls again if a value that a
+        kernel captures has changed. `progress` shows a bar, and Ctrl-C stops a loop after a pass. Raises what the
+        recorded calls would raise as they run.
+        """
         if this_thread.blocks > len(self._passes):
             require_no_block("Pipeline.replay", "Record its calls on the pipeline of that block instead")
         if not self._recording.is_current() and not self._passes:

@@ -43,7 +43,11 @@ class Checked:
 
 
 class Plugin:
-    """What `eagle.load` returns. It goes wherever a kernel does, or to `solve_ode` if it holds an ODE."""
+    """What `eagle.load` returns. It goes wherever a kernel does, or to `solve_ode` if it holds an ODE.
+
+    A call raises `ColumnError` if it is of another kind, or is on a GPU for which the plugin has no code. A plugin
+    pickles as its path, which the other process must be able to read.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
@@ -54,7 +58,7 @@ class Plugin:
 
     @property
     def kind(self) -> str:
-        """One of "once", "until-done" and "ode"."""
+        """Which call runs it: "once" for `for_each`, "until-done" for `run_until_done`, or "ode" for `solve_ode`."""
         return self._program.kind
 
     @property
@@ -63,14 +67,21 @@ class Plugin:
         return {name: (role, np.dtype(dtype), k) for name, role, dtype, k in self._program.columns}
 
     def tally(self, name: str) -> Tally:
-        """An empty tally with the bins and settings that the plugin declares for that column."""
+        """An empty tally with the settings that the plugin declares for that column.
+
+        Raises `ColumnError` if it has no tally of that name.
+        """
         if name not in self._program.tallies:
             raise ColumnError(f"{self.__name__}: it has no tally '{name}'")
         bins, resolution, batches = self._program.tallies[name]
         return Tally(bins, resolution=resolution, batches=batches)
 
     def start(self, random: Random, data: Any = None, /, *, first_sample: int = 0, **columns: Any) -> None:
-        """Fills the state and input columns by the plugin's starting body, which draws from `random`."""
+        """Fills the state and input columns by the plugin's starting body, which draws from `random`.
+
+        The other arguments are as for `for_each`. Raises `ColumnError` if `random` is not a `Random`, or a column does
+        not suit the plugin.
+        """
         require_no_block("start")
         own = "start's Random"
         if not isinstance(random, Random):
@@ -94,5 +105,8 @@ class Plugin:
 
 
 def load(path: str | os.PathLike[str]) -> Plugin:
-    """Loads a folder that `Kernel.save` or `eagle build` wrote. It is native code, to be trusted as any program."""
+    """Loads a folder that `Kernel.save` or `eagle build` wrote. It is native code, to be trusted as any program.
+
+    Raises `Error` if the folder holds no plugin that can be loaded.
+    """
     return Plugin(path)

@@ -62,10 +62,13 @@ class Rows:
 
 
 class Ragged:
-    """A value for each row, where each sample has its own number of rows. `ragged[i]` gives those of sample i.
+    """A different number of values for each sample. `ragged[i]` gives those of sample i, and iterating is faster.
 
-    It shows the latest call or replay, and gives new arrays each time it is read. They are of that call's library,
-    and on its device. A vector has a row of the array to itself.
+    It shows the latest call or replay, and gives new arrays each time it is read. They are of that call's library, and
+    on its device. Its length is the number of samples.
+
+    Raises `IndexError` for a sample that there is not, `Error` if the rows did not fit, and `ColumnError` if it is used
+    as an array in place of its `values`.
     """
 
     def __init__(self, rows: Callable[[], Rows], name: str) -> None:
@@ -80,19 +83,19 @@ class Ragged:
 
     @property
     def values(self) -> Array:
-        """Those of all samples, in order."""
+        """The values of all samples, in order: of the shape `(rows,)`, or `(rows, k)` for vectors."""
         return self._take(0, self._rows().count("Ragged.values"))
 
     @property
     def offsets(self) -> Array:
-        """Where each sample's start among `values`, and then their number."""
+        """Where each sample's values start, and then their total: n + 1 numbers."""
         rows = self._rows()
         rows.count("Ragged.offsets")
         return rows.library.take(rows.offsets, (rows.offsets.length,), shared=False)
 
     @property
     def counts(self) -> Array:
-        """How many each sample has."""
+        """How many values each sample has."""
         offsets = self.offsets
         return offsets[1:] - offsets[:-1]
 
@@ -162,10 +165,18 @@ class _Field(Ragged, Placed):
 class Records(Placed):
     """Rows that the samples append, as in `s.hits.add(energy=e, cell=c)`. `hits["energy"]` then gives a `Ragged`.
 
-    Each call and each replay starts them afresh. `capacity` is the room for the rows of all samples together. If that is
-    too little, none is kept, and the call raises an error that says how many there were.
+    Each field is a number or a vector, of the type that NumPy would give all its values. Every `add` names the same
+    fields, with up to 1,024 numbers in all; none is called `sample` or starts with `_`. `add(x)` makes one field called
+    `value`, and `where=condition` acts as an `if`. A kernel cannot read the rows, and an ODE's functions cannot add
+    any.
 
-    A field can be a column of a later call, which then runs for each row. Its other arrays have the length `capacity`.
+    Each call and each replay starts them afresh. `capacity` is the room for the rows of all samples together. If that
+    is too little, none is kept, and the call raises an `Error` that says how many there were. Reading them before any
+    call raises `Error` too, and an unknown field raises `KeyError`.
+
+    A field can be a column of `reduce`, or of a later call, which then runs for each row. That call's other arrays have
+    the length `capacity`, its fields come from one `Records`, and it takes no `only` and no `Tally`. After pickling,
+    pass the field's `values` instead.
     """
 
     _traits = ("records", "float64", 0)
@@ -173,8 +184,8 @@ class Records(Placed):
     def __init__(self, capacity: float) -> None:
         if isinstance(capacity, float) and capacity.is_integer():
             capacity = int(capacity)
-        #: The room for rows.
         self.capacity = whole("Records: capacity", capacity, 0, MOST_ROWS)
+        """The room for the rows of all samples together."""
         self._rows: Rows | None = None
         self._made_for: tuple[int, int, list[Field]] | None = None
         self._is_recorded = False
@@ -228,7 +239,7 @@ class Records(Placed):
 
     @property
     def offsets(self) -> Array:
-        """Where each sample's rows start, and then their number."""
+        """Where each sample's rows start, and then their total: n + 1 numbers."""
         return self[self.keys()[0]].offsets
 
     @property
@@ -237,7 +248,7 @@ class Records(Placed):
         return self[self.keys()[0]].counts
 
     def to_pandas(self) -> "DataFrame":
-        """A DataFrame with a row for each, and the index of its sample."""
+        """A DataFrame of the fields, with the index of each row's sample in the column `sample`."""
         return self._filled().to_pandas(self.keys())
 
     def __getstate__(self) -> dict[str, Any]:
@@ -257,13 +268,17 @@ def note_recorded(values: Mapping[str, Any]) -> None:
 class Stack(Placed):
     """A stack for each sample, with room for `depth` entries, for work that it puts aside.
 
-    A kernel calls `push(name=value, ...)` and `pop()`, and reads `size`. Each sample starts with an empty one, and only
-    the samples that are being worked on have memory for it. Overflow is an error.
+    A kernel calls `push(name=value, ...)`, with fields and `where` as for `Records`. `pop()` returns an entry with
+    those attributes, or after `push(x)` the value itself. `size`, `len` and `if` say how many entries there are.
+
+    Each sample starts with an empty stack, and only the samples that are being worked on have memory for one. To push
+    onto a full stack, or to pop from an empty one, raises `Error` when the call ends. An ODE's functions cannot take
+    one. A saved kernel keeps its depth, so a call of that plugin may leave the stack out.
     """
 
     def __init__(self, depth: int) -> None:
-        #: The room for entries.
         self.depth = whole("Stack: depth", depth, 1, 2**31 - 1)
+        """The room for each sample's entries."""
         self._traits = ("stack", "float64", self.depth)
 
     def _place(self, *_: object) -> list[float]:
@@ -281,7 +296,10 @@ class History:
 
     @property
     def values(self) -> Host:
-        """A new NumPy array, with a row for each time that the replay came by. Reading it waits for the device."""
+        """A new NumPy array, with a row for each time that the replay came by.
+
+        Reading it waits for the device, and raises `Error` if the values did not fit.
+        """
         announce_read("History.values", self._scalar)
         values = self._raw.filled(self._scalar).to_host().copy()
         return values.reshape(-1, self._scalar.components) if self._scalar.components else values

@@ -32,9 +32,9 @@ def values_of(array: Host) -> _core.Values:
 
 
 class Columns(dict[str, Array], Tabular, Differentiated):
-    """With in_place=False, the new arrays of the columns that were written, by name.
+    """A dictionary of the new arrays that a call with `in_place=False` made for the columns that it wrote.
 
-    Those named in `by_rows` have a row for each sample. Other vectors have one for each component.
+    Vectors that were given as rows come back as rows.
     """
 
     def __init__(self, arrays: Mapping[str, Array], by_rows: Iterable[str] = ()) -> None:
@@ -55,9 +55,10 @@ class Columns(dict[str, Array], Tabular, Differentiated):
 
 
 class Outcome(Tabular, Differentiated):
-    """How each sample ended. A pipeline's shows its latest replay, and gives new arrays each time it is read.
+    """How each sample of `run_until_done` ended. Its length is the number of samples.
 
-    Once it has been pickled, it is on the CPU, and its arrays are NumPy's.
+    A pipeline's outcome shows the latest replay, and gives new arrays each time it is read. Once an outcome has been
+    pickled, it is on the CPU, and its arrays are NumPy's.
     """
 
     def __init__(self, raw: _core.Outcome, library: Library | None, recorded: bool, columns: dict[str, Array]) -> None:
@@ -143,7 +144,10 @@ class Outcome(Tabular, Differentiated):
 
 
 class Active:
-    """The samples that `compact` found. Pass it to a call as `only`. Its length is their number."""
+    """The samples that `compact` found. Pass it to a call as `only`. Its length is their number.
+
+    It belongs to its device, so pickling it raises `ColumnError`.
+    """
 
     def __init__(self, scanner: _core.Scanner, library: Library | None) -> None:
         self._scanner = scanner
@@ -157,7 +161,7 @@ class Active:
 
     @property
     def indices(self) -> Array:
-        """In rising order, as a new array."""
+        """Their indices in rising order, as a new array."""
         return self._library.take(self._scanner.indices, (len(self),), shared=False)
 
     def __len__(self) -> int:

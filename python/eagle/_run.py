@@ -190,12 +190,37 @@ def for_each(
     wrt: Names | None = None,
     **columns: Any,
 ) -> Columns | None:
-    """Calls the kernel once for each sample, on the device where the arrays are. On a GPU the work is queued.
+    """Calls the kernel once for each sample, on the device where the arrays are.
 
-    `data` is a mapping or a DataFrame, which supplies the columns that the kernel needs and no keyword gives.
-    With `in_place=False` the arrays stay as they are, and it returns new ones for the columns that the kernel writes.
-    `only` restricts it to some samples. `first_sample` is the index of the arrays' first one in a larger ensemble.
-    `wrt` names columns by which to differentiate. It then always returns a result, which has a `derivative` method.
+    A column is an array of the shape `(n,)` or `(k, n)` that holds bools, integers, float32 or float64. It may also be
+    a number or a tuple for all samples, a `Scalar`, `Random`, `Sobol`, `Tally`, `Interpolant`, `Records` or `Stack`, or
+    what `vectors`, `table` or `local` returns. A call needs an array, or a `Random` with a size, to count the samples.
+
+    Samples are paired by position. A strided, misaligned or byte-swapped array is copied for the call, and written back
+    even if the call raises. A write raises a PyTorch tensor's version, so autograd refuses an overwritten value.
+    Results belong to the first array's library, or to NumPy for pandas, xarray, Arrow, and JAX's float64 without
+    `jax_enable_x64`.
+
+    On a GPU it returns once the work is queued, and keeps the arrays alive until that is done. It waits if the kernel
+    has a loop, a table, records, a stack, a row or a check; if it writes a strided view; or if an array is managed,
+    pinned, or neither CuPy's nor PyTorch's. Ctrl-C stops it only on a CPU, and only under Python's own signal handler.
+
+    Raises `ColumnError` for a keyword that the kernel never reads, a list, missing values other than NaN, pandas or
+    xarray labels that differ, or a sparse, nested, quantized or valueless tensor. It does so too for a written array
+    that is read-only, is broadcast, or shares a number with another column. Raises `TraceError` if the kernel cannot be
+    traced, and `Error` if compiling fails or a sample fails one of the checks listed under `kernel`.
+
+    Args:
+        kernel: A function under `@eagle.kernel`, or a loaded plugin.
+        data: A mapping, DataFrame, Arrow table, Dataset or structured array. It supplies the columns that the kernel
+            needs and no keyword gives. It cannot have a column called `index` if the kernel reads `s.index`.
+        in_place: If false, the arrays stay as they are, and it returns new ones for the written columns.
+        only: The result of `compact`, to cover only those samples.
+        first_sample: The index of the arrays' first sample in a larger ensemble. `s.index` and random numbers follow
+            it.
+        wrt: The columns by which to differentiate, with up to 256 numbers in all, and 1,024 derivatives of a column for
+            each sample. It then always returns a result, which has a `derivative` method.
+        **columns: The attributes of the kernel's sample. None can have the name of an option.
     """
     if unnamed:
         refuse_unnamed("for_each")
@@ -228,11 +253,17 @@ def run_until_done(
     wrt: Names | None = None,
     **columns: Any,
 ) -> Outcome:
-    """Calls the kernel on each sample until it returns true or a Status, or `max_steps` times. It waits for the end.
+    """Calls the kernel on each sample until it returns true or a `Status`, and waits for the end.
 
-    Without `max_steps` the limit is a million, and to reach it raises a StepLimitError, which has the `outcome`.
-    Ctrl-C stops it after a whole step. `progress` shows a bar. With `in_place=False` the outcome's `columns` are the
-    new arrays. The rest is as for `for_each`.
+    The other arguments and the errors are those of `for_each`. With `in_place=False`, the outcome's `columns` are the
+    new arrays. Ctrl-C stops it after a whole step; if the program has its own signal handler, it stops when that
+    raises.
+
+    Args:
+        max_steps: A sample that reaches this limit ends as `STEP_LIMIT`. If it is not given, the limit is a million,
+            and to reach it raises `StepLimitError` once all samples have ended.
+        progress: Shows a bar. That needs a thread, as does a signal handler of your own, and costs up to a millisecond
+            a call.
     """
     if unnamed:
         refuse_unnamed("run_until_done")
@@ -286,7 +317,15 @@ def reduce_on(
 def reduce(op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Any:
     """Combines the samples into a NumPy number, or one for each component, with the same bits on every device.
 
-    `ddof` is for "var", as in NumPy. For no samples, "argmin" and "argmax" give -1.
+    With no samples it gives the operator's identity, such as `inf` for "min", and -1 for "argmin" and "argmax". Raises
+    `ColumnError` for an unknown operator, an array that `for_each` would refuse, a tensor that requires a gradient, or
+    an array that JAX traces.
+
+    Args:
+        op: "sum", "min", "max", "argmin", "argmax", "all", "any", "mean" or "var".
+        array: A column, or a field of `Records`.
+        only: The result of `compact`, to cover only those samples.
+        ddof: As in NumPy, and only for "var".
     """
     values = reduce_on(None, op, array, only, ddof)
     return values.to_host() if values.components else values.to_host()[0]
@@ -306,5 +345,9 @@ def compact_on(recording: Recording | None, flags: Array, out: Active | None) ->
 
 
 def compact(flags: Array, /, *, out: Active | None = None) -> Active:
-    """Finds the samples whose flag is set. With `out`, an earlier result is renewed, also for recorded calls."""
+    """Finds the samples whose flag is set, for a later call's `only`. On a GPU the work is queued.
+
+    With `out`, an earlier result is renewed, also for the recorded calls that use it. Raises `ColumnError` if `out` is
+    not such a result, and `Error` if it was made for another number of flags.
+    """
     return compact_on(None, flags, out)

@@ -30,7 +30,10 @@ def _succeeded(status: Array) -> Array:
 
 
 class Solution(Outcome):
-    """An outcome with states and times. `steps` counts each sample's trial steps."""
+    """What `solve_ode` and `solve_sde` return: an outcome with states and times.
+
+    `steps` counts each sample's trial steps. There is no dense output, and no record of the steps.
+    """
 
     def __init__(
         self,
@@ -43,15 +46,15 @@ class Solution(Outcome):
         logged: Sequence[bool],
         recorded: bool = False,
     ) -> None:
-        """`times` is a list for all samples, or an array with a row for each output. `logged` is for each event."""
+        # `times` is a list for all samples, or an array with a row for each output. `logged` is for each event.
         super().__init__(solved[0], library, recorded, {})
         is_own = not isinstance(times, list | None)
         self._y, self._logged = y, logged
         self._times = self._library.copy(times) if is_own and not recorded else times
         self._sample = 0 if lone else slice(None)
         self._adopt(solved)
-        #: The method that ran.
         self.method = method
+        """The name of the method that ran, as C++ calls it, such as "Tsitouras54"."""
 
     def _adopt(self, solved: "_core.Solved") -> None:
         """A pipeline that records its calls again gives it new memory."""
@@ -64,7 +67,7 @@ class Solution(Outcome):
 
     @property
     def y_final(self) -> Array:
-        """Each sample's state where it ended. In a pipeline it is the solver's own array, for later calls to use."""
+        """Each sample's state where it ended, also if it failed. In a pipeline, later calls can take it as a column."""
         return self._taken["y_final"] if "y_final" in self._taken else self._y[..., self._sample]
 
     @property
@@ -74,7 +77,7 @@ class Solution(Outcome):
 
     @property
     def t(self) -> Array:
-        """`t_eval`: as a NumPy array, or with a row for each sample if they have their own. Without one, `t_final`."""
+        """`t_eval`, as a NumPy array, or of the shape `(n, k)` if the samples have their own. Without it, `t_final`."""
         if self._times is None:
             return self.t_final
         return np.array(self._times) if isinstance(self._times, list) else self._times.T
@@ -108,15 +111,16 @@ class Solution(Outcome):
 
     @property
     def t_events(self) -> list[Any] | None:
-        """For each event, the times at which it fired: a `Ragged`, or as in SciPy an array if there is one sample.
+        """For each event, the times at which it fired: a `Ragged`, or as in SciPy an array for a solve without arrays.
 
-        An event without a log has None, and so has a solve without events.
+        An event without a log has None, and so has a solve without events. Reading a log that did not fit raises
+        `Error`.
         """
         return self._of_events("t")
 
     @property
     def y_events(self) -> list[Any] | None:
-        """The same for the states at those times, before any reset."""
+        """For each event, the states at the times of `t_events`, before any reset."""
         return self._of_events("y")
 
     def _before_logs_are_read(self) -> None:
@@ -132,12 +136,12 @@ class Solution(Outcome):
 
     @property
     def accepted(self) -> Array:
-        """Each sample's accepted steps."""
+        """How many steps each sample accepted."""
         return self._take("accepted", self._accepted)
 
     @property
     def rejected(self) -> Array:
-        """Each sample's rejected trials."""
+        """How many trial steps each sample rejected."""
         return self._take("rejected", self._rejected)
 
     @property
@@ -162,9 +166,11 @@ class Solution(Outcome):
         return message
 
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
-        """A DataFrame of `y` and `t`, and of how each sample ended. With `t_eval` it has a row for each sample and time.
+        """A DataFrame of `t`, `y`, `steps`, `status`, `accepted` and `rejected`, with a row for each sample.
 
-        With `over`, the grid that was swept, its axes are columns too.
+        With `t_eval` it has a row for each sample and time, and also `sample` and `t_final`. With `over`, the grid that
+        was swept, its axes are columns too. Raises `ImportError` without pandas, and `ColumnError` for a grid of
+        another size.
         """
         if self._times is None:
             return super().to_pandas(over=over)
@@ -174,10 +180,13 @@ class Solution(Outcome):
         return frame_of(long | {name: paths.ravel() for name, paths in self._paths().items()}, None)
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draws `y`, or a component such as "y[0]", against `t_eval`, on `ax` or in a new figure. Returns the axes.
+        """Draws `y`, or a component such as `"y[0]"`, against `t_eval`, on `ax` or in a new figure. Returns the axes.
 
-        Many samples are drawn as their median and a band. Another column, or any without `t_eval`, is drawn as a
-        histogram. With `over`, the grid that was swept, it is a curve or a map, for the last time of `t_eval`.
+        Up to ten samples are lines. More are their median and a band from the 5th to the 95th percentile, of those that
+        reached each time. Another column, or any without `t_eval`, is drawn as a histogram. With `over`, the grid that
+        was swept, it is a curve or a map, for the last time of `t_eval`.
+
+        Raises `ImportError` without Matplotlib, and `ColumnError` for a plot against times that differ among samples.
         """
         if self._times is not None and len(self._times) > 1 and over is None:
             paths = {name: each for name, each in self._paths().items() if column in (None, "y", name)}

@@ -28,25 +28,41 @@ class Tabular:
         raise NotImplementedError
 
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
-        """A DataFrame with copies of the numbers. With `over`, the grid that was swept, its axes are columns too."""
+        """A DataFrame with copies of the numbers, and a row for each sample or bin.
+
+        An outcome gives `steps`, a categorical `status`, and any new columns. A vector has a column for each component,
+        such as `p[0]`. With `over`, the grid that was swept, its axes are columns too. Where a name is taken, it
+        becomes `columns.steps` or `grid.x`.
+
+        Raises `ImportError` without pandas, and `ColumnError` if the grid has not one point for each row.
+        """
         table = self._table()
         return frame_of(points_of(over, table) | table, self._ROW)
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draws one column of `to_pandas`, on `ax` or in a new figure, and returns the axes.
+        """Draws a column of `to_pandas`, by default the first, on `ax` or in a new figure. Returns the axes.
 
-        It is a histogram of the samples. With `over`, the grid that was swept, it is a curve or a map.
+        It is a histogram of the samples, stacked by status. With `over`, the grid that was swept, it is a curve, or a
+        map with the first axis across. An axis of one value does not count, and one from `np.geomspace` gets a
+        logarithmic scale.
+
+        Raises `ImportError` without Matplotlib, and `ColumnError` if the column or the grid does not suit the result.
         """
         return _plots.column(self._table(), column, over, ax)
 
 
 class _Bins(NamedTuple):
     total: npt.NDArray[np.float64]
+    """The sum of the deposits in each bin."""
     standard_error: npt.NDArray[np.float64]
+    """The standard error of each total, from the tally's batches."""
 
 
 class TallyResult(_Bins, Tabular):
-    """The `total` of each bin, and its `standard_error`, in the shape of the tally."""
+    """A named tuple of the `total` of each bin and its `standard_error`, in the shape of the tally.
+
+    Adding two raises `ColumnError`, since that would not be exact. Add the tallies themselves.
+    """
 
     __slots__ = ()
     _ROW = "bin"
@@ -57,7 +73,8 @@ class TallyResult(_Bins, Tabular):
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draws the totals, with bars of one standard error, on `ax` or in a new figure. Returns the axes.
 
-        `over` is a grid with a point for each bin. One of two axes gives a map.
+        `over` is a grid with a point for each bin, and one of two axes gives a map. Raises `ImportError` without
+        Matplotlib, and `ColumnError` if the column or the grid does not suit the result.
         """
         errors = self.standard_error.ravel() if column in (None, "total") else None
         if over is None:

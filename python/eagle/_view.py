@@ -17,13 +17,22 @@ class Vectors:
     """What `eagle.vectors` returns."""
 
     array: Array
+    """The array, as it was given."""
     sample_axis: int
+    """The axis that counts the samples: 0 for rows, or 1 for columns."""
 
 
 def vectors(array: Array, sample_axis: int = 0) -> Vectors:
     """Marks a 2-D array as a vector for each sample: a row with `sample_axis=0`, or a column with `sample_axis=1`.
 
-    A kernel writes it in place. Rows in C order cost a copy for each call, which (k, n) arrays do not.
+    A kernel writes it in place. Rows in C order cost a copy for each call, which `(k, n)` arrays do not. A DataFrame
+    that is given for one column is read by rows without this mark, and so is a field of a structured `data`.
+
+    An unmarked 2-D array is always `(k, n)`. A call refuses one with more rows than columns, unless another column,
+    `only` or a plugin shows that its columns are the samples. For a sample at each pixel of an image, pass
+    `image.reshape(-1)`.
+
+    Raises `ColumnError` for a list, or for any other axis.
     """
     if isinstance(sample_axis, bool) or sample_axis not in (0, 1, -1, -2):
         raise ColumnError(f"vectors: sample_axis is {sample_axis!r}; write 0 for rows, or 1 for columns")

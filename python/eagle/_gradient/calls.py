@@ -27,10 +27,21 @@ Change = Callable[[str, int | None, Any], Any]
 
 
 def vjp(call: Call, /, *arguments: Any, **keywords: Any) -> tuple[Any, PullBack]:
-    """Makes a call of for_each, run_until_done, solve_ode or solve_sde. Returns its result, and a pull-back.
+    """Makes a call of `for_each`, `run_until_done`, `solve_ode` or `solve_sde`. Returns its result, and a pull-back.
 
     No array is changed: the result has new ones, as with `in_place=False`. `pull_back(x=weights)` then gives the
     gradient of `(weights * x).sum()` by every variable, as the variables were at this call. It can be used many times.
+
+    A kernel's variables are its columns of floats, tables and locals too. Those of a solve are `"y0"`, each parameter
+    by its name or as `"args[0]"`, `"t_span[0]"`, `"t_span[1]"`, and `"events[k].times"` of a schedule. A Python integer
+    is refused in a tuple, and wherever the function computes with it as an integer.
+
+    There is no derivative of counts, flags, `Records`, logs, or what goes through a `Stack`; for the time of an event's
+    k-th crossing, set `terminal = k` and use `t_final`. There is none by `t_eval`, the tolerances or the mass matrix,
+    nor in `solve_sde` by the time of an event that acts, a schedule, a switch or an end of the span.
+
+    Raises `ColumnError` for any other call, for `wrt` or `in_place=True`, and for an array that PyTorch or JAX
+    differentiates as well.
     """
     if not any(call is each for each in (for_each, run_until_done, solve_ode, solve_sde)):
         raise ColumnError(

@@ -18,9 +18,13 @@ from .solves import Solve
 
 
 class Gradient(dict[str, Any]):
-    """For each variable, by its name, the derivative of the weighted sum of the results. It has the variable's shape.
+    """A dictionary with the derivative of the weighted sum of the results by each variable, in that variable's shape.
 
-    That of a number or a table that all samples share is summed over them, with the same bits in any order.
+    That of a number or a table that all samples share is summed over them exactly, so it has the same bits in any
+    order. A key such as `"y0[1]"` picks one component. A name without a derivative raises a `KeyError` that says why.
+
+    A sample has failed, and has NaN, unless it ended as `DONE`, `STOPPED` or a status of your own. In a solve it also
+    fails if its derivatives need `max_steps` more steps than its solution did.
     """
 
     _names: Names
@@ -40,9 +44,15 @@ def is_unharmed(call: Differentiable, weights: Mapping[str, Array], is_sound: Ar
 
 
 class PullBack:
-    """Takes a cotangent for one or more results, by their names, and returns the `Gradient`.
+    """What `vjp` returns beside the result. Call it with weights for one or more results, by name, to get a `Gradient`.
 
-    A cotangent has its result's shape, or is one number. `wrt` restricts the work to some variables.
+    A weight has its result's shape, or is one number. `wrt=[...]` restricts the work to some variables. Raises
+    `ColumnError` if there is no weight, if one has no name, or if a name has no derivative.
+
+    It keeps a copy of the columns, and of the place of each random stream. For a kernel it repeats the steps from a
+    small tape for each lane. For a solve it solves again and lists the accepted steps, for as many samples at a time as
+    fit into 128 MB on a CPU, or 1 GB on a GPU. Each entry of a table takes 640 bytes or more while its gradient is
+    summed.
     """
 
     def __init__(self, call: Differentiable) -> None:

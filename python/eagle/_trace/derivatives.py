@@ -20,9 +20,11 @@ Tangents = dict[int, Node]  # a node's derivatives, by the inputs that it depend
 
 @inert
 def jacobian(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The derivatives of `function` by its first argument, for use inside a kernel or an ODE's function.
+    """Makes a function that gives the exact derivatives of `function` by its first argument, inside a kernel or an ODE.
 
-    For a result of the shape (m,) and an argument of the shape (n,), they have the shape (m, n).
+    For a result of the shape `(m,)` and an argument of the shape `(n,)`, they have the shape `(m, n)`. They follow the
+    branches and loops that the sample takes, and may be nested. Raises `TraceError` unless `function` returns a number
+    or a vector.
     """
     if not callable(function):
         refuse(f"eagle.jacobian takes a function, not {function!r:.60}. Write eagle.jacobian(f)(x).")

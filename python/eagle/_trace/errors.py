@@ -16,7 +16,7 @@ from .syntax import RUNTIME
 
 
 class TraceError(Error, TypeError):
-    """A function does something that cannot become a kernel."""
+    """A function does something that cannot become a kernel. No `except` inside that function catches it."""
 
     def __str__(self) -> str:
         """The text starts with its line."""

@@ -23,7 +23,10 @@ from .values import Number, lift
 def repeat_until(max_passes: int, function: Callable[[Any], Any], /, **variables: Any) -> tuple[Any, Any]:
     """Inside a kernel, calls `function(v)` until it returns true, at most `max_passes` times.
 
-    The keywords are the attributes of `v`. Returns them as the last pass left them, and whether it returned true.
+    The keywords are the attributes of `v`. They keep the type that they start with, so start a sum at `0.0`. Returns
+    them as the last pass left them, and whether it returned true. A path that returns nothing goes on.
+
+    Raises `TraceError` unless `max_passes` is a constant integer from 1 up, and the function returns a condition.
     """
     graph.current()
     if not isinstance(max_passes, int | np.integer) or not 1 <= max_passes < 2**63:
