@@ -1,4 +1,6 @@
 // eagle build: finds the compilers and the headers, and has a plugin made.
+//
+// EAGLE's headers come from ../include beside the program, or else from the source tree that it was built from.
 #include <eagle/plugin/detail/Build.h>
 #include <unistd.h>
 

@@ -1,4 +1,11 @@
 // Takes the numbers from the rows of an input or a lookup table, and leaves out a spreadsheet's totals.
+//
+// A row with a total's label but other numbers is a sample, with a note. If it is the last row and the only one so
+// labelled, it is invalid.
+//
+// A lookup table in text needs a header, unless its first line is all fractions, as numpy.savetxt writes it. A header
+// cannot look like a value or a missing one. A missing value is refused, and so is a blank line above a row, which
+// would shift the rest.
 #pragma once
 
 #include <eagle/ensemble/detail/Message.h>

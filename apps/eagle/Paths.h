@@ -1,4 +1,7 @@
 // The files of a run: their formats, and that none would overwrite another.
+//
+// An output with the input's path, - included, has the input's format. A name such as .xlsx, .tsv or .gz is refused
+// without --format.
 #pragma once
 
 #include <eagle/io/TableReader.h>

@@ -1,4 +1,9 @@
 // Reads the input into chunks, and decides for each row whether it runs.
+//
+// An input with both steps and status is an earlier output, provided that each row has one of EAGLE's statuses or no
+// results at all. A row that was invalid, or has no results, starts if its values are all there now. A stand-in from
+// .npy still counts as missing, unless the user has cleared the status. An ODE's row that is done at a time other than
+// its `to` goes on, and a `from` that puts its time outside the span is refused.
 #include "NumberReader.h"
 #include "Rows.h"
 

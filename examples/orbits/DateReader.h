@@ -1,4 +1,10 @@
 // Reads a date, such as the epoch, on whichever scale a catalogue has it.
+//
+// Under a plain heading the cell tells the scale: a number from 1e6 to 4e6 is a Julian date, and Calendar.h lists the
+// other forms. What is left is taken for a modified Julian date (MJD), with a note. It must lie within 30 years of the
+// row's other date, and from 1900 to 2100 unless that date is certain; otherwise the row is invalid. 2401110 is both a
+// Julian date and a day of the year 240, so a plain column that has such a number beside one like 19860205.9 stops the
+// run.
 #pragma once
 
 #include <array>

@@ -1,4 +1,7 @@
 // From Keplerian elements to a position and a velocity.
+//
+// The tests hold the conversion of q and tp to 1e-14 of the distance and of the speed, against Barker's equation at and
+// beside e = 1, and against universal variables for e from 0 to 3.
 #pragma once
 
 #include <array>

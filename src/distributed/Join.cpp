@@ -1,4 +1,7 @@
 // Finds each rank's place on its node.
+//
+// Ranks that may run on the same cores, or that share a CPU quota, divide them, unless their threads are set. Under
+// OMP_PROC_BIND or OMP_PLACES, each binds its threads to its own part of the places.
 #include <eagle/cpu/detail/Threads.h>
 #include <eagle/distributed.h>
 #include <sched.h>

@@ -9,16 +9,28 @@
 
 namespace eagle::inline EAGLE_ABI {
 
-/// Give it to calls as their target: sampleIndex and a Tally's batches then go by the index in the whole ensemble. It
-/// is valid while the function that received it runs.
+/// The samples of an Ensemble that are on the device. It is valid while the function that received it runs. Give it to
+/// calls as their target: sampleIndex and a Tally's batches then go by the index in the whole ensemble.
+///
+/// From the second chunk on, a call on the device is refused if it would count the chunk's samples from 0: by a Random
+/// whose first sample is 0, or by sampleIndex or a Tally over as many samples as the chunk has. A pipeline keeps the
+/// indices with which it was recorded, so a launch refuses one that uses sampleIndex or a Tally. It also refuses one
+/// whose Random starts at another sample: first call `random.reseed(seed, stream, chunk.firstSample())`.
 class Chunk {
 public:
     Chunk(const Chunk&) = delete;
     Chunk& operator=(const Chunk&) = delete;
 
+    /// The index of the chunk's first sample in the whole ensemble.
     std::uint64_t firstSample() const { return chunk_.samples().first; }
+
+    /// How many samples the chunk has.
     std::size_t size() const { return chunk_.samples().count; }
+
+    /// The device on which the chunk runs.
     const Device& device() const { return chunk_.device(); }
+
+    /// Lets the chunk be the target of a call.
     operator Target() const { return chunk_.target(); }
 
     /// For a run's options. It is cancelled when any rank fails, so that the others need not finish a long chunk.
@@ -33,6 +45,7 @@ public:
         return {device(), size(), seed, stream, firstSample()};
     }
 
+    /// The chunk's part of an Input. Throws if that is from another Ensemble.
     template <class T> Array<T> load(const Input<T>& input) const {
         checkOwner("Chunk::load", input.ref_);
         const detail::Buffer column = chunk_.allocate(sizeof(T));
@@ -40,13 +53,15 @@ public:
         return detail::Handles::wrap<Array<T>>(column);
     }
 
-    /// Once for each Output of the ensemble. It takes the values that the array has after the calls so far.
+    /// Gives an Output the values that the array has after the calls so far. Each chunk must do that once for each
+    /// Output. Throws on a second time, for an Output of another Ensemble, and for an array of another length or
+    /// device.
     template <class T> void store(const Output<T>& output, const Array<T>& array) const {
         checkResult("Chunk::store", output.ref_, detail::Handles::buffer(array));
         chunk_.store(output.ref_.block, detail::Handles::buffer(array));
     }
 
-    /// The same for each RecordsOutput. It waits for the calls so far.
+    /// The same for each RecordsOutput, with Records that were made for size() samples. It waits for the calls so far.
     template <class T> void store(const RecordsOutput<T>& output, const Records<T>& records) const {
         detail::Buffer starts = detail::Handles::buffer(records.offsets());
         --starts.length;

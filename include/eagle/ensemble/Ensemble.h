@@ -9,10 +9,12 @@
 
 namespace eagle::inline EAGLE_ABI {
 
-/// Declare what the chunks read and give, and then `run`. Every rank makes the same calls. A cheap shared handle, for
-/// one thread at a time.
+/// Works through more samples than fit in memory, a chunk at a time. Declare what the chunks read and give, and then
+/// `run`. Every rank makes the same calls. It is a cheap shared handle, for one thread at a time.
 class Ensemble {
 public:
+    /// By default a chunk is a 64th of the samples, from 2^16 to 2^20 on a CPU and from 2^20 to 2^24 on a GPU, and
+    /// holds at most 32 MB of inputs and outputs. Throws if `samples` looks like a negative number.
     Ensemble(const Device& device, std::uint64_t samples, const EnsembleOptions& options = {})
         : declared_(std::make_shared<detail::Declarations>(detail::Declarations{device, samples, options})) {
         if (samples > INT64_MAX) detail::fail("Ensemble", "there are ", samples, " samples; was the number negative?");
@@ -34,7 +36,8 @@ public:
         return Input<T>({declared_, declared_->inputs.size() - 1});
     }
 
-    /// From memory with a value for every sample, such as a mapped file. Only that of rank 0 is used.
+    /// The same from memory, such as a mapped file. Only that of rank 0 is used, and the run throws unless it has a
+    /// value for every sample.
     template <class T> Input<T> input(std::span<const T> values) const {
         return input<T>([values, all = declared_->samples](std::uint64_t first, std::span<T> to) {
             checkLength("Ensemble::input", values.size(), all);
@@ -53,7 +56,8 @@ public:
         return Output<T>({declared_, declared_->results.size()});
     }
 
-    /// Into memory with room for every sample, which may be that of an input. Only that of rank 0 is used.
+    /// The same into memory, which may be that of an input. Only that of rank 0 is used, and the run throws unless it
+    /// has just one place for every sample.
     template <class T> Output<T> output(std::span<T> values) const {
         return output<T>([values, all = declared_->samples](std::uint64_t first, std::span<const T> from) {
             checkLength("Ensemble::output", values.size(), all);
@@ -116,6 +120,7 @@ public:
         return declared_->tallies.emplace_back(declared_->device, bins, options).tally;
     }
 
+    /// The same with axes.
     Tally tally(const std::vector<Axis>& axes, const TallyOptions& options = {}) const {
         std::uint64_t hash = 0;
         for (const double x : detail::tableOf("Tally", axes))
@@ -125,9 +130,15 @@ public:
         return declared_->tallies.emplace_back(declared_->device, axes, options).tally;
     }
 
-    /// Calls `work` for each chunk that falls to this rank, one after another, on a thread of its own. It returns when
-    /// all ranks have finished. If anything throws on any rank, all of them throw with its message.
-    /// With a checkpoint, it leaves out the chunks that are stored. Each later run has a folder of its own in there.
+    /// Calls `work` for each chunk that falls to this rank, one after another, on a thread of its own, while the
+    /// calling thread reads and writes. It returns when all ranks have finished. With a Checkpoint, it leaves out the
+    /// chunks that are stored.
+    ///
+    /// If anything throws on any rank, all of them throw with its message, and no Total has a value. It throws too if a
+    /// chunk gives nothing to a result, or if the ranks differ in instruction set, samples, chunk, checkpoint's key, or
+    /// the types and operators that they declare. Types go by the compiler's name for them, and the members of an
+    /// operator that is a plain struct of numbers are compared too. At its end, it throws if the ranks drew from
+    /// different seeds or streams. The work itself is not compared.
     void run(const std::function<void(const Chunk&)>& work) const {
         detail::EnsembleWorkload(*declared_, [&](detail::DeviceChunk& chunk, const Progress& progress) {
             work(Chunk(declared_.get(), chunk, progress));

@@ -51,7 +51,7 @@ template <class Operator, class T> class Total {
     using Merger = detail::tree::TreeMerger<Operator, T>;
 
 public:
-    /// That of the latest run, on every rank.
+    /// The result of the latest run, on every rank. Throws if there was none, or if it failed.
     typename Merger::Result value() const {
         if (!state_->value) detail::fail("Total::value", "its Ensemble has not finished a run");
         return *state_->value;

@@ -12,13 +12,17 @@ namespace detail {
 inline Transport& transportOf(const Ranks& ranks);
 }
 
-/// A cheap shared handle, for one run at a time. distributed::join gives those of an MPI communicator.
+/// The processes that share an Ensemble. It is a cheap shared handle, for one run at a time. distributed::join gives
+/// those of an MPI communicator.
 class Ranks {
 public:
     /// This process alone.
     Ranks() : Ranks(std::make_shared<detail::Transport>()) {}
 
+    /// This process's number, from 0.
     int rank() const { return transport_->rank; }
+
+    /// How many processes there are.
     int size() const { return transport_->size; }
 
     /// As Device::best, but the ranks of a node take its GPUs in turn, or share out its cores.

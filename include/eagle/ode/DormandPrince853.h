@@ -4,7 +4,8 @@
 
 namespace eagle::ode {
 
-/// For smooth, non-stiff systems at tight tolerances. The members are for the solver, and may change.
+/// The method for smooth, non-stiff systems at tight tolerances. It has order 8, or 7 between steps, and takes 12
+/// slopes a step, or 15 to look inside one. The members are for the solver, and may change.
 struct DormandPrince853 {
     static constexpr const char* name = "DormandPrince853";
     static constexpr int stages = 12;

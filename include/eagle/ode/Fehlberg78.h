@@ -3,8 +3,13 @@
 
 namespace eagle::ode {
 
-/// For smooth, non-stiff systems at tight tolerances. Its estimate is blind to a slope of time alone, so where time
-/// drives the system, use DormandPrince853. The members are for the solver, and may change.
+/// A method for smooth, non-stiff systems that time does not drive. It has order 8, or 7 between steps, and takes 13
+/// slopes a step, or 17 to look inside one. The members are for the solver, and may change.
+///
+/// Fehlberg's own error estimate is blind to a slope of time alone. So a component whose slope changes with t, or not
+/// with y, must also pass a quadrature estimate of order 6. That takes about two to four times the steps, and
+/// DormandPrince853 suits such systems better. To find those components, each trial takes one more slope. A system that
+/// ignores t is spared it by the member `static constexpr bool autonomous = true;`, which changes no result.
 struct Fehlberg78 {
     static constexpr const char* name = "Fehlberg78";
     static constexpr int stages = 13;

@@ -116,7 +116,30 @@ using PlainOptions = BasicOptions<SharedMoment, NoOutputTimes, NoOutputTimes>;
 
 }  // namespace detail
 
-/// `from` and `to` each take a number, an Array or a Scalar. `absTol` takes a number or a list.
+/// The span, accuracy and outputs of a solve. Give them by name, in this order. Step lengths are positive in either
+/// direction of time. A solve refuses options that make no sense, by name, before anything changes.
+///
+/// - `from` (0) and `to` (required) are the span, which may run backwards or be empty. Each is a number, a Scalar, or
+///   an Array with a time for each sample. `to` may be infinite if an event, a schedule or a stop rule can end the
+///   samples.
+/// - `relTol` (1e-6) and `absTol` (1e-9) accept a step if each component's estimated error is within `absTol + relTol *
+///   abs(y)`. `absTol` is a number, or a list with one for each component. They cannot both be 0.
+/// - `firstStep` is the length of the first trial. By default it follows from the sizes of each sample's state and
+///   slope, and is at most 1, however far off the end is.
+/// - `largestStep` limits every step. By default it is a tenth of the sample's span, and infinity lifts the limit. With
+///   an event or a stop rule, the default ignores a far end: the span then counts as the time so far, or as 100 if that
+///   is more.
+/// - `step` is required by the methods with a fixed step, which refuse the four options above. Steps end at `from + n *
+///   step`, and the last at `to`.
+/// - `saveAt` lists finite times at which to save the state, in the order of the solve. Where all samples share one
+///   span, a time before `from` is refused. Where they have spans of their own, the times may rise or fall. They are
+///   uploaded when the call is made, so such a solve cannot be captured from a stream.
+/// - `maxSteps` (1,000,000) limits each sample's trials. To reach the default is an error, and to reach a limit that
+///   you chose is only the status StepLimit.
+/// - `progress` is a Progress that follows or cancels the solve.
+/// - `saveEachAt` takes the place of `saveAt` where each sample has its own times. It is an Array of Vecs, or
+///   `row(times, count)`, of floats or doubles. The times may be in any order and may repeat, and NaN stands for none.
+/// - `logRoom` is the number of entries that each log has room for, over all samples. EventLog explains the default.
 using Options = detail::BasicOptions<detail::Moment, std::vector<double>, detail::OwnTimes>;
 
 }  // namespace eagle::ode

@@ -4,7 +4,9 @@
 
 namespace eagle::ode {
 
-/// For stiff systems at tight tolerances, and for constraints. The members are for the solver, and may change.
+/// The method for stiff systems and constraints at tight tolerances. It has order 5, or 4 between steps, and takes 9
+/// slopes and a Jacobian a step. It asks the same of a system as Rosenbrock43 does. The members are for the solver, and
+/// may change.
 struct Rodas5P {
     static constexpr const char* name = "Rodas5P";
     static constexpr int stages = 8;

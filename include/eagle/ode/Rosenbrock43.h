@@ -4,7 +4,21 @@
 
 namespace eagle::ode {
 
-/// For stiff systems. The members are for the solver, and may change.
+/// The method for stiff systems and constraints, down to tolerances of about 1e-5. It has order 4, or 3 between steps,
+/// and takes 7 slopes and a Jacobian a step. One of those slopes checks the error inside the step, which the method's
+/// own estimate misses in a very stiff component. The members are for the solver, and may change.
+///
+/// The system is called on Duals, so its t, y and dydt must be `auto`. It may have two static constexpr members:
+///
+/// - `bool dependsOn(int slope, int component)` states the Jacobian's pattern. The matrix is ordered while compiling,
+///   and compilers limit that work to about 200 components. A sparse matrix has its pivots on the diagonal, in one
+///   order for all samples; if they magnify rounding errors enough to matter, the step is made shorter, which mends
+///   them. A matrix that is tiny, or large and mostly full, is kept dense, and each sample chooses its own pivots. One
+///   of more than 16,384 entries does not compile.
+/// - `double massMatrix(int row, int column)` gives the constant M of M y' = f(t, y). After a switch or an action,
+///   Newton's method solves the constraints again, and the constrained components jump. That is no crossing for an
+///   event, and an output at that very time has the values from before. A large system stays sparse only if equation k
+///   involves component k.
 struct Rosenbrock43 {
     static constexpr const char* name = "Rosenbrock43";
     static constexpr int stages = 6;

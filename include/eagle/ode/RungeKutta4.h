@@ -3,7 +3,8 @@
 
 namespace eagle::ode {
 
-/// It takes `step` from the options, and does not estimate its error. The members are for the solver, and may change.
+/// The classical method, with the fixed `step` of the options and no estimate of its error. It has order 4, or 3
+/// between steps, and takes 4 slopes a step. The members are for the solver, and may change.
 struct RungeKutta4 {
     static constexpr const char* name = "RungeKutta4";
     static constexpr int stages = 4;

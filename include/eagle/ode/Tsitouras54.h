@@ -4,7 +4,8 @@
 
 namespace eagle::ode {
 
-/// The first choice for a non-stiff system. The members are for the solver, and may change.
+/// The first choice for a non-stiff system, down to tolerances of about 1e-7. It has order 5, or 4 between steps, and
+/// takes 6 slopes a step. The members are for the solver, and may change.
 struct Tsitouras54 {
     static constexpr const char* name = "Tsitouras54";
     static constexpr int stages = 6;

@@ -5,8 +5,12 @@
 
 namespace eagle::ode {
 
-/// The way in which an event's function must reach zero, as the solve goes on.
-enum class Crossing : stl::int8_t { Falling = -1, Either = 0, Rising = 1 };
+/// The way in which an event's function must reach zero, as the solve goes on, also if time runs backwards.
+enum class Crossing : stl::int8_t {
+    Falling = -1,  ///< from above
+    Either = 0,    ///< from either side
+    Rising = 1     ///< from below
+};
 
 namespace detail {
 
@@ -77,8 +81,26 @@ struct Calls<WithEvent<System, Function, Response>> : Responding<System, Respons
 
 }  // namespace detail
 
-/// Where `function(t, y, columns...)` reaches zero, `action(t, y, columns...)` may change y. It returns Status::Running
-/// or nothing to go on, or else the status to end with. With no action, the sample ends as Stopped. Events nest.
+/// Gives a system with an event. Where `function(t, y, columns...)` reaches zero, `action(t, y, columns...)` may change
+/// y. It returns Status::Running or nothing to go on, or else the status to end with. With no action, the sample ends
+/// as Stopped.
+///
+/// - Events nest, and the earliest fires. Ties all fire, from the innermost, until one ends the sample.
+/// - A start on the surface is an event if the sample leaves in the event's direction. An action that lands on another
+///   event's surface is a start there, but one that jumps across a surface is no event.
+/// - A root exactly at `to` is an event if its action ends the sample. Otherwise it is left to a solve that goes on
+///   from there, so that it fires once.
+/// - An output time at a root has the state before the action.
+/// - A function that turns NaN ends the sample as NonFinite. An infinity is allowed, and never crosses.
+/// - A root is located on the method's dense output, to the last digit of the time. A sample that its action turns back
+///   is left just before the surface, and any other just beyond. One that ends there is never left exactly on it while
+///   it moves, so a solve that goes on from its time finds the next root.
+/// - A sample that was turned back, and meets the surface again without having got clear of it by more than rounding,
+///   ends as StepTooSmall on its own side. So does one that an action stops dead, and that then moves on into the
+///   surface.
+/// - With a state of Duals, t is a Dual too. If two events tie, and the variables would move them apart, the
+///   derivatives are NaN and the sample ends as NonFinite. Events do not compile with nested Duals, or with Duals under
+///   EulerMaruyama.
 template <class System, class Function, class Action = detail::StopThere>
 EAGLE_HD detail::WithEvent<System, Function, detail::Response<Action>> withEvent(const System& system,
                                                                                  const Function& function,
@@ -101,8 +123,9 @@ EAGLE_HD auto withLog(const System& system, const Function& function, Crossing c
     return ode::logged(ode::withEvent(system, function, crossing, detail::GoOn{}));
 }
 
-/// For what withEvent, withLog or withSchedule gave: a sample ends as Stopped once it has fired so many times.
-/// A count of 0 is never reached.
+/// For what withEvent, withLog, withSchedule or logged gave: a sample ends as Stopped once it has fired so many times.
+/// The last firing still has its action and its entry in the log, and an event with no action goes on through the
+/// earlier ones. A count of 0 is never reached, and each solve counts from zero.
 template <class Event> EAGLE_HD auto stoppingAt(stl::uint32_t count, const Event& event) {
     using Before = decltype(event.response);
     if constexpr (stl::is_same_v<decltype(Before::action), detail::StopThere>) {

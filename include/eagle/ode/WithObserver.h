@@ -38,8 +38,9 @@ struct Calls<WithObserver<System, Function, Saved>> : Wrapped<System> {
 
 }  // namespace detail
 
-/// At each output time, `function(t, y, seen, columns...)` sets `seen`, which is saved in the place of y. `Seen` is a
-/// number of the state's type, or a Vec of them.
+/// Gives a system that saves something other than its state. At each output time, `function(t, y, seen, columns...)`
+/// sets `seen`, which starts at zero and is saved in the place of y. `Seen` is a number of the state's type, or a Vec
+/// of them. A system has at most one observer, and its logs still hold whole states.
 template <class Seen, class System, class Function>
 EAGLE_HD detail::WithObserver<System, Function, Seen> withObserver(const System& system, const Function& function) {
     return {system, function};

@@ -41,11 +41,14 @@ struct Calls<WithSchedule<System, Times, Response>> : Responding<System, Respons
 
 }  // namespace detail
 
-/// A step ends on each of these times, and `action(t, y, j, columns...)` then acts as an event's does. j is the int
-/// that tells the time's place in the list.
+/// Gives a system that acts at known times. A step ends on each, and `action(t, y, j, columns...)` then acts as an
+/// event's does. j is the int that tells the time's place in the list.
 ///
 /// `times` is a Vec of doubles, or a function of the system's columns that returns a number, a Vec, a table or a row.
-/// They may be in any order and may repeat, and NaN stands for none. A time at `from` counts, and one at `to` does not.
+/// They may be in any order, though a long list is quicker in the order of the solve. NaN and times outside the span do
+/// nothing. A time at `from` acts, and one at `to` is left to a solve that goes on from there. Equal times all act:
+/// from the innermost schedule, and within one in the order of its list. An output at a scheduled time has the state
+/// before the action.
 template <class System, class Times, class Action>
 EAGLE_HD detail::WithSchedule<System, Times, detail::Response<Action>> withSchedule(const System& system,
                                                                                     const Times& times,

@@ -28,8 +28,9 @@ template <class System, class Rule> struct Calls<WithStop<System, Rule>> : Wrapp
 
 }  // namespace detail
 
-/// After each accepted step, `rule(t, y, columns...)` returns Status::Running or the status to end with. Where rules
-/// are nested, the innermost that fires counts.
+/// Gives a system with a stop rule. After each accepted step, the last included, and after any action, `rule(t, y,
+/// columns...)` returns Status::Running or the status to end with. The starting state is not checked. Rules nest with
+/// each other and with events, and the innermost that fires counts.
 template <class System, class Rule>
 EAGLE_HD detail::WithStop<System, Rule> withStop(const System& system, const Rule& rule) {
     return {system, rule};

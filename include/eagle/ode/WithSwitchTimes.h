@@ -58,8 +58,12 @@ private:
 
 }  // namespace detail
 
-/// Steps end on these times, and each sees only its own side of them. `times` is a Vec of doubles, or a function of the
-/// system's columns that returns a number, a Vec, a table or a row. They may be in any order, and NaN stands for none.
+/// Gives a system whose steps end on these times. `times` is a Vec of doubles, or a function of the system's columns
+/// that returns a number, a Vec, a table or a row. They may be in any order, NaN stands for none, and each step reads
+/// them all.
+///
+/// The slope is never called within 16 rounding errors of such a time, so it does not matter whether it says `<` or
+/// `<=`. Switch times do not compile with Duals or with EulerMaruyama.
 template <class System, class Times>
 EAGLE_HD detail::WithSwitchTimes<System, detail::ListedTimes<Times>> withSwitchTimes(const System& system,
                                                                                      const Times& times) {

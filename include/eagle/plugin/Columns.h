@@ -152,6 +152,7 @@ template <class T> EAGLE_HD constexpr auto parameter(const char* name) {
     return detail::Declared<Role::Parameter, T, detail::ValueSlot<T, detail::ParameterView<T>>>{name};
 }
 
+/// The same with a default, so that it needs no binding.
 template <class T> EAGLE_HD constexpr auto parameter(const char* name, const detail::Default<T>& defaultValue) {
     return detail::Declared<Role::Parameter, T, detail::ValueSlot<T, detail::ParameterView<T>>>{name, true,
                                                                                                 defaultValue};
@@ -175,14 +176,15 @@ template <class T = stl::uint64_t> EAGLE_HD constexpr auto index(const char* nam
     return detail::Declared<Role::Index, T, detail::IndexSlot>{name};
 }
 
-/// The sample's random stream, with variates of type T. The generator says whether it takes a Random, a
-/// XoshiroRandom or a Sobol.
+/// The sample's random stream, with variates of type T. The generator says whether it takes a Random, a XoshiroRandom
+/// or a Sobol. `eagle run` can give only a Random.
 template <class T = double, Generator G = Generator::Philox> EAGLE_HD constexpr auto random(const char* name) {
     static_assert(stl::is_same_v<T, float> || stl::is_same_v<T, double>, "variates are float or double");
     return detail::DeclaredRandom<T, G>(name);
 }
 
-/// Bins to add into. The options are those of the Tally that `eagle run` makes for it.
+/// Bins to add into. It takes a Tally with that many bins, whose axes are its own. The options are those of the Tally
+/// that `eagle run` makes for it, which has no axes.
 template <class T = double>
 EAGLE_HD constexpr auto tally(const char* name, stl::uint64_t bins, const TallyOptions& options = {}) {
     static_assert(stl::is_same_v<T, double>, "a tally's totals are doubles");
@@ -210,7 +212,8 @@ template <class T> EAGLE_HD constexpr auto stack(const char* name, stl::uint64_t
 }
 
 /// Not a column, but a second body that makes each sample's starting state. It takes the sample's index, a random
-/// stream, and then the state, input, parameter and table columns in their order. It may write the inputs too.
+/// stream, and then the state, input, row, parameter and table columns in their order. It may write the inputs and
+/// input rows too.
 template <class Body> EAGLE_HD constexpr detail::Starter<Body> start() { return {}; }
 
 }  // namespace eagle::plugin

@@ -20,8 +20,9 @@
     EAGLE_ENTRY_POINTS(eagleDeclaration)
 #endif
 
-/// The body's type, and then a column for each of its parameters. A body that returns whether it is done, or a Status,
-/// is run until done; any other, once.
+/// Declares a plugin by the body's type, and then a column for each of its parameters. A body that returns whether it
+/// is done, or a Status, is run until done; any other, once. The body's members need default values, and a type with a
+/// comma in it needs a `using` name first. Columns that do not suit the body fail to compile.
 #define EAGLE_PLUGIN(Body, ...) EAGLE_DEPLOY(::eagle::plugin::detail::declare<Body>(__VA_ARGS__))
 
 #define EAGLE_ODE_PLUGIN(...) static_assert(false, "EAGLE_ODE_PLUGIN needs #include <eagle/plugin/Ode.h>");

@@ -15,51 +15,55 @@ namespace eagle::plugin {
 
 /// A named part of a record.
 struct Field {
-    std::string name;
-    NumberType type = NumberType::Float64;
-    int components = 0;
+    std::string name;                       ///< its name
+    NumberType type = NumberType::Float64;  ///< the type of its numbers
+    int components = 0;                     ///< of a Vec; 0 for a plain number
 
     /// Its names in a table: `name`, or for a Vec `name0`, `name1` and so on.
     std::vector<std::string> headings() const;
 
+    /// Compares the name, the type and the components.
     bool operator==(const Field&) const = default;
 };
 
+/// One column, as the plugin declares it.
 struct Column {
-    std::string name;
-    Role role = Role::State;
-    NumberType type = NumberType::Float64;
-    int components = 0;  ///< of a Vec, or a row's length; 0 for a plain number
+    std::string name;                       ///< the name by which it is bound
+    Role role = Role::State;                ///< what it is for
+    NumberType type = NumberType::Float64;  ///< the type of its numbers
+    int components = 0;                     ///< of a Vec, or a row's length; 0 for a plain number
 
     /// A parameter's, by component; empty if it has none. A long double holds every NumberType exactly.
     std::vector<long double> defaultValue{};
 
     // The block of settings, which a tally has.
-    std::size_t bins = 0;
-    TallyOptions tally{};
+    std::size_t bins = 0;  ///< a tally's number of bins
+    TallyOptions tally{};  ///< a tally's resolution and batches
 
     Generator generator = Generator::Philox;  ///< a random column's
     std::size_t depth = 0;                    ///< a stack's
     std::vector<Field> fields{};              ///< of records whose rows have several, or a name of their own
 
+    /// Its names in a table: `name`, or for a Vec or a row `name0`, `name1` and so on.
     std::vector<std::string> headings() const { return Field{name, type, components}.headings(); }
 };
 
+/// What a plugin declares: how it runs, and its columns.
 struct Description {
-    Kind kind = Kind::Once;
+    Kind kind = Kind::Once;       ///< how it runs
     std::vector<Column> columns;  ///< in the order of the body's parameters
     bool hasStart = false;        ///< whether it can make its samples' starting state
 
     // An ODE's.
-    std::string method{};
+    std::string method{};   ///< the name of an ODE's method
     bool adaptive = false;  ///< whether the method takes tolerances, or else a step
     bool stops = false;     ///< whether it has an event or a stop rule, so that its span may be infinite
-    NumberType timeType = NumberType::Float64;  ///< in abi 1, that of the state
+    NumberType timeType = NumberType::Float64;  ///< of an ODE's times; in abi 1, that of the state
     int logs = 0;                               ///< how many of its events and schedules are logged
     std::optional<int> observed{};              ///< the components of what it saves, if that is not its state
 };
 
-/// As a manifest has them: "until-done", "parameter".
+/// The name that a manifest has for a kind, a role or a generator, such as "until-done" or "parameter".
 std::string_view name(Kind kind);
 std::string_view name(Role role);
 std::string_view name(Generator generator);

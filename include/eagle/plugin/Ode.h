@@ -17,7 +17,7 @@
 
 namespace eagle::plugin {
 
-/// In the place of ode::EulerMaruyama. The plugin gains a random column of this name, before the others.
+/// Stands for ode::EulerMaruyama in a plugin, which gains a random column of this name, before the others.
 template <Generator G = Generator::Philox, class Noise>
 EAGLE_HD constexpr detail::NoisyMethod<Noise, G> eulerMaruyama(const Noise& noise, const char* name = "noise") {
     return {{noise}, name};
@@ -27,7 +27,8 @@ EAGLE_HD constexpr detail::NoisyMethod<Noise, G> eulerMaruyama(const Noise& nois
 
 #undef EAGLE_ODE_PLUGIN
 
-/// A method and a system, as values; the state column; and then the system's input, parameter, table and index columns.
+/// Declares an ODE plugin by a method and a system, as values; the state column, of floats or doubles; and then the
+/// system's input, input row, parameter, table and index columns.
 #define EAGLE_ODE_PLUGIN(...) EAGLE_DEPLOY(::eagle::plugin::detail::declareOde<false>(__VA_ARGS__))
 
 /// For traced code alone, whose caller gives all samples one span and no output times. It compiles sooner.

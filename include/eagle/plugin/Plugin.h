@@ -12,10 +12,10 @@ namespace eagle::plugin {
 
 /// Which samples a call is about.
 struct Part {
-    /// The index, in the whole ensemble, of the arrays' first sample. Index columns and a tally's batches follow it. A
-    /// Random is told its own. Left at 0, it is that of the target, which may be a Chunk.
+    /// The index, in the whole ensemble, of the arrays' first sample. Index columns and a tally's batches follow it,
+    /// and each Random must have been made with the same. Left at 0, it is that of the target, which may be a Chunk.
     std::uint64_t firstSample = 0;
-    std::optional<eagle::detail::Only> only = std::nullopt;  ///< only(scanner)
+    std::optional<eagle::detail::Only> only = std::nullopt;  ///< restricts the call to the samples of `only(scanner)`
 };
 
 class Plugin;
@@ -54,27 +54,45 @@ struct Untyped {
 
 }  // namespace detail
 
-/// A cheap shared handle. Its code stays loaded while any handle, queued call or recorded call uses it.
+/// A loaded plugin. It is a cheap shared handle. Its code stays loaded while any handle, queued call or recorded call
+/// uses it, and its folder may be replaced meanwhile. On a GPU, its work is queued on the device's stream, which may be
+/// the caller's own.
 class Plugin {
 public:
     /// Checks every file of the folder, and only then loads its code, which is trusted as any program is. `cpuVariant`
     /// is "baseline", "avx2" or "avx512"; without one, it is the widest that this machine runs.
+    ///
+    /// Before any code is loaded, it throws for a newer version, a malformed or oversized manifest, a path that leaves
+    /// the folder, a missing, cut or altered file, or a variant that this processor cannot run. It then throws if the
+    /// manifest's columns differ from the code's, or if the code needs a newer C or C++ runtime, whose version it
+    /// names.
     static Plugin load(const std::filesystem::path& folder, std::string_view cpuVariant = {});
 
+    /// What the plugin declares.
     const Description& description() const;
+
+    /// The CPU variant that was loaded.
     const std::string& cpuVariant() const;
+
+    /// Whether the plugin was built for GPUs too.
     bool hasGpuCode() const;
 
-    /// As runUntilDone, if the body returns whether it is done. Otherwise as forEach: it takes no Progress,
-    /// and the outcome's arrays are empty. Every column needs a binding, save an index, a stack, and a parameter with a
-    /// default.
+    /// Runs the body as runUntilDone does, if it returns whether it is done. Otherwise it runs as under forEach: it
+    /// refuses a Progress, and the outcome's arrays are empty. Every column needs a binding, save an index, a stack,
+    /// and a parameter with a default.
+    ///
+    /// Before it runs, it throws for a missing or unknown column, for a wrong type, width or length, and for an ODE. An
+    /// exception that the body throws on a CPU arrives as an Error with its text.
     Outcome run(const Target& target, const Bindings& bindings, const RunOptions& options = {},
                 const Part& part = {}) const;
 
-    /// Fills the state and input columns by the starting body, which draws from `random`. It takes the same bindings.
+    /// Fills the state, input and row columns by the starting body, which draws from `random`. It takes the same
+    /// bindings as run, and throws if the plugin has no starting body.
     void start(const Target& target, const Bindings& bindings, const Random& random, const Part& part = {}) const;
 
-    /// As ode::solve. `y` is the state column, and `bindings` are the others. `Seen` is what its observer saves.
+    /// Solves as ode::solve does. `y` is the state column, and `bindings` are the others. With an observer, name what
+    /// it saves, as in `solve<State, Seen>`. Throws for bindings as run does, and if the plugin is no ODE or saves
+    /// another number of components than `Seen` has.
     template <class State, class Seen = State>
     [[nodiscard]] ode::SavedSolution<State, Seen> solve(const Target& target, const ode::Options& options,
                                                         const Array<State>& y, const Bindings& bindings = {},

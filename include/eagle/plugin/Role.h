@@ -6,22 +6,28 @@
 
 namespace eagle::plugin {
 
-enum class Kind : stl::uint8_t { Once, UntilDone, Ode };
+/// How a plugin runs.
+enum class Kind : stl::uint8_t {
+    Once,       ///< once for each sample, as under forEach
+    UntilDone,  ///< until each sample is done, as under runUntilDone
+    Ode         ///< as under ode::solve
+};
 
+/// What a column is for. Each has a function of the same name that declares it.
 enum class Role : stl::uint8_t {
-    State,
-    Input,
-    Output,
-    Parameter,
-    Table,
-    Index,
-    Random,
-    Tally,
-    Local,
-    Row,
-    InputRow,
-    Records,
-    Stack
+    State,      ///< the sample's own value, to read and write
+    Input,      ///< the sample's own value, read-only
+    Output,     ///< the sample's own value, which starts at zero
+    Parameter,  ///< one value for all samples
+    Table,      ///< a read-only array to index
+    Index,      ///< the sample's index in the whole ensemble
+    Random,     ///< the sample's random stream
+    Tally,      ///< bins to add into
+    Local,      ///< a variable of the sample's own, which is not stored
+    Row,        ///< the sample's own numbers, to index
+    InputRow,   ///< the same, read-only
+    Records,    ///< rows to append
+    Stack       ///< the sample's own stack
 };
 
 namespace detail {

@@ -9,10 +9,11 @@
 
 namespace eagle {
 
+/// How an Ensemble divides, shares and stores its work.
 struct EnsembleOptions {
     std::uint64_t chunk = 0;  ///< the most samples on the device at once, rounded down to a power of two; 0 to choose
-    Ranks ranks{};
-    std::optional<Checkpoint> checkpoint{};
+    Ranks ranks{};            ///< the processes that share the work; by default this one alone
+    std::optional<Checkpoint> checkpoint{};  ///< where to store finished chunks, if anywhere
 };
 
 namespace detail {

@@ -1,4 +1,8 @@
 // Step sizes from an error estimate. A sample remembers the length of its next trial.
+//
+// With r the error over the tolerance and p the order, the next step is 0.9 r^(-1/(p+1)) times an accepted one, or 0.9
+// r^(-1/p) times a rejected one, and from 0.2 to 5 times as long. Where that length has shrunk since the last accepted
+// step, the methods of order 8 shorten it as much again, to 0.6 of it at the least.
 #pragma once
 
 #include <eagle/core/Status.h>

@@ -1,4 +1,7 @@
 // What happens inside a step that has been accepted: outputs, switches, events, and jumps that would spoil derivatives.
+//
+// All of them come from a polynomial through the step. Its error is made once and does not add up, so at one order
+// lower it converges as fast as the solution.
 #pragma once
 
 #include <eagle/ode/detail/EventFiring.h>

@@ -3,6 +3,9 @@
 // A jump that the variables move adds a term to the derivatives that no step can see. So each accepted step is halved
 // towards the place where the slope is least like a polynomial. A smooth slope soon comes to look like one, and a kink
 // somewhat later, but a jump never does. The variables are then nudged, to see whether the jump follows them.
+//
+// The search takes seven or more further slopes a step, without their derivatives. It sees a jump down to a hundredth
+// of relTol of the slope, or to 2,048 rounding errors.
 #pragma once
 
 #include <eagle/ode/detail/Equations.h>

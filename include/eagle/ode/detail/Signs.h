@@ -1,5 +1,9 @@
 // Keeps a component from stepping through a zero that the true solution cannot pass. Beyond it the slope may point
 // away, as that of -y / (k + y) does, and no error estimate would tell.
+//
+// When a component changes sign, an adaptive method takes the slope with that component at zero. Unless that slope
+// carries it across, the overshoot counts as an error, and one within the tolerance is set to zero. A component that
+// has plainly had both signs is spared that.
 #pragma once
 
 #include <eagle/ode/detail/Trial.h>

@@ -1,4 +1,7 @@
 // The slopes that a step of an explicit method has taken: its stages, the slope at its end, and the extra stages.
+//
+// From about 17 components, or nine at order 8, they no longer fit in a GPU's registers. The solver then loops over
+// them, lets them share memory, and runs fewer threads, so that they stay in the cache.
 #pragma once
 
 #include <eagle/ode/detail/Indices.h>

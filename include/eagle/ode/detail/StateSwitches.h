@@ -1,4 +1,7 @@
 // Holds each switch on the state on its side for a whole trial, and then finds the first one's root.
+//
+// A switch inside an `if` counts only where that branch is taken. One that is crossed at most steps, and makes no jump
+// that matters, is left to the error control for a while.
 #pragma once
 
 #include <eagle/ode/detail/EventSearch.h>
