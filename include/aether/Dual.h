@@ -71,11 +71,13 @@ template <class X> EAGLE_OUT_OF_LINE X digamma(const X& x) {
 
 namespace aether::inline EAGLE_ABI {
 
+/// Whether the value is finite. The derivatives are not looked at.
 template <class T, int N> EAGLE_INLINE auto isfinite(Dual<T, N> x) { return isfinite(x.value()); }
 
 #define EAGLE_DUAL_STAIRS(name) \
     EAGLE_YIELDING(1, IsDual) name(X... x) { return (X(name(detail::plainValue(x))), ...); }
 
+/// The rounding functions give a constant Dual, so a jump adds nothing to the derivatives.
 EAGLE_DUAL_STAIRS(floor)
 EAGLE_DUAL_STAIRS(ceil)
 EAGLE_DUAL_STAIRS(trunc)
@@ -84,11 +86,12 @@ EAGLE_DUAL_STAIRS(rint)
 
 #undef EAGLE_DUAL_STAIRS
 
-/// The slope at 0 is 1.
+/// The magnitude of a Dual. The slope at 0 is 1.
 template <class T, int N> EAGLE_INLINE Dual<T, N> abs(Dual<T, N> x) {
     return detail::makeDual(abs(x.value()), [&](const T& dx) { return select(x < 0, -dx, dx); }, x);
 }
 
+/// `a * b + c`, of which any may be a Dual.
 template <class A, class B, class C>
     requires detail::DualOperands<A, B, C>
 EAGLE_INLINE auto fma(A a, B b, C c) {
@@ -113,6 +116,8 @@ EAGLE_INLINE auto fma(A a, B b, C c) {
 
 // NOLINTBEGIN(modernize-use-std-numbers): NVRTC has no <numbers>
 // clang-format off
+/// The functions of one argument, for a Dual. Where a slope is infinite, as that of sqrt is at 0, so is the derivative,
+/// unless the argument's own derivative is 0.
 EAGLE_DUAL_FUNCTION(sqrt, 0.5F / abs(y))  // the root of -0 is -0
 EAGLE_DUAL_FUNCTION(rsqrt, -0.5F * y * y * y)
 EAGLE_DUAL_FUNCTION(cbrt, 1 / (3 * y * y))
@@ -142,19 +147,24 @@ EAGLE_DUAL_FUNCTION(tgamma, y * detail::digamma(x))
 
 #undef EAGLE_DUAL_FUNCTION
 
+/// The sine and the cosine of a Dual.
 EAGLE_YIELDING(1, IsDual) sincos(X... x) {
     const auto [sine, cosine] = sincos(x.value()...);
     return SineAndCosine<X...>{detail::chain(x..., sine, cosine), detail::chain(x..., cosine, -sine)};
 }
 
+/// The sine of a Dual.
 template <class T, int N> EAGLE_INLINE Dual<T, N> sin(Dual<T, N> x) { return sincos(x).sin; }
+/// The cosine of a Dual.
 template <class T, int N> EAGLE_INLINE Dual<T, N> cos(Dual<T, N> x) { return sincos(x).cos; }
 
+/// The hyperbolic tangent of a Dual.
 template <class T, int N> EAGLE_INLINE Dual<T, N> tanh(Dual<T, N> x) {
     const T decay = exp(-2 * abs(x.value()));  // 1 - tanh² would lose every digit in the tails
     return detail::chain<T>(x, tanh(x.value()), 4 * decay / ((1 + decay) * (1 + decay)));
 }
 
+/// The angle of the point (b, a), of which either may be a Dual.
 template <class A, class B>
     requires detail::DualOperands<A, B>
 EAGLE_INLINE auto atan2(A a, B b) {
@@ -181,13 +191,17 @@ EAGLE_INLINE auto atan2(A a, B b) {
         return detail::rule(x...);                                \
     }
 
+/// `hypot` with a Dual. At the origin, both slopes are 0.
 EAGLE_DUAL_RULE(hypot, hypotOfDuals)
+/// `fmod` with a Dual.
 EAGLE_DUAL_RULE(fmod, fmodOfDuals)
+/// `copysign` with a Dual. The derivatives are those of the first argument, with its change of sign.
 EAGLE_DUAL_RULE(copysign, copysignOfDuals)
 
 #undef EAGLE_DUAL_RULE
 
-/// An exponent that does not change adds nothing, so the base may then be zero or negative.
+/// a to the power b, of which either may be a Dual. An exponent that does not change adds nothing, so the base may then
+/// be zero or negative.
 template <class A, class B>
     requires detail::DualOperands<A, B>
 EAGLE_INLINE auto pow(A a, B b) {

@@ -59,16 +59,23 @@ namespace aether::inline EAGLE_ABI {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
+/// Packets have the operators of their element type, lane by lane. They mix with plain numbers, and promote and convert
+/// as that type does.
 EAGLE_PACKET_ARITHMETIC(+, decltype(L{} + R{}), x + y)
 EAGLE_PACKET_ARITHMETIC(-, decltype(L{} - R{}), x - y)
 EAGLE_PACKET_ARITHMETIC(*, decltype(L{} * R{}), x * y)
+/// Integer division by zero does not trap in a packet, and its result is unspecified.
 EAGLE_PACKET_ARITHMETIC(/, decltype(L{} * R{}), x / detail::safeDivisor<T>(x, y))
 EAGLE_PACKET_ARITHMETIC(%, decltype(L{} * R{}), x % detail::safeDivisor<T>(x, y))
 EAGLE_PACKET_ARITHMETIC(<<, decltype(+L{}), x << y)
 EAGLE_PACKET_ARITHMETIC(>>, decltype(+L{}), x >> y)
+/// `&`, `|` and `^` of two masks give ints, as they do for bools. It is quicker to join masks with `&&` and `||`, or
+/// with `&=` and `|=`.
 EAGLE_PACKET_BITWISE(&)
 EAGLE_PACKET_BITWISE(|)
 EAGLE_PACKET_BITWISE(^)
+/// A comparison gives a PacketMask, which does not convert to bool. It can be assigned to a bool or integer column, and
+/// counts as 0 or 1 in arithmetic.
 EAGLE_PACKET_COMPARISON(==, Equal)
 EAGLE_PACKET_COMPARISON(!=, Unequal)
 EAGLE_PACKET_COMPARISON(<, Less)
@@ -81,7 +88,7 @@ EAGLE_PACKET_COMPARISON(>=, AtLeast)
 #undef EAGLE_PACKET_BITWISE
 #undef EAGLE_PACKET_ARITHMETIC
 
-/// Both sides are always computed.
+/// Whether both hold, in each lane. Both sides are always computed.
 template <class A, class B>
     requires detail::PacketOperands<A, B>
 EAGLE_INLINE auto operator&&(A a, B b) {
@@ -89,6 +96,7 @@ EAGLE_INLINE auto operator&&(A a, B b) {
     return both &= detail::Shaped<bool, A, B>(b);
 }
 
+/// Whether either holds, in each lane. Both sides are always computed.
 template <class A, class B>
     requires detail::PacketOperands<A, B>
 EAGLE_INLINE auto operator||(A a, B b) {
@@ -96,30 +104,38 @@ EAGLE_INLINE auto operator||(A a, B b) {
     return either |= detail::Shaped<bool, A, B>(b);
 }
 
+/// Whether each lane is zero or false.
 template <class T, int W> EAGLE_INLINE PacketMask<W> operator!(const Packet<T, W>& a) {
     return detail::Raw::map([](auto x) EAGLE_ALWAYS { return ~x; }, PacketMask<W>(a));
 }
 
+/// Each lane, promoted as C++ promotes its type.
 template <class T, int W> EAGLE_INLINE Packet<decltype(+T{}), W> operator+(const Packet<T, W>& a) { return a; }
 
+/// Negates each lane.
 template <class T, int W> EAGLE_INLINE auto operator-(const Packet<T, W>& a) {
     return detail::Raw::map([](auto x) EAGLE_ALWAYS { return -x; }, +a);
 }
 
+/// Inverts the bits of each lane. It does not compile for a mask: use `!`.
 template <class T, int W> EAGLE_INLINE auto operator~(const Packet<T, W>& a) {
     static_assert(!stl::is_same_v<T, bool>, "~ of a bool is never false; negate a mask with !");
     return detail::Raw::map([](auto x) EAGLE_ALWAYS { return ~x; }, +a);
 }
 
+/// Adds 1 to a packet, a Dual or a SoftDouble.
 template <detail::NumberClass X> EAGLE_INLINE constexpr X& operator++(X& x) { return x += 1; }
+/// Subtracts 1 from a packet, a Dual or a SoftDouble.
 template <detail::NumberClass X> EAGLE_INLINE constexpr X& operator--(X& x) { return x -= 1; }
 
+/// Adds 1, and returns the value from before.
 template <detail::NumberClass X> EAGLE_INLINE constexpr X operator++(X& x, int) {
     const X before = x;
     ++x;
     return before;
 }
 
+/// Subtracts 1, and returns the value from before.
 template <detail::NumberClass X> EAGLE_INLINE constexpr X operator--(X& x, int) {
     const X before = x;
     --x;

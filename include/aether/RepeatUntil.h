@@ -79,6 +79,8 @@ namespace aether::inline EAGLE_ABI {
 
 /// Calls `pass(state...)` until it returns true, at most `maxPasses` times, and returns whether it did. A sample's
 /// state stays as its last pass left it. Nothing else could be held still, so a pass over packets captures by value.
+/// Write `[=]`, or `[=, this]` for the body's members; a capture by reference does not compile there. To spare a large
+/// object its copy, capture a pointer to it as const.
 template <class Pass, class... State>
 EAGLE_INLINE auto repeatUntil(stl::int64_t maxPasses, Pass pass, State&... state) {
     static_assert(detail::keepsWrites<Pass, State&...>,

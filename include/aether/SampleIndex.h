@@ -8,14 +8,18 @@ namespace aether {
 /// A sample's place in its launch. It converts to an integer, so `x[i]` works.
 class SampleIndex {
 public:
+    /// Stands for the sample of this number, counted from 0.
     EAGLE_HD constexpr SampleIndex(stl::size_t global) : global_(global) {}
+    /// The sample's number.
     EAGLE_HD constexpr stl::size_t global() const { return global_; }
+    /// Converts to the sample's number.
     EAGLE_HD constexpr operator stl::size_t() const { return global_; }
 
 private:
     stl::size_t global_;
 };
 
+/// The sample's number, as another type.
 template <class To> EAGLE_INLINE To convert(SampleIndex index) { return static_cast<To>(index.global()); }
 
 inline namespace EAGLE_ABI {
@@ -23,13 +27,17 @@ inline namespace EAGLE_ABI {
 /// W consecutive samples, of which at least one is active.
 template <int W> class PacketIndex {
 public:
+    /// The number of lanes.
     static constexpr int width = W;
 
     /// Bit k of `activeBits` stands for sample `first + k`.
     EAGLE_HD constexpr PacketIndex(stl::size_t first, unsigned activeBits) : first_(first), active_(activeBits) {}
 
+    /// The sample of lane 0.
     EAGLE_HD constexpr stl::size_t first() const { return first_; }
+    /// Whether this lane has a sample of its own to work on.
     EAGLE_HD constexpr bool active(int lane) const { return (active_ >> lane & 1U) != 0; }
+    /// Whether every lane is active.
     EAGLE_HD constexpr bool full() const { return active_ == detail::allLanes<W>; }
 
     /// The active lanes, as a PacketMask; as a bool when W is 1.

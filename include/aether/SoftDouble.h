@@ -10,16 +10,25 @@
 
 namespace aether {
 
-/// IEEE binary64, with the bytes of a double. Its results are the same on every back end and in every build.
+/// IEEE binary64, with the bytes of a double. Its results are the same on every back end and in every build. It is
+/// computed with integer instructions alone, and nothing is fused unless you call `fma`. It rounds to nearest, keeps
+/// subnormals and signed zeros, and raises no floating-point exceptions.
+///
+/// Arithmetic, `sqrt`, `fma`, `floor`, `abs`, comparisons and conversions give the hardware's bits, apart from a NaN's
+/// sign and payload. Tests check that on each back end with 2.7 million triples of operands, and check the other
+/// functions' bounds against long double.
 class SoftDouble {
 public:
+    /// Leaves the value unset, as for a double.
     SoftDouble() = default;
 
+    /// Converts from any plain number, as a double would.
     template <class T>
         requires stl::is_arithmetic_v<T>
     EAGLE_INLINE constexpr SoftDouble(T value) : bits_(encode(value)) {}
 
-    /// Explicit, so that no expression slips back to the hardware. To an integer it behaves as `convert` does.
+    /// Converts to a plain number. It is explicit, so that no expression slips back to the hardware. To an integer it
+    /// behaves as `convert` does.
     template <class T>
         requires stl::is_arithmetic_v<T>
     EAGLE_INLINE constexpr explicit operator T() const {
@@ -83,6 +92,7 @@ namespace aether::inline EAGLE_ABI {
     }
 
 // clang-format off
+/// SoftDouble has the arithmetic and the comparisons of a double. Either side may be a plain number.
 EAGLE_SOFT_ARITHMETIC(+, add, 0)
 EAGLE_SOFT_ARITHMETIC(-, add, topBit)
 EAGLE_SOFT_ARITHMETIC(*, multiply, 0)
@@ -92,6 +102,7 @@ EAGLE_SOFT_COMPARISON(<)
 EAGLE_SOFT_COMPARISON(<=)
 EAGLE_SOFT_COMPARISON(>)
 EAGLE_SOFT_COMPARISON(>=)
+/// SoftDouble has its own versions of these functions. The others give the bits that they give for a double.
 EAGLE_SOFT_FUNCTION(floor)
 EAGLE_SOFT_FUNCTION(sqrt)
 EAGLE_SOFT_FUNCTION(rsqrt)
@@ -107,37 +118,48 @@ EAGLE_SOFT_FUNCTION(tanh)
 #undef EAGLE_SOFT_COMPARISON
 #undef EAGLE_SOFT_ARITHMETIC
 
+/// Whether the two differ. A NaN differs from everything.
 EAGLE_INLINE constexpr bool operator!=(SoftDouble a, SoftDouble b) { return !(a == b); }
+/// The value itself.
 EAGLE_INLINE constexpr SoftDouble operator+(SoftDouble x) { return x; }
 
+/// The value with its sign changed.
 EAGLE_INLINE constexpr SoftDouble operator-(SoftDouble x) {
     return detail::soft::fromBits(detail::soft::bitsOf(x) ^ detail::soft::topBit);
 }
 
+/// `a * b + c`, rounded once.
 EAGLE_INLINE SoftDouble fma(SoftDouble a, SoftDouble b, SoftDouble c) {
     using detail::soft::bitsOf;
     return detail::soft::fromBits(detail::soft::fma(bitsOf(a), bitsOf(b), bitsOf(c)));
 }
 
+/// The angle of the point (x, y), from -pi to pi.
 EAGLE_INLINE SoftDouble atan2(SoftDouble y, SoftDouble x) {
     return detail::soft::fromBits(detail::soft::atan2(detail::soft::bitsOf(y), detail::soft::bitsOf(x)));
 }
 
+/// x to the power y.
 EAGLE_INLINE SoftDouble pow(SoftDouble x, SoftDouble y) {
     return detail::soft::fromBits(detail::soft::pow(detail::soft::bitsOf(x), detail::soft::bitsOf(y)));
 }
 
+/// The magnitude.
 EAGLE_INLINE SoftDouble abs(SoftDouble x) {
     return detail::soft::fromBits(detail::soft::magnitude(detail::soft::bitsOf(x)));
 }
 
+/// Whether x is neither infinite nor NaN.
 EAGLE_INLINE bool isfinite(SoftDouble x) { return detail::soft::isFinite(detail::soft::bitsOf(x)); }
 
 // NOLINTBEGIN(misc-redundant-expression)
+/// The smaller of the two, or NaN if either is.
 EAGLE_INLINE SoftDouble min(SoftDouble a, SoftDouble b) { return a <= b || a != a ? a : b; }
+/// The larger of the two, or NaN if either is.
 EAGLE_INLINE SoftDouble max(SoftDouble a, SoftDouble b) { return a >= b || a != a ? a : b; }
 // NOLINTEND(misc-redundant-expression)
 
+/// Converts to a hardware type. To an integer it truncates and saturates.
 template <class To>
     requires(!detail::IsDual<To>)
 EAGLE_INLINE To convert(SoftDouble x) {
@@ -149,6 +171,7 @@ template <detail::LaneType T> EAGLE_INLINE auto like(SoftDouble /*model*/, T val
     return stl::conditional_t<stl::is_floating_point_v<T>, SoftDouble, T>(value);
 }
 
+/// A SoftDouble `value`, in the shape of `model`.
 template <class Model, class T>
     requires(stl::is_same_v<T, SoftDouble> && !detail::IsDual<Model>)
 EAGLE_INLINE auto like(Model /*model*/, T value) {
@@ -158,7 +181,7 @@ EAGLE_INLINE auto like(Model /*model*/, T value) {
 }  // namespace aether::inline EAGLE_ABI
 
 #ifdef EAGLE_HOSTED
-/// Without this, every limit would silently be zero.
+/// The limits of a double, as SoftDoubles. Without this, every limit would silently be zero.
 template <> struct std::numeric_limits<aether::SoftDouble> : std::numeric_limits<double> {
 #define EAGLE_SOFT_LIMIT(name) \
     static constexpr aether::SoftDouble name() noexcept { return std::numeric_limits<double>::name(); }

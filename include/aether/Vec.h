@@ -5,17 +5,24 @@
 
 namespace aether {
 
-/// An aggregate: `Vec<double, 3>{1, 0, 0}`, or `Vec{x, y, z}` in a generic body.
+/// A fixed vector of N components. It is an aggregate: write `Vec<double, 3>{1, 0, 0}`, or `Vec{x, y, z}` in a generic
+/// body, which sees a Vec of packets.
 template <class T, int N> struct Vec {
     static_assert(N > 0, "a Vec needs at least one component");
+    /// The type of a component.
     using value_type = T;
 
+    /// The components, in order.
     T components[N];
 
+    /// The number of components.
     EAGLE_INLINE static constexpr int size() { return N; }
+    /// Component k. The index is not checked.
     EAGLE_INLINE constexpr T& operator[](int k) { return components[k]; }
     EAGLE_INLINE constexpr const T& operator[](int k) const { return components[k]; }
+    /// With `end`, lets a range-for visit the components.
     EAGLE_INLINE constexpr T* begin() { return components; }
+    /// The place after the last component.
     EAGLE_INLINE constexpr T* end() { return components + N; }
     EAGLE_INLINE constexpr const T* begin() const { return components; }
     EAGLE_INLINE constexpr const T* end() const { return components + N; }
@@ -30,6 +37,7 @@ template <class T, int N> struct Vec {
     EAGLE_REFUSED_WRITE(detail::IsPacket<detail::Plain<T>>, operator=(const Vec<U, N>&) const, class U);
 };
 
+/// `Vec{x, y, z}` takes the common type of its components.
 template <class... X> Vec(X...) -> Vec<detail::Common<X...>, sizeof...(X)>;
 
 namespace detail {
@@ -101,6 +109,7 @@ EAGLE_VEC_APART(differenceOf)
     template <class T, int N, class B> EAGLE_INLINE Vec<T, N>& operator op##=(Vec<T, N>& a, B b) { return a = a op b; }
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// `+`, `-`, `*` and `/` work component by component, with another Vec or with a number.
 EAGLE_VEC_OPERATOR(+)
 EAGLE_VEC_OPERATOR(-)
 EAGLE_VEC_OPERATOR(*)
@@ -124,6 +133,7 @@ EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator++(X&, int), class X);
 EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator--(X&), class X);
 EAGLE_REFUSED_WRITE(detail::ReadOnlyPackets<X>, operator--(X&, int), class X);
 
+/// Negates each component.
 template <class T, int N> EAGLE_INLINE auto operator-(const Vec<T, N>& a) {
     return detail::eachComponent([](const auto& x, int) { return -x; }, a, 0);
 }
@@ -136,10 +146,12 @@ template <class A, class B, int N> EAGLE_INLINE auto operator==(const Vec<A, N>&
     return equal;
 }
 
+/// Whether some component differs.
 template <class A, class B, int N> EAGLE_INLINE auto operator!=(const Vec<A, N>& a, const Vec<B, N>& b) {
     return !(a == b);
 }
 
+/// The scalar product.
 template <class A, class B, int N> EAGLE_INLINE auto dot(const Vec<A, N>& a, const Vec<B, N>& b) {
     auto sum = detail::productOf(a[0], b[0]);
     EAGLE_UNROLL
@@ -147,9 +159,10 @@ template <class A, class B, int N> EAGLE_INLINE auto dot(const Vec<A, N>& a, con
     return sum;
 }
 
+/// The Euclidean length. For a zero vector of Duals, its derivatives are 0.
 template <class T, int N> EAGLE_INLINE auto norm(const Vec<T, N>& a) { return sqrt(dot(a, a)); }
 
-/// Both products of a component round alike, so a vector crossed with itself gives exactly zero.
+/// The vector product. Both products of a component round alike, so a vector crossed with itself gives exactly zero.
 template <class A, class B> EAGLE_INLINE auto cross(const Vec<A, 3>& a, const Vec<B, 3>& b) {
     const auto area = [&](int i, int j) {
         return detail::differenceOf(detail::productOf(a[i], b[j]), detail::productOf(b[i], a[j]));

@@ -18,16 +18,27 @@
 
 namespace muda {
 
-enum class ComputeGraphFlag : std::uint8_t { HostLaunch, DeviceLaunch };
+/// Who may launch a ComputeGraph.
+enum class ComputeGraphFlag : std::uint8_t {
+    HostLaunch,   ///< Only the host may.
+    DeviceLaunch  ///< Kernels may too, within the limits of eagle::cuda::Graph::deviceLauncher.
+};
 
-/// A node's closure runs at the first launch, and again after a variable that it uses has been updated. What it puts
-/// on the default stream is recorded, not run. For one thread at a time.
+/// A graph whose edges follow from the variables that its nodes use. It is for one thread at a time.
+///
+/// A node's closure runs at the first launch, and again after a variable that it uses has been updated, so what it
+/// refers to must still be alive. If it then does other kinds of work or uses other variables, the graph is rebuilt. A
+/// closure that adds to, or launches, its own graph throws.
+///
+/// While a closure runs, the thread's default stream is being captured, so what it puts there is recorded, not run. A
+/// launcher on an unrelated stream is refused; a raw call on one cannot be seen, and runs at once.
 class ComputeGraph : eagle::detail::Pinned {
 public:
-    /// Waits for its closure: `graph.create_node("name") << [&] { ... };`
+    /// A new node that waits for its closure: `graph.create_node("name") << [&] { ... };`
     class [[nodiscard]] NodeSlot {
     public:
-        /// A closure may take the node's cudaStream_t, for raw stream work and library calls.
+        /// Adds the node. Its closure may take the node's `cudaStream_t`, for raw stream work and library calls. Throws
+        /// if the graph is for device launch and already has a viewer.
         template <class Closure>
             requires std::invocable<Closure&> || std::invocable<Closure&, cudaStream_t>
         void operator<<(Closure closure) const {
@@ -50,11 +61,15 @@ public:
         std::string name_;
     };
 
+    /// Makes an empty graph over the manager's variables.
     explicit ComputeGraph(ComputeGraphVarManager& manager, ComputeGraphFlag flag = ComputeGraphFlag::HostLaunch)
         : manager_(&manager), flag_(flag) {}
 
+    /// Starts a node of this name. Give it its closure with `<<`.
     NodeSlot create_node(std::string_view name) { return {*this, name}; }
 
+    /// Builds the graph on first use, patches in any updates, and launches it. Throws, with its name, if a variable
+    /// that a node uses is unset.
     void launch(cudaStream_t stream = nullptr) {
         const detail::LabelledLaunch label("ComputeGraph::launch");
         launch_as(label.operation(), detail::target(stream, label.operation()));
@@ -74,8 +89,12 @@ public:
         }
     }
 
-    /// Brings the graph up to date. A kernel that launches it sees the variables as of the last viewer() or launch().
-    /// A node of another graph that calls this uses all of this graph's variables, and so follows their updates.
+    /// Brings the graph up to date. A kernel that launches it sees the variables as of the last viewer() or launch(). A
+    /// node of another graph that calls this uses all of this graph's variables, and so follows their updates.
+    ///
+    /// Once a graph for device launch has a viewer, it keeps its nodes and edges, and an update that would change them
+    /// throws. Uploading a change waits for the graph's earlier launches from the host. If a node of another graph took
+    /// the viewer, that graph's next launch waits for its own earlier ones, and uploads the change.
     GraphViewer viewer() & {
         GraphViewer view(prepare("ComputeGraph::viewer"));
         view.owner_ = this;
@@ -92,6 +111,7 @@ public:
         return view;
     }
 
+    /// The same as viewer().
     operator GraphViewer() & { return viewer(); }
 
     /// Writes DOT: each node with its variables and kernels, and the edges. The variables must be set.

@@ -15,11 +15,14 @@ namespace muda {
 
 template <class T> class ComputeGraphVar;
 
+/// A variable of any type.
 class ComputeGraphVarBase : eagle::detail::Pinned {
 public:
     virtual ~ComputeGraphVarBase() = default;
 
+    /// The name that it was created with.
     const std::string& name() const noexcept { return name_; }
+    /// Whether it has a value.
     bool is_set() const noexcept { return version_ > 0; }
 
 private:
@@ -53,19 +56,21 @@ private:
 /// A value for kernels to copy: a number, or a pointer or view that stands for the memory behind it.
 template <class T> class ComputeGraphVar : public ComputeGraphVarBase {
 public:
-    /// Inside a node: the value, and the node reads and writes what it stands for.
+    /// Inside a node: the value, and the node reads and writes what it stands for. Throws outside a node, or if the
+    /// variable is unset or has another manager than the graph.
     const T& eval() const {
         declare(true);
         return value();
     }
 
-    /// Inside a node: the value, and the node only reads what it stands for.
+    /// Inside a node: the value, and the node only reads what it stands for. Throws as `eval` does.
     const T& ceval() const {
         declare(false);
         return value();
     }
 
-    /// The value, anywhere. Inside a node it counts as `ceval`, or the node would miss later updates.
+    /// The value, anywhere. Inside a node it counts as `ceval`, or the node would miss later updates. Throws if the
+    /// variable is unset.
     const T& value() const {
         if (detail::NodeScope::current != nullptr) declare(false);
         require_set("ComputeGraphVar::value");
@@ -90,7 +95,7 @@ private:
 /// Owns variables, which any number of graphs may share. It must outlive their launch calls.
 class ComputeGraphVarManager : eagle::detail::Pinned {
 public:
-    /// An unset variable. Its name must be new.
+    /// Makes an unset variable. Throws if the name is taken.
     template <class T> ComputeGraphVar<T>& create_var(std::string_view name) {
         for (const auto& var : vars_) {
             if (var->name() == name) detail::fail("create_var", "there is already a variable \"", name, '"');
@@ -99,6 +104,7 @@ public:
         return static_cast<ComputeGraphVar<T>&>(*vars_.back());
     }
 
+    /// Makes a variable with this value. Throws if the name is taken.
     template <class T> ComputeGraphVar<T>& create_var(std::string_view name, T value) {
         ComputeGraphVar<T>& var = create_var<T>(name);
         var.update(std::move(value));

@@ -6,6 +6,7 @@
 /// Marks a function that runs on the host and on the device.
 #define MUDA_GENERIC EAGLE_HD
 
+/// Marks a function that does not throw.
 #define MUDA_NOEXCEPT noexcept
 
 namespace eagle::cuda::detail {}

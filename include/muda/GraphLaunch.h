@@ -6,11 +6,14 @@
 
 namespace muda {
 
+/// Launches a graph as a link of a chain.
 class GraphLaunch : public LaunchBase<GraphLaunch> {
 public:
+    /// Works on this stream.
     MUDA_GENERIC GraphLaunch(cudaStream_t stream = nullptr) MUDA_NOEXCEPT : LaunchBase(stream) {}
 
-    /// Launches on this launcher's stream, whichever stream the graph's owner has.
+    /// Launches on this launcher's stream, whichever stream the graph's owner has. Throws if the viewer views nothing,
+    /// or its owner is gone.
     GraphLaunch& launch(const GraphViewer& graph) {
         const detail::LabelledLaunch label("GraphLaunch::launch");
         if (graph.owner_ == nullptr) detail::fail(label.operation(), "the viewer views no graph");
@@ -22,7 +25,7 @@ public:
         return *this;
     }
 
-    /// Also for a temporary, which lasts as long as this call.
+    /// The same for a Launcher, which may be a temporary.
     GraphLaunch& launch(const eagle::cuda::Launcher& launcher) { return launch(GraphViewer(launcher)); }
 };
 

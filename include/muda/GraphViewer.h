@@ -10,12 +10,18 @@
 
 namespace muda {
 
-/// Trivially copyable, and valid while its ComputeGraph or Launcher lives. It follows their later changes.
+/// A view of a graph, to launch from the host or from a kernel. It is trivially copyable, and valid while its
+/// ComputeGraph or Launcher lives, which a kernel cannot check. It follows their later changes.
+///
+/// A launch from a kernel returns a `cudaError_t`, and prints a failure, such as that the graph was not built for
+/// device launch. CUDA refuses to launch the calling kernel outside a graph. Nothing checks that the graph is not
+/// launched again, from either side, or changed, while it runs.
 class GraphViewer {
 public:
     /// Views nothing; launching it is an error.
     GraphViewer() = default;
 
+    /// Views a Launcher, whose changes are uploaded at once.
     GraphViewer(const eagle::cuda::Launcher& launcher)
         : GraphViewer(detail::LauncherAccess::instance(launcher, "GraphViewer")) {}
 
@@ -23,10 +29,12 @@ public:
     GraphViewer(const eagle::cuda::Launcher&& keepTheLauncherInAVariable) = delete;
 
 #ifdef __CUDACC__
-    /// From a kernel that itself runs in a graph: starts this graph at once, beside the caller's.
+    /// From a kernel that itself runs in a graph: starts this graph at once, beside the caller's. CUDA allows 120 of
+    /// these in a run of the calling graph.
     __device__ cudaError_t fire_and_forget() const { return launch_from_device(cudaStreamGraphFireAndForget); }
 
-    /// From a kernel that itself runs in a graph: starts this graph when the caller's graph has finished.
+    /// From a kernel that itself runs in a graph: starts this graph when the caller's graph has finished. CUDA allows
+    /// 255 of these to be pending.
     __device__ cudaError_t tail_launch() const { return launch_from_device(cudaStreamGraphTailLaunch); }
 #endif
 

@@ -16,39 +16,48 @@
 
 namespace muda {
 
-/// Borrows its stream. A null stream is the calling thread's own default stream.
+/// A borrowed stream, and the calls that order work on it. A null stream is the calling thread's own default stream. A
+/// call throws eagle::Error if CUDA fails.
 class LaunchCore {
 public:
+    /// Works on this stream.
     MUDA_GENERIC LaunchCore(cudaStream_t stream) MUDA_NOEXCEPT : m_stream(stream) {}
 
+    /// Changes the stream.
     MUDA_GENERIC void init_stream(cudaStream_t stream) MUDA_NOEXCEPT { m_stream = stream; }
 
+    /// Blocks the host until the event is reached.
     static void wait_event(cudaEvent_t event) {
         const detail::RelaxedCapture relaxed;
         detail::check(cudaEventSynchronize(event), detail::after_last_launch("wait_event"));
     }
 
-    /// Also rethrows what a callback on the stream threw.
+    /// Blocks the host until the stream is empty, and rethrows what a callback on it threw.
     static void wait_stream(cudaStream_t stream) {
         detail::drain(stream, detail::after_last_launch("wait_stream"));
         detail::rethrowFailureOf(stream);
     }
 
-    /// Also rethrows what any callback threw.
+    /// Blocks the host until the whole GPU is idle, and rethrows what any callback threw. It fails while any thread is
+    /// capturing, and spoils that capture.
     static void wait_device() {
         detail::check(cudaDeviceSynchronize(), detail::after_last_launch("wait_device"));
         detail::releaseRetired();
         detail::Failures::pending().rethrow([](const detail::Mailbox&) { return true; });
     }
 
-    /// Labels this thread's next launch, and its errors.
+    /// Names this thread's next launch, in its errors and in a fault that the next wait finds.
     static void kernel_name(std::string_view name) { detail::next_label.name = name; }
+    /// Gives this thread's next launch a place in the source, for the same errors.
     static void file_line(std::string_view file, int line) { detail::next_label.place = detail::text(file, ':', line); }
 
     /// Opens an NVTX range on this thread.
     void push_range(std::string_view name) { nvtxRangePushA(std::string(name).c_str()); }
+    /// Closes the latest NVTX range.
     void pop_range() { nvtxRangePop(); }
 
+    /// Records the event on the stream. In a graph node, this and `when` only fork and join streams: an event that is
+    /// seen outside the node must be a variable.
     void record(cudaEvent_t event, unsigned flag = cudaEventRecordDefault) {
         detail::check(cudaEventRecordWithFlags(event, resolved(), flag), "record");
     }
@@ -58,12 +67,14 @@ public:
         detail::check(cudaStreamWaitEvent(resolved(), event, flag), "waiting for an event");
     }
 
+    /// The same as `when`.
     void wait(cudaEvent_t event, unsigned flag = cudaEventWaitDefault) { when(event, flag); }
 
-    /// Blocks the host until the stream is empty.
+    /// Blocks the host until the stream is empty, and rethrows what a callback on it threw.
     void wait() { wait_stream(m_stream); }
 
-    /// Calls the function in stream order, with this stream and its status. The function must not call CUDA.
+    /// Calls the function in stream order, with this stream and its status. The function must not call CUDA. Throws if
+    /// it is empty.
     void callback(std::function<void(cudaStream_t, cudaError)> function) {
         if (!function) detail::fail("callback", "the function is empty");
         auto call = [function = std::move(function), on = m_stream](cudaError_t status) { function(on, status); };
@@ -91,13 +102,16 @@ public:
     }
 
 protected:
+    /// A short name for a shared pointer.
     template <class T> using S = std::shared_ptr<T>;
 
+    /// The stream to launch on.
     MUDA_GENERIC cudaStream_t stream() const MUDA_NOEXCEPT { return m_stream; }
 
     /// A launcher calls this after each launch of its own, so that the label does not pass to a later one.
     void pop_kernel_label() { detail::use_label(); }
 
+    /// The borrowed stream.
     cudaStream_t m_stream;
 
 private:

@@ -11,18 +11,21 @@
 
 namespace muda {
 
+/// Runs a device lambda once for each index.
 class ParallelFor : public LaunchBase<ParallelFor> {
 public:
+    /// Takes the threads in a block, by default 256, each block's dynamic shared memory, and the stream.
     MUDA_GENERIC explicit ParallelFor(int block = detail::usualBlock, std::size_t shared_bytes = 0,
                                       cudaStream_t stream = nullptr) MUDA_NOEXCEPT : LaunchBase(stream),
                                                                                      block_(block),
                                                                                      shared_bytes_(shared_bytes) {}
 
-    // A template, so that a literal 0 means no shared memory.
+    /// The same with no shared memory. It is a template, so that a literal 0 is not taken for a stream.
     template <std::same_as<cudaStream_t> Stream>
     MUDA_GENERIC ParallelFor(int block, Stream stream) MUDA_NOEXCEPT : ParallelFor(block, 0, stream) {}
 
-    /// Calls `body(i)` for i from 0 to count - 1, one thread each. The index has the type of `count`.
+    /// Calls `body(i)` for i from 0 to count - 1, one thread each. The index has the type of `count`. Throws if `count`
+    /// is negative or needs too many blocks, if the block is not of 1 to 1,024 threads, or if CUDA refuses the launch.
     template <std::integral Index, class Body> ParallelFor& apply(Index count, Body body) {
         const detail::LabelledLaunch launch("ParallelFor::apply");
         if (block_ < 1 || std::cmp_greater(block_, detail::largestBlock)) {

@@ -4,7 +4,7 @@
 #include <aether/detail/Config.h>
 #include <eagle/core/Version.h>
 
-// 1 where the CUDA runtime can be called. The CMake target sets it for every file, so that they all agree.
+/// 1 where the CUDA runtime can be called. The CMake target sets it for every file, so that they all agree.
 #ifndef EAGLE_CUDA
 #ifdef __CUDACC__
 #define EAGLE_CUDA 1
@@ -13,7 +13,7 @@
 #endif
 #endif
 
-// 1 in a file whose bodies are also compiled for the GPU.
+/// 1 in a file whose bodies are also compiled for the GPU.
 #if EAGLE_CUDA && defined(__CUDACC__)
 #define EAGLE_GPU_CODE 1
 #else

@@ -10,9 +10,10 @@
 
 namespace eagle {
 
-/// Its text reads "operation: cause", and quotes the values at fault.
+/// What the library throws. Its text reads "operation: cause", and quotes the values at fault.
 class Error : public std::runtime_error {
 public:
+    /// Joins the two parts into the text.
     [[gnu::noinline]] Error(std::string_view operation, std::string_view cause)
         : std::runtime_error(std::string(operation).append(": ").append(cause)) {}
 };

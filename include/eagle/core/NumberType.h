@@ -10,19 +10,19 @@
 
 namespace eagle {
 
-/// The values are fixed, since plugins store them.
+/// A number type that is named at run time. The values are fixed, since plugins store them.
 enum class NumberType : stl::uint8_t {
-    Bool,
-    Int8,
-    Int16,
-    Int32,
-    Int64,
-    UInt8,
-    UInt16,
-    UInt32,
-    UInt64,
-    Float32,
-    Float64
+    Bool,     ///< `bool`
+    Int8,     ///< `std::int8_t`
+    Int16,    ///< `std::int16_t`
+    Int32,    ///< `std::int32_t`
+    Int64,    ///< `std::int64_t`
+    UInt8,    ///< `std::uint8_t`
+    UInt16,   ///< `std::uint16_t`
+    UInt32,   ///< `std::uint32_t`
+    UInt64,   ///< `std::uint64_t`
+    Float32,  ///< `float`
+    Float64   ///< `double`
 };
 
 namespace detail {
@@ -76,7 +76,7 @@ inline std::size_t sizeOf(NumberType type) {
 
 #ifdef EAGLE_HOSTED
 
-/// As NumPy names it: "float64", "uint8", "bool".
+/// The type's name in NumPy, such as "float64", "uint8" or "bool".
 inline std::string_view name(NumberType type) { return detail::numberTypeNames.at(static_cast<std::size_t>(type)); }
 
 #endif

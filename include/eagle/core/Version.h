@@ -2,8 +2,11 @@
 #pragma once
 
 // NOLINTBEGIN(modernize-macro-to-enum): #if reads them
+/// The release's first number.
 #define EAGLE_VERSION_MAJOR 0
+/// The release's second number.
 #define EAGLE_VERSION_MINOR 2
+/// The release's third number.
 #define EAGLE_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 

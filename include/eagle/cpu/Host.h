@@ -10,11 +10,18 @@
 
 namespace eagle::cpu::inline EAGLE_ABI {
 
-/// Every launch has finished when it returns. If a body throws, chunks not yet begun are dropped and the first
-/// exception reaches the caller. `flags` is anything indexable, a pointer too; non-zero means set.
+/// Threaded loops over your own memory. Every launch has finished when it returns. If a body throws, chunks not yet
+/// begun are dropped and the first exception reaches the caller.
+///
+/// `flags` is anything indexable, a pointer too, and non-zero means set. A launch throws if a container has fewer than
+/// n flags, or if n was a negative number.
+///
+/// Inside your own parallel region, each thread that calls gets its whole launch run, on that thread alone unless
+/// OpenMP nesting is on.
 class Host {
 public:
-    /// Calls `body(SampleIndex)` for each of n samples.
+    /// Calls `body(SampleIndex)` for each of n samples. The compiler may vectorise the loop, and round the end of a
+    /// chunk differently from the rest. So the results do not depend on the number of threads, but may on n.
     template <class Body> static void launch(std::size_t n, Body&& body) {
         checkCount("Host::launch", n);
         detail::forEachChunk(n, 1, [&](detail::Range range) {
@@ -22,15 +29,19 @@ public:
         });
     }
 
+    /// Calls `body(SampleIndex)` for each sample whose flag is set.
     template <class Flags, class Body> static void launchIf(std::size_t n, const Flags& flags, Body&& body) {
         flagged<flagsAtOnce>("Host::launchIf", n, flags, true, eachSample(body));
     }
 
+    /// Calls `body(SampleIndex)` for each sample whose flag is clear.
     template <class Flags, class Body> static void launchIfNot(std::size_t n, const Flags& flags, Body&& body) {
         flagged<flagsAtOnce>("Host::launchIfNot", n, flags, false, eachSample(body));
     }
 
-    /// Calls `body(PacketIndex)` for each packet, which is as wide as a register of T.
+    /// Calls `body(PacketIndex)` for each packet, which is as wide as a register of T. For a type with no SIMD form,
+    /// such as SoftDouble, the width is 1, the values are plain, and a mask is a bool. The results of the packet
+    /// launches depend neither on n nor on the number of threads.
     template <class T = double, class Body> static void packetLaunch(std::size_t n, Body&& body) {
         checkCount("Host::packetLaunch", n);
         forEachPacket<width<T>>(n,
@@ -43,12 +54,14 @@ public:
         flagged<width<T>>("Host::packetLaunchIf", n, flags, true, withMask<width<T>>(body));
     }
 
+    /// Calls `body(PacketIndex, mask)` for each packet with a flag clear. Only those lanes are active.
     template <class T = double, class Flags, class Body>
     static void packetLaunchIfNot(std::size_t n, const Flags& flags, Body&& body) {
         flagged<width<T>>("Host::packetLaunchIfNot", n, flags, false, withMask<width<T>>(body));
     }
 
-    /// A packet's elements of `data`. Inactive lanes hold a copy of an active one.
+    /// Loads a packet's elements of `data`, and touches only the active lanes' memory. An inactive lane, past n or with
+    /// the wrong flag, holds a copy of an active one.
     template <class T, int W> EAGLE_INLINE static auto packetLoad(const T* data, PacketIndex<W> packet) {
         static_assert(W == 1 || width<T> > 1, "this type has no SIMD form: name it, as in packetLaunch<T>(n, body)");
         return aether::detail::loadPacket(data, packet);

@@ -9,10 +9,12 @@
 
 namespace eagle::cuda {
 
+/// The shape of a one-dimensional launch.
 struct Blocks {
-    unsigned grid = 0;
-    unsigned block = 0;
+    unsigned grid = 0;   ///< The number of blocks.
+    unsigned block = 0;  ///< The number of threads in a block.
 
+    /// Whether both numbers agree.
     bool operator==(const Blocks&) const = default;
 };
 

@@ -6,8 +6,10 @@
 
 namespace eagle::cuda {
 
+/// The move-only owner of a `cudaGraph_t`, as StreamCapturer::end returns it.
 class CapturedGraph {
 public:
+    /// Owns no graph.
     CapturedGraph() = default;
 
     /// Becomes the graph's owner.
@@ -22,6 +24,7 @@ public:
     /// As `release()`, for `cudaGraph_t graph = capturer.end();`.
     operator cudaGraph_t() && noexcept { return release(); }
 
+    /// Whether it owns a graph.
     explicit operator bool() const& noexcept { return graph_ != nullptr; }
 
     // Without this, testing a temporary would take the conversion above, and leak.

@@ -22,6 +22,7 @@ inline int multiprocessorCount(std::string_view operation) {
 
 /// A shape for the current GPU with a thread for each of n samples, and less than a block to spare. Few samples get
 /// small blocks, so that they spread over all multiprocessors. No samples get a grid of 0, which must not be launched.
+/// Throws if n is negative or needs too many blocks, or if `maxBlock`, by default 256, is not from 1 to 1,024.
 inline Blocks computeBlocks(std::int64_t n, unsigned maxBlock = detail::usualBlock) {
     return detail::fillGpu(n, maxBlock, detail::multiprocessorCount("computeBlocks"));
 }

@@ -8,15 +8,18 @@
 
 namespace eagle::cuda {
 
+/// The nodes that a new node of a graph waits for.
 class Dependencies {
 public:
-    /// None given, also as a literal `{}`: the node follows the previous one.
+    /// With none given, also as a literal `{}`, the node follows the previous one.
     Dependencies() : followsPrevious_(true) {}
 
+    /// The node waits for this one, or for nothing if it is Graph::root().
     Dependencies(NodeId id) : ids_{id} {}
+    /// The node waits for all of these.
     Dependencies(std::initializer_list<NodeId> ids) : ids_(ids) {}
 
-    /// A container that turns out empty means the root: the node waits for nothing.
+    /// The node waits for all ids in the container. An empty container means the root: it waits for nothing.
     template <NodeIdRange Range> Dependencies(Range&& ids) {
         for (const NodeId id : ids) ids_.push_back(id);
     }

@@ -24,27 +24,36 @@ namespace eagle::cuda {
 /// The settings of a type-checked kernel node, for designated initializers.
 struct KernelOptions {
     // NOLINTBEGIN(readability-redundant-member-init): without these, g++ warns a caller who leaves one out
-    Dependencies after{};
-    std::optional<Sizing> sizing{};
+    Dependencies after{};            ///< The nodes to wait for; by default, the previous one.
+    std::optional<Sizing> sizing{};  ///< How the kernel follows a logical size; by default, Sizing::perThread.
     // NOLINTEND(readability-redundant-member-init)
-    unsigned sharedBytes = 0;
+    unsigned sharedBytes = 0;  ///< The dynamic shared memory of each block.
 };
 
-/// Move-only. A node follows the previous one unless it is given dependencies. A call that throws adds nothing.
+/// Arranges captured work, kernels and host functions into a graph. It is move-only, and for one thread at a time. A
+/// node follows the previous one unless it is given dependencies.
+///
+/// A call throws if an id is not of this graph, if a Sizing does not suit the node's kernels, or if CUDA refuses it. A
+/// call that throws adds nothing.
 class Graph {
 public:
+    /// Makes an empty graph.
     template <class = void> Graph() { detail::check(cudaGraphCreate(graph_.out(), 0), "Graph"); }
 
     /// The dependency of a node that waits for nothing.
     static constexpr NodeId root() { return {0, ~std::size_t{0}}; }
 
-    /// The stream of the launchers made from now on. At first it is stream 0.
+    /// Sets the stream of the launchers made from now on. At first it is stream 0.
     void stream(detail::StreamRef stream) { stream_ = stream; }
+    /// The stream that new launchers get.
     cudaStream_t stream() const noexcept { return stream_.get(); }
 
+    /// The number of nodes.
     std::size_t size() const noexcept { return nodes_.size(); }
 
-    /// Adds a copy of the work as one node. The handle stays the caller's.
+    /// Adds a copy of the work as one node. The handle stays the caller's. Throws if it is null, or holds an
+    /// allocation, free or conditional node, which CUDA cannot copy: allocate beforehand, and give libraries their
+    /// workspace.
     template <class = void>
     NodeId addNode(cudaGraph_t work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
         constexpr std::string_view operation = "Graph::addNode";
@@ -58,11 +67,13 @@ public:
         return add(cudaGraphAddChildGraphNode, work, after, sizing, operation);
     }
 
+    /// Adds a copy of a capture as one node.
     template <class = void>
     NodeId addNode(const CapturedGraph& work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
         return addNode(work.cuda(), after, sizing);
     }
 
+    /// Adds a capture as one node, and leaves `work` empty.
     template <class = void>
     NodeId addNode(CapturedGraph&& work, const Dependencies& after = {}, std::optional<Sizing> sizing = {}) {
         const NodeId id = addNode(work.cuda(), after, sizing);
@@ -70,7 +81,7 @@ public:
         return id;
     }
 
-    /// Copies the arguments that `kernel` points to.
+    /// Adds a kernel, with a copy of the arguments that `kernel` points to.
     template <class = void>
     NodeId addKernelNode(const cudaKernelNodeParams& kernel, const Dependencies& after = {},
                          std::optional<Sizing> sizing = {}) {
@@ -80,7 +91,7 @@ public:
                                 shape(kernel.blockDim), " and ", kernel.sharedMemBytes, " shared bytes"));
     }
 
-    /// The arguments are checked and converted as in a call of the kernel.
+    /// Adds a kernel. The arguments are checked and converted as in a call of it.
     template <class... Parameters, class... Arguments>
         requires KernelArguments<void (*)(Parameters...), Arguments...>
     NodeId addKernelNode(const KernelOptions& options, void (*kernel)(Parameters...), dim3 grid, dim3 block,
@@ -93,13 +104,14 @@ public:
         }(std::forward<Arguments>(arguments)...);
     }
 
+    /// The same, with the default options.
     template <class... Parameters, class... Arguments>
         requires KernelArguments<void (*)(Parameters...), Arguments...>
     NodeId addKernelNode(void (*kernel)(Parameters...), dim3 grid, dim3 block, Arguments&&... arguments) {
         return addKernelNode(KernelOptions{}, kernel, grid, block, std::forward<Arguments>(arguments)...);
     }
 
-    /// The function runs once in each launch. All launchers share the one closure.
+    /// Adds a host function, which runs once in each launch. All launchers share the one closure.
     template <class = void> NodeId addHostNode(const HostCallback& callback, const Dependencies& after = {}) {
         // This graph is never launched itself: each launcher gives its copy of the call a mailbox.
         auto call = std::make_unique<detail::HostCall>(callback.function_, nullptr);
@@ -122,7 +134,8 @@ public:
     /// Instantiates the graph as it is now.
     template <class = void> [[nodiscard]] Launcher launcher() const { return instantiate(false, "Graph::launcher"); }
 
-    /// As launcher(), and kernels may launch it too. The graph must hold kernels, copies and fills, and nothing else.
+    /// As launcher(), and kernels may launch it too. Throws if the graph is empty, or holds anything but kernels,
+    /// copies and fills. CUDA also demands one GPU, copies of device or pinned memory only, and no dynamic parallelism.
     template <class = void> [[nodiscard]] Launcher deviceLauncher() const {
         constexpr std::string_view operation = "Graph::deviceLauncher";
         bool empty = true;
@@ -220,6 +233,7 @@ private:
     std::vector<std::unique_ptr<detail::HostCall>> calls_;
 };
 
+/// Prints the graph's DOT.
 template <class = void> std::ostream& operator<<(std::ostream& out, const Graph& graph) { return out << graph.dot(); }
 
 }  // namespace eagle::cuda

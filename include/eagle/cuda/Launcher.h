@@ -20,11 +20,13 @@ namespace detail {
 struct LauncherAccess;
 }
 
-/// Made by Graph::launcher, and independent of the graph and of its other launchers. It may be destroyed while it
-/// runs. A change applies to later launches only, and never instantiates again. For one thread at a time.
+/// Replays a graph. It is made by Graph::launcher, and is independent of the graph and of its other launchers. It may
+/// be destroyed while it runs. A change applies to later launches only, and never instantiates again. It is for one
+/// thread at a time. A call throws if its id is not that of a node that the graph had when the launcher was made.
 class Launcher {
 public:
-    /// Exactly one cudaGraphLaunch. On a stream that is being captured it throws.
+    /// Queues a replay, with exactly one `cudaGraphLaunch`. On a stream that is being captured it throws, and so does
+    /// the end of that capture.
     template <class = void> void launch() const { instance("Launcher::launch").launch(stream_, "Launcher::launch"); }
 
     /// Blocks the host until the launches have finished, then rethrows what a host node threw.
@@ -32,14 +34,16 @@ public:
         instance("Launcher::synchronize").synchronize(stream_, "Launcher::synchronize");
     }
 
-    /// The stream of later launches. At first it is the graph's.
+    /// Sets the stream of later launches. At first it is the graph's.
     void stream(detail::StreamRef stream) { stream_ = stream; }
+    /// The stream of the next launch.
     cudaStream_t stream() const noexcept { return stream_.get(); }
 
     /// Borrows the handle. Null once moved from.
     cudaGraphExec_t cuda() const noexcept { return instance_ ? instance_->lend() : nullptr; }
 
-    /// The largest logical size. Without resizable kernels there is none, and any size leaves the graph as it is.
+    /// The largest logical size: the most that any resizable kernel covers. A kernel that covers less stops at its own
+    /// limit. Without resizable kernels there is no capacity, and any size leaves the graph as it is.
     std::optional<std::int64_t> capacity() const {
         std::optional<std::int64_t> largest;
         for (const Node& node : nodes_) {
@@ -50,7 +54,12 @@ public:
         return largest;
     }
 
-    /// Makes later launches cover n samples, by each node's Sizing. A size that is refused changes nothing.
+    /// Makes later launches cover n samples, by each node's Sizing. It calls the driver only for the kernels that
+    /// change, and with n = 0 no resizable kernel runs. A captured `forEach` shrinks by whole blocks of 256 samples. A
+    /// captured run or solve cannot shrink, so give its node Sizing::fixed.
+    ///
+    /// Throws, and changes nothing, if n is negative or beyond capacity(). It also throws if a node of several kernels
+    /// has no Sizing, since one of them may be a library's, which must not shrink.
     template <class = void> void setLogicalSize(std::int64_t n) {
         constexpr std::string_view operation = "Launcher::setLogicalSize";
         if (n < 0) detail::fail(operation, "the size is negative: ", n);
@@ -76,7 +85,8 @@ public:
         update({&node, 1}, operation);
     }
 
-    /// Switches a node of kernels, copies and fills off or on. Its dependents still run, in their order.
+    /// Switches a node of kernels, copies and fills off or on. Its dependents still run, in their order. Throws for any
+    /// other kind of node, and for a fill of several rows.
     template <class = void> void setEnabled(NodeId id, bool enabled) {
         constexpr std::string_view operation = "Launcher::setEnabled";
         Node& node = find(id, operation);
@@ -95,7 +105,11 @@ public:
     }
 
     /// Replaces all arguments of the node's one kernel. Each value must have its parameter's type: none is converted.
-    /// Once a logical size is set, it decides the count argument.
+    /// Once a logical size is set, it decides the count argument. Throws unless the node has one kernel, and the values
+    /// match in number, in width, and in being integers, floats or pointers.
+    ///
+    /// The arguments of an `extern "C"` kernel can only be counted by asking the driver for one too many. So this call,
+    /// or a count argument, on such a kernel shows under compute-sanitizer as a harmless failed `cuFuncGetParamInfo`.
     template <class... Values> void setArguments(NodeId id, Values... values) {
         [[maybe_unused]] std::size_t index = 0;
         const std::array<detail::NewArgument, sizeof...(Values)> list{detail::NewArgument(index++, values)...};

@@ -7,14 +7,16 @@
 
 namespace eagle::cuda {
 
-/// It knows its graph, so an id from another graph is refused. One made by default names no node.
+/// Names a node of a graph. It knows its graph, so an id from another graph is refused.
 class NodeId {
 public:
+    /// Names no node.
     constexpr NodeId() = default;
 
     /// Nodes count from 0 in the order they were added. Errors and DOT use this number.
     constexpr std::size_t index() const noexcept { return index_; }
 
+    /// Ids can be compared and sorted.
     auto operator<=>(const NodeId&) const = default;
 
 private:

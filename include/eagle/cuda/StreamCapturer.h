@@ -8,14 +8,21 @@
 
 namespace eagle::cuda {
 
-/// A capture belongs to the thread that began it, and other threads may do anything but wait for the whole GPU.
-/// However it ends (by `end`, by an error, by `cancel` or by destruction), the stream is usable again and no CUDA error
-/// stays latched.
+/// Records the work that is put on a stream, instead of running it. A capture may fork to other streams through events,
+/// and must join them again.
+///
+/// A capture belongs to the thread that began it. Other threads may allocate, and graphs, launchers, streams and events
+/// may be destroyed. But if any thread waits for the whole GPU, that wait fails and `end` throws.
+///
+/// However a capture ends (by `end`, by an error, by `cancel` or by destruction), the stream is usable again and no
+/// CUDA error stays latched.
 class StreamCapturer {
 public:
+    /// Takes a Stream or a `cudaStream_t`. By default it is the calling thread's own default stream.
     explicit StreamCapturer(detail::StreamRef stream = {}) : stream_(stream) {}
 
-    /// Clears CUDA's last error, so that `end` can tell whether a call in between failed.
+    /// Starts a capture, and throws if the stream is already in one. It clears CUDA's last error, so that `end` can
+    /// tell whether a call in between failed.
     void begin() {
         constexpr std::string_view operation = "StreamCapturer::begin";
         if (stream_.captureStatus(operation) == cudaStreamCaptureStatusInvalidated) cancel();
@@ -27,7 +34,9 @@ public:
         capturing_.reset(stream_.get());
     }
 
-    /// The work since `begin`. Throws if any call in between failed, since the graph would lack its work.
+    /// Returns the work since `begin`. Throws if no capture is under way, or if any call in between failed, since the
+    /// graph would lack its work. A bad launch, `cudaMalloc` and `cudaStreamSynchronize` all fail there. If further
+    /// calls followed, CUDA has forgotten which it was, and the error lists the candidates.
     [[nodiscard]] CapturedGraph end() {
         constexpr std::string_view operation = "StreamCapturer::end";
         if (!capturing_) detail::fail(operation, "no capture is under way; call begin() first");

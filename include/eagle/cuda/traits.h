@@ -9,6 +9,7 @@
 
 namespace eagle::cuda {
 
+/// One NodeId.
 template <class T>
 concept SingleNodeId = std::same_as<std::remove_cvref_t<T>, NodeId>;
 
@@ -19,6 +20,7 @@ concept NodeIdRange = requires(T& range) {
     std::ranges::end(range);
 };
 
+/// One id, or a range of them.
 template <class T>
 concept NodeDependencies = SingleNodeId<T> || NodeIdRange<T>;
 

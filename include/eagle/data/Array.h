@@ -10,8 +10,15 @@
 
 namespace eagle {
 
-/// A cheap shared handle: copies refer to the same elements, whose address and length never change.
-/// An Array<Vec<T, N>> is stored component by component, with component k at `data() + k * size()`.
+/// One value for each sample, on one device. It is a cheap shared handle: copies refer to the same elements, whose
+/// address and length never change, and `const` on a handle does not protect them. T is trivially copyable, has a
+/// default constructor, and is aligned to at most 64 bytes.
+///
+/// An `Array<Vec<T, N>>` is stored component by component, with component k at `data() + k * size()`. `upload` and
+/// `download` convert from and to whole Vecs.
+///
+/// A length that does not fit in the device's memory throws. On a CPU, that is when all arrays together would exceed
+/// the machine's or the container's memory; other uses of it are not counted.
 template <class T> class Array {
     static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T>,
                   "an Array's elements must be trivially copyable, have a default constructor, and not be const; "
@@ -20,32 +27,43 @@ template <class T> class Array {
     using Component = aether::detail::Component<T>;
 
 public:
+    /// The type of an element.
     using value_type = T;
 
-    /// All bytes zero.
+    /// Makes `size` elements, with all bytes zero.
     Array(const Device& device, std::size_t size)
         : Array(detail::Buffer::allocate("Array", device, size, sizeof(T), true)) {}
 
+    /// Makes an array with a copy of the values.
     Array(const Device& device, std::span<const T> values) : Array(unset(device, values.size())) { upload(values); }
     Array(const Device& device, const std::vector<T>& values) : Array(unset(device, values.size())) { upload(values); }
     Array(const Device& device, std::initializer_list<T> values) : Array(device, std::span<const T>(values)) {}
 
-    /// Uses the caller's memory without a copy. It must be memory of that device, and outlive the work on it.
-    /// A GPU's calls on managed or pinned memory wait for their work, so the host may touch it as soon as they return.
+    /// Uses the caller's memory without a copy. It must be memory of that device, and outlive the work on it. A GPU's
+    /// calls on managed or pinned memory wait for their work, so the host may touch it as soon as they return.
+    ///
+    /// On a GPU it throws unless the memory is device, managed or pinned memory. Uploads and a pipeline's launches wait
+    /// as calls do, but a graph that you captured yourself does not. To keep calls queued, use a HostArray. For Vecs,
+    /// the memory must already be laid out component by component.
     static Array borrow(const Device& device, Component* data, std::size_t size) {
         return Array(detail::Buffer::borrow(device, data, size, sizeof(T)));
     }
 
+    /// The number of elements.
     std::size_t size() const { return buffer_->length; }
+    /// The device that holds the elements.
     const Device& device() const { return buffer_->device; }
+    /// The address of the elements, in the device's memory.
     Component* data() const { return static_cast<Component*>(buffer_->memory.get()); }
 
-    /// Replaces every element, in order with the device's other work.
+    /// Replaces every element, in order with the device's other work. From pinned memory, it waits. Throws if the
+    /// number of values is not size(), or if the device's stream is being captured.
     void upload(std::span<const T> values) const { write(values); }
     void upload(const std::vector<T>& values) const { write(values); }
     void upload(std::initializer_list<T> values) const { write(std::span<const T>(values)); }
 
-    /// Waits for the device's work so far, and throws if any of it failed.
+    /// Returns a copy of the elements. Waits for the device's work so far, and throws if any of it failed, or if the
+    /// device's stream is being captured.
     std::vector<T> download() const {
         constexpr const char* operation = "Array::download";
         buffer_->announceRead(operation);

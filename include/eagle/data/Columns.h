@@ -50,18 +50,18 @@ template <class T> const Array<T>& handleOf(const InColumn<T>& column) { return 
 
 }  // namespace detail
 
-/// The sample's own element, read-only.
+/// A column that gives the body the sample's own element, read-only.
 template <class T> detail::InColumn<T> in(const Array<T>& array) { return {array}; }
 
-/// For the calls that could otherwise write these: once, onHost and onStream.
+/// Marks a Scalar or a HostArray as read-only, for the calls that could otherwise write it: once, onHost and onStream.
 template <class T> detail::ReadOnly<Scalar<T>> in(const Scalar<T>& scalar) { return {scalar}; }
 template <class T> detail::ReadOnly<HostArray<T>> in(const HostArray<T>& array) { return {array}; }
 
-/// The whole array, read-only, to index with `at`. Its length is its own.
+/// A column that gives the body the whole array as a read-only Table, to index with `at`. Its length is its own.
 template <class T> detail::TableColumn<T> table(const Array<T>& array) { return {array}; }
 
-/// The sample's own `length` values, which stay in memory, to index with `at` and `set`. Among n samples, value j of
-/// sample i is element `j * n + i` of the array.
+/// A column that gives the body an OwnRow: the sample's own `length` values, which stay in memory, to index with `at`
+/// and `set`. Among n samples, value j of sample i is element `j * n + i` of the array.
 template <class T> detail::RowColumn<T, true> row(const Array<T>& array, std::size_t length) {
     static_assert(!aether::detail::isVec<T>, "the components of a Vec make a row already: write row(array)");
     return {detail::Handles::buffer(array), length};
@@ -72,11 +72,12 @@ template <class T> detail::RowColumn<T, false> row(const detail::InColumn<T>& co
     return {eagle::row(column.array, length).buffer, length};
 }
 
-/// Both again, for the components of a Vec.
+/// A row of the N components of the sample's Vec.
 template <class T, int N> detail::RowColumn<T, true> row(const Array<Vec<T, N>>& array) {
     return {detail::Handles::buffer(array), N};
 }
 
+/// The same, read-only.
 template <class T, int N> detail::RowColumn<T, false> row(const detail::InColumn<Vec<T, N>>& column) {
     return {detail::Handles::buffer(column.array), N};
 }

@@ -18,15 +18,18 @@ template <class T> struct RowSource {
 
 namespace eagle::inline EAGLE_ABI {
 
-/// A sample's own values, which stay in memory, and which it indexes freely. W is the number of samples that the body
-/// sees at once. An index out of range is reported as an error once the call has finished.
+/// What a body sees of a `row` column: the sample's own values, which stay in memory, and which it indexes with any
+/// integer. W is the number of samples that the body sees at once. An index out of range reads zero or writes nothing,
+/// and is reported as an error once the call has finished.
 template <class T, int W = 1, bool Writable = true> class OwnRow {
     using Indices = aether::detail::Packed<stl::uint64_t, W>;
 
 public:
+    /// The library makes a row for the body.
     EAGLE_INLINE OwnRow(const detail::RowSource<T>& source, const Indices& samples)
         : source_(&source), samples_(&samples) {}
 
+    /// The row's length.
     EAGLE_INLINE stl::size_t size() const { return source_->length; }
 
     /// The value at `index` where `mask` holds, and zero elsewhere.

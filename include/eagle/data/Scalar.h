@@ -8,29 +8,36 @@
 
 namespace eagle {
 
-/// A cheap shared handle. Work reads the value when it runs, so a new one reaches a replay without recording again.
+/// One value on a device, which every sample of a call reads. It is a cheap shared handle. Work reads the value when it
+/// runs, so a new one reaches a replay without recording again.
 template <class T> class Scalar {
     static_assert(std::is_trivially_copyable_v<T>, "a Scalar's value must be trivially copyable");
     static_assert(alignof(T) <= detail::memoryAlignment, "a Scalar's value is aligned to at most 64 bytes");
 
 public:
+    /// The type of the value.
     using value_type = T;
 
     /// Holds T{}. A recorded loop may make one for its own results.
     explicit Scalar(const Device& device) : Scalar(unset(device)) { write(T{}); }
 
+    /// Holds this value.
     explicit Scalar(const Device& device, const T& value) : Scalar(unset(device)) { upload(value); }
 
+    /// The device that holds the value.
     const Device& device() const { return buffer_->device; }
+    /// The address of the value, in the device's memory.
     T* data() const { return static_cast<T*>(buffer_->memory.get()); }
 
-    /// Work queued before this call sees the old value, and work queued after it the new.
+    /// Replaces the value. Work queued before this call sees the old one, and work queued after it the new. Throws if
+    /// the device's stream is being captured.
     void upload(const T& value) const {
         buffer_->announceWrite("Scalar::upload");
         write(value);
     }
 
-    /// Waits for the device's work so far, and throws if any of it failed.
+    /// Returns the value. Waits for the device's work so far, and throws if any of it failed, or if the device's stream
+    /// is being captured.
     T download() const {
         buffer_->announceRead("Scalar::download");
         std::array<std::byte, sizeof(T)> bytes{};

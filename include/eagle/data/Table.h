@@ -24,15 +24,19 @@ struct GridTable;
 
 namespace eagle::inline EAGLE_ABI {
 
-/// A read-only array that a body indexes freely. W is the number of samples that the body sees at once.
+/// What a body sees of a `table` column: a read-only array that it indexes freely. W is the number of samples that the
+/// body sees at once.
 template <class T, int W = 1> class Table {
 public:
+    /// The library makes a table for the body.
     EAGLE_INLINE explicit Table(const detail::TableSource<T>& source) : source_(&source) {}
 
+    /// The array's length.
     EAGLE_INLINE stl::size_t size() const { return source_->length; }
 
     /// The value at `index` where `mask` holds, and zero elsewhere. An index out of range also gives zero, and is
-    /// reported as an error once the call has finished.
+    /// reported as an error once the call has finished. The error names the first such index; Device::synchronize says
+    /// when it arrives from a GPU.
     template <class Index, class Mask = bool> EAGLE_INLINE auto at(Index index, Mask mask = true) const {
         static_assert(stl::is_integral_v<aether::detail::Element<Index>>,
                       "a table's index is an integer: write at(eagle::convert<int>(x))");

@@ -31,11 +31,14 @@ inline const Destination& destinationOf(const Target& target);
 
 }  // namespace detail
 
-/// A Device, a GraphPipeline and an ensemble's Chunk all convert to it, so a function that takes one serves them all.
+/// Where a call goes. A Device, a GraphPipeline and an ensemble's Chunk all convert to it, so a function that takes one
+/// serves them all.
 class Target {
 public:
+    /// Calls on this target run at once, on the device.
     Target(const Device& device) : destination_{device, nullptr, {}} {}
 
+    /// The device on which the calls run, now or in a replay.
     const Device& device() const { return destination_.device; }
 
 private:

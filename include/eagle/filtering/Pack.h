@@ -52,14 +52,15 @@ template <class T> void moveArray(Binder binder, const Array<T>& full, const Arr
 namespace eagle::filtering::inline EAGLE_ABI {
 
 /// Copies the k-th active sample of `from` to element k of `packed`, and leaves the rest of that alone. If `packed` is
-/// too short, it is filled, and an error is reported once the call has finished.
+/// too short, it is filled, and an error is reported once the call has finished. The error gives both numbers.
 template <class T>
 void pack(const Target& target, const Scanner& scanner, const std::type_identity_t<Array<T>>& from,
           const Array<T>& packed) {
     detail::compaction::moveArray(detail::Binder("pack", target, only(scanner)), from, packed, true);
 }
 
-/// The way back: copies element k of `packed` to the k-th active sample of `to`.
+/// The way back: copies element k of `packed` to the k-th active sample of `to`. A `packed` that is too short is an
+/// error, as for `pack`.
 template <class T>
 void scatter(const Target& target, const Scanner& scanner, const std::type_identity_t<Array<T>>& packed,
              const Array<T>& to) {

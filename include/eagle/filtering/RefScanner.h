@@ -6,9 +6,11 @@
 
 namespace eagle::filtering {
 
-/// Trivially copyable. It reads the device's memory, so it shows the latest run, and is valid while its Scanner lives.
+/// What bodies and your own kernels see of a Scanner. It is trivially copyable. It reads the device's memory, so it
+/// shows the latest run, and is valid while its Scanner lives.
 class RefScanner {
 public:
+    /// Refers to no Scanner, and must be assigned before use.
     RefScanner() = default;
 
     /// How many samples are active.
@@ -17,7 +19,7 @@ public:
     /// How many samples there are.
     EAGLE_HD stl::size_t size() const { return active_.length; }
 
-    /// The index of the k-th active sample, for k below count().
+    /// The index of the k-th active sample, for k below count(). k is not checked.
     EAGLE_HD stl::uint32_t operator[](stl::size_t k) const { return active_.indices[k]; }
 
     /// How many active samples come before this one. It searches, unless the Scanner keeps positions.

@@ -11,14 +11,24 @@ struct ScannerAccess;
 
 namespace eagle::filtering {
 
+/// What a Scanner keeps beyond its list.
 struct ScannerOptions {
     /// Whether each run also stores each sample's packed position, at four bytes a sample.
     bool positions = false;
 };
 
-/// A cheap shared handle, for one thread at a time. Its results are refused until it has run.
+/// Turns flags into the ascending list of the active samples, which stays on the device. It is a cheap shared handle,
+/// for one thread at a time.
+///
+/// Any use of its results throws until it has run. A recorded use is checked at the launch: the Scanner must have run
+/// by then, or run earlier in the replay.
+///
+/// As a column, it gives the body a `const RefScanner&`. Such a body sees one sample at a time, and a pipeline orders
+/// it after the Scanner's run.
 class Scanner {
 public:
+    /// Makes a Scanner for `size` samples, and throws if they are more than 4,294,967,295. It takes four bytes a sample
+    /// for its list, and an eighth of a byte of scratch.
     Scanner(const Device& device, std::size_t size, ScannerOptions options = {})
         : indices_(result<Array<std::uint32_t>>(device, checked(size))),
           positions_(result<Array<std::uint32_t>>(device, options.positions ? size : 0)),
@@ -26,10 +36,13 @@ public:
           counts_(device, detail::compaction::countWords(size)),
           count_(result<Scalar<std::uint32_t>>(device, 1)) {}
 
+    /// The number of samples, active or not.
     std::size_t size() const { return indices_.size(); }
+    /// The device that holds the list.
     const Device& device() const { return indices_.device(); }
 
-    /// A sample is active if its flag is not zero.
+    /// Lists the samples whose flag is not zero. A flag is one byte, at any address. Under a pipeline's logical size m,
+    /// it looks at the first m flags, and writes the first m positions. Throws unless there are size() flags.
     template <class Flag, class File = detail::ThisFile>
     void run(const Target& target, const Array<Flag>& flags) const {
         static_assert(sizeof(Flag) == 1 && !aether::detail::isVec<Flag>,
@@ -42,7 +55,8 @@ public:
         run<Flag, File>(target, flags.array);
     }
 
-    /// Runs on flags from the host, now: a std::vector, a std::span, a list in braces.
+    /// Runs on flags from the host, now: a std::vector, a std::span, a list in braces. Throws unless there are size()
+    /// of them.
     template <class Flags = std::initializer_list<std::uint8_t>, class File = detail::ThisFile>
     void upload(const Flags& flags) const {
         checkFlags("Scanner::upload", std::size(flags));
@@ -67,7 +81,7 @@ public:
     /// The first count() of these are the active samples, in ascending order.
     const Array<std::uint32_t>& indices() const { return indices_; }
 
-    /// For each sample, how many active ones come before it.
+    /// For each sample, how many active ones come before it. Throws unless ScannerOptions::positions was set.
     const Array<std::uint32_t>& positions() const {
         if (positions_.size() != size()) {
             detail::fail("Scanner::positions", "this Scanner keeps none; make it with {.positions = true}");
@@ -75,6 +89,8 @@ public:
         return positions_;
     }
 
+    /// A view of the list, for a kernel of your own. It is not checked that the Scanner has run: until then, the view
+    /// shows no active samples.
     RefScanner ref() const { return {{size(), nullptr, indices_.data(), count_.data()}, positions_.data()}; }
 
 private:
@@ -155,7 +171,9 @@ struct detail::ScannerAccess {
     }
 };
 
-/// Restricts a call to the samples that are active when the call runs.
+/// Restricts a call to the samples that are active when the call runs. It follows the target. Columns keep their full
+/// length, which must be the Scanner's, and `sampleIndex` stays each sample's own. The other samples are neither read
+/// nor written, nor are listed samples beyond a pipeline's logical size.
 inline detail::Only only(const filtering::Scanner& scanner) {
     return {detail::Handles::buffer(scanner.indices()), detail::Handles::buffer(scanner.count())};
 }

@@ -1,5 +1,4 @@
-// Loops and branches for either target. A Device calls a body's lambda each time it is to run, and waits for each
-// condition. A pipeline calls it once, to record it, and decides on the device.
+// Loops and branches for either target.
 #pragma once
 
 #include <eagle/data/Columns.h>
@@ -67,13 +66,22 @@ LoopOutcome recordLoop(Binder& binder, const Target& target, LoopBound bound, Bo
 
 namespace eagle {
 
+/// The options of doWhile.
 struct LoopOptions {
-    MaxSteps maxSteps{};  ///< from 1 to 4,294,967,295
+    MaxSteps maxSteps{};  ///< The most passes, from 1 to 4,294,967,295.
 };
 
 inline namespace EAGLE_ABI {
 
 /// Runs the calls that `body()` makes on the target, and again for as long as the Scalar that it returns is not zero.
+/// It makes at least one pass, and NaN counts as not zero. To reach a `maxSteps` that was set is a status, and to reach
+/// the default is an error. A `maxSteps` out of range throws.
+///
+/// A Device calls the lambda for each pass, and waits for each condition. A pipeline calls it once, to record it, and
+/// on a GPU makes a conditional node. If the lambda throws, the loop is not recorded. A recorded lambda may not:
+/// - change, at once, anything that was not made in it;
+/// - read or fill, at once, what the recording writes;
+/// - call `launch()` of another pipeline, or record `onHost`.
 template <class Body> LoopOutcome doWhile(const Target& target, const LoopOptions& options, Body&& body) {
     static_assert(detail::isA<std::remove_cvref_t<decltype(body())>, Scalar>,
                   "doWhile's lambda returns a Scalar, such as scanner.count() or the result of reduce; it must not "
@@ -95,9 +103,11 @@ template <class Body> LoopOutcome doWhile(const Target& target, const LoopOption
     return {Scalar<Status>(target.device(), status), Scalar<std::uint32_t>(target.device(), steps)};
 }
 
+/// The same, with the default limit of a million passes.
 template <class Body> LoopOutcome doWhile(const Target& target, Body&& body) { return doWhile(target, {}, body); }
 
-/// Runs the calls that `body()` makes on the target, `count` times.
+/// Runs the calls that `body()` makes on the target, `count` times. The lambda is treated as doWhile's is. Throws
+/// unless `count` is from 0 to 4,294,967,295.
 template <class Body> void repeat(const Target& target, std::int64_t count, Body&& body) {
     detail::Binder binder("repeat", target);
     if (count < 0 || count > UINT32_MAX) {
@@ -114,6 +124,7 @@ template <class Body> void repeat(const Target& target, std::int64_t count, Body
 }
 
 /// Runs the calls that `then()` makes on the target if the condition is not zero, and otherwise those of `otherwise()`.
+/// NaN counts as not zero. The lambdas are treated as doWhile's is.
 template <class T, class Then, class Otherwise>
 void ifThen(const Target& target, const Scalar<T>& condition, Then&& then, Otherwise&& otherwise) {
     detail::Binder binder("ifThen", target);
@@ -131,6 +142,7 @@ void ifThen(const Target& target, const Scalar<T>& condition, Then&& then, Other
     }
 }
 
+/// The same, with nothing to do otherwise.
 template <class T, class Then> void ifThen(const Target& target, const Scalar<T>& condition, Then&& then) {
     ifThen(target, condition, then, [] {});
 }

@@ -6,9 +6,10 @@
 
 namespace eagle {
 
+/// How a loop last ended.
 struct LoopOutcome {
-    Scalar<Status> status;  ///< Done if its condition became zero, or else StepLimit
-    Scalar<std::uint32_t> steps;
+    Scalar<Status> status;        ///< Done if its condition became zero, or else StepLimit.
+    Scalar<std::uint32_t> steps;  ///< The number of passes.
 };
 
 }  // namespace eagle

@@ -1,5 +1,4 @@
-// The user's own host functions and GPU work, in order with the library's. Their columns are not arguments: they
-// declare what the work touches, and keep it alive. Work with none waits for all before it, and all after it waits.
+// The user's own host functions and GPU work, in order with the library's.
 #pragma once
 
 #include <eagle/data/Columns.h>
@@ -84,7 +83,12 @@ template <class... Columns> Binder bindOwnWork(const char* name, const Target& t
 inline namespace EAGLE_ABI {
 
 /// Calls `function()` on the host when its turn comes. Host functions run one at a time, in the order of their calls.
-/// On a GPU it must not call CUDA, and what it throws is rethrown by the next wait.
+/// On a GPU it must not call CUDA, and what it throws is rethrown by the next wait. It must not wait for the device
+/// either. To record it inside a loop or a branch throws, on either back end.
+///
+/// The columns are not arguments: they declare what the function touches, keep it alive, and may differ in length. An
+/// Array, a Scalar or a HostArray may be written, unless it is marked `in()`. Work with no columns waits for all before
+/// it, and all after it waits.
 template <class Function, class... Columns>
 void onHost(const Target& target, Function function, const Columns&... columns) {
     static_assert(std::is_invocable_v<Function&>, "onHost's function takes no arguments; let it capture its columns");
@@ -104,6 +108,11 @@ void onHost(const Target& target, Function function, const Columns&... columns) 
 
 #if EAGLE_CUDA
 /// Calls `enqueue(stream)` now, once. The kernels, copies and fills that it puts on that stream are run or recorded.
+/// The columns declare what they touch, as for onHost. A logical size does not change your launches: see logicalSize.
+///
+/// Throws on a CPU. A recording also throws for any other kind of work, so give a library its workspace beforehand, as
+/// with `cublasSetWorkspace`. Inside a loop or a branch, host memory that it copies must be pinned. Work with a fill of
+/// several rows cannot be switched off.
 template <class Enqueue, class... Columns>
 void onStream(const Target& target, Enqueue enqueue, const Columns&... columns) {
     static_assert(std::is_invocable_v<Enqueue&, cudaStream_t>, "onStream's function takes a cudaStream_t");

@@ -57,9 +57,11 @@ struct HistoryStore {
 
 namespace eagle::inline EAGLE_ABI {
 
-/// A cheap shared handle. Values build up over calls and replays until a reset.
+/// Collects the values that a Scalar has had, on the device. It is a cheap shared handle. Values build up over calls
+/// and replays until a reset.
 template <class T> class History {
 public:
+    /// Makes an empty history, with room for `capacity` values.
     History(const Device& device, std::size_t capacity)
         : store_(std::make_shared<const detail::HistoryStore>(device, capacity, sizeof(T))) {}
 
@@ -75,7 +77,7 @@ public:
     /// Empties it. A pipeline records this like any other call.
     void reset(const Target& target) const { store_->reset(target); }
 
-    /// Waits for the device's work so far. Throws if more values were added than fit.
+    /// Returns the values, once the device's work so far has finished. Throws if more were added than fit.
     std::vector<T> download() const {
         struct Whole {  // an Array would take a Vec apart
             T value;

@@ -5,14 +5,16 @@
 
 namespace eagle::inline EAGLE_ABI {
 
-/// Where a sample appends its rows. W is the number of samples that the body sees at once.
+/// What a body sees of a Records column: where its sample appends rows. W is the number of samples that the body sees
+/// at once.
 template <class T, int W = 1> class RecordWriter {
     using Tags = Vec<aether::detail::Packed<stl::uint32_t, W>, 2>;
 
 public:
+    /// The type of a row, as the body sees it.
     using value_type = aether::detail::Packed<T, W>;
 
-    /// `tags` holds each lane's sample, and the number of its rows so far.
+    /// The library makes a writer for the body. `tags` holds each lane's sample, and the number of its rows so far.
     EAGLE_INLINE RecordWriter(const detail::RecordStaging& staging, Tags& tags) : staging_(&staging), tags_(&tags) {}
 
     /// Appends a row where `mask` holds.

@@ -6,23 +6,30 @@
 
 namespace eagle {
 
-/// The rows of sample i are `values[offsets[i]]` up to before `values[offsets[i + 1]]`.
+/// Records on the host. The rows of sample i are `values[offsets[i]]` up to before `values[offsets[i + 1]]`.
 template <class T> struct HostRecords {
-    std::vector<T> values;
-    std::vector<std::uint64_t> offsets;
+    std::vector<T> values;               ///< Just the rows that were added.
+    std::vector<std::uint64_t> offsets;  ///< Where each sample's rows start, and then their count.
 };
 
-/// A cheap shared handle. Each call, and each replay, starts it afresh. The rows then stand in the order of their
-/// samples, and each sample's in the order in which it added them.
+/// A column to which each sample appends any number of rows, each a number, a Vec or a plain struct. It is a cheap
+/// shared handle. Each call, and each replay, starts it afresh. The rows then stand in the order of their samples, and
+/// each sample's in the order in which it added them. A sample that the call does not cover has none.
 ///
-/// If they do not fit in the capacity, none is kept, and the call has an error that says how many there were.
+/// If they do not fit in the capacity, none is kept. The call runs to its end and updates its other columns, and then
+/// has an error that says how many rows there were. A call cannot read the records that it fills.
+///
+/// Records take about twice a row's size and 8 more bytes for each row of their capacity, and 8 bytes for each sample.
+/// On a CPU they also have memory for each thread, so set the number of threads before making them: a call on more
+/// threads is refused.
 template <class T> class Records {
     using Part = aether::detail::Component<T>;
 
 public:
+    /// The type of a row.
     using value_type = T;
 
-    /// `capacity` is the room for the rows of all samples together.
+    /// `capacity` is the room for the rows of all samples together. Throws if either number is beyond 4,294,967,294.
     Records(const Device& device, std::size_t samples, std::size_t capacity)
         : column_(std::make_shared<const detail::RecordStore>(
               "Records", device, samples, capacity,
@@ -30,19 +37,22 @@ public:
 
     /// The number of samples.
     std::size_t size() const { return column_->samples; }
+    /// How many rows there is room for.
     std::size_t capacity() const { return column_->capacity; }
+    /// The device that holds the rows.
     const Device& device() const { return column_->device(); }
 
     /// The number of rows.
     Scalar<std::uint64_t> count() const { return detail::Handles::wrap<Scalar<std::uint64_t>>(column_->count()); }
 
-    /// It has `capacity()` elements, and the rows come first. With `only(records)`, a call covers just those.
+    /// The array of rows. It has `capacity()` elements, and the rows come first. With `only(records)`, a call covers
+    /// just those.
     Array<T> values() const { return detail::Handles::wrap<Array<T>>(column_->fields[0]); }
 
     /// Where each sample's rows start, and then their count.
     Array<std::uint64_t> offsets() const { return detail::Handles::wrap<Array<std::uint64_t>>(column_->offsets); }
 
-    /// Waits for the device's work so far, and throws if any of it failed.
+    /// Returns the rows and their offsets. Waits for the device's work so far, and throws if any of it failed.
     HostRecords<T> download() const {
         const std::uint64_t rows = column_->rowCount("Records::download");
         return {detail::downloadRows<T>(column_->fields[0], rows), offsets().download()};
@@ -54,7 +64,8 @@ private:
     detail::Shared<const detail::RecordStore> column_;
 };
 
-/// Restricts a call over `records.values()` to the rows that there are when it runs.
+/// Restricts a call over `records.values()` to the rows that there are when it runs. Such a call is not limited by a
+/// pipeline's logical size, and takes a Tally only through `batchedBy`.
 template <class T> detail::Only only(const Records<T>& records) { return detail::Handles::column(records).only(); }
 
 }  // namespace eagle

@@ -17,7 +17,8 @@ template <class T> struct StackSource {
 
 namespace eagle::inline EAGLE_ABI {
 
-/// Where a sample puts work aside. W is the number of samples that the body sees at once.
+/// What a body sees of a `stack` column: where its sample puts work aside. W is the number of samples that the body
+/// sees at once.
 ///
 /// To push onto a full stack, or to pop from an empty one, is reported as an error once the call has finished. The
 /// stack then stays empty, so that a history which would never end does.
@@ -26,14 +27,16 @@ template <class T, int W = 1> class Stack {
     using Kind = detail::Fault::Kind;
 
 public:
+    /// The type of a value, as the body sees it.
     using value_type = aether::detail::Packed<T, W>;
 
-    /// `state` holds the number of each lane's stack, and its size.
+    /// The library makes a stack for the body. `state` holds the number of each lane's stack, and its size.
     EAGLE_INLINE Stack(const detail::StackSource<T>& source, Vec<Integers, 2>& state)
         : source_(&source), state_(&state) {}
 
-    /// An int.
+    /// The number of values, as an int.
     EAGLE_INLINE Integers size() const { return aether::max(sizes(), 0); }
+    /// Whether there are no values.
     EAGLE_INLINE auto empty() const { return sizes() <= 0; }
 
     /// Puts a value on top where `mask` holds.

@@ -61,25 +61,32 @@ void scanInto(Binder binder, const Operator& op, const Array<T>& from, const Arr
 namespace eagle::inline EAGLE_ABI {
 
 /// Writes to each sample of `to` what `op` makes of `from` up to and including that sample. They may be one array. An
-/// integer that does not fit in `to` is reported as an error once the call has finished; sums wrap beyond 64 bits.
+/// integer that does not fit in `to` is reported as an error once the call has finished; sums wrap beyond 64 bits. The
+/// error names the sample.
+///
+/// A prefix of m samples combines, from the left, the nodes of `reduce`'s tree that the binary digits of m stand for: 7
+/// samples give `(((a + b) + (c + d)) + (e + f)) + g`. So the last prefix may differ from `reduce` by rounding, and the
+/// prefixes of positive floats may step back by a rounding error.
 template <class Operator, detail::tree::Readable Column, class Out>
 void inclusiveScan(const Target& target, const Operator& op, const Column& from, const Array<Out>& to) {
     detail::tree::scanInto(detail::Binder("inclusiveScan", target), op, detail::handleOf(from), to, false);
 }
 
-/// The same without the sample itself, so the first gets the operator's result for no samples.
+/// The same without the sample itself, so the first gets the operator's result for no samples. It has the bits of the
+/// inclusive scan, moved up a place.
 template <class Operator, detail::tree::Readable Column, class Out>
 void exclusiveScan(const Target& target, const Operator& op, const Column& from, const Array<Out>& to) {
     detail::tree::scanInto(detail::Binder("exclusiveScan", target), op, detail::handleOf(from), to, true);
 }
 
-/// These two read and write only the active samples of `only(scanner)`.
+/// An inclusive scan that reads and writes only the active samples of `only(scanner)`.
 template <class Operator, detail::tree::Readable Column, class Out>
 void inclusiveScan(const Target& target, const detail::Only& only, const Operator& op, const Column& from,
                    const Array<Out>& to) {
     detail::tree::scanInto(detail::Binder("inclusiveScan", target, only), op, detail::handleOf(from), to, false);
 }
 
+/// An exclusive scan that reads and writes only the active samples of `only(scanner)`.
 template <class Operator, detail::tree::Readable Column, class Out>
 void exclusiveScan(const Target& target, const detail::Only& only, const Operator& op, const Column& from,
                    const Array<Out>& to) {

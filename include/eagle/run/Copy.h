@@ -36,7 +36,8 @@ struct KeepElement {
 
 namespace eagle::inline EAGLE_ABI {
 
-/// Copies between Arrays and HostArrays of one length, or between Scalars and arrays of length 1.
+/// Copies between Arrays and HostArrays of one length, or between Scalars and arrays of length 1. It does not wait, and
+/// can be recorded. Throws if the lengths differ or the two overlap.
 template <class Source, class To> void copy(const Target& target, const Source& source, const To& to) {
     using detail::isA;
     const auto& from = detail::handleOf(source);
@@ -59,15 +60,18 @@ template <class Source, class To> void copy(const Target& target, const Source& 
     }
 }
 
+/// Sets every element to `value`. It does not wait, and can be recorded.
 template <class T> void fill(const Target& target, const Array<T>& array, const std::type_identity_t<T>& value) {
     detail::forEach(detail::Binder("fill", target), detail::KeepElement{}, detail::OutputColumn<T>{array, value});
 }
 
+/// The same for the active samples of `only(scanner)`.
 template <class T>
 void fill(const Target& target, const detail::Only& only, const Array<T>& array, const std::type_identity_t<T>& value) {
     detail::forEach(detail::Binder("fill", target, only), detail::KeepElement{}, detail::OutputColumn<T>{array, value});
 }
 
+/// The same for a Scalar.
 template <class T> void fill(const Target& target, const Scalar<T>& scalar, const std::type_identity_t<T>& value) {
     detail::Binder binder("fill", target);
     detail::submitTask(binder, detail::SetValue<T>{value, detail::oneValue(binder, scalar, true)});

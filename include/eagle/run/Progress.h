@@ -18,9 +18,11 @@ inline std::shared_ptr<Signals> signalsFor(const char* operation, const Progress
 
 }  // namespace detail
 
-/// A cheap shared handle, safe to use from any thread. It follows one run at a time; the next starts the count anew.
+/// Lets another thread watch a run and cancel it. It is a cheap shared handle, safe to use from any thread. It follows
+/// one run at a time; the next starts the count anew.
 class Progress {
 public:
+    /// Follows no run yet, and is not cancelled.
     Progress() = default;
 
     /// How many samples the run covers; 0 before it is called.
@@ -29,10 +31,13 @@ public:
     /// How many samples have ended, other than by cancellation. It lags a little while the run goes on.
     std::size_t finished() const { return std::atomic_ref(state_->signals.finished).load(); }
 
-    /// Stops the run after a whole step, and every later run with this Progress before its first. Samples that have
-    /// not ended get Status::Cancelled, and keep the state that they had reached.
+    /// Stops the run after a whole step, and every later run with this Progress before its first. Samples that have not
+    /// ended get Status::Cancelled, and keep the state that they had reached. Their step counts are kept too, and
+    /// another run can go on from there, apart from `local` values and stacks. A CPU notices within a step, and a GPU
+    /// within about a millisecond plus 256 steps.
     void cancel() const { std::atomic_ref(state_->signals.cancelled).store(1); }
 
+    /// Whether cancel() has been called. That cannot be undone.
     bool cancelled() const { return std::atomic_ref(state_->signals.cancelled).load() != 0; }
 
 private:

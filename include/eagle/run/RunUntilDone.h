@@ -47,7 +47,16 @@ namespace eagle::inline EAGLE_ABI {
 
 /// Calls `body` on each sample's values until it returns true or a Status other than Running, and stores what it wrote.
 /// On a GPU the work is queued; on a CPU it has finished on return. A sample that reaches the default step limit is an
-/// error, which a GPU raises at this thread's next wait.
+/// error, which a GPU raises at this thread's next wait. The run still goes to its end, and stores every sample. It
+/// also throws as forEach does, and if `maxSteps` is out of range.
+///
+/// Every sample takes at least one step. Its values are loaded once and stored once, and a lane whose sample has ended
+/// takes the next one.
+///
+/// A body with a member `static constexpr int unrolledSteps`, from 1 to 32, takes that many steps at a time on a GPU
+/// while its end is further away. To see whether the end is near, the body is also tried on a copy of the sample. That
+/// trial makes no deposits, and never goes past the end. A CPU ignores the member, and so does a call with a stack or a
+/// writable row.
 template <class Body, class... Columns>
 Outcome runUntilDone(const Target& target, const Body& body, const RunOptions& options, const Columns&... columns) {
     return detail::runUntilDone(detail::Binder("runUntilDone", target), body, options, columns...);

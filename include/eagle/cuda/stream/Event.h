@@ -7,14 +7,17 @@
 
 namespace eagle::cuda {
 
+/// The move-only owner of a CUDA event: a point in a stream, to wait for or to time. A call throws if CUDA fails, or if
+/// the event has been moved from.
 class Event {
 public:
     /// Takes the flags of cudaEventCreateWithFlags.
     explicit Event(unsigned flags) { detail::check(cudaEventCreateWithFlags(event_.out(), flags), "Event"); }
 
+    /// Makes an event with the default flags, which can be timed.
     Event() : Event(cudaEventDefault) {}
 
-    /// Null once moved from.
+    /// Borrows the handle, which is null once moved from.
     cudaEvent_t cuda() const noexcept { return event_.get(); }
 
     /// Marks the point after the work that the stream holds now.
@@ -28,7 +31,7 @@ public:
         detail::check(cudaEventSynchronize(detail::held(event_, "Event::synchronize")), "Event::synchronize");
     }
 
-    /// The GPU's time from `start` to this event. Waits for both.
+    /// The GPU's time from `start` to this event. Waits for both. Throws unless both were recorded, with timing on.
     float millisecondsSince(const Event& start) const {
         start.synchronize();
         synchronize();

@@ -10,6 +10,8 @@
 
 namespace eagle::cuda {
 
+/// The move-only owner of a CUDA stream: a queue of GPU work that runs in order. A call throws if CUDA fails, or if the
+/// stream has been moved from.
 class Stream {
 public:
     /// A new stream on the current GPU. It never waits for a default stream, so other threads cannot break its capture.
@@ -18,7 +20,7 @@ public:
     /// Stream 0: the default stream of whichever thread uses it.
     explicit Stream(std::nullptr_t) : stream_(cudaStreamPerThread) {}
 
-    /// Null once moved from.
+    /// Borrows the handle, which is null once moved from.
     cudaStream_t cuda() const noexcept { return stream_.get(); }
 
     /// Makes later work on this stream wait for the event's latest record. The host does not wait.
@@ -29,7 +31,8 @@ public:
 
     void waitFor(const Event& event) const { waitFor(event.cuda()); }
 
-    /// Blocks the host until the stream is empty, then rethrows what a host callback on it threw.
+    /// Blocks the host until the stream is empty, then rethrows what a host callback on it threw. On a stream that is
+    /// being captured it throws, and the capture goes on.
     void synchronize() const {
         detail::drain(detail::held(stream_, "Stream::synchronize"), "Stream::synchronize");
         detail::rethrowFailureOf(cuda());
