@@ -1,6 +1,7 @@
 """Times Diffrax on the problems of Problems.h, by the rules of main.cpp. Compilation is left out."""
 
 import argparse
+import importlib
 import statistics
 import time
 from collections.abc import Callable
@@ -8,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import diffrax
-import jax
 import numpy as np
 from numpy.typing import NDArray
 
+jax = importlib.import_module("jax")  # whose own annotations are incomplete
 jax.config.update("jax_enable_x64", True)
 
 Floats = NDArray[np.float64]

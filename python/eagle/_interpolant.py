@@ -17,6 +17,8 @@ class Interpolant(Placed):
 
     `values` has an axis for each of those, and may have a last one for the components of a vector. A point outside the
     grid is an error, unless `outside` is a number for it, or "nearest". It keeps a float64 copy of all that.
+
+    Raises Error if an axis neither rises nor falls throughout, or if the shapes disagree.
     """
 
     _traits = ("table", "float64", 0)

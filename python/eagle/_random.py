@@ -22,6 +22,8 @@ class Random(Placed):
 
     Each call and each replay goes on where the last one stopped. `size` and `device` are needed only by a call that
     has no arrays. The generator "xoshiro" is faster, and gives other numbers.
+
+    A call raises ColumnError if its length, device or `first_sample` differs from that of the first call.
     """
 
     _traits = ("random", "float64", 0)
@@ -51,7 +53,7 @@ class Random(Placed):
         return str(self._layout[0]) if self._layout else "philox"
 
     def reseed(self, seed: int, *, stream: int | None = None) -> None:
-        """Starts every sample afresh, also for calls that are already recorded."""
+        """Starts every sample afresh, also for calls that are already recorded. Raises inside a pipeline's block."""
         require_no_block("Random.reseed")
         self._start(seed, stream)
 
@@ -126,7 +128,8 @@ class Random(Placed):
 class Sobol(Random):
     """Quasi-random numbers in the place of a Random. Sample i has point i of Sobol's sequence, scrambled by the seed.
 
-    Each draw takes the point's next coordinate, and one past its `dimensions` is an error. It needs SciPy.
+    Each draw takes the point's next coordinate, and one past its `dimensions` raises Error. It needs SciPy.
+    The points are not independent, so a Tally overstates its error: take the scatter of runs with several seeds.
     """
 
     def __init__(

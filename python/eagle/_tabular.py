@@ -68,7 +68,9 @@ class TallyResult(_Bins, Tabular):
     _ROW = "bin"
 
     def _table(self) -> Table:
-        return {name: column.ravel() for name, column in self._asdict().items()}
+        columns: Table = {name: column.ravel() for name, column in self._asdict().items()}
+        indices = np.indices(self.total.shape) if self.total.ndim > 1 else ()
+        return columns | {f"{self._ROW}[{k}]": index.ravel() for k, index in enumerate(indices)}
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draws the totals, with bars of one standard error, on `ax` or in a new figure. Returns the axes.
@@ -77,6 +79,8 @@ class TallyResult(_Bins, Tabular):
         Matplotlib, and `ColumnError` if the column or the grid does not suit the result.
         """
         errors = self.standard_error.ravel() if column in (None, "total") else None
+        if over is None and sum(length > 1 for length in self.total.shape) > 2:
+            raise ColumnError(f"plot: the tally has the shape {self.total.shape}. Plot a slice or a sum of its total")
         if over is None:
             names = [f"{self._ROW}[{k}]" for k in range(self.total.ndim)] if self.total.ndim > 1 else [self._ROW]
             over = Grid({name: np.arange(length) for name, length in zip(names, self.total.shape, strict=True)})

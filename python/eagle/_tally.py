@@ -35,6 +35,8 @@ class Tally(Placed):
     It has a number of `bins`, or a shape of them, or the `edges` of each axis. Each deposit is rounded to a multiple of
     `resolution`. The standard error comes from `batches` groups of samples. Tallies of the same settings add with `+`
     and `sum`, exactly.
+
+    Raises Error if edges do not rise, or if there would be 2³¹ bins or more.
     """
 
     # These stand for a tally that was pickled without them.
@@ -55,7 +57,7 @@ class Tally(Placed):
             self._edges = _edges_of(edges)
             self._shape = tuple(len(each) - 1 for each in self._edges)
         else:
-            lengths = bins if isinstance(bins, list | tuple) else [bins]
+            lengths = list(bins) if np.ndim(bins) == 1 else [bins]  # type: ignore[arg-type]
             self._shape = tuple(whole("Tally: bins", each, 1, _MOST_BINS) for each in lengths)
         _core.check_axes("Tally", self._axes())
         if not 1e-280 <= resolution <= 1e280:
@@ -85,7 +87,7 @@ class Tally(Placed):
     def totals(self, out: Array) -> None:
         """Writes each bin's total into a float64 array on the tally's device, without waiting for it.
 
-        Where `result` would raise, it writes NaN.
+        Where `result` would raise, it writes NaN. Raises ColumnError unless `out` has a value for each bin.
         """
         require_no_block("Tally.totals", "Record it with pipeline.totals(tally, out)")
         inputs = Inputs("totals", self._totals_into(out))

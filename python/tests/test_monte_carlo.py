@@ -205,6 +205,8 @@ def test_a_kernel_follows_the_shape_of_its_tally():
         assert tally.result().total[:2, -1].tolist() == [1, 2] and len(tally.result().to_pandas()) == 6
     with pytest.raises(eagle.TraceError, match="takes a tuple of 3"):
         eagle.for_each(last, i=np.array([1]), tally=eagle.Tally((2, 2, 2)))
+    with pytest.raises(eagle.TraceError, match="takes a tuple of 1"):
+        eagle.for_each(eagle.kernel(lambda s: s.tally.add((s.i, 0))), i=np.array([1]), tally=eagle.Tally(6))
     with pytest.raises(eagle.TraceError, match="with edges"):
         eagle.for_each(score, p=np.ones(2), weight=1.0, tally=eagle.Tally(4))
 
@@ -266,6 +268,25 @@ def test_a_field_of_vectors_is_scipys_inside_and_what_was_asked_outside(xp):
     for bad in (1.01, np.nan):
         with pytest.raises(eagle.Error, match="outside 'field'"):
             run(read, xp, (3, 2), p=np.array([[0, 0], [0.5, bad]]), field=eagle.Interpolant(axes, values))
+
+
+def test_a_node_keeps_its_value_beside_an_infinite_one(host):
+    def read(s):
+        s.out = s.field(s.x)
+
+    x, values = np.arange(0, 5, 0.5), [1, 2, np.inf, 4]
+    assert (
+        run(read, host, 10, x=x, field=eagle.Interpolant(range(4), values, outside="nearest"))
+        == np.interp(x, range(4), values)
+    ).all()
+
+
+def test_a_choice_from_a_table_is_zero_where_it_is_not_made(host):
+    def draw(s):
+        s.out = s.rng.choice(s.values, p=s.flags, where=s.index > 0)
+
+    tables = {"values": eagle.table(np.array([7, 8])), "flags": eagle.table(np.array([False, True]))}
+    assert run(draw, host, 3, rng=eagle.Random(1), **tables).tolist() == [0, 8, 8]
 
 
 def test_only_a_point_that_is_used_must_be_inside(host):

@@ -184,6 +184,11 @@ TEST_P(Grids, APointOutsideGetsWhatTheUserSaid) {
     EXPECT_EQ(read(6, -7), (std::vector<double>{-7, -7, 0}));
     EXPECT_EQ(read(-HUGE_VAL, eagle::Outside::nearest()), (std::vector<double>{1, 10, 0}));
     EXPECT_TRUE(std::isnan(read(std::nan(""), -7)[0]));
+    const eagle::Interpolant<1, Vec<double, 2>> steep(device, {{{0, 1, 5}}}, {{1, 1}, {2, 2}, {HUGE_VAL, 0}});
+    const Array<Triple> out(device, 2);
+    eagle::forEach(device, Slope{}, out, column<double>(device, {1, 2}), steep);
+    EXPECT_EQ(out.download()[0][0], 2);
+    EXPECT_EQ(out.download()[1][0], HUGE_VAL);
     for (const double x : {-1e-300, 5.001, std::nan("")}) {
         EXPECT_TRUE(throwsSaying({"outside the grid of column 3"}, [&] { read(x, {}); }));
     }

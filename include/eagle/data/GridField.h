@@ -93,7 +93,8 @@ public:
     /// The same with the coordinates one by one, and no mask.
     template <class... X> EAGLE_INLINE auto operator()(const X&... coordinates) const {
         static_assert(sizeof...(X) == D, "an interpolant takes a coordinate for each of its axes");
-        return at(Vec<decltype((coordinates + ... + 0.0)), D>{coordinates...});
+        using Real = decltype((aether::convert<double>(coordinates) + ...));
+        return at(Vec<Real, D>{Real(aether::convert<double>(coordinates))...});
     }
 
 private:
@@ -110,7 +111,9 @@ private:
             for (int axis = A + 1; axis < D; ++axis) stride *= axes.cells(axis) + 1;
             const Real low = blend<A + 1>(values, axes, shares, node);
             const Real high = blend<A + 1>(values, axes, shares, node + stride);
-            return aether::fma(shares[A], high, aether::fma(-shares[A], low, low));  // exact at both ends
+            const Real line = aether::fma(shares[A], high, (1 - shares[A]) * low);
+            const auto spoilt = aether::isnan(line);  // at a node, an infinite neighbour does not count
+            return aether::select(spoilt && shares[A] == 0, low, aether::select(spoilt && shares[A] == 1, high, line));
         }
     }
 

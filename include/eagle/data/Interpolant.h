@@ -57,7 +57,8 @@ template <int D, class T = double> class Interpolant {
     static_assert(std::is_same_v<aether::detail::Component<T>, double>, "its values are doubles, or a Vec of them");
 
 public:
-    /// There is a value for each node, with the last axis running fastest.
+    /// There is a value for each node, with the last axis running fastest. Throws if their number is wrong, or if an
+    /// axis does not rise.
     Interpolant(const Device& device, const std::array<std::vector<double>, D>& axes, const std::vector<T>& values,
                 const Outside& outside = {})
         : table_(device, detail::gridTable({axes.begin(), axes.end()}, flat(values), components, outside)) {}

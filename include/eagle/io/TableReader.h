@@ -146,8 +146,8 @@ public:
     /// The same for a type that is known only at run time. It stores the number at `value`.
     void number(std::size_t column, NumberType type, void* value) const;
 
-    /// The same, but returns false for a missing value: an empty cell, or in any letter case `NA`, `N/A`, `n.a.`,
-    /// `#N/A`, `<NA>`, `null`, `none`, `nil` or `missing`. NaN is a number.
+    /// The same, but returns false for a missing value: an empty cell, or in any letter case "NA", "N/A", "n.a.",
+    /// "#N/A", "<NA>", "null", "none", "nil" or "missing". NaN is a number.
     bool numberIfAny(std::size_t column, NumberType type, void* value) const;
 
     /// Checks the row, and gives the bytes that TableWriter::copy takes for a column made from field(column). They are

@@ -6,6 +6,10 @@
 namespace eagle {
 
 /// That of a Random, a XoshiroRandom or a Sobol. Plugins store these numbers.
-enum class Generator : stl::uint8_t { Philox, Xoshiro, Sobol };
+enum class Generator : stl::uint8_t {
+    Philox,   ///< Philox4x32-10
+    Xoshiro,  ///< xoshiro256++
+    Sobol,    ///< Sobol's points, scrambled
+};
 
 }  // namespace eagle

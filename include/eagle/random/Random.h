@@ -19,7 +19,9 @@ public:
 
 }  // namespace detail
 
-/// Philox, in 16 bytes a sample. Its calls are `size`, `device`, `reseed` and `as<float>`.
+/// `Random(device, size, seed, stream = 0, firstSample = 0)` gives each sample a stream of Philox, in 16 bytes. It is a
+/// cheap shared handle with `size()` and `device()`. `reseed(seed[, stream[, firstSample]])` starts it afresh, and
+/// `as<float>()` is the same column with variates of that type. Throws if the samples' indices would pass 2^64.
 class Random : public detail::PseudoRandom<Generator::Philox> {
 public:
     using PseudoRandom::PseudoRandom;

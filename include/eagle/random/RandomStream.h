@@ -132,6 +132,7 @@ public:
                     });
     }
 
+    /// Between 0 and 1, with a mean of a / (a + b).
     template <class Mask = bool> EAGLE_INLINE Real beta(const auto& a, const auto& b, Mask mask = true) const {
         const auto valid = wide(a) >= 1e-300 && wide(b) >= 1e-300 && aether::isfinite(wide(a) + wide(b));
         return real(mask, valid, [&](const Doubles& stream, const auto& drawing) {
@@ -170,7 +171,8 @@ public:
     EAGLE_INLINE Count choice(const Table<X, W>& weights, Mask mask = true) const {
         return count(mask, true, [&](const Doubles& stream, const auto& drawing) {
             return Distributions::choice(
-                stream, weights.size(), [&](stl::size_t k) { return wide(weights.at(k)); }, drawing);
+                stream, weights.size(), [&](stl::size_t k) { return Double(aether::convert<double>(weights.at(k))); },
+                drawing);
         });
     }
 
@@ -232,6 +234,7 @@ private:
     Source source_;
 };
 
+/// What a body sees of a XoshiroRandom, and of a Sobol.
 template <class T = double, int W = 1> using XoshiroStream = RandomStream<T, W, Generator::Xoshiro>;
 template <class T = double, int W = 1> using SobolStream = RandomStream<T, W, Generator::Sobol>;
 

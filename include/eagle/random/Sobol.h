@@ -8,7 +8,8 @@
 namespace eagle {
 
 /// Sample i has point i of Sobol's sequence, scrambled by the seed and the stream. Each draw takes its next coordinate,
-/// and one past the last is an error. It has the calls of Random.
+/// and one past the last is an error. It has the calls of Random. Throws unless there are 1 to 3,667 dimensions,
+/// and the samples' indices are below 2^32.
 class Sobol : public detail::RandomColumn<double, Generator::Sobol> {
 public:
     Sobol(const Device& device, std::size_t size, std::size_t dimensions, std::uint64_t seed, std::uint64_t stream = 0,

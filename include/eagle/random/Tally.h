@@ -20,6 +20,7 @@ template <class Integer> struct BatchedTally {
 /// any number of threads, and on either back end. They build up over calls and replays until a reset.
 class Tally {
 public:
+    /// Throws if an option is out of range, or if the bins do not fit in memory.
     Tally(const Device& device, std::size_t bins, const TallyOptions& options = {})
         : column_(std::make_shared<const detail::TallyColumn>(device, bins, options)) {}
 
@@ -27,6 +28,7 @@ public:
     Tally(const Device& device, const std::vector<Axis>& axes, const TallyOptions& options = {})
         : column_(std::make_shared<const detail::TallyColumn>(device, axes, options)) {}
 
+    /// The number of bins in all, their number along each axis, and where they are.
     std::size_t size() const { return column_->layout.bins; }
     const std::vector<std::size_t>& shape() const { return column_->shape; }
     const Device& device() const { return column_->buffer.device; }

@@ -20,6 +20,7 @@ public:
                            const double* axes)
         : layout_(&layout), cells_(&cells), cache_(cells.cache()), places_(&places), axes_{axes} {}
 
+    /// The number of bins.
     EAGLE_INLINE stl::size_t size() const { return layout_->bins; }
 
     /// Adds `value`, rounded to the resolution, to a bin where `mask` holds. The bin is an integer, or a Vec with one

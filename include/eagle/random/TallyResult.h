@@ -6,9 +6,9 @@
 
 namespace eagle {
 
+/// What Tally::download gives. The vectors have an entry for each bin.
 struct TallyResult {
-    // For each bin.
-    std::vector<double> total;
+    std::vector<double> total;                   ///< the sum of the deposits
     std::vector<double> standardError;           ///< of the total; NaN if there is only one batch
     std::vector<std::uint64_t> belowResolution;  ///< how many deposits were not zero, but too small to add
     std::vector<double> roundingError;  ///< what the rounding of deposits below 65,536 resolutions added to the total

@@ -121,7 +121,12 @@ class RandomStream(Handle, role="random"):
             k = checked(k, count != _length(p), "choice needs a weight in p for each of a")
         if _length(a) is None:
             return k
-        return wrap(each(lambda node: a[wrap(node)].node, cells(k, INT)))
+        if not isinstance(a, Table):
+            return np.where(_masks(size, where), wrap(each(lambda node: a[wrap(node)].node, cells(k, INT))), 0).astype(
+                a.dtype
+            )
+        chosen = wrap(each(lambda node: graph.node(op.PEEK, a._node, node), cells(k, INT)))
+        return np.where(_masks(size, where), chosen, 0).astype(chosen.dtype)
 
     def direction(self, *, where: Any = True) -> Any:
         """A vector of three, uniform on the unit sphere."""

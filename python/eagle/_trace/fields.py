@@ -22,7 +22,7 @@ class GridField(Handle, role="interpolant"):
 
     __getitem__ = Handle._misused
 
-    def __call__(self, *point: Any) -> Any:  # type: ignore[override]
+    def __call__(self, *point: Any) -> Any:
         """The coordinates come one by one, or as one vector. Vectors of each give a vector of values."""
         rank, _ = self._layout
         if len(point) == 1 and rank > 1 and lift(point[0]).shape[:1] == (rank,):
@@ -38,7 +38,7 @@ class GridField(Handle, role="interpolant"):
 
     def _at(self, point: Sequence[Any]) -> Any:
         rank, components = self._layout
-        shares, strides = [], []
+        shares, strides = list[Any](), list[Any]()
         place: Any = 0
         outside: Any = False
         unknown: Any = False
@@ -63,7 +63,10 @@ class GridField(Handle, role="interpolant"):
             if axis == rank:
                 return self._read(start)
             low, high = blend(start, axis + 1), blend(start + strides[axis] * width, axis + 1)
-            return (1 - shares[axis]) * low + shares[axis] * high
+            share = shares[axis]
+            line = (1 - share) * low + share * high
+            spoilt = np.isnan(line)  # at a node, an infinite neighbour does not count
+            return np.where(spoilt & (share == 0), low, np.where(spoilt & (share == 1), high, line))
 
         rule, start = self._whole(_RULE), self._whole(_VALUES_AT) + place * width
         value = lift([blend(start + k, 0) for k in range(width)]) if components else blend(start, 0)

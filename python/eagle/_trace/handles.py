@@ -102,11 +102,20 @@ class TallyBins(Handle, role="tally"):
     @property
     def shape(self) -> Any:
         """The number of bins along each axis."""
-        return self._layout[0] if self._layout else (self.size,)
+        if not self._layout:
+            return (wrap(graph.node(op.SIZE, self._node)),)
+        # A saved kernel may be given another tally of as many bins.
+        last = self._bins("binOf", [lift(np.int64(length - 1)) for length in self._layout[0]])
+        graph.append(op.RAISE, reached(last < 0)[()], detail=f"the tally must have the shape {self._layout[0]}")
+        return self._layout[0]
+
+    @property
+    def _rank(self) -> int:
+        return len(self._layout[0]) if self._layout else 1
 
     def add(self, bin: Any, value: Any = 1.0, *, where: Any = True) -> None:
         """A tally with several axes takes an index for each. Vectors of indices or of values make several deposits."""
-        if len(self.shape) > 1:
+        if self._rank > 1 or isinstance(bin, tuple):
             indices = (whole(index, "a tally's bin").astype(INT) for index in self._each_axis(bin, "add", "indices"))
             bin = self._bins("binOf", list(indices))
         bin = whole(bin, "a tally's bin")
@@ -117,7 +126,7 @@ class TallyBins(Handle, role="tally"):
         """Adds to the bin that has the point, as np.histogramdd does. A point outside the edges adds nothing."""
         if not self._layout or not self._layout[1]:
             refuse("add_at needs a Tally with edges, as in Tally(edges=np.linspace(0, 1, 11)).")
-        is_bare = len(self.shape) == 1 and not (isinstance(point, tuple) and len(point) == 1)
+        is_bare = self._rank == 1 and not isinstance(point, tuple)
         coordinates = [point] if is_bare else self._each_axis(point, "add_at", "coordinates")
         bin = self._bins("binAt", [lift(x).astype(DOUBLE) for x in coordinates])
         operands = cells(bin, INT), cells(lift(value), DOUBLE), reached((bin != -1) & lift(where).astype(BOOL))
@@ -125,8 +134,10 @@ class TallyBins(Handle, role="tally"):
 
     def _each_axis(self, given: Any, method: str, what: str) -> list[Any]:
         parts = list(given) if isinstance(given, tuple | list) or lift(given).shape else [given]
-        if len(parts) != len(self.shape):
-            refuse(f"this tally has the shape {self.shape}, so {method} takes a tuple of {len(self.shape)} {what}.")
+        if len(parts) != self._rank:
+            refuse(
+                f"{method} takes a tuple of {self._rank} {what} for this tally, one for each axis, and not of {len(parts)}."
+            )
         return parts
 
     def _bins(self, method: str, parts: list[Any]) -> Any:

@@ -101,7 +101,7 @@ std::string faultsOf(const TallyResult& result, double resolution, std::span<con
     std::string bins;
     for (const std::size_t length : shape) bins += text(bins.empty() ? "" : " by ", length);
     report(result.outOfRange, "out of range for the ", shape.empty() ? text(result.total.size()) : bins,
-           " bins; one that only some samples make takes a mask: add(bin, value, mask)");
+           " bins, or did not fit their axes; one that only some samples make takes a mask: add(bin, value, mask)");
     report(result.nonFinite, "NaN or infinite");
     report(result.overflowed, "too large: a resolution of ", resolution, " allows less than ",
            resolution * TallyLayout::mostUnits);
