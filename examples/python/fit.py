@@ -1,8 +1,10 @@
 """Fits each of 10,000 patients' rates of absorption and elimination, and their volume, with a PyTorch optimiser.
 
-The measurements come from the model's closed form, so the fit must find the values that made them.
+The measurements come from the model's closed form, so the fit must find the values that made them. With a file's
+name, it also draws some of the fitted curves there.
 """
 
+import sys
 from typing import Any
 
 import torch
@@ -41,3 +43,19 @@ worst = (logs.detach().exp() / true - 1).abs().max().item()
 if not worst < 0.01:
     raise SystemExit(f"a fitted value is off by {worst:.1%}")
 print(f"All {true.numel():,} values are within 1% of those that made the data")
+
+if len(sys.argv) > 1:
+    from matplotlib.figure import Figure
+
+    hours = torch.linspace(0, 24, 241).tolist()
+    ka, ke, litres = torch.cat([typical, logs.detach()[:, :5].exp()], dim=1).cpu().numpy()
+    curves = eagle.solve_ode(body, (0, 24), [DOSE, 0], t_eval=hours, ka=ka, ke=ke).y[1] / litres[:, None]
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(hours, curves[0], "k--", label="first guess")
+    for i, curve in enumerate(curves[1:]):
+        axes.plot(hours, curve, f"C{i}", label=None if i else "fitted")
+        axes.plot(TIMES, measured[i].cpu(), f"oC{i}", markersize=4, label=None if i else "measured")
+    axes.set(xlabel="time, hours", ylabel="concentration, mg/L")
+    axes.legend(frameon=False)
+    figure.savefig(sys.argv[1])

@@ -1,6 +1,10 @@
-"""The Greeks of a call option from simulated paths, checked against the formulas of Black and Scholes."""
+"""The Greeks of a call option from simulated paths, checked against the formulas of Black and Scholes.
+
+With a file's name, it also draws there how two of them depend on the spot price.
+"""
 
 import math
+import sys
 from statistics import NormalDist
 from typing import Any
 
@@ -53,3 +57,19 @@ for name, value in exact.items():
     if not (abs(greeks[name] - value) < 4 * error and math.isclose(greeks[name], each.mean())):
         raise SystemExit(f"the derivative by {name} is {greeks[name]}, and not {value}")
     print(f"by {name:10} {greeks[name]:7.3f} ± {error:.3f}, where Black and Scholes have {value:7.3f}")
+
+if len(sys.argv) > 1:
+    from matplotlib.figure import Figure
+
+    spots, fine = np.linspace(60, 160, 21), np.linspace(60, 160, 201)
+    sweep: dict[str, Any] = market | own | {"spot": np.resize(spots, 21 * 40_000), "payoff": np.zeros(21 * 40_000)}
+    outcome = eagle.run_until_done(path, wrt=["spot", "volatility"], rng=eagle.Random(1), in_place=False, **sweep)
+    d1s = d1 + np.log(fine / SPOT) / spread
+    formulas = np.vectorize(normal.cdf)(d1s), fine * np.vectorize(normal.pdf)(d1s) * math.sqrt(YEARS)
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    for axes, name, formula in zip(figure.subplots(1, 2), ("spot", "volatility"), formulas, strict=True):
+        axes.plot(fine, formula, "k", linewidth=1, label="Black and Scholes")
+        axes.plot(spots, outcome.derivative("payoff", name).reshape(-1, 21).mean(axis=0), ".", label="simulated")
+        axes.set(xlabel="spot price", ylabel=f"derivative of the price by {name}")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
+    figure.savefig(sys.argv[1])

@@ -1,8 +1,10 @@
 """A population of patients, each with their own doses and their own times of sampling.
 
 A tablet passes from the gut into the blood, and is cleared from there. The answer is checked against the closed form.
+With a file's name, it also draws the measurements there.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -56,3 +58,17 @@ assert solution.t_events
 print(
     f"{solution.t_events[0].counts.sum():,} doses; a median of {np.median(concentration):.2f} mg/L, as the closed form has it"
 )
+
+if len(sys.argv) > 1:
+    from matplotlib.figure import Figure
+
+    hours = np.linspace(0, 48, 961)
+    few: dict[str, Any] = {"ka": absorption[:3], "ke": elimination[:3], "dose": milligrams[:, :3]}
+    courses = eagle.solve_ode(body, (0, 48), [0, 0], t_eval=hours, events=eagle.at(taken[:, :3], swallow), **few)
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.hexbin(sampled.T, concentration, gridsize=(60, 20), extent=(0, 48, 0, 30), cmap="Greys", vmax=150)
+    for i in range(3):
+        axes.plot(hours, courses.y[1, i] / volume[i], f"C{i}", sampled[:, i], concentration[i], f"oC{i}")
+    axes.set(xlabel="time, hours", ylabel="concentration, mg/L", xlim=(0, 48), ylim=(0, 30))
+    figure.savefig(sys.argv[1])
