@@ -300,6 +300,11 @@ def _settings(
     atol: Any = None, max_steps: int = MAX_STEPS, max_events: int | None = None, **numbers: Any
 ) -> dict[str, Any]:
     settings: dict[str, Any] = {name: numbers_in(name, x, 0)[0] for name, x in numbers.items() if x is not None}
+    for name in ("max_step", "first_step"):
+        if settings.get(name, 0) < 0:
+            raise ColumnError(
+                f"solve_ode: {name} is {settings[name]:g}; it must not be negative, also to solve backwards"
+            )
     settings["max_steps"] = whole("solve_ode: max_steps", max_steps, 1, MOST_STEPS)
     if max_events is not None:
         settings["max_events"] = whole("solve_ode: max_events", max_events, 0, MOST_ROWS)

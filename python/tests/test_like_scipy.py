@@ -87,6 +87,6 @@ def test_what_only_scipy_takes_is_refused(changed: dict[str, Any], words: str) -
         eagle.solve_ode(**problem)
 
 
-def test_a_negative_max_step_is_our_own_error() -> None:
-    with pytest.raises(eagle.Error, match="max_step is -1"):
+def test_a_negative_max_step_is_a_value_error() -> None:
+    with pytest.raises(ValueError, match="max_step is -1"):
         eagle.solve_ode(circle, (0, 1), [1, 0], max_step=-1)
