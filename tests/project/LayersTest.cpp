@@ -16,7 +16,7 @@ const std::map<std::string, int> layers{
     {"eagle/data", 3},      {"eagle/run", 4},          {"eagle/filtering", 5},   {"eagle/reduction", 6},
     {"eagle/graph", 7},     {"eagle/random", 8},       {"eagle/records", 9},     {"eagle/ode", 10},
     {"eagle/io", 11},       {"eagle/plugin", 11},      {"eagle/eagle", 12},      {"muda", 13},
-    {"eagle/ensemble", 10}, {"eagle/distributed", 11}, {"eagle/checkpoint", 11},
+    {"eagle/ensemble", 10}, {"eagle/distributed", 11}, {"eagle/checkpoint", 11}, {"eagle/gradient", 9},
 };
 
 /// "eagle/cuda" for both eagle/cuda.h and eagle/cuda/Graph.h.

@@ -241,7 +241,7 @@ TEST_P(Generators, EveryMachineGivesTheSameBits) {
             }
         }
     }
-    EXPECT_EQ(hash, 9538149487168403227U);
+    EXPECT_EQ(hash, 2011243437564992970U);
 }
 
 #ifdef HAS_SOBOL

@@ -116,7 +116,8 @@ TEST(Nvrtc, CompilesEveryKernel) {
 }
 
 TEST(Nvrtc, CompilesDrawsAndDeposits) {
-    const Compiled compiled = compile({"forEachKernel<ScoreJob>", "compaction::moveKernel<StreamMove>"});
+    const Compiled compiled =
+        compile({"forEachKernel<ScoreJob>", "compaction::moveKernel<StreamMove<eagle::Generator::Philox>>"});
     EXPECT_EQ(compiled.log, "");
     EXPECT_EQ(compiled.names.size(), 2);
 }
