@@ -1,12 +1,11 @@
 """The gradient of the sum of x² over the spread oscillators, by each one's two parameters, beside the run itself."""
 
 import functools
-import importlib.util
-from collections.abc import Callable
+import importlib
 from typing import Any
 
 import numpy as np
-from oscillators import Ensemble, closed_form, draw, oscillate, rk4
+from oscillators import Ensemble, closed_form, draw, oscillate
 from rows import libraries, median, report, timed
 
 import eagle
@@ -18,28 +17,6 @@ def ours(ensemble: Ensemble) -> tuple[Any, Any]:
     outcome, pull_back = eagle.vjp(eagle.run_until_done, KERNEL, **ensemble._asdict())
     gradient = pull_back(x=2 * outcome.columns["x"], wrt=["omega", "zeta"])
     return gradient["omega"], gradient["zeta"]
-
-
-def jax_scan(host: Ensemble) -> Callable[[], Any]:
-    """A masked scan over the longest run, in unrolled pieces that the backward pass works out again."""
-    jax = importlib.import_module("jax")
-    jax.config.update("jax_enable_x64", True)
-    piece = 20
-
-    def loss(omega: Any, zeta: Any, x: Any, v: Any, left: Any) -> Any:
-        def steps(state: Any, first: Any) -> Any:
-            for k in range(piece):
-                state = tuple(
-                    jax.numpy.where(first + k < left, *both)
-                    for both in zip(rk4(state[0], state[1], omega, zeta), state, strict=True)
-                )
-            return state, None
-
-        return (jax.lax.scan(jax.checkpoint(steps), (x, v), np.arange(0, host.left.max(), piece))[0][0] ** 2).sum()
-
-    compiled = jax.jit(jax.grad(loss, (0, 1)))
-    arrays = jax.device_put((host.omega, host.zeta, host.x, host.v, host.left))
-    return lambda: jax.block_until_ready(compiled(*arrays))
 
 
 def check(name: str, host: Ensemble, gradient: Any) -> None:
@@ -64,9 +41,6 @@ def measure(xp: Any) -> None:
             "The run": timed(run),
             "With its gradient": timed(both),
         }
-        if xp is not np and factor == 1 and importlib.util.find_spec("jax"):
-            check("JAX", host, (rival := jax_scan(host))())
-            row["JAX, a checkpointed `scan`"] = timed(median(rival, xp))
         report("gradient", xp, row)
 
 

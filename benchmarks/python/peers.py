@@ -117,20 +117,19 @@ def dr_jit(ensemble: Ensemble) -> Run:
 
 def raptor(ensemble: Ensemble) -> Run:
     theirs, kernel = importlib.import_module("eagle"), importlib.import_module("raptor_kernel").oscillator
-    columns = ensemble._asdict() | {"left": ensemble.left.astype(float)}
-    steps = columns["left"].copy()
+    simulation = theirs.simulation(kernel, max_steps=2 * LONGEST, **ensemble._asdict() | {"left": ensemble.left * 1.0})
 
     def run() -> Any:
-        columns["left"][...] = steps
-        return theirs.simulate(kernel, max_steps=2 * LONGEST, **columns).x
+        return simulation.run().x
 
+    vars(run).update(reset=simulation.reset)
     return run
 
 
 # By their labels: the distribution, the array libraries on whose devices it runs, and the contender.
 PEERS: dict[str, tuple[str, tuple[str, ...], Callable[[Ensemble], Run]]] = {
     "EAGLE {}": ("eagle-ensemble", ("cupy", "numpy"), ours),
-    "raptor-eagle {}, `simulate`": ("raptor-eagle", ("cupy", "numpy"), raptor),
+    "raptor-eagle {}, a `Simulation` built once": ("raptor-eagle", ("cupy", "numpy"), raptor),
     "Dr.Jit {}, a symbolic loop": ("drjit", ("cupy", "numpy"), dr_jit),
     "A `RawKernel` of CuPy {}, a thread a sample": ("", ("cupy",), cupy_raw_kernel),
     "JAX {}, a masked `scan` unrolled 20 times": ("jax", ("cupy",), lambda ensemble: in_jax(ensemble, True)),
@@ -157,6 +156,7 @@ def measure(label: str, xp: Any) -> None:
         while len(times) < 3 or (len(times) < 101 and sum(times) < 0.3):
             for array, values in zip(work[:3], start, strict=False):
                 array[...] = values
+            getattr(run, "reset", lambda: None)()  # for a library that holds the arrays itself
             times.append(seconds(run, xp))
         row["Spread" if spread else "Uniform"] = timed(statistics.median(times))
     report("peers", xp, row)

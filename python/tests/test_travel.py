@@ -162,7 +162,7 @@ def test_a_parts_fault_is_the_sums(xp: Any, x: float, words: str) -> None:
 
 def test_only_like_tallies_add() -> None:
     for other in (eagle.Tally(4), eagle.Tally(3, resolution=1e-6), eagle.Tally(3, batches=8)):
-        with pytest.raises(eagle.ColumnError, match="same bins and settings"):
+        with pytest.raises(eagle.ColumnError, match="same bins, edges and settings"):
             eagle.Tally(3) + other
     with pytest.raises(TypeError):
         1 + eagle.Tally(3)

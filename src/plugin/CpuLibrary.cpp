@@ -60,6 +60,31 @@ std::vector<Field> fieldsIn(const char* listed) {
     return fields;
 }
 
+Column columnOf(const EagleColumn& declared) {
+    Column column{declared.name != nullptr ? declared.name : "", static_cast<Role>(declared.role),
+                  static_cast<NumberType>(declared.type), static_cast<int>(declared.components)};
+    if (declared.defaultValue != nullptr) {
+        eagle::detail::withType(column.type, [&]<class T>(T) {
+            const auto* const values = static_cast<const T*>(declared.defaultValue);
+            column.defaultValue.assign(values, values + widthOf(column));
+        });
+    }
+    if (declared.role >= std::size(roles))
+        fail("a plugin's code", "it has a column of a role that only a newer EAGLE knows");
+    if (traitsOf(column).hasSettings) {
+        column.bins = declared.bins;
+        column.tally = {declared.resolution, static_cast<int>(declared.batches)};
+    }
+    if (column.role == Role::Random) {
+        if (declared.bins >= generatorNames.size())
+            fail("a plugin's code", "it has a generator that only a newer EAGLE knows");
+        column.generator = static_cast<Generator>(declared.bins);
+    }
+    if (column.role == Role::Stack) column.depth = declared.bins;
+    if (column.role == Role::Records) column.fields = fieldsIn(declared.fields);
+    return column;
+}
+
 }  // namespace
 
 CpuLibrary::CpuLibrary(std::string_view bytes, const std::string& origin) {
@@ -94,28 +119,7 @@ Description CpuLibrary::description() const {
         if (entry_->observed >= 0) description.observed = entry_->observed;
     }
     for (std::uint32_t k = 0; k < entry_->columnCount; ++k) {
-        const EagleColumn& declared = *entry_->columns[k];
-        Column column{declared.name != nullptr ? declared.name : "", static_cast<Role>(declared.role),
-                      static_cast<NumberType>(declared.type), static_cast<int>(declared.components)};
-        if (declared.defaultValue != nullptr) {
-            eagle::detail::withType(column.type, [&]<class T>(T) {
-                const auto* const values = static_cast<const T*>(declared.defaultValue);
-                column.defaultValue.assign(values, values + widthOf(column));
-            });
-        }
-        if (declared.role >= std::size(roles))
-            fail("a plugin's code", "it has a column of a role that only a newer EAGLE knows");
-        if (traitsOf(column).hasSettings) {
-            column.bins = declared.bins;
-            column.tally = {declared.resolution, static_cast<int>(declared.batches)};
-        }
-        if (column.role == Role::Random) {
-            if (declared.bins >= generatorNames.size())
-                fail("a plugin's code", "it has a generator that only a newer EAGLE knows");
-            column.generator = static_cast<Generator>(declared.bins);
-        }
-        if (column.role == Role::Stack) column.depth = declared.bins;
-        if (column.role == Role::Records) column.fields = fieldsIn(declared.fields);
+        Column column = columnOf(*entry_->columns[k]);
         if (entry_->abi == 1 && column.role == Role::State) description.timeType = column.type;
         description.columns.push_back(std::move(column));
     }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -69,6 +70,7 @@ TEST(PlainXoshiro, GivesThePublishedSequence) {
 TEST_P(Generators, XoshiroGoesOnFromCallToCallAndStartsAgainWhenReseeded) {
     const XoshiroRandom random(device, 37, 5, 0, 1000);
     std::vector<PlainXoshiro> plain;
+    plain.reserve(random.size());
     for (std::size_t i = 0; i < random.size(); ++i) plain.emplace_back(5, 1000 + i);
     const std::vector first = bitsOf(random);
     for (std::size_t i = 0; i < first.size(); ++i) EXPECT_EQ(first[i], plain[i]());
@@ -174,7 +176,7 @@ void expectCounts(const std::vector<double>& sorted, const auto& logChance) {
               [&, sum = std::make_shared<double>()](double k) { return *sum += std::exp(logChance(k)); });
 }
 
-double normalChance(double z) { return std::erfc(-z / std::sqrt(2.0)) / 2; }
+double normalChance(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 TEST_P(Generators, CountsFollowTheirLaws) {
     for (const double mean : {0.02, 3.0, 9.99, 10.0, 25.0, 4000.0}) {

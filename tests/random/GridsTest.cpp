@@ -116,7 +116,7 @@ TEST_P(Grids, TotalsThatADownloadRefusesAreNaN) {
 }
 
 TEST_P(Grids, ParticlesOfOneHistoryShareABatch) {
-    constexpr int histories = 320;
+    constexpr std::size_t histories = 320;
     std::vector<std::uint32_t> owners(histories * 5);
     std::vector<double> weights(owners.size());
     std::vector<double> whole(histories);

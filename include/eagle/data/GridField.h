@@ -91,7 +91,7 @@ public:
     }
 
     /// The same with the coordinates one by one, and no mask.
-    template <class... X> EAGLE_INLINE auto operator()(const X&... coordinates) const {
+    template <class... X> EAGLE_INLINE auto operator()(X... coordinates) const {
         static_assert(sizeof...(X) == D, "an interpolant takes a coordinate for each of its axes");
         using Real = decltype((aether::convert<double>(coordinates) + ...));
         return at(Vec<Real, D>{Real(aether::convert<double>(coordinates))...});

@@ -117,15 +117,14 @@ public:
     }
 
     /// Its logarithm is normal, with this mean and standard deviation.
-    template <class Mask = bool>
-    EAGLE_INLINE Real lognormal(const auto& mean, const auto& sigma, Mask mask = true) const {
+    template <class Mask = bool> EAGLE_INLINE Real lognormal(auto mean, auto sigma, Mask mask = true) const {
         return real(mask, wide(sigma) >= 0, [&](const Doubles& stream, const auto& drawing) {
             return aether::exp(aether::fma(stream.normal(drawing), wide(sigma), wide(mean)));
         });
     }
 
     /// With a scale of 1, so that its mean is `shape`.
-    template <class Mask = bool> EAGLE_INLINE Real gamma(const auto& shape, Mask mask = true) const {
+    template <class Mask = bool> EAGLE_INLINE Real gamma(auto shape, Mask mask = true) const {
         return real(mask, wide(shape) >= 0 && aether::isfinite(wide(shape)),
                     [&](const Doubles& stream, const auto& drawing) {
                         return Distributions::gamma(stream, wide(shape), drawing);
@@ -133,7 +132,7 @@ public:
     }
 
     /// Between 0 and 1, with a mean of a / (a + b).
-    template <class Mask = bool> EAGLE_INLINE Real beta(const auto& a, const auto& b, Mask mask = true) const {
+    template <class Mask = bool> EAGLE_INLINE Real beta(auto a, auto b, Mask mask = true) const {
         const auto valid = wide(a) >= 1e-300 && wide(b) >= 1e-300 && aether::isfinite(wide(a) + wide(b));
         return real(mask, valid, [&](const Doubles& stream, const auto& drawing) {
             return Distributions::beta(stream, wide(a), wide(b), drawing);
@@ -141,7 +140,7 @@ public:
     }
 
     /// A std::int64_t. The mean is from 0 to 1e15.
-    template <class Mask = bool> EAGLE_INLINE Count poisson(const auto& mean, Mask mask = true) const {
+    template <class Mask = bool> EAGLE_INLINE Count poisson(auto mean, Mask mask = true) const {
         const auto valid = wide(mean) >= 0 && wide(mean) <= Distributions::mostCount;
         return count(mask, valid, [&](const Doubles& stream, const auto& drawing) {
             return Distributions::poisson(stream, wide(mean), drawing);
@@ -149,8 +148,7 @@ public:
     }
 
     /// A std::int64_t: the successes in a whole number of trials, from 0 to 1e15.
-    template <class Mask = bool>
-    EAGLE_INLINE Count binomial(const auto& trials, const auto& chance, Mask mask = true) const {
+    template <class Mask = bool> EAGLE_INLINE Count binomial(auto trials, auto chance, Mask mask = true) const {
         const Double n = wide(trials);
         const Double p = wide(chance);
         const auto valid = n >= 0 && n <= Distributions::mostCount && n == aether::floor(n) && p >= 0 && p <= 1;
@@ -222,7 +220,7 @@ private:
 
     template <class Mask, class Valid, class Draw>
     EAGLE_INLINE Real real(const Mask& mask, const Valid& valid, Draw distribution) const {
-        const double notANumber = aether::detail::reinterpreted<double>(stl::uint64_t{0x7FF8} << 48);
+        const auto notANumber = aether::detail::reinterpreted<double>(stl::uint64_t{0x7FF8} << 48);
         return aether::convert<T>(guarded(mask, valid, notANumber, distribution));
     }
 

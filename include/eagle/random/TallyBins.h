@@ -26,7 +26,7 @@ public:
     /// Adds `value`, rounded to the resolution, to a bin where `mask` holds. The bin is an integer, or a Vec with one
     /// for each axis. What cannot be added is counted, and Tally::download reports it.
     template <class Bin, class Value, class Mask = bool>
-    EAGLE_INLINE void add(const Bin& bin, const Value& value, const Mask& mask = true) const {
+    EAGLE_INLINE void add(Bin bin, Value value, Mask mask = true) const {
         using aether::detail::Element;
         static_assert(stl::is_integral_v<Element<aether::detail::Component<Bin>>>,
                       "a tally's bin is an integer: write add(eagle::convert<int>(eagle::floor(x)), value)");
@@ -43,7 +43,7 @@ public:
     /// The same for the bin that has a point: a number, or a Vec with one for each axis. A point outside the edges adds
     /// nothing, and one that is NaN counts as out of range.
     template <class Point, class Value, class Mask = bool>
-    EAGLE_INLINE void addAt(const Point& point, const Value& value, const Mask& mask = true) const {
+    EAGLE_INLINE void addAt(Point point, Value value, Mask mask = true) const {
         const auto bin = binAt(point);
         add(bin, value, mask && bin != outside);
     }

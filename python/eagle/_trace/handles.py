@@ -31,7 +31,7 @@ class Handle:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        refuse(f"there is no {name} here.{suggestion(name, dir(self))} {self.ADVICE}")
+        refuse(f"there is no {name} here.{suggestion(name, (x for x in dir(self) if x[0] != '_'))} {self.ADVICE}")
 
     def _misused(self, *_: Any, **__: Any) -> NoReturn:
         refuse(self.ADVICE)

@@ -39,7 +39,8 @@ public:
         }
         State after = before;
         Mask acted[events];
-        const auto note = [&](int e, [[maybe_unused]] const auto& event, const State& met, const Statuses& ending) {
+        const auto note = [&]([[maybe_unused]] int e, [[maybe_unused]] const auto& event,
+                              [[maybe_unused]] const State& met, [[maybe_unused]] const Statuses& ending) {
             if constexpr (Equations::trails) {
                 Mask isFirst = true;
                 for (int other = 0; other < e; ++other) isFirst = isFirst && !acted[other];

@@ -70,6 +70,7 @@ template <class Method, class System, class Controller> struct Step {
     template <class Time, class Memory, class State, class Counts, class Dates, class Free, class Kept, class Marks,
               class Rest, class Agendas, class Journal, class Outputs, class Normals, class... Columns>
         requires(Calls<System>::template accepts<Time, State, Columns...> && noiseAccepts<Method, State, Columns...>)
+    // NOLINTNEXTLINE(readability-function-cognitive-complexity): most of its branches are settled at compile time
     EAGLE_INLINE auto operator()(Time& t, Memory& memory, State& dydt, Counts& counts, const Ends<Time>& ends,
                                  const Dates& dates, [[maybe_unused]] Free& free, Kept& seamMemory, Marks& marks,
                                  [[maybe_unused]] Rest& remainder, Agendas& agendas, const Journal& journal,

@@ -13,8 +13,8 @@ namespace eagle::detail {
 /// For each dimension, each hexadecimal digit of an index and each of its values, the exclusive or of the direction
 /// numbers that it picks. Their bits are reversed, so that the first binary digit of a coordinate is the lowest bit.
 struct SobolTable {
-    static constexpr int digits = 8;
-    static constexpr int entriesEach = 16 * digits;
+    static constexpr stl::size_t digits = 8;
+    static constexpr stl::size_t entriesEach = 16 * digits;
 
     const stl::uint32_t* entries;
     stl::uint64_t dimensions;
@@ -101,7 +101,8 @@ private:
             const stl::uint64_t index = getLane((*state)[1], lane);
             stl::uint32_t x = 0;
             EAGLE_UNROLL
-            for (int digit = 0; digit < SobolTable::digits; ++digit) x ^= own[16 * digit + (index >> 4 * digit & 15)];
+            for (stl::size_t digit = 0; digit < SobolTable::digits; ++digit)
+                x ^= own[16 * digit + (index >> 4 * digit & 15)];
             return stl::uint64_t{x};
         });
     }

@@ -4,16 +4,17 @@
 #include <eagle/random/detail/RandomView.h>
 #include <eagle/random/detail/Zero.h>
 
+#include <array>
 #include <optional>
 
 namespace eagle::detail {
 
 inline const char* className(Generator generator) {
-    return generator == Generator::Philox ? "Random" : generator == Generator::Xoshiro ? "XoshiroRandom" : "Sobol";
+    return std::array{"Random", "XoshiroRandom", "Sobol"}[static_cast<std::size_t>(generator)];
 }
 
 /// How many 64-bit words each sample has.
-inline constexpr int wordsOf(Generator generator) { return generator == Generator::Xoshiro ? 4 : 2; }
+constexpr int wordsOf(Generator generator) { return generator == Generator::Xoshiro ? 4 : 2; }
 
 struct StreamsColumn {
     Generator generator;

@@ -43,7 +43,10 @@ struct TallyCells {
 
     EAGLE_HD void add([[maybe_unused]] HeldSum* cache, stl::uint64_t cell, stl::int64_t amount) const {
 #ifndef __CUDA_ARCH__
-        if (cache != nullptr) return hold(cache, cache[cell & (heldEach - 1)], cell, amount);
+        if (cache != nullptr) {
+            hold(cache, cache[cell & (heldEach - 1)], cell, amount);
+            return;
+        }
 #endif
         if (amount != 0) addShared(cell, amount);
     }

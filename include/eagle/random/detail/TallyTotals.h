@@ -23,7 +23,7 @@ struct TallyTotals {
             const double excess = static_cast<double>(sum(row + batch, layout.tinyPlaces, batches)) - units / batches;
             squares = aether::fma(excess, excess, squares);
         }
-        const double error = batches > 1 ? aether::sqrt(squares * batches / (batches - 1)) : 0;
+        const double standardError = batches > 1 ? aether::sqrt(squares * batches / (batches - 1)) : 0;
         double lost = 0;
         auto parts = static_cast<double>(sum(layout.roundingCell(bin), 1, 1));
         for (unsigned place = 0; place < layout.tinyPlaces; ++place) {
@@ -31,10 +31,10 @@ struct TallyTotals {
             parts += static_cast<double>(static_cast<stl::int64_t>(cells.high[layout.tinyCell(bin, place)]));
         }
         const bool coarse =
-            TallyLayout::matters(lost, TallyLayout::mostLost, units, error) ||
-            TallyLayout::matters(parts / TallyLayout::partsInUnit, TallyLayout::mostRounding, units, error);
-        const double notANumber = aether::detail::reinterpreted<double>(stl::uint64_t{0x7FF8} << 48);
-        totals[bin] = coarse ? notANumber : units / layout.perUnit;
+            TallyLayout::matters(lost, TallyLayout::mostLost, units, standardError) ||
+            TallyLayout::matters(parts / TallyLayout::partsInUnit, TallyLayout::mostRounding, units, standardError);
+        totals[bin] = units / layout.perUnit;
+        if (coarse) spoil(bin);
     }
 
     /// Whether any of these places has counted a deposit that was refused.
