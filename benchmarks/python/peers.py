@@ -4,6 +4,7 @@ raptor-eagle's package is also named `eagle`, so install it with raptor-hawk by 
 folder in RAPTOR_PATH.
 """
 
+import functools
 import importlib
 import importlib.metadata
 import os
@@ -117,12 +118,17 @@ def dr_jit(ensemble: Ensemble) -> Run:
 
 def raptor(ensemble: Ensemble) -> Run:
     theirs, kernel = importlib.import_module("eagle"), importlib.import_module("raptor_kernel").oscillator
-    simulation = theirs.simulation(kernel, max_steps=2 * LONGEST, **ensemble._asdict() | {"left": ensemble.left * 1.0})
+    left = ensemble.left.astype(float)
+    simulation = theirs.simulation(kernel, max_steps=2 * LONGEST, **ensemble._asdict() | {"left": left})
+
+    def reset() -> None:
+        left[...] = ensemble.left
+        simulation.reset()
 
     def run() -> Any:
         return simulation.run().x
 
-    vars(run).update(reset=simulation.reset)
+    vars(run).update(reset=reset)
     return run
 
 
@@ -138,6 +144,11 @@ PEERS: dict[str, tuple[str, tuple[str, ...], Callable[[Ensemble], Run]]] = {
 }
 
 
+def keep(ends: list[Any], run: Run) -> None:
+    """It is a timed run whose result is checked."""
+    ends[0] = run()
+
+
 def measure(label: str, xp: Any) -> None:
     distribution, _, contender = PEERS[label]
     if distribution and not any(importlib.metadata.distributions(name=distribution)):
@@ -151,13 +162,14 @@ def measure(label: str, xp: Any) -> None:
         start, work = (Ensemble(*map(xp.array, host)) for _ in range(2))
         times: list[float] = []
         run = contender(work)
-        if not (error := np.abs(on_host(run()) - closed_form(host)).max()) < ALLOWED_ERROR:
-            raise SystemExit(f"{label} is wrong by {error}")
+        ends = [run()]  # which compiles
         while len(times) < 3 or (len(times) < 101 and sum(times) < 0.3):
             for array, values in zip(work[:3], start, strict=False):
                 array[...] = values
-            getattr(run, "reset", lambda: None)()  # for a library that holds the arrays itself
-            times.append(seconds(run, xp))
+            getattr(run, "reset", lambda: None)()  # for a library with state of its own
+            times.append(seconds(functools.partial(keep, ends, run), xp))
+        if not (error := np.abs(on_host(ends[0]) - closed_form(host)).max()) < ALLOWED_ERROR:
+            raise SystemExit(f"{label} is wrong by {error}")
         row["Spread" if spread else "Uniform"] = timed(statistics.median(times))
     report("peers", xp, row)
 
