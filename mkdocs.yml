@@ -11,7 +11,7 @@ plugins:
         python:
           paths: [python]
           options: {filters: ["!^_"], inherited_members: true, merge_init_into_class: true, show_bases: false,
-                    show_source: false, show_root_toc_entry: false, separate_signature: true, members_order: source}
+                    show_source: false, show_root_toc_entry: false, members_order: source}
 hooks: [docs/tools/site_hooks.py]
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 

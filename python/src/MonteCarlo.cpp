@@ -130,7 +130,8 @@ void defineMonteCarlo(nb::module_& module) {
         "grid_table",
         [](const GivenAxes& axes, const nb::ndarray<const double, nb::c_contig, nb::device::cpu>& values,
            int components, bool nearest, std::optional<double> fill) {
-            const Outside outside = nearest ? Outside::nearest() : fill ? Outside(*fill) : Outside();
+            Outside outside = fill ? Outside(*fill) : Outside();
+            if (nearest) outside = Outside::nearest();
             return valuesOf(detail::gridTable(axesOf(axes), {values.data(), values.size()}, components, outside));
         },
         "axes"_a, "values"_a, "components"_a, "nearest"_a, "fill"_a.none());
