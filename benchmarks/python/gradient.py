@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from oscillators import Ensemble, closed_form, draw, oscillate
-from rows import libraries, median, report, timed
+from rows import libraries, median, on_host, report, timed
 
 import eagle
 
@@ -19,13 +19,13 @@ def ours(ensemble: Ensemble) -> tuple[Any, Any]:
     return gradient["omega"], gradient["zeta"]
 
 
-def check(name: str, host: Ensemble, gradient: Any) -> None:
+def check(host: Ensemble, gradient: Any) -> None:
     """Against differences of the closed form, from which RK4 itself strays a little."""
     for parameter, found in zip(("omega", "zeta"), gradient, strict=True):
         up, down = (closed_form(host._replace(**{parameter: getattr(host, parameter) + d})) ** 2 for d in (1e-6, -1e-6))
-        error = np.abs(np.asarray(found.get() if hasattr(found, "get") else found) - (up - down) / 2e-6).max()
+        error = np.abs(on_host(found) - (up - down) / 2e-6).max()
         if not error < 1e-2:
-            raise SystemExit(f"{name}'s gradient by {parameter} is wrong by {error}")
+            raise SystemExit(f"the gradient by {parameter} is wrong by {error}")
 
 
 def measure(xp: Any) -> None:
@@ -33,7 +33,7 @@ def measure(xp: Any) -> None:
         host = draw(1_000_000)
         host = host._replace(left=factor * host.left)
         ensemble, rounds = Ensemble(*map(xp.asarray, host)), 3 if xp is np else 31
-        check("EAGLE", host, ours(ensemble))
+        check(host, ours(ensemble))
         run = median(functools.partial(eagle.run_until_done, KERNEL, in_place=False, **ensemble._asdict()), xp, rounds)
         both = median(functools.partial(ours, ensemble), xp, rounds)
         row = {

@@ -16,17 +16,13 @@ from typing import Any
 
 import numpy as np
 from oscillators import Ensemble, closed_form, draw, oscillate, rk4
-from rows import libraries, report, seconds, timed
+from rows import libraries, on_host, report, seconds, timed
 
 ALLOWED_ERROR = 1e-4  # RK4 itself leaves about 3e-5, and a step too few or many about 0.1
 LONGEST = 1000  # steps
 
 # Each contender takes the arrays, and gives one of these. It runs to the end, and returns the last positions.
 Run = Callable[[], Any]
-
-
-def on_host(array: Any) -> Any:
-    return np.asarray(array.get() if hasattr(array, "get") else array)
 
 
 def ours(ensemble: Ensemble) -> Run:

@@ -24,6 +24,10 @@ def libraries() -> list[str]:
     return ["cupy", "numpy"]
 
 
+def on_host(array: Any) -> Any:
+    return np.asarray(array.get() if hasattr(array, "get") else array)
+
+
 def wait(xp: Any) -> None:
     if xp is not np:
         xp.cuda.Device().synchronize()

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from . import _core
 from ._errors import ColumnError
-from ._objects import Placed, reals
+from ._objects import Placed, axes_in, reals
 from ._trace.errors import refuse
 
 
@@ -24,8 +24,7 @@ class Interpolant(Placed):
     _traits = ("table", "float64", 0)
 
     def __init__(self, axes: Any, values: npt.ArrayLike, *, outside: float | Literal["nearest"] | None = None) -> None:
-        several = isinstance(axes, list | tuple) and any(map(np.ndim, axes))
-        points = [reals("Interpolant: axes", each) for each in (axes if several else [axes])]
+        points = axes_in("Interpolant: axes", axes)
         if len(points) > 3 or any(each.ndim != 1 for each in points):
             raise ColumnError("Interpolant: axes is a vector of points, or a tuple of up to three such vectors")
         table, shape = reals("Interpolant: values", values), tuple(map(len, points))

@@ -53,6 +53,12 @@ def reals(what: str, value: Any) -> npt.NDArray[np.float64]:
     return array.astype(np.float64)
 
 
+def axes_in(what: str, given: Any) -> list[npt.NDArray[np.float64]]:
+    """The points of each axis. One vector of them stands for one axis."""
+    several = isinstance(given, list | tuple) and any(map(np.ndim, given))
+    return [reals(what, each) for each in (given if several else [given])]
+
+
 def _complete(value: npt.ArrayLike) -> npt.ArrayLike:
     """The value itself, unless NumPy would make a number of a missing one in it."""
     if type(value) not in (float, int):

@@ -249,7 +249,8 @@ class Pipeline:
 
         Raises `ColumnError` if `tally` is not a `Tally`.
         """
-        values = self._tally("totals", tally)._totals_into(out)
+        self._require_tally("totals", tally)
+        values = tally._totals_into(out)
 
         def step(recording: Recording) -> None:
             call, inputs = _run.open_call("totals", values, recording, None, 0)
@@ -262,18 +263,18 @@ class Pipeline:
 
     def reset(self, tally: Tally, /) -> None:
         """Records `tally.reset()`. Raises `ColumnError` if neither the tally nor the pipeline has a device yet."""
-        gpu = self._tally("reset", tally)._gpu if self._recording.raw.gpu is None else self._recording.raw.gpu
+        self._require_tally("reset", tally)
+        gpu = tally._gpu if self._recording.raw.gpu is None else self._recording.raw.gpu
         if gpu is None:
             raise ColumnError("reset: neither the tally nor the pipeline has a device yet. Write Pipeline(device=...)")
-        bins = self._tally("reset", tally)._place(gpu)
+        bins = tally._place(gpu)
         self._recording.add(lambda recording: bins.record_reset(recording.settled()))
         self._note("reset")
 
     @staticmethod
-    def _tally(operation: str, tally: object) -> Tally:
+    def _require_tally(operation: str, tally: object) -> None:
         if not isinstance(tally, Tally):
             raise ColumnError(f"{operation}: it takes a Tally, not {tally!r:.60}")
-        return tally
 
     def reduce(self, op: Operator, array: Array, /, *, only: Active | None = None, ddof: int = 0) -> Scalar:
         """Records `eagle.reduce`. The result is a `Scalar`, which later calls and conditions can use."""

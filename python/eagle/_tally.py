@@ -12,7 +12,7 @@ from ._arrays import CPU, Array
 from ._at_once import require_no_block
 from ._errors import ColumnError
 from ._inputs import Inputs, write_back
-from ._objects import Placed, reals
+from ._objects import Placed, axes_in
 from ._refusals import whole
 from ._tabular import TallyResult
 
@@ -20,9 +20,7 @@ _MOST_BINS = 2**31 - 1
 
 
 def _edges_of(given: Any) -> list[npt.NDArray[np.float64]]:
-    """One vector of them stands for one axis."""
-    axes = given if isinstance(given, list | tuple) and any(map(np.ndim, given)) else [given]
-    edges = [reals("Tally: edges", each) for each in axes]
+    edges = axes_in("Tally: edges", given)
     edges = list(edges[0]) if len(edges) == 1 and edges[0].ndim == 2 else edges
     if any(each.ndim != 1 for each in edges):
         raise ColumnError("Tally: edges has a vector of rising numbers for each axis, as in edges=(x_edges, y_edges)")

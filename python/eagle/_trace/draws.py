@@ -121,11 +121,11 @@ class RandomStream(Handle, role="random"):
             k = checked(k, count != _length(p), "choice needs a weight in p for each of a")
         if _length(a) is None:
             return k
-        if not isinstance(a, Table):
-            return np.where(_masks(size, where), wrap(each(lambda node: a[wrap(node)].node, cells(k, INT))), 0).astype(
-                a.dtype
-            )
-        chosen = wrap(each(lambda node: graph.node(op.PEEK, a._node, node), cells(k, INT)))
+
+        def entry(index: graph.Node) -> Any:
+            return graph.node(op.PEEK, a._node, index) if isinstance(a, Table) else a[wrap(index)].node
+
+        chosen = wrap(each(entry, cells(k, INT)))
         return np.where(_masks(size, where), chosen, 0).astype(chosen.dtype)
 
     def direction(self, *, where: Any = True) -> Any:

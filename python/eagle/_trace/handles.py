@@ -118,9 +118,7 @@ class TallyBins(Handle, role="tally"):
         if self._rank > 1 or isinstance(bin, tuple):
             indices = (whole(index, "a tally's bin").astype(INT) for index in self._each_axis(bin, "add", "indices"))
             bin = self._bins("binOf", list(indices))
-        bin = whole(bin, "a tally's bin")
-        operands = cells(bin, bin.dtype), cells(lift(value), DOUBLE), reached(where)
-        each(lambda *nodes: graph.append(op.DEPOSIT, self._node, *nodes), *operands)
+        self._deposit(whole(bin, "a tally's bin"), value, where)
 
     def add_at(self, point: Any, value: Any = 1.0, *, where: Any = True) -> None:
         """Adds to the bin that has the point, as np.histogramdd does. A point outside the edges adds nothing."""
@@ -129,7 +127,10 @@ class TallyBins(Handle, role="tally"):
         is_bare = self._rank == 1 and not isinstance(point, tuple)
         coordinates = [point] if is_bare else self._each_axis(point, "add_at", "coordinates")
         bin = self._bins("binAt", [lift(x).astype(DOUBLE) for x in coordinates])
-        operands = cells(bin, INT), cells(lift(value), DOUBLE), reached((bin != -1) & lift(where).astype(BOOL))
+        self._deposit(bin, value, (bin != -1) & lift(where).astype(BOOL))
+
+    def _deposit(self, bin: Any, value: Any, where: Any) -> None:
+        operands = cells(bin, bin.dtype), cells(lift(value), DOUBLE), reached(where)
         each(lambda *nodes: graph.append(op.DEPOSIT, self._node, *nodes), *operands)
 
     def _each_axis(self, given: Any, method: str, what: str) -> list[Any]:
