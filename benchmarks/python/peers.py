@@ -112,6 +112,20 @@ def dr_jit(ensemble: Ensemble) -> Run:
     return run
 
 
+def warp(ensemble: Ensemble) -> Run:
+    wp = importlib.import_module("warp")
+    wp.config.quiet = True
+    wp.init()
+    kernel, arrays = importlib.import_module("warp_kernel").oscillate, [*map(wp.from_dlpack, ensemble)]
+
+    def run() -> Any:
+        wp.launch(kernel, len(ensemble.x), [*arrays, 0.01], device=arrays[0].device)
+        wp.synchronize_device(arrays[0].device)
+        return ensemble.x
+
+    return run
+
+
 def raptor(ensemble: Ensemble) -> Run:
     theirs, kernel = importlib.import_module("eagle"), importlib.import_module("raptor_kernel").oscillator
     left = ensemble.left.astype(float)
@@ -133,6 +147,7 @@ PEERS: dict[str, tuple[str, tuple[str, ...], Callable[[Ensemble], Run]]] = {
     "EAGLE {}": ("eagle-ensemble", ("cupy", "numpy"), ours),
     "raptor-eagle {}, a `Simulation` built once": ("raptor-eagle", ("cupy", "numpy"), raptor),
     "Dr.Jit {}, a symbolic loop": ("drjit", ("cupy", "numpy"), dr_jit),
+    "Warp {}, a thread a sample": ("warp-lang", ("cupy",), warp),
     "A `RawKernel` of CuPy {}, a thread a sample": ("", ("cupy",), cupy_raw_kernel),
     "JAX {}, a masked `scan` unrolled 20 times": ("jax", ("cupy",), lambda ensemble: in_jax(ensemble, True)),
     "JAX {}, `vmap` of a `while_loop`": ("jax", ("cupy",), lambda ensemble: in_jax(ensemble, False)),
