@@ -303,3 +303,59 @@ def test_what_has_no_derivative_is_refused_by_name():
     }.items():
         with pytest.raises(eagle.Error, match=words):
             mistake()
+
+
+def in_a_loop(t, y, a):
+    level = -300.0
+    while level < y - a:  # a fourth pass, once y has passed a
+        level += 100.0
+    return 1.0 + level / 50
+
+
+def nan_where(xp, *arguments, call=eagle.solve_ode, a, **keywords):
+    """Both modes must agree, and the values be those of a plain solve."""
+
+    def placed():
+        return keywords | {"a": xp.put(a)} | ({"rng": eagle.Random(1)} if call is eagle.solve_sde else {})
+
+    solution = call(*arguments, wrt=["a"], **placed())
+    assert solution.success and np.array_equal(xp.get(solution.y), xp.get(call(*arguments, **placed()).y))
+    lost = np.isnan(xp.get(solution.derivative("y", "a")))
+    assert np.array_equal(np.isnan(xp.get(eagle.vjp(call, *arguments, **placed())[1](y=1)["a"])), lost)
+    return lost.tolist()
+
+
+@pytest.mark.parametrize(
+    ("slope", "options"),
+    [
+        (lambda t, y, a: 3.0 if y > a else 1.0, {"method": "RK4", "step": 0.01}),
+        (lambda t, y, a: -np.sign(y - a), {"method": "RK4", "step": 0.1}),
+        (lambda t, y, a: 2.0 + np.sign(np.sin(t / a * 3)), {"method": "RK4", "step": 0.01}),
+        (in_a_loop, {}),
+        (lambda t, y, a: 2 + (y - a) / abs(y - a), {"method": "Rodas4"}),
+        (lambda t, y, a: 2 + np.arctan(1 / (y - a)), {}),
+    ],
+    ids=["fixed", "resting", "curve", "loop", "quotient", "pole"],
+)
+def test_a_sample_has_nan_if_a_step_has_crossed_a_jump_that_moves(xp, slope, options):
+    assert nan_where(xp, slope, (0, 2), 0.0, a=np.array([0.523, 50.0]), **options) == [True, False]
+
+
+def test_so_it_has_with_noise(xp):
+    smooth, rough = (lambda t, y, a: 1.0), (lambda t, y, a: 0.2 if y > a else 0.1)
+    keywords = {"call": eagle.solve_sde, "step": 0.01, "a": np.array([0.05, 50.0])}
+    assert nan_where(xp, smooth, rough, (0, 2), 0.0, **keywords) == [True, False]
+
+
+def test_kinks_and_jumps_that_stand_still_spoil_nothing(xp):
+    def driven(t, y, k):
+        return np.sign(np.sin(5 * t)) - (k * (y - 0.2) if y > 0.2 else 0.0) - 0.1 * y / np.hypot(y, 1)
+
+    keywords = {"method": "RK4", "step": 0.01, "k": K}
+    _, found = both_ways(xp, ["k"], driven, (0, 3), 0.0, **keywords)
+    assert found["k"] == pytest.approx(differences("k", driven, (0, 3), 0.0, h=1e-7, **keywords), 1e-5)
+
+
+def test_a_quotient_that_jumps_at_a_time(xp):
+    _, found = both_ways(xp, ["a"], lambda t, y, a: (t - a) / abs(t - a), (0, 3), 0.0, a=1.1 * K)
+    assert found["a"] == pytest.approx(-2)

@@ -129,6 +129,38 @@ TEST_P(Derivatives, OnlyAJumpThatTheVariablesMoveEndsASample) {
     checkRoughSlopes<ode::Tsitouras54, float>(device, {.to = 2, .relTol = 1e-5, .absTol = 1e-5});
 }
 
+struct Friction {
+    EAGLE_HD void operator()(const auto& /*t*/, const auto& y, auto& dydt) const {
+        dydt = eagle::select(y > 0, -1.0, 1.0);
+    }
+};
+
+struct Calm {
+    EAGLE_HD void operator()(const auto& /*t*/, const auto& /*y*/, auto& dydt) const { dydt = -1.0; }
+};
+
+struct NoiseBelowZero {
+    EAGLE_HD void operator()(const auto& /*t*/, const auto& y, const auto& dW, auto& dy) const {
+        dy = eagle::select(y > 0, 0.01, 0.1) * dW;
+    }
+};
+
+struct Gated {
+    EAGLE_HD auto operator()(const auto& t, const auto& y) const { return y - eagle::select(t < 0.5, 0.0, 2.0); }
+};
+
+TEST_P(Derivatives, SoDoesOneThatOnlyStagesCrossOrOneInTheNoiseOrInAnEventsFunction) {
+    using D = Dual<double, 1>;
+    const auto statuses = [&](const auto& method, const auto& system, double first) {
+        const Array<D> y(device, {D::variable(first, 0), D::variable(9, 0)});
+        return ode::solve(device, method, system, {.to = 1, .step = 0.125}, y).status.download();
+    };
+    const std::vector expected{Status::SlopeJumped, Status::Done};
+    EXPECT_EQ(statuses(ode::RungeKutta4{}, Friction{}, 0.3), expected);
+    EXPECT_EQ(statuses(ode::EulerMaruyama(NoiseBelowZero{}, eagle::Random(device, 2, 1)), Calm{}, 0.3), expected);
+    EXPECT_EQ(statuses(ode::RungeKutta4{}, ode::withEvent(Calm{}, Gated{}, Crossing::Falling), 1.5), expected);
+}
+
 struct HiddenSwitch {
     double rate;
     Dual<double, 1> moment;

@@ -17,12 +17,15 @@ namespace eagle::ode {
 /// at the event. The action must then end the sample or move it off the surface: a path that stayed would cross
 /// endlessly, and ends as StepTooSmall.
 template <class Noise, class Streams = Random> struct EulerMaruyama {
+    /// Its name in errors and in a plugin's manifest.
     static constexpr const char* name = "EulerMaruyama";
 
     /// Takes the noise, and a random stream for each sample.
     EulerMaruyama(const Noise& term, Streams streams) : noise(term), random(std::move(streams)) {}
 
+    /// The function that gives g dW.
     Noise noise;
+    /// The samples' streams.
     Streams random;
 };
 

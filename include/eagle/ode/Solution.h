@@ -18,7 +18,8 @@ namespace eagle::ode {
 ///   error of y; or events piled up; or the solution of the constraints ended, as at a fold, or jumped at a time that
 ///   was not declared.
 /// - StepLimit: `maxSteps` was too few. The system may be stiff.
-/// - SlopeJumped: the next step has a jump in the slope that would spoil the derivatives of a state of Duals.
+/// - SlopeJumped: the next step has a jump in the slope or the noise that would spoil the derivatives of a state of
+///   Duals; or an event's function has jumped through zero.
 /// - Chattering: a switch was crossed endlessly.
 /// - Inconsistent: the start misses the constraints by more than ten tolerances, their index is above 1, or they have
 ///   no solution after a switch or an action. A start on a switch time counts as being after that switch.

@@ -1,7 +1,7 @@
 """Traces an ODE's slope, noise, events, stop rule and observer into a plugin."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -150,6 +150,11 @@ def trace_ode(system: System, arguments: Mapping[str, Argument], may_vary: bool 
     )
 
 
+def _columns_behind(nodes: Iterable[Node]) -> set[str]:
+    reads = (x for x in graph.reaching(nodes) if x.operation in (op.READ, op.HANDLE))
+    return {x.detail if x.operation is op.HANDLE else x.detail[0] for x in reads}
+
+
 class _Struct(NamedTuple):
     """A function for the solver. It takes t, y, the hidden columns that it writes and reads, and the user's columns."""
 
@@ -224,8 +229,9 @@ class _Tracer:
         function, new = copied(function, lambda *old: without_zeros(*old) or without_windows(*old))
         slopes, is_timed = [*map(new, slopes)], time in drop_unused(function)
 
-        moving = [y for y, slope in zip(state, slopes, strict=True) if mass or slope.value != 0]
-        switches = Switches(function, time, moving, locates=self.system.is_adaptive)
+        noise = self.system.noise
+        self._moving = [y for y, slope in zip(state, slopes, strict=True) if mass or noise or slope.value != 0]
+        switches = Switches(function, time, self._moving, locates=self.system.is_adaptive)
         self._switches, self._slopes, self._mass = switches, slopes, mass
         self.may_hide_pulses = is_timed and not switches.cover_time()
         members = ["static constexpr bool autonomous = true;"] * (not is_timed) + (mass.members() if mass else [])
@@ -263,11 +269,10 @@ class _Tracer:
         functions = {name: struct.function for name, struct in self.structs.items()}
         switches, time = [self._switches], self.t.read(0, DOUBLE)
         if self.system.noise:
-            switches.append(Switches(functions["Noise"], time, (), locates=False))
+            switches.append(Switches(functions["Noise"], time, self._moving, locates=False))
         elif self._switches.jumps:
             functions["Crossing"] = crossing(self._switches, self._slopes, self.columns)
         timed = (node for each in switches for node in each.timed.intersection(each.jumps))
-        timing = graph.reaching(x for node in timed for x in subjects(node))
         return OriginalSystem(
             functions,
             self.columns,
@@ -276,20 +281,17 @@ class _Tracer:
             self._mass,
             is_timed="NextSwitch" in functions,
             sides=len(self._switches.located),
-            timing={
-                node.detail if node.operation is op.HANDLE else node.detail[0]
-                for node in timing
-                if node.operation in (op.READ, op.HANDLE)
-            },
+            timing=_columns_behind(x for node in timed for x in subjects(node)),
+            seeks_jumps=any(each.unstopped() for each in switches),
+            hidden_timing=_columns_behind(x for each in switches for x in each.unstopped(in_time=True)),
         )
 
     def trail(self, system: str, original: OriginalSystem) -> str:
         with flow.function_scope() as scope:
             handles = [self.columns[name].handle for name in (*TRAIL, SAMPLE)]
             graph.append(op.RETURN, graph.append(op.calling("eagle::ode::detail::trailMemory", 5), *handles, dtype=INT))
-        self.structs["TrailMemory"] = _Struct(
-            scope, members=[f"static constexpr int width = {original.width};"], order=()
-        )
+        constants = f"int width = {original.width}", f"bool seeksJumps = {str(original.seeks_jumps).lower()}"
+        self.structs["TrailMemory"] = _Struct(scope, members=[f"static constexpr {x};" for x in constants], order=())
         return f"eagle::ode::detail::withTrail({system}, TrailMemory{{}})"
 
     def _storing(self, slot: TracedColumn) -> stiffness.Store:

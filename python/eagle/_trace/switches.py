@@ -33,6 +33,8 @@ _ANGLE = op.FUNCTIONS["arctan2"]
 _EQUALITIES = {op.COMPARISONS[name] for name in ("equal", "not_equal")}
 _KINKS = {_ABS, _MAX, _MIN}
 _SUMS = {op.ADD, op.SUBTRACT, op.NEGATE, op.WHERE, op.CONVERT, op.COPY, op.CHECKED, op.ABSENT, op.VARIABLE, op.RESULT}
+_BENDING = {*_KINKS, op.WHERE, _COPYSIGN, *map(op.FUNCTIONS.get, ("sqrt", "hypot", "pow", "arcsin", "arccos"))}
+_BOUNDING = {_MAX, _MIN, op.WHERE, *map(op.FUNCTIONS.get, ("arctan", "arctan2", "tanh", "erf", "erfc", "exp", "expm1"))}
 _EPSILON = float(np.finfo(DOUBLE).eps)
 _MAY_RAISE = {op.LOOKUP, op.CHECKED, op.ABSENT, op.RAISE, op.VARIABLE}
 
@@ -137,14 +139,16 @@ class Switches:
         self._sharp = {node for node in compared if node.operation in _KINKS}
         self._sharp |= {node.operands[0] for node in compared if _is_extreme(node)}
         jumps = {operand for node in self._nodes if not _is_extreme(node) for operand in node.operands}
-        self.located = [
+        self._roots = [
             node
-            for node in (slope.flat(loops=False) if locates else ())
+            for node in self._nodes
             if levels[node] == Motion.CURVED
             or (levels[node] == Motion.WITH_STATE and node.operation not in _KINKS and node in jumps)
             or (levels[node] == Motion.WITH_STATE and node in self._sharp)
             if node.detail != op.SEAMLESS
         ]
+        outside_loops = set(slope.flat(loops=False) if locates else ())
+        self.located = [node for node in self._roots if node in outside_loops]
 
     def _fastest(self, nodes: Sequence[Node]) -> int:
         return max((self._motion.get(node, 0) for node in nodes), default=0)
@@ -240,9 +244,28 @@ class Switches:
     def jumps(self) -> list[Node]:
         """The switches at which a solve stops and the slope may jump, and the kinks that those or an == depend on."""
         stops = self.timed.union(self.located)
-        own = {x for x in stops if x.operation not in _KINKS and x.detail != op.SEAMLESS}
+        divided = graph.reaching(self._poles)
+        own = {x for x in stops if (x.operation not in _KINKS or x in divided) and x.detail != op.SEAMLESS}
         found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if stops else own
         return [x for x in self._switching if x in found]
+
+    @property
+    def _poles(self) -> list[Node]:
+        """Those that may give a finite jump, as in x / abs(x) or arctan(1 / x). Any other ends the solve, or cancels."""
+        poles = [x for x in self._nodes if x in self._motion and _divisor(x) in self._motion]
+        if not poles:
+            return []
+        bent: dict[Node, int] = {x: 1 for x in self._nodes if x.operation in _BENDING and x in self._motion}
+        _spread(self._nodes, bent, lambda node: any(x in bent for x in _moving(node)))
+        bounded = graph.reaching((x for x in self._nodes if x.operation in _BOUNDING), _moving)
+        products = graph.reaching((x for x in self._nodes if x in bent), _moving)
+        return [x for x in poles if x in bounded or x in products]
+
+    def unstopped(self, *, in_time: bool = False) -> list[Node]:
+        """The nodes at which the slope might jump inside a step; or just those that depend on time alone."""
+        switches = (x for x in self._roots if x.operation not in _KINKS or x in self._sharp)
+        nodes = [*(x for x in switches if x not in self.located), *self._poles]
+        return [x for x in nodes if not in_time or self._fastest(x.operands) < Motion.WITH_STATE]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:
         """Infinity where the sample does not reach the node."""
@@ -272,6 +295,14 @@ class Switches:
             return held.node  # type: ignore[no-any-return]
 
         return copied(self.slope, hold)
+
+
+def _divisor(node: Node) -> Node | None:
+    """The operand at whose zeros it may have a pole."""
+    if node.operation is op.DIVIDE:
+        return node.operands[1]
+    is_power = node.operation is op.FUNCTIONS["pow"] and not (node.operands[1].value or -1) > 0
+    return node.operands[0] if is_power or node.operation is op.FUNCTIONS["tan"] else None
 
 
 def _is_extreme(node: Node) -> bool:

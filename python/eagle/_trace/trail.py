@@ -5,7 +5,7 @@ eagle/ode/detail/Trail.h writes the rows, as doubles. A row has:
 - the kind of its leg;
 - with switch times, the earliest and the latest time that the slope may see;
 - the side of each switch on the state;
-- which output, event or schedule it is about;
+- which output, event or schedule it is about; or for a move, 1 if the slope has jumped in it, and 2 if that follows the state;
 - the date at which it starts, and that at which it ends. In the place of the latter, a schedule has the place of the
   time in its list, an event its `_Firing`, and a switch the signed time within which others count as one with it;
 - the state at its start, and the slope there;
@@ -65,7 +65,10 @@ class _Firing(enum.IntFlag):
 
 
 class OriginalSystem(Original):
-    """`timing` names the columns that have a say in the times, known beforehand, at which the slope jumps."""
+    """`timing` names the columns that have a say in the times, known beforehand, at which the slope jumps.
+
+    A solver that `seeks_jumps` looks for others inside its steps. `hidden_timing` is for those that depend on time alone.
+    """
 
     def __init__(
         self,
@@ -78,12 +81,15 @@ class OriginalSystem(Original):
         is_timed: bool,
         sides: int,
         timing: Collection[str],
+        seeks_jumps: bool,
+        hidden_timing: Collection[str],
     ) -> None:
         needed = ("Slope", "Noise", "Observe", "Crossing", "Event", "Action")
         super().__init__(
             {k: each for k, each in functions.items() if k.startswith(needed)}, columns, place, settled=False
         )
         self.system, self.mass, self.timing, self.written = system, mass, timing, []
+        self.seeks_jumps, self.hidden_timing = seeks_jumps, hidden_timing
         n = self.arguments["y"].components or 1
         last = self.arguments[" dW"].components if system.noise else int(not system.is_adaptive)
         #: The length of each part of a row.
@@ -108,7 +114,7 @@ class Outcome(NamedTuple):
     step: Stepped  # if it is an advance
     seen: State  # what is saved there, if it is that kind of leg
     turns: Any  # that a switch takes
-    fails: Any  # where it is an event whose time has no known derivative
+    fails: Any  # where it has an event or a jump whose time has no known derivative
 
 
 @contextmanager
@@ -174,7 +180,8 @@ class Row:
         goes_on = self.advances if self._system.is_adaptive else self.is_a(Leg.MOVE)
         state = _chosen(goes_on, [*stepped, 0], [*y, lag])
 
-        fails = wrap(graph.constant(False, op.BOOL))
+        is_moved = any(name in self._moving for name in self._original.hidden_timing)
+        fails = self.is_a(Leg.MOVE) & (self.which > int(not is_moved))
         for holds, jump, is_lost in self._jumps(y, lag, rate):
             state, fails = _chosen(holds, jump, state), fails | (holds & is_lost)
         turns: Any = 0
@@ -264,9 +271,8 @@ class Row:
 
     def _cross(self, y: State, rate: State, rates: Any, turn: Any) -> tuple[State, Any]:
         """A switch that comes later leaves the sample for longer with the slope before it."""
-        before, after = (
-            self._call("Crossing", self.start, y, dydt=rate, way=[self._detail], j=[j]) for j in (turn, turn + 1)
-        )
+        t = self.start + self._detail / 64  # off the switch itself, where x / abs(x) has no value
+        before, after = (self._call("Crossing", t, y, dydt=rate, way=[self._detail], j=[j]) for j in (turn, turn + 1))
         _, gap, rise = before[" list"]
         jump = _held([a - b for a, b in zip(rates(before[" dydt"]), rates(after[" dydt"]), strict=True)])
         delay = (-gap.through(op.CHANGE) / rise.through(op.HELD)).astype(self._dtype)

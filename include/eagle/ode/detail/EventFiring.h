@@ -105,6 +105,12 @@ public:
         const auto slopeAhead = [&] { return equations_.slope(time + nudge, moved(after, nudge, rateAfter)); };
         if constexpr (hasDerivatives) assign(status == Status::Running, after, moved(after, -lag, slopeAhead()));
 
+        if constexpr (hasDerivatives) {  // whose lag takes the function to pass smoothly through zero
+            equations_.forEvents([&](int e, const auto& event) {
+                status = select(found && acted[e] && jumps(e, event, dense), Status::SlopeJumped, status);
+            });
+        }
+
         t = select(found, time, t);
         assign(found, y, after);
         assign(found, dydt, slopeAhead());

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <eagle/ode/detail/EventFiring.h>
+#include <eagle/ode/detail/FixedController.h>
 #include <eagle/ode/detail/Jumps.h>
 #include <eagle/ode/detail/Seams.h>
 #include <eagle/ode/detail/Views.h>
@@ -33,6 +34,7 @@ template <class State, bool Noisy, bool Nudgeable, class Equations, class Contro
     static constexpr bool hasSwitches = Equations::switches > 0;
     static constexpr bool saves = !stl::is_same_v<Outputs, Unused>;
     static constexpr bool hasDerivatives = depthOf<Component<State>> > 0;
+    template <class Trail> static constexpr bool seeksJumps = hasDerivatives || Trail::seeksJumps;
 
 public:
     EAGLE_INLINE Interior(const Equations& equations, const Controller& controller, const Outputs& outputs,
@@ -45,7 +47,7 @@ public:
     EAGLE_INLINE void visit([[maybe_unused]] Stepper& stepper, const Trial<State>& trial,
                             [[maybe_unused]] const Mask& moves, [[maybe_unused]] Marks& marks,
                             [[maybe_unused]] Seams& seams, [[maybe_unused]] Trail& trail) {
-        if constexpr (constexpr bool always = hasEvents || hasSwitches || hasDerivatives; always || saves) {
+        if constexpr (constexpr bool always = hasEvents || hasSwitches || seeksJumps<Trail>; always || saves) {
             const Mask looks = result_.accepted && (always || isDue(trial));
             if (!aether::any(looks)) return;
             auto dense = stepper.interpolant(equations_, trial);
@@ -63,8 +65,8 @@ public:
                     const Mask cut = result_.accepted && result_.t != trial.nextTime;
                     if (aether::any(cut)) stepper.remember(cut, dense, result_.t, result_.y);
                 }
-            } else if constexpr (hasDerivatives) {
-                refuseJumps(dense, trial.t, trial.nextTime);
+            } else if constexpr (seeksJumps<Trail>) {
+                seeToJumps(dense, false, result_.t, result_.t != trial.nextTime, trail);
             }
             if constexpr (saves) save(dense, result_.accepted, trail);
         }
@@ -86,12 +88,8 @@ private:
             status = select(overflows, Status::NonFinite, status);
             accepted = accepted && !overflows;
         }
-        if constexpr (hasDerivatives) {
-            // An event accounts for a jump at its own root, which rounding may put on either side.
-            const Time margin = dense.trial.h / 64;
-            refuseJumps(dense, sumOf(dense.trial.t, select(afterEvent, margin, Time(0))),
-                        differenceOf(search.near, select(search.found, margin, Time(0))));
-        }
+        if constexpr (seeksJumps<Trail>)
+            seeToJumps(dense, afterEvent, search.near, search.found || t != dense.trial.nextTime, trail);
         search.found = search.found && accepted;
         if constexpr (Noisy) dense.pin(search);
 
@@ -115,13 +113,38 @@ private:
         }
     }
 
-    /// A sample ends before a step that would give it wrong derivatives.
-    template <class Dense> EAGLE_INLINE void refuseJumps(const Dense& dense, const Time& first, const Time& last) {
-        const Mask lanes = result_.accepted && signOf(dense.trial.h) * (last - first) > 0;
-        const Mask jumps =
-            Jumps<Equations, Dense, State, Nudgeable>(equations_, dense).between(lanes, first, last, controller_);
-        result_.status = select(jumps, Status::SlopeJumped, result_.status);
-        result_.accepted = result_.accepted && !jumps;
+    /// Duals end before a step that would give them wrong derivatives, and a trail notes it. An event or a switch
+    /// accounts for a jump at its own root, which rounding may put on either side.
+    template <class Dense, class Trail>
+    EAGLE_INLINE void seeToJumps(const Dense& dense, const Mask& startsAtRoot, const Time& end, const Mask& endsAtRoot,
+                                 [[maybe_unused]] Trail& trail) {
+        if constexpr (!hasDerivatives) {
+            if (!trail.isWritten()) return;
+        }
+        const Trial<State>& trial = dense.trial;
+        const Time first = sumOf(trial.t, select(startsAtRoot, trial.h / 64, Time(0)));
+        const Time last = differenceOf(end, select(endsAtRoot, trial.h / 64, Time(0)));
+        auto found = jumpsAlong(dense, result_.accepted && signOf(trial.h) * (last - first) > 0, first, last);
+
+        // A fixed step may rest beside a jump that only its stages cross. This is the way to the second stage.
+        if constexpr (!Noisy && stl::is_same_v<Controller, FixedController<RealOf<State>>>) {
+            Trial<State> ray(trial.t, multiplyAdd(RealOf<State>(0.5), trial.h, trial.t), trial.y, trial.dydt);
+            ray.next = moved(trial.y, ray.h, trial.dydt);
+            ray.nextSlope = equations_.slope(ray.nextTime, ray.next);
+            const Mask lanes = result_.accepted && ray.h != 0 && !startsAtRoot && !endsAtRoot;
+            found.moving |= jumpsAlong(Interpolant<State, 1>(ray), lanes, ray.t, ray.nextTime).moving;
+        }
+        if constexpr (hasDerivatives) {
+            result_.status = select(found.moving, Status::SlopeJumped, result_.status);
+            result_.accepted = result_.accepted && !found.moving;
+        } else {
+            trail.noteJumps(found.any, found.moving);
+        }
+    }
+
+    template <class Path>
+    EAGLE_INLINE auto jumpsAlong(const Path& path, const Mask& lanes, const Time& first, const Time& last) const {
+        return Jumps<Equations, Path, State, Nudgeable>(equations_, path).between(lanes, first, last, controller_);
     }
 
     EAGLE_INLINE Mask isDue([[maybe_unused]] const Trial<State>& trial) const {

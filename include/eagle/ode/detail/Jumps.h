@@ -1,8 +1,9 @@
-// Finds the jumps in a slope that spoil the derivatives of a state of Duals.
+// Finds the jumps in a slope that spoil derivatives: those of a state of Duals, or those that follow a trail.
 //
 // A jump that the variables move adds a term to the derivatives that no step can see. So each accepted step is halved
 // towards the place where the slope is least like a polynomial. A smooth slope soon comes to look like one, and a kink
-// somewhat later, but a jump never does. The variables are then nudged, to see whether the jump follows them.
+// somewhat later, but a jump never does. The variables are then nudged, to see whether the jump follows them. A plain
+// state has none, so its components stand in for them.
 //
 // The search takes seven or more further slopes a step, without their derivatives. It sees a jump down to a hundredth
 // of relTol of the slope, or to 2,048 rounding errors.
@@ -58,35 +59,64 @@ template <class Real> struct Nudge {
             return (column);
         }
     }
+
+    /// In a plain state, the variable is a component.
+    template <class State> EAGLE_INLINE State ofState(const State& y) const {
+        if constexpr (depthOf<Component<State>> > 0) {
+            return (*this)(y);
+        } else {
+            return build<State>([&](int c) {
+                const auto& x = component(y, c);
+                return multiplyAdd(c == variable ? change : Real(0), 1 + aether::abs(x), x);
+            });
+        }
+    }
 };
 
-/// `Nudgeable` tells whether all the variables are in the state and the columns. If not, every jump counts.
+/// Where a search has found a jump, and where that follows the variables.
+template <class Mask> struct FoundJumps {
+    Mask any = false;
+    Mask moving = false;
+};
+
+/// `Nudgeable` tells whether all the variables are in the state and the columns. If not, every jump may be moving.
 template <class Equations, class Dense, class State, bool Nudgeable> class Jumps {
     using Time = TimeOf<State>;
     using Real = RealOf<State>;
     using Mask = MaskOf<Time>;
     using Number = Component<State>;
 
-    /// A slope without its highest derivatives. With nested Duals, a kink is a jump in the lower ones.
-    using Slope = Vec<typename Number::value_type, componentCount<State>>;
+    static constexpr bool isPlain = depthOf<Number> == 0;
+    static constexpr bool isNoisy = requires(const Dense& path) { path.dW; };
+
+    /// A number without its highest derivatives. With nested Duals, a kink is a jump in the lower ones.
+    EAGLE_INLINE static auto lower(const Number& x) {
+        if constexpr (isPlain) {
+            return x;
+        } else {
+            return x.value();
+        }
+    }
+
+    using Slope = Vec<decltype(lower(stl::declval<Number>())), componentCount<State>>;
 
 public:
     EAGLE_INLINE Jumps(const Equations& equations, const Dense& dense) : equations_(equations), dense_(dense) {}
 
-    /// The lanes with such a jump between two times of the step.
+    /// Searches between two times of the step.
     template <class Controller>
-    EAGLE_INLINE Mask between(Mask lanes, Time first, Time last, const Controller& controller) {
+    EAGLE_INLINE FoundJumps<Mask> between(Mask lanes, Time first, Time last, const Controller& controller) {
         Slope points[intervals + 1];
         points[0] = values(dense_.trial.dydt);
         points[intervals] = values(dense_.trial.nextSlope);
-        constexpr int known = Equations::events == 0 ? 1 : 0;  // only events keep the times from the step's ends
+        constexpr int known = Equations::events + Equations::switches == 0 && !isNoisy;  // if those are the ends
         EAGLE_ROLLED
-        for (int k = known; k <= intervals - known; ++k)
-            points[k] = slopeAt(pointOf(first, last - first, k, intervals));
+        for (int k = intervals - known; k >= known; --k)
+            points[k] = slopeAt(pointOf(first, last - first, k, intervals), points[k < intervals ? k + 1 : k]);
         setLeastJumps(points, controller);
 
         const Time finest = shortestStep(aether::abs(first) + aether::abs(dense_.trial.h));
-        Mask found = false;
+        FoundJumps<Mask> found;
         [[maybe_unused]] Time before = first;
         [[maybe_unused]] Slope jump{};
         for (int halvings = 0;; ++halvings) {
@@ -100,12 +130,17 @@ public:
                 before = select(renewed, first, before);
                 assign(renewed, jump, differenceOf(points[intervals], points[0]));
                 const Mask asked = narrowest || (lanes && halvings % 4 == 3);
-                if (aether::any(asked)) found = found || (asked && follows(before, jump));
+                if (aether::any(asked)) found.moving |= asked && follows(before, jump);
+                found.any = found.moving;
             } else if (aether::any(narrowest)) {
-                found = found ||
-                        (narrowest && standsAlone(first, last - first, differenceOf(points[intervals], points[0])));
+                Mask jumps = narrowest && standsAlone(first, last - first, points);
+                found.any |= jumps;
+                if constexpr (isPlain) {
+                    if (aether::any(jumps)) jumps = jumps && follows(first, differenceOf(points[intervals], points[0]));
+                }
+                found.moving |= jumps;
             }
-            lanes = lanes && !narrowest && !found;
+            lanes = lanes && !narrowest && !found.any;
             if (!aether::any(lanes)) return found;
             halve(lanes, points, first, last);
         }
@@ -118,7 +153,7 @@ private:
     static constexpr Real rounding = 2048 * epsilon<Real>;
 
     EAGLE_INLINE static Slope values(const State& slope) {
-        return build<Slope>([&](int c) { return component(slope, c).value(); });
+        return build<Slope>([&](int c) { return lower(component(slope, c)); });
     }
 
     /// The time that is k of `parts` along a bracket.
@@ -126,7 +161,22 @@ private:
         return sumOf(first, k * width / parts);
     }
 
-    EAGLE_INLINE Slope slopeAt(const Time& t) const { return values(equations_.slope(t, dense_.at(t))); }
+    /// With noise, that counts as a part of the slope.
+    template <class Change = Unchanged>
+    EAGLE_INLINE State slope(const Time& t, const State& y, const Change& change = {}) const {
+        if constexpr (isNoisy) {
+            return moved(equations_.slope(t, y, change), 1 / dense_.trial.h, dense_.kick(t, y, dense_.dW, change));
+        } else {
+            return equations_.slope(t, y, change);
+        }
+    }
+
+    /// Where the slope has no value, as x / abs(x) has none on its jump, a later one stands in.
+    EAGLE_INLINE Slope slopeAt(const Time& t, Slope later) const {
+        const Slope own = values(slope(t, dense_.at(t)));
+        assign(allFinite(own), later, own);
+        return later;
+    }
 
     template <class Controller> EAGLE_INLINE void setLeastJumps(const Slope* points, const Controller& controller) {
         forComponents<State>([&](int c) {
@@ -148,7 +198,7 @@ private:
                 const auto factor = [&](int c) { return c == changed ? multiplyAdd(k - 1, rounding, 1) : Real(1); };
                 const Time time = productOf(t, factor(componentCount<State>));
                 const auto other = build<State>([&](int c) { return productOf(component(y, c), factor(c)); });
-                slopes[k] = values(equations_.slope(time, moved(other, time - t, dense_.trial.dydt)));
+                slopes[k] = values(slope(time, moved(other, time - t, dense_.trial.dydt)));
             });
             const auto add = [](auto& least, const auto& below, const auto& middle, const auto& above) {
                 const Time change = aether::min(aether::abs(plain(differenceOf(middle, below))),
@@ -182,7 +232,7 @@ private:
         Slope finer[2 * intervals + 1];
         EAGLE_ROLLED
         for (int k = 0; k <= 2 * intervals; ++k) {
-            finer[k] = k % 2 == 0 ? points[k / 2] : slopeAt(pointOf(first, width, k, 2 * intervals));
+            finer[k] = k % 2 == 0 ? points[k / 2] : slopeAt(pointOf(first, width, k, 2 * intervals), points[k / 2 + 1]);
         }
         const Mask later = roughness(finer + intervals) > roughness(finer);
         EAGLE_ROLLED
@@ -194,14 +244,12 @@ private:
 
     /// Whether the slope changes no more across a far wider bracket. At a kink, or where time is too coarse for it, it
     /// does.
-    EAGLE_INLINE Mask standsAlone(const Time& t, const Time& width, const Slope& jump) const {
-        const State y = dense_.at(t);
+    EAGLE_INLINE Mask standsAlone(const Time& t, const Time& width, const Slope* points) const {
         Slope sides[2];
         loop<2, 0>(0, [&](int k) {
-            const Time shift = productOf(static_cast<Real>(64 * k - 32), width);
-            sides[k] = values(equations_.slope(t + shift, moved(y, shift, dense_.trial.dydt)));
+            sides[k] = slopeAt(multiplyAdd(static_cast<Real>(64 * k - 32), width, t), points[intervals]);
         });
-        return resembles(differenceOf(sides[1], sides[0]), jump);
+        return resembles(differenceOf(sides[1], sides[0]), differenceOf(points[intervals], points[0]));
     }
 
     /// Whether some part of a change in the slope has about the size that it has in a jump which matters.
@@ -219,13 +267,14 @@ private:
     /// the jump from what its derivative foretells, and does so for nudges of two sizes, unlike a curve.
     EAGLE_INLINE Mask follows(const Time& t, const Slope& jump) const {
         const State y = dense_.at(t);
-        const State slope = equations_.slope(t, y);
+        const State here = slope(t, y);
+        constexpr int variables = isPlain ? componentCount<State> : aether::detail::DualTraits<Number>::count;
         Mask follows = false;
-        loop<2 * aether::detail::DualTraits<Number>::count, 0>(0, [&](int way) {
+        loop<2 * variables, 0>(0, [&](int way) {
             Nudge<Real> nudge{way / 2, way % 2 == 0 ? 0x1p-64F : -0x1p-64F};
             Mask before = false;
             loop<16, 0>(0, [&](int) {
-                const Slope surprise = differenceOf(values(equations_.slope(t, nudge(y), nudge)), values(nudge(slope)));
+                const Slope surprise = differenceOf(values(slope(t, nudge.ofState(y), nudge)), values(nudge(here)));
                 const Mask crossed = resembles(surprise, jump);
                 follows = follows || (crossed && before);
                 before = crossed;

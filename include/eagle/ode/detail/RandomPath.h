@@ -2,7 +2,7 @@
 // known, by numbers that leave the sample's stream where it is.
 #pragma once
 
-#include <eagle/ode/detail/Clock.h>
+#include <eagle/ode/detail/Equations.h>
 #include <eagle/ode/detail/NoiseView.h>
 #include <eagle/ode/detail/Trial.h>
 
@@ -37,12 +37,16 @@ public:
           far_(step.t),
           saved_(step.t) {}
 
-    /// g times an increment.
-    EAGLE_INLINE State kick(const Wiener& increment) const {
+    /// g times an increment. `change` is as for Equations.
+    template <class Change>
+    EAGLE_INLINE State kick(const Time& t, const State& y, const Wiener& increment, const Change& change) const {
+        const Date<Time> date = equations_.clock.dateOf(t);
         State dy{};
-        equations_.call(noise_, anchorTime, anchor, increment, dy);
+        equations_.withColumns(change, noise_, date, y, increment, dy);
         return dy;
     }
+
+    EAGLE_INLINE State kick(const Wiener& increment) const { return kick(anchorTime, anchor, increment, Unchanged{}); }
 
     /// The line, shifted so as to pass through the pinned point.
     EAGLE_INLINE State at(const Time& t) const { return sumOf(Interpolant<State, 1>(trial).at(t), shift_); }

@@ -37,7 +37,7 @@ EAGLE_INLINE TrailMemory<Samples> trailMemory(const Doubles& rows, const Integer
             sample};
 }
 
-/// The outermost wrapper. `trail(columns...)` gives a TrailMemory, and `Memory::width` is the length of a row.
+/// The outermost wrapper. `trail(columns...)` gives a TrailMemory, and `Memory` has the constants of a Trail.
 template <class System, class Memory> struct WithTrail {
     System system;
     Memory trail;
@@ -55,6 +55,9 @@ template <class Equations, class State, bool IsAdaptive> class Trail {
     using Dates = Date<Time>;
 
 public:
+    /// Whether the tracer has seen that the slope might jump where no switch stops the step.
+    static constexpr bool seeksJumps = decltype(stl::declval<Equations>().system.trail)::seeksJumps;
+
     EAGLE_INLINE Trail(const Equations& equations, const Trial<State>& trial, const Mask& isFirst)
         : equations_(equations), trial_(trial), piece_(equations.piece), from_(dateOf(trial.t)), y_(trial.y) {
         forSamples(isFirst, [&](int lane, stl::size_t sample) {
@@ -62,6 +65,14 @@ public:
             memory().starts[sample] = getLane(from_, lane);
             memory().covered[sample] = notANumber<double>;
         });
+    }
+
+    /// Whether its rows are written, and not just counted.
+    EAGLE_INLINE bool isWritten() const { return memory().room >= width; }
+
+    /// Where the step has crossed such a jump, and where that follows the state.
+    EAGLE_INLINE void noteJumps(const Mask& any, const Mask& ofState) {
+        crossed_ = select(ofState, Time(2), select(any, Time(1), Time(0)));
     }
 
     /// An adaptive method's way goes on from each output. A fixed step stays whole.
@@ -79,7 +90,7 @@ public:
     template <class Dense> EAGLE_INLINE void move(const Mask& lanes, const Dense& dense, const Time& t) const {
         Mask stays = true;
         forComponents<State>([&](int c) { stays &= component(trial_.next, c) == component(trial_.y, c); });
-        advance(lanes && (trial_.h != 0 || stays), Leg::Move, 0, dense, dateOf(t));
+        advance(lanes && (trial_.h != 0 || stays), Leg::Move, crossed_, dense, dateOf(t));
     }
 
     /// `slope` is the one with which the sample has come to this state.
@@ -106,6 +117,8 @@ public:
     }
 
 private:
+    static constexpr stl::size_t width = decltype(stl::declval<Equations>().system.trail)::width;
+
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
         return aether::detail::getLane(x, lane);
     }
@@ -136,7 +149,6 @@ private:
     }
 
     template <class... Parts> EAGLE_INLINE void put(const Mask& lanes, Leg leg, const Parts&... parts) const {
-        constexpr stl::size_t width = decltype(equations_.system.trail)::width;
         forSamples(lanes, [&](int lane, stl::size_t sample) {
             const stl::size_t first = (stl::size_t{memory().firstRows[sample]} + memory().counts[sample]++) * width;
             if (first + width > memory().room) return;
@@ -156,10 +168,13 @@ private:
     const stl::remove_reference_t<decltype(Equations::piece)> piece_;
     Dates from_;
     State y_;
+    Time crossed_ = 0;
 };
 
 /// Stands in for it in a solve without one.
 struct Trackless {
+    static constexpr bool seeksJumps = false;
+
     template <class... Unused> EAGLE_INLINE explicit Trackless(const Unused&...) {}
 };
 
