@@ -1,9 +1,9 @@
 # build/bin/eagle. The name `eagle` is the library's target.
 find_package(CLI11 REQUIRED)
 
-add_library(eagle_command_parts STATIC Build.cpp Describe.cpp Launch.cpp Layout.cpp Monitor.cpp NumberReader.cpp
-                                       Outputs.cpp Paths.cpp Records.cpp RowReader.cpp Rows.cpp Run.cpp Runner.cpp
-                                       Setup.cpp)
+add_library(eagle_command_parts STATIC Build.cpp Describe.cpp Launch.cpp Layout.cpp Mark.cpp Monitor.cpp
+                                       NumberReader.cpp Outputs.cpp Paths.cpp Records.cpp RowReader.cpp Rows.cpp Run.cpp
+                                       Runner.cpp Setup.cpp)
 target_compile_options(eagle_command_parts PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(eagle_command_parts PUBLIC eagle::io eagle::plugin eagle::checkpoint eagle_kernels
                                                  $<TARGET_NAME_IF_EXISTS:eagle_distributed>)

@@ -111,7 +111,7 @@ private:
         };
         // Every plugin writes steps and status, but only one like this writes all the other results.
         const bool isOwnOutput = isEarlierOutput && std::ranges::all_of(results(), isThere);
-        continues = isOwnOutput && added_.empty() && !setup_.request.restart;
+        continues = isOwnOutput && added_.empty() && !setup_.restarts;
         isGuarded = isEarlierOutput && input_->format() == io::Format::Csv;
         for (const std::size_t variable : results()) {
             const std::string& heading = variables[variable].heading;

@@ -8,6 +8,7 @@
 #include <iomanip>
 
 #include "Launch.h"
+#include "Mark.h"
 #include "Monitor.h"
 #include "NumberReader.h"
 #include "Outputs.h"
@@ -156,6 +157,7 @@ public:
 
     detail::Blocks conclude() override {
         monitor_.commit(outputs->finish(tallies));
+        if (request_.output) mark_.putOn(*request_.output);
         return {};
     }
 
@@ -174,7 +176,8 @@ private:
             folder_ = plugin::detail::readFolder(request_.plugin);
             plugin_ = std::make_unique<plugin::Plugin>(Untyped::load(request_.plugin, folder_, variant_));
             variant_ = plugin_->cpuVariant();
-            identity.set("the plugin", "a manifest of ", fingerprint(toJson(folder_.manifest)));  // with its checksums
+            mark_ = {request_.plugin, fingerprint(toJson(folder_.manifest))};  // which has the code's checksums
+            identity.set("the plugin", "a manifest of ", mark_.fingerprint);
             setup_ = std::make_unique<Setup>(request_, plugin_->description());
             if (plugin_->description().kind == plugin::Kind::Ode) checkOdeOptions(*setup_);
         });
@@ -193,6 +196,7 @@ private:
         const io::ReadOptions options = inputOptionsOf(request_);
         if (request_.input)
             input_ = std::make_unique<io::TableReader>(*request_.input, requiredHeadings(*setup_), options);
+        setup_->restarts = request_.restart || (request_.input && mark_.differsFromThatOn(*request_.input));
         layout_ = layoutOf(*setup_, input_.get());
         if (input_) readRows_ = rowReaderOf(*setup_, layout_, *input_);
         for (const Column& column : columnsOf(setup_->description, Feed::Table))
@@ -211,6 +215,7 @@ private:
     std::string variant_ = request_.cpuVariant.value_or("");
     plugin::detail::Folder folder_;
     std::unique_ptr<plugin::Plugin> plugin_;
+    Mark mark_;
     std::unique_ptr<Setup> setup_;
     detail::Blocks lookups_;
     plugin::Bindings shared_;

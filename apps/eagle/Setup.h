@@ -84,6 +84,7 @@ struct Setup {
     std::uint32_t maxSteps;
     Goal goal;
     bool starts;                    ///< whether the starting body makes the samples
+    bool restarts = false;          ///< whether the results that an input has are passed over
     std::vector<Variable> written;  ///< by the run; the last is the status
 };
 

@@ -1,5 +1,6 @@
 // Which rows of a table run, what becomes of the others, and what guards the files meanwhile.
 #include <support/Gpu.h>
+#include <sys/xattr.h>
 
 #include <cmath>
 #include <numeric>
@@ -181,6 +182,23 @@ TEST_F(Rows, AnotherPluginsOutputIsRunInFull) {
     save("place,length,steps,status\n0,2,77,done\n");
     printed(stroll + "-i table.csv -o -");
     EXPECT_EQ(column("steps"), Numbers{2});
+}
+
+TEST_F(Rows, SoIsOneWithTheSameColumnsUnlessThePluginWasOnlyRenamedOrBuiltAgain) {
+    save("place,length\n0,2\n");
+    if (setxattr((folder / "table.csv").c_str(), "user.test", "", 0, 0) != 0) GTEST_SKIP() << "no extended attributes";
+    printed(
+        "mkdir new; for to in renamed.eagle other.eagle new/stroll.eagle; do cp -rL stroll.eagle $to; done; "
+        "sed -i 's/\"builtWith\": *\"[^\"]*\"/\"builtWith\": \"9\"/' other.eagle/*.json new/*/*.json; " +
+        stroll + "-i table.csv -o first.csv");
+    const auto leavesAlone = [&](const std::string& plugin, const char* input) {
+        printed("eagle run " + plugin + " -o - " + input);
+        return static_cast<bool>(says("were left alone"));
+    };
+    EXPECT_TRUE(leavesAlone("renamed.eagle", "-i first.csv"));
+    EXPECT_TRUE(leavesAlone("new/stroll.eagle/", "-i first.csv"));
+    EXPECT_FALSE(leavesAlone("other.eagle", "-i first.csv"));
+    EXPECT_FALSE(leavesAlone("other.eagle", "-i - < first.csv"));
 }
 
 TEST_F(Rows, LeavesOutTotalsAndKeepsTheirNamesakes) {
