@@ -1,6 +1,7 @@
 """Makes the values that a call was given into columns that the extension takes, and brings the results back."""
 
 import itertools
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,12 @@ class Inputs:
                 shared = next((other.copy for other in earlier if view.is_same(other)), None)
                 view.copy = view.library.copy(view.array) if shared is None else shared
 
+    @property
+    def index(self) -> Any:
+        """The samples' pandas index, if a column has one that is more than their numbers."""
+        index = next((view.index for view in self.views.values() if view.index is not None), None)
+        return None if index is None or index.equals(sys.modules["pandas"].RangeIndex(len(index))) else index
+
     def columns(self) -> dict[str, Any]:
         return self._values | {name: view.column() for name, view in self.views.items()}
 
@@ -47,7 +54,7 @@ class Inputs:
             if view.copy is None:
                 view.copy = view.library.copy(view.array)
         by_rows = [view.name for view in views if view.by_rows]
-        return lambda: Columns({view.name: view.result() for view in views}, by_rows)
+        return lambda: Columns({view.name: view.result() for view in views}, by_rows, self.index)
 
     def guard(self, fetch: Callable[[Iterable[str]], Mapping[str, Any]] | None) -> Callable[[], bool] | None:
         """Says at any later time whether the values, which `fetch` may give anew, would be read from the same memory.

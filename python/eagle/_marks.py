@@ -27,7 +27,10 @@ def table(array: Array) -> _core.Marked:
 
 # begin: local
 def local(start: Any) -> _core.Marked:
-    """A variable of each sample's own, with no array behind it. It starts at a number, a tuple or a Scalar."""
+    """A variable of each sample's own, with no array behind it. It starts at a number, a tuple or a Scalar.
+
+    A call raises `ColumnError` if it starts at anything else.
+    """
     return _core.Marked("local", start)
 
 

@@ -293,7 +293,9 @@ class Problem:
         logged = (
             [True] * len(solved[-1]) if isinstance(self.model, Plugin) else [e.is_logged for e in self.model.events]
         )
-        return Solution(solved, library_of(type(y)), program.method, y, times, self.begin.lone, logged, recorded)
+        solution = Solution(solved, library_of(type(y)), program.method, y, times, self.begin.lone, logged, recorded)
+        solution._index = self.begin.labels
+        return solution
 
 
 def _settings(

@@ -28,6 +28,7 @@ class Start(NamedTuple):
     y: Array  # new, for the solver to work in
     column: object  # the same, as the extension takes it
     others: dict[str, Any]  # and so the other columns
+    labels: Any  # the index of those that came from pandas
     lone: bool = False  # whether the call is about one sample, without any array
     doubtful: bool = False  # whether y0 is k numbers, and parameters that could be meant for them make k samples
 
@@ -47,7 +48,7 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
     if "y0" in arrays:
         y, view = arrays["y0"], inputs.views["y0"]
         y = view.library.copy(_as_real(y))
-        return Start(y, view.marked(y), columns)
+        return Start(y, view.marked(y), columns, inputs.index)
 
     own = [arrays[name] for name in parts if name in arrays]
     numbers = all(isinstance(part, (int, float)) or _is_real(part) for part in parts.values())
@@ -65,11 +66,11 @@ def start(y0: Any, others: Mapping[str, Any]) -> Start:
         zeros = namespace_of(model).zeros_like(model)
     rows = [zeros + (part if name in arrays else float(part)) for name, part in parts.items()]
     if not listed:
-        return Start(rows[0], rows[0], columns, model is None)
+        return Start(rows[0], rows[0], columns, inputs.index, model is None)
     y = namespace_of(zeros).stack(rows)
     doubtful = 1 < len(rows) == len(zeros) and not own and not spans
     doubtful = doubtful and not all(isinstance(others[name], GridColumn | Vectors) for name in arrays)
-    return Start(y, _core.Marked("input", y), columns, model is None, doubtful)
+    return Start(y, _core.Marked("input", y), columns, inputs.index, model is None, doubtful)
 
 
 def starting_call(y0: Any, begin: Start) -> tuple[Kernel, dict[str, Any]]:

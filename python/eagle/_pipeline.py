@@ -70,8 +70,8 @@ class Pipeline:
     its calls.
 
     The blocks `repeat`, `do_while` and `when` nest. Their Python runs once, so they refuse what would act at once: a
-    direct call, setting a `Scalar`, `reseed`, a tally's `reset`, and reading a result. What another library does to an
-    array is neither recorded nor noticed.
+    direct call, setting a `Scalar`, `reseed`, a tally's `reset`, and reading a result. They also raise `Error` if
+    an array's sum has changed since a call of the block took it, since what another library does is not recorded.
 
     Its methods raise what the direct calls do. They also refuse a tensor that requires a gradient, an array that JAX
     traces, another view of a strided array that is written, and a captured value that changed between recording two
@@ -117,7 +117,7 @@ class Pipeline:
         _run.require_kernel("for_each", kernel)
         programs = kernel._deferred if isinstance(kernel, Kernel) else kernel._once
 
-        def act(recording: Recording, call: _core.Call, program: _core.Program) -> _core.Program:
+        def act(recording: Recording, call: _core.Call, program: _core.Program, _: Any) -> _core.Program:
             if isinstance(programs, Programs):
                 recording.deferred.append(Deferred(kernel.__name__, programs.traces[program], call, program))
             else:
@@ -149,13 +149,15 @@ class Pipeline:
         limit = _run.step_limit("run_until_done", max_steps)
         outcome: Outcome | None = None
 
-        def act(recording: Recording, call: _core.Call, program: _core.Program) -> tuple[_core.Program, Outcome]:
+        def act(
+            recording: Recording, call: _core.Call, program: _core.Program, index: Any
+        ) -> tuple[_core.Program, Outcome]:
             nonlocal outcome
             recording.settled()
             raw = call.run(program, limit, None, False)
             if outcome is None:
                 outcome = Outcome(raw, call.library, True, {})
-            outcome._raw = raw
+            outcome._raw, outcome._index = raw, index
             return program, outcome
 
         program, result = self._add(
@@ -378,16 +380,16 @@ class Pipeline:
         columns: dict[str, Any],
         only: Active | None,
         first_sample: int,
-        act: Callable[[Recording, _core.Call, _core.Program], T],
+        act: Callable[[Recording, _core.Call, _core.Program, Any], T],
     ) -> T:
-        """Binds a kernel's call and has `act` record it: now, and whenever it must be recorded again."""
+        """Binds a kernel's call and has `act` record it, now and whenever it must be again. That also gets the labels."""
         self._recording.require_current(operation)
         given = Data(operation, data, columns)
 
         def step(recording: Recording) -> T:
             call, inputs, program, _ = _run.bind(operation, kernel, programs, given, recording, only, first_sample)
             with recording.adding(inputs, written_by(program), given):
-                result = act(recording, call, program)
+                result = act(recording, call, program, inputs and inputs.index)
             recording.guard(programs, call, program)
             return result
 
@@ -419,6 +421,7 @@ class Pipeline:
         try:
             yield
             recording.settled()
+            recording.require_untouched(name)
         except BaseException:
             recording.raw.abandon()
             undo()
@@ -427,6 +430,8 @@ class Pipeline:
         finally:
             self._passes.pop()
             this_thread.blocks -= 1
+            if not self._passes:
+                recording.sums.clear()
 
     def _note(self, call: str, details: str = "") -> None:
         self._lines.append((len(self._passes), call, details))

@@ -19,8 +19,15 @@ _MOST_BARS = 50
 _BAND = (5, 95)  # percentiles
 
 
-def column(table: Table, name: str | None, over: Grid | None, ax: "Axes | None", errors: Host | None = None) -> "Axes":
-    """Draws the column of that name, or the first."""
+def column(
+    table: Table,
+    name: str | None,
+    over: Grid | None,
+    ax: "Axes | None",
+    errors: Host | None = None,
+    edges: dict[str, Host] | None = None,
+) -> "Axes":
+    """Draws the column of that name, or the first. `edges` are those of the cells along each of the grid's axes."""
     name = next(iter(table), "") if name is None else name
     if not isinstance(name, str):
         raise ColumnError(f"plot: its first argument is a column's name, not a {type(name).__name__}. A grid is over=")
@@ -50,7 +57,9 @@ def column(table: Table, name: str | None, over: Grid | None, ax: "Axes | None",
         elif axis.dtype.kind != "f":
             side.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
     if len(varied) == 2:
-        return _map(ax, name, table[name], *varied.values())
+        x, y = varied.values()
+        borders = [edges[key] if edges else _edges(np.sort(axis)) for key, axis in varied.items()]
+        return _map(ax, name, table[name], x, y, borders)
     return _curve(ax, name, table[name], next(iter(varied.values())), errors)
 
 
@@ -138,7 +147,7 @@ def _curve(ax: "Axes", name: str, values: Host | Labels, x: Host, errors: Host |
     return ax
 
 
-def _map(ax: "Axes", name: str, values: Host | Labels, x: Host, y: Host) -> "Axes":
+def _map(ax: "Axes", name: str, values: Host | Labels, x: Host, y: Host, edges: list[Host]) -> "Axes":
     from matplotlib.colors import ListedColormap
 
     across, up = np.argsort(x, kind="stable"), np.argsort(y, kind="stable")
@@ -147,7 +156,7 @@ def _map(ax: "Axes", name: str, values: Host | Labels, x: Host, y: Host) -> "Axe
     if isinstance(values, Labels):
         count = len(values.names)
         style = {"cmap": ListedColormap([f"C{k}" for k in range(count)]), "vmin": -0.5, "vmax": count - 0.5}
-    mesh = ax.pcolormesh(_edges(x[across]), _edges(y[up]), cells, rasterized=True, **style)
+    mesh = ax.pcolormesh(edges[0], edges[1], cells, rasterized=True, **style)
     bar = ax.figure.colorbar(mesh, ax=ax)
     bar.set_label(name, **_PLAIN)
     if isinstance(values, Labels):
@@ -161,6 +170,12 @@ def _is_geometric(axis: Host) -> bool:
         return False
     steps = np.diff(np.log(np.sort(axis)))
     return bool(np.allclose(steps, steps[0], rtol=1e-3))
+
+
+def centres(edges: Host) -> Host:
+    """Of the cells between rising edges, on the scale of the axis."""
+    middle: Host = np.sqrt(edges[:-1] * edges[1:]) if _is_geometric(edges) else (edges[:-1] + edges[1:]) / 2
+    return middle
 
 
 def _edges(centres: Host) -> Host:

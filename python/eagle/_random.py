@@ -1,6 +1,7 @@
 """The columns that give each sample its own random numbers."""
 
 import contextlib
+import sys
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,13 +18,24 @@ from ._tables import require
 _MOST_DIMENSIONS = 21201  # for which SciPy has direction numbers
 
 
+def _repeating_trace() -> object:
+    """The trace, if any, in which JAX runs this code once for many uses. One for derivatives does not count."""
+    if not (core := sys.modules.get("jax._src.core")):  # whose public name has moved between versions
+        return None
+    trace = core.find_top_trace(())
+    while type(trace).__name__ in ("JVPTrace", "LinearizeTrace"):
+        trace = trace.parent_trace
+    return None if type(trace).__name__ == "EvalTrace" else trace
+
+
 class Random(Placed):
     """A stream of random numbers for each sample, which depends on the seed, `stream` and the sample's index alone.
 
     Each call and each replay goes on where the last one stopped. `size` and `device` are needed only by a call that
     has no arrays. The generator "xoshiro" is faster, and gives other numbers.
 
-    A call raises ColumnError if its length, device or `first_sample` differs from that of the first call.
+    A call raises ColumnError if its length, device or `first_sample` differs from that of the first call, or if
+    JAX traces the call but not the making of the `Random`.
     """
 
     _traits = ("random", "float64", 0)
@@ -61,12 +73,18 @@ class Random(Placed):
         self._seed = whole("Random: seed", seed, 0, 2**64 - 1)
         if stream is not None:
             self._stream = whole("Random: stream", stream, 0, 2**64 - 1)
-        self._is_spent = False
+        self._is_spent, self._made_in = False, _repeating_trace()
         self._draws: npt.NDArray[Any] | None = None  # where each stream was when it was pickled
         if self._streams is not None:
             self._streams.reseed(self._seed, self._stream)
 
     def _require_unspent(self) -> None:
+        if _repeating_trace() not in (None, self._made_in):
+            raise ColumnError(
+                "Random: it was made outside a function that JAX traces, as for jit, vmap or scan, so each run of that "
+                "function would repeat its draws. Make it inside if that is meant; for fresh draws, loop inside the "
+                "kernel, or pass those of jax.random as a column"
+            )
         if self._is_spent:
             raise ColumnError(
                 "Random: a call that JAX has traced has used it, and another would repeat those draws. Make a Random "
@@ -95,7 +113,7 @@ class Random(Placed):
     def __copy__(self) -> Self:
         """Streams of its own that go on from the same draws, on the same device."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _streams=None)
+        vars(twin).update(vars(self), _streams=None, _made_in=_repeating_trace())
         if self._streams is not None and self._gpu is not None:
             announce_read("copying a Random", self._streams.draws)
             twin._place(self._gpu, self._size, self._first_sample or 0).draws.assign(self._streams.draws)
@@ -107,7 +125,7 @@ class Random(Placed):
             announce_read("pickling a Random", self._streams.draws)
             draws = self._streams.draws.to_host()
             draws = draws.astype(np.min_scalar_type(draws.max()))
-        return vars(self) | {"_streams": None, "_gpu": None, "_draws": draws}
+        return vars(self) | {"_streams": None, "_gpu": None, "_draws": draws, "_made_in": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """It keeps a `device` that it was made with, if this process can use it. Every device gives the same numbers."""
@@ -129,7 +147,7 @@ class Sobol(Random):
     """Quasi-random numbers in the place of a Random. Sample i has point i of Sobol's sequence, scrambled by the seed.
 
     Each draw takes the point's next coordinate, and one past its `dimensions` raises Error. It needs SciPy.
-    The points are not independent, so a Tally overstates its error: take the scatter of runs with several seeds.
+    A tally's standard error is for independent samples, so take the scatter of runs with several seeds instead.
     """
 
     def __init__(

@@ -5,16 +5,25 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
+import numpy as np
+
 from . import _core
+from ._at_once import this_thread
 from ._data import Data
 from ._errors import Error
 from ._fusion import Deferred, groups
 from ._inputs import Inputs
 from ._kernel import Programs, program_of
 from ._plugin import Checked
+from ._tables import on_host
 from ._view import View
 
 T = TypeVar("T")
+
+
+def _sum_of(view: View) -> bytes:
+    with np.errstate(all="ignore"):
+        return on_host(view.array.sum()).tobytes()
 
 
 class Recording:
@@ -30,6 +39,8 @@ class Recording:
         self.copied: list[View] = []
         #: The latest calls, which `raw` does not have yet, since the next may be fused with them.
         self.deferred: list[Deferred] = []
+        #: The arrays of the open blocks' calls, each with its sum at that time.
+        self.sums: list[tuple[View, bytes]] = []
         self._settling = threading.Lock()
 
     def settled(self) -> _core.Pipeline:
@@ -64,6 +75,9 @@ class Recording:
                         "a strided view, so the other would be stale. Pass the same view to both, or contiguous arrays"
                     )
         yield
+        for view in inputs.views.values() if this_thread.blocks else ():
+            if hasattr(view.array, "sum") and not any(view.is_same(other) for other, _ in self.sums):
+                self.sums.append((view, _sum_of(view)))
         self.views += inputs.views.values()
         self.copied += (view for view in inputs.views.values() if view.copy is not None)
         if guard := inputs.guard(data.pick if data else None):
@@ -98,6 +112,14 @@ class Recording:
                 "recorded, but a replay gives every call the latest value. Pass what differs between the calls as a "
                 "keyword, or start a new Pipeline"
             )
+
+    def require_untouched(self, block: str) -> None:
+        for view, before in self.sums:
+            if _sum_of(view) != before:
+                raise Error(
+                    f"{block}: the array '{view.name}' was changed inside the `with` block, which runs only once, to be "
+                    "recorded, so no replay would repeat that. Change it in a kernel, or outside the block"
+                )
 
     def again(self) -> "Recording":
         """The same calls with today's constants and data. Their results move to it, so this recording is spent."""

@@ -37,9 +37,10 @@ class Columns(dict[str, Array], Tabular, Differentiated):
     Vectors that were given as rows come back as rows.
     """
 
-    def __init__(self, arrays: Mapping[str, Array], by_rows: Iterable[str] = ()) -> None:
+    def __init__(self, arrays: Mapping[str, Array], by_rows: Iterable[str] = (), index: Any = None) -> None:
         super().__init__(arrays)
         self._by_rows: tuple[str, ...] = arrays._by_rows if isinstance(arrays, Columns) else tuple(by_rows)
+        self._index = arrays._index if isinstance(arrays, Columns) else index
 
     def _table(self) -> Table:
         table: Table = {}
@@ -47,8 +48,8 @@ class Columns(dict[str, Array], Tabular, Differentiated):
             table |= components(name, on_host(array).T if name in self._by_rows else on_host(array))
         return table
 
-    def _portable(self) -> tuple[dict[str, Host], tuple[str, ...]]:
-        return {name: on_host(array) for name, array in self.items()}, self._by_rows
+    def _portable(self) -> tuple[dict[str, Host], tuple[str, ...], Any]:
+        return {name: on_host(array) for name, array in self.items()}, self._by_rows, self._index
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Columns, self._portable(), {"_derivatives": self._derivatives}
@@ -67,6 +68,7 @@ class Outcome(Tabular, Differentiated):
         self._recorded = recorded
         self._taken: dict[str, Array] = {}
         self._columns = columns
+        self._index = getattr(columns, "_index", None)
 
     def _take(self, name: str, values: _core.Values, shape: tuple[int, ...] | None = None) -> Array:
         if self._recorded:
@@ -124,7 +126,7 @@ class Outcome(Tabular, Differentiated):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Outcome.__init__(self, _core.Outcome(*map(values_of, state["ending"])), None, False, Columns(*state["columns"]))
-        self._derivatives = state.get("derivatives")
+        self._derivatives = state["derivatives"]
 
     def _title(self) -> str:
         return f"{type(self).__name__} of {len(self):,} samples on {device_name(self._raw.steps.gpu)}"

@@ -138,7 +138,7 @@ def _prepare(
         copies, columns = new.copy, columns | new
     elif in_place:
         inputs.write_in_place(written)
-        return call, program, inputs.views.values(), dict
+        return call, program, inputs.views.values(), lambda: Columns({}, index=inputs.index)
     else:
         copies, columns = inputs.write_copies(written), inputs.columns()
     return new_call(operation, columns, None, only, first_sample, True), program, (), copies

@@ -168,13 +168,14 @@ class Solution(Outcome):
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
         """A DataFrame of `t`, `y`, `steps`, `status`, `accepted` and `rejected`, with a row for each sample.
 
-        With `t_eval` it has a row for each sample and time, and also `sample` and `t_final`. With `over`, the grid that
+        With `t_eval` it has a row for each sample and time, and also `t_final` and the `sample`'s number or label. With `over`, the grid that
         was swept, its axes are columns too. Raises `ImportError` without pandas, and `ColumnError` for a grid of
         another size.
         """
         if self._times is None:
             return super().to_pandas(over=over)
-        count, table = len(self._times), {"sample": np.arange(len(self))} | self._table()
+        samples = np.arange(len(self)) if self._index is None else self._index.to_numpy()
+        count, table = len(self._times), {"sample": samples} | self._table()
         long = {name: repeated(each, count) for name, each in (points_of(over, table) | table).items()}
         long["t"] = self._time_grid().ravel()
         return frame_of(long | {name: paths.ravel() for name, paths in self._paths().items()}, None)
@@ -231,6 +232,7 @@ class Solution(Outcome):
             "falling": self._falling,
             "components": self._saved.components,
             "logs": self._logs,
+            "index": self._index,
             "derivatives": self._derivatives,
             "arguments": (self.method, on_host(self._y), times, self._sample == 0, self._logged),
         }
@@ -245,7 +247,7 @@ class Solution(Outcome):
             [],
         )
         Solution.__init__(self, solved, None, *state["arguments"])
-        self._logs, self._derivatives = state["logs"], state.get("derivatives")
+        self._logs, self._derivatives, self._index = state["logs"], state["derivatives"], state["index"]
 
     if not TYPE_CHECKING:  # which would let any name pass
 

@@ -90,12 +90,14 @@ def points_of(over: Grid | None, table: Table) -> Table:
     return beside(table, "grid", {name: np.asarray(column) for name, column in over.items()})
 
 
-def frame_of(table: Table, index: str | None) -> "DataFrame":
+def frame_of(table: Table, row: str | None, index: Any = None) -> "DataFrame":
+    """Without a pandas `index`, the rows are numbered, and `row` says what they are."""
     pandas = require("to_pandas", "pandas", "pandas")
     columns = {
         name: pandas.Categorical.from_codes(*column) if isinstance(column, Labels) else column
         for name, column in table.items()
     }
-    frame = pandas.DataFrame(columns, copy=True)
-    frame.index.name = index
+    frame = pandas.DataFrame(columns, index, copy=True)
+    if index is None:
+        frame.index.name = row
     return frame

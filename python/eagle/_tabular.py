@@ -1,6 +1,6 @@
 """The methods that all results share, and a tally's result, which needs nothing else."""
 
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -22,6 +22,7 @@ class Tabular:
 
     __slots__ = ()
     _ROW = "sample"
+    _index: Any = None  # of the call's pandas or xarray columns
 
     def _table(self) -> Table:
         """Its first column is plotted by default."""
@@ -30,14 +31,14 @@ class Tabular:
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
         """A DataFrame with copies of the numbers, and a row for each sample or bin.
 
-        An outcome gives `steps`, a categorical `status`, and any new columns. A vector has a column for each component,
+        It has the index of the call's pandas columns, if there were any. An outcome gives `steps`, a categorical `status`, and any new columns. A vector has a column for each component,
         such as `p[0]`. With `over`, the grid that was swept, its axes are columns too. Where a name is taken, it
         becomes `columns.steps` or `grid.x`.
 
         Raises `ImportError` without pandas, and `ColumnError` if the grid has not one point for each row.
         """
         table = self._table()
-        return frame_of(points_of(over, table) | table, self._ROW)
+        return frame_of(points_of(over, table) | table, self._ROW, self._index)
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draws a column of `to_pandas`, by default the first, on `ax` or in a new figure. Returns the axes.
@@ -61,16 +62,26 @@ class _Bins(NamedTuple):
 class TallyResult(_Bins, Tabular):
     """A named tuple of the `total` of each bin and its `standard_error`, in the shape of the tally.
 
+    If the tally has edges, a plot follows them, and a table has each bin's `low` and `high` one.
     Adding two raises `ColumnError`, since that would not be exact. Add the tallies themselves.
     """
 
-    __slots__ = ()
     _ROW = "bin"
+    _edges: tuple[npt.NDArray[np.float64], ...] | None = None
+
+    def _names(self, word: str) -> list[str]:
+        """One for each axis."""
+        return [f"{word}[{k}]" for k in range(self.total.ndim)] if self.total.ndim > 1 else [word]
 
     def _table(self) -> Table:
         columns: Table = {name: column.ravel() for name, column in self._asdict().items()}
-        indices = np.indices(self.total.shape) if self.total.ndim > 1 else ()
-        return columns | {f"{self._ROW}[{k}]": index.ravel() for k, index in enumerate(indices)}
+        indices = np.indices(self.total.shape).reshape(self.total.ndim, -1)
+        if self.total.ndim > 1:
+            columns |= zip(self._names(self._ROW), indices, strict=True)
+        for word, side in (("low", 0), ("high", 1)) if self._edges else ():
+            ends = (edges[index + side] for edges, index in zip(self._edges or (), indices, strict=True))
+            columns |= zip(self._names(word), ends, strict=True)
+        return columns
 
     def plot(self, column: str | None = None, *, over: Grid | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draws the totals, with bars of one standard error, on `ax` or in a new figure. Returns the axes.
@@ -81,9 +92,13 @@ class TallyResult(_Bins, Tabular):
         errors = self.standard_error.ravel() if column in (None, "total") else None
         if over is None and sum(length > 1 for length in self.total.shape) > 2:
             raise ColumnError(f"plot: the tally has the shape {self.total.shape}. Plot a slice or a sum of its total")
-        if over is None:
-            names = [f"{self._ROW}[{k}]" for k in range(self.total.ndim)] if self.total.ndim > 1 else [self._ROW]
-            over = Grid({name: np.arange(length) for name, length in zip(names, self.total.shape, strict=True)})
+        if over is not None:
+            return _plots.column(self._table(), column, over, ax, errors)
+        if self._edges and all(np.isfinite(each).all() for each in self._edges):
+            edges = dict(zip(self._names("x"), self._edges, strict=True))
+            over = Grid({name: _plots.centres(each) for name, each in edges.items()})
+            return _plots.column(self._table(), column, over, ax, errors, edges)
+        over = Grid(dict(zip(self._names(self._ROW), map(np.arange, self.total.shape), strict=True)))
         return _plots.column(self._table(), column, over, ax, errors)
 
     def __add__(self, other: object) -> NoReturn:

@@ -37,10 +37,6 @@ class Tally(Placed):
     Raises Error if edges do not rise, or if there would be 2³¹ bins or more.
     """
 
-    # These stand for a tally that was pickled without them.
-    _shape: tuple[int, ...] = ()
-    _edges: Sequence[npt.NDArray[np.float64]] = ()
-
     def __init__(
         self,
         bins: int | Sequence[int] | None = None,
@@ -51,8 +47,8 @@ class Tally(Placed):
     ) -> None:
         if (bins is None) == (edges is None):
             raise ColumnError("Tally: give either its bins, as in Tally(10) or Tally((3, 4)), or its edges")
+        self._edges = [] if edges is None else _edges_of(edges)
         if edges is not None:
-            self._edges = _edges_of(edges)
             self._shape = tuple(len(each) - 1 for each in self._edges)
         else:
             lengths = list(bins) if np.ndim(bins) == 1 else [bins]  # type: ignore[arg-type]
@@ -69,7 +65,7 @@ class Tally(Placed):
     @property
     def shape(self) -> tuple[int, ...]:
         """The number of bins along each axis."""
-        return self._shape or self._settings[:1]
+        return self._shape
 
     @property
     def edges(self) -> tuple[npt.NDArray[np.float64], ...] | None:
@@ -80,7 +76,9 @@ class Tally(Placed):
         """Waits for the device. Raises if a deposit was refused, or if the resolution is too coarse for a bin."""
         require_no_block("Tally.result")
         bins = self._bins or self._made(CPU, self._brought)
-        return TallyResult(*(part.to_host().reshape(self.shape) for part in bins.download()))
+        result = TallyResult(*(part.to_host().reshape(self.shape) for part in bins.download()))
+        result._edges = self.edges
+        return result
 
     def totals(self, out: Array) -> None:
         """Writes each bin's total into a float64 array on the tally's device, without waiting for it.

@@ -192,14 +192,18 @@ def test_jax_without_doubles_does_not_narrow_what_it_is_given(jx):
     def last(a):
         return eagle.for_each(digits, a=a, i=np.array([2**33 + 5]), x=np.zeros(1), in_place=False)["x"].sum()
 
-    jax, columns = jx.module, {"x": 0 * K[:1], "rate": 1.0, "feed": eagle.table(K), "in_place": False}
+    @eagle.kernel
+    def grow(s):
+        s.n *= s.k
+
+    jax = jx.module
     with jax.enable_x64(False):
         for start in (np.full(1, 1.7e9), jx.put([1_700_000_001], np.int32)):
             found = jax.jit(jax.value_and_grad(lambda k: end(k, start)))(0.1)  # noqa: B023
             assert found == pytest.approx((1 / np.e, -10 / np.e), 1e-4)
         assert jax.value_and_grad(last)(1.0) == (597, 597)
-        with pytest.raises(eagle.ColumnError, match="'left', whose values do not fit the int32"):
-            jax.jit(lambda gain: eagle.for_each(compound, left=np.array([2**33]), gain=gain, **columns))(1.0)
+        with pytest.raises(jax.errors.JaxRuntimeError, match="'n', whose values do not fit the int32"):
+            jax.jit(lambda k: eagle.for_each(grow, n=np.array([2**20]), k=k, in_place=False)["n"])(2**20).tolist()
 
 
 def test_draws_under_jax(jx):
@@ -214,9 +218,13 @@ def test_draws_under_jax(jx):
     draws = jx.get(shaken(ones))
     assert np.array_equal(jx.get(jax.jit(jax.grad(lambda p: shaken(p).sum()))(ones)), draws)
     assert np.array_equal(jx.get(jax.vmap(shaken)(jax.numpy.stack([ones, 2 * ones]))), [draws, 2 * draws])
-    rng = eagle.Random(1)
     with pytest.raises(eagle.ColumnError, match="would repeat those draws"):
-        jax.jit(lambda p: shaken(shaken(p, rng), rng))(ones)
+        jax.jit(lambda p: shaken(shaken(p, own := eagle.Random(1)), own))(ones)
+    rng = eagle.Random(1)
+    for repeating in (jax.jit, jax.vmap, lambda f: lambda p: jax.lax.fori_loop(0, 2, lambda _, x: f(x), p)):
+        with pytest.raises(eagle.ColumnError, match="made outside a function that JAX traces"):
+            repeating(lambda p: shaken(p.reshape(-1, 2), rng))(ones)
+    assert np.array_equal(jx.get(jax.grad(lambda p: shaken(p, rng).sum())(ones)), draws)
 
 
 def test_what_jax_cannot_have_is_refused(jx):

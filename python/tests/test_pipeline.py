@@ -131,3 +131,15 @@ def test_recording_goes_on_after_a_change_or_a_read_only_once_it_has_run(xp: Any
     pipeline.for_each(axpy, y=y, x=x, a=float(total))
     pipeline.replay()
     assert y.tolist() == [10, 20]
+
+
+def test_a_block_refuses_another_librarys_change_to_its_array(xp: Any) -> None:
+    x, y, pipeline = xp.put([1.0, np.inf]), xp.put([1.0, 2.0]), eagle.Pipeline()
+    with pytest.raises(eagle.Error, match="repeat: the array 'y' was changed inside"), pipeline.repeat(3):
+        pipeline.for_each(axpy, y=y, x=x, a=1.0)
+        y *= 2
+    y[:] = 0
+    with pipeline.repeat(3):
+        pipeline.for_each(axpy, y=y, x=x, a=1.0)
+    pipeline.replay()
+    assert y.tolist() == [3, np.inf]

@@ -154,3 +154,32 @@ def test_a_missing_extra_is_named(monkeypatch: pytest.MonkeyPatch, package: str,
 def test_an_axis_that_is_not_finite_is_not_drawn(axes: dict[str, Any]) -> None:
     with pytest.raises(eagle.ColumnError, match="the axis a has values that are not finite"):
         eagle.Tally(4).result().plot(over=eagle.grid(**axes))
+
+
+def test_results_keep_the_index_of_their_columns(pandas: Any) -> None:
+    frame = pandas.DataFrame({"x": [8.0, 2.0, 4.0], "k": RATES}, index=[2, 0, 1])
+    outcome = eagle.run_until_done(halve, frame, factor=0.5, in_place=False)
+    pipeline = eagle.Pipeline()
+    recorded = pipeline.run_until_done(halve, x=np.array(frame.x), factor=frame.k * 0 + 0.5)
+    pipeline.replay()
+    in_place = eagle.run_until_done(halve, x=np.array(frame.x), factor=frame.k * 0 + 0.5)
+    for each in (outcome, pickle.loads(pickle.dumps(outcome)), recorded, in_place):
+        assert list(frame.join(each.to_pandas()["steps"]).steps) == [3, 1, 2]
+    assert list(eagle.for_each(halve, frame, factor=0.5, in_place=False).to_pandas().index) == [2, 0, 1]
+
+    solution = pickle.loads(pickle.dumps(eagle.solve_ode(decay, (0, 1), 1.0, k=frame.k)))
+    assert list(frame.join(solution.to_pandas()).y) == pytest.approx(np.exp(-RATES), 1e-5)
+    long = eagle.solve_ode(decay, (0, 2), 1.0, t_eval=TIMES, k=frame.k).to_pandas().join(frame, on="sample")
+    assert list(long.y) == pytest.approx(list(np.exp(-long.k * long.t)), 1e-5)
+
+
+def test_a_tally_shows_its_edges(pandas: Any, ax: Any) -> None:
+    line = pickle.loads(pickle.dumps(eagle.Tally(edges=[1, 10, 100, 1000]).result()))
+    assert list(line.to_pandas().low) == [1, 10, 100] and list(line.to_pandas().high) == [10, 100, 1000]
+    assert line.plot(ax=ax).lines[0].get_xdata() == pytest.approx(10 ** np.array([0.5, 1.5, 2.5]))
+    assert ax.get_xscale() == "log"
+
+    sheet = eagle.Tally(edges=([0, 1, 4], [5, 6, 7, 9])).result()
+    assert list(sheet.to_pandas()["high[1]"]) == [6, 7, 9] * 2
+    corners = sheet.plot(ax=ax.figure.add_subplot()).collections[0].get_coordinates()
+    assert list(corners[0, :, 0]) == [0, 1, 4] and list(corners[:, 0, 1]) == [5, 6, 7, 9]

@@ -93,6 +93,7 @@ def _callback(work: Any, specs: Specs, operands: Sequence[Array]) -> dict[str, A
             _core.await_stream(gpu, context.stream)
         buffers = [Buffer.copy_of(_Lent(each), shape) for each, shape in zip(inputs, shapes, strict=True)]
         for name, values in work(*buffers).items():
+            _require_fit(name, values, flat[name].dtype)
             _core.Call("result", {name: _Lent(outputs[name])}, fresh=True).receive(converted(values, flat[name].dtype))
 
     results = buffer_callback(callback, flat, vmap_method="sequential")(*(operand.reshape(-1) for operand in operands))
@@ -169,16 +170,10 @@ def _as(buffer: Buffer, dtype: Any) -> Buffer:
     return Buffer(converted(buffer.values, dtype), buffer.shape)
 
 
-def _require_fit(call: Run) -> None:
-    """A result has a type of JAX's, which must hold the integers that its column starts with."""
-    for name in (name for name in call.original.written if name in call._views):
-        array = call._views[name].array
-        narrow = jax.dtypes.canonicalize_dtype(array.dtype)
-        if array.dtype.kind in "iu" and narrow != array.dtype and (array.astype(narrow) != array).any():
-            raise ColumnError(
-                f"{call.operation}: the kernel writes '{name}', whose values do not fit the {narrow} that JAX would "
-                "return. Set jax_enable_x64"
-            )
+def _require_fit(name: str, values: _core.Values, narrow: np.dtype[Any]) -> None:
+    """A result has a type of JAX's, which must hold its integers."""
+    if narrow.kind in "iu" and narrow != values.dtype and ((array := values.to_host()).astype(narrow) != array).any():
+        raise Error(f"the kernel writes '{name}', whose values do not fit the {narrow} of JAX. Set jax_enable_x64")
 
 
 def _ending(call: Differentiable) -> Specs:
@@ -311,8 +306,6 @@ def _of_kernel(call: Call, arguments: tuple[Any, ...], keywords: dict[str, Any])
         } | keywords
     by_rows = [name for name, value in keywords.items() if isinstance(value, Vectors) and value.sample_axis == 0]
     frozen = _Frozen(call, arguments[:1], {name: _by_columns(value) for name, value in keywords.items()})
-    assert isinstance(frozen.traced, Run)
-    _require_fit(frozen.traced)
     found = _differentiable(frozen)(*frozen.operands)
     ending = {name: found.pop(f" {name}") for name in ("status", "steps") if f" {name}" in found}
     columns = Columns({name: x.T if name in by_rows else x for name, x in found.items()}, by_rows)
