@@ -19,12 +19,15 @@ template <class T, int N> struct Vec {
     EAGLE_INLINE static constexpr int size() { return N; }
     /// Component k. The index is not checked.
     EAGLE_INLINE constexpr T& operator[](int k) { return components[k]; }
+    /// The same, to read.
     EAGLE_INLINE constexpr const T& operator[](int k) const { return components[k]; }
     /// With `end`, lets a range-for visit the components.
     EAGLE_INLINE constexpr T* begin() { return components; }
     /// The place after the last component.
     EAGLE_INLINE constexpr T* end() { return components + N; }
+    /// The first component, to read.
     EAGLE_INLINE constexpr const T* begin() const { return components; }
+    /// The place after the last one.
     EAGLE_INLINE constexpr const T* end() const { return components + N; }
 
     /// Converts each component, so a vector of plain numbers can be assigned to one of packets.

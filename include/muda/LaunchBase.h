@@ -57,6 +57,7 @@ public:
         return self();
     }
 
+    /// The same, with the variables as arguments.
     template <std::derived_from<ComputeGraphVarBase>... Vars>
     Derived& record(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         LaunchCore::record(event, vars...);
@@ -78,6 +79,7 @@ public:
         return self();
     }
 
+    /// The same, with the variables as arguments.
     template <std::derived_from<ComputeGraphVarBase>... Vars>
     Derived& wait(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         LaunchCore::wait(event, vars...);

@@ -86,6 +86,7 @@ public:
         record_after(event, {vars.begin(), vars.end()});
     }
 
+    /// The same, with the variables as arguments.
     template <std::derived_from<ComputeGraphVarBase>... Vars>
     void record(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         record_after(event, {&vars...});
@@ -96,6 +97,7 @@ public:
         wait_before(event, {vars.begin(), vars.end()});
     }
 
+    /// The same, with the variables as arguments.
     template <std::derived_from<ComputeGraphVarBase>... Vars>
     void wait(const ComputeGraphVar<cudaEvent_t>& event, const Vars&... vars) {
         wait_before(event, {&vars...});

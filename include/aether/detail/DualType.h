@@ -11,6 +11,7 @@ template <class T, int N> class Dual {
     static_assert(detail::Continuous<detail::PlainElement<T>>, "a Dual holds floats, doubles, SoftDoubles or Duals");
 
 public:
+    /// The type of the value and of each derivative.
     using value_type = T;
 
     Dual() = default;
@@ -20,6 +21,7 @@ public:
         requires(detail::depthOf<U> <= detail::depthOf<T> && stl::is_convertible_v<U, T>)
     EAGLE_INLINE constexpr Dual(U constant) : value_(static_cast<T>(constant)), derivatives_{} {}
 
+    /// Converts from a Dual of another precision or width.
     template <class U>
         requires(detail::depthOf<U> == detail::depthOf<T> && stl::is_convertible_v<U, T>)
     EAGLE_INLINE constexpr Dual(const Dual<U, N>& other) : Dual(other.value()) {
@@ -39,9 +41,13 @@ public:
 
     EAGLE_REFUSED_WRITE(detail::IsPacket<detail::Plain<T>>, operator=(const Dual&) const, class = void);
 
+    /// The value.
     EAGLE_INLINE constexpr T value() const& { return value_; }
+    /// The value, to assign to.
     EAGLE_INLINE constexpr T& value() & { return value_; }
+    /// The derivative by variable k, which must be from 0 to N - 1.
     EAGLE_INLINE constexpr T derivative(int k) const& { return derivatives_[k]; }
+    /// The same, to assign to.
     EAGLE_INLINE constexpr T& derivative(int k) & { return derivatives_[k]; }
 
 private:

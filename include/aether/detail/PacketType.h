@@ -147,7 +147,9 @@ template <class T, int W> class Packet {
     static_assert(W >= 2 && W <= 32 && (W & (W - 1)) == 0, "a Packet's width is a power of two from 2 to 32");
 
 public:
+    /// The type of one lane.
     using value_type = T;
+    /// The number of lanes.
     static constexpr int width = W;
 
     Packet() = default;
@@ -157,15 +159,19 @@ public:
         requires stl::is_convertible_v<U, T>
     EAGLE_INLINE Packet(U value) : raw_(Registers::broadcast(toLane(static_cast<T>(value)))) {}
 
+    /// Converts each lane.
     template <class U>
         requires stl::is_convertible_v<U, T>
     EAGLE_INLINE Packet(const Packet<U, W>& other) : Packet(detail::Raw::cast<T>(other)) {}
 
     EAGLE_REFUSED_WRITE(true, operator=(const Packet&) const, class = void);
 
+    /// The value in a lane, which must be from 0 to W - 1.
     EAGLE_INLINE T operator[](int lane) const { return static_cast<T>(raw_.get(lane)); }
+    /// Replaces that value.
     EAGLE_INLINE void set(int lane, T value) { raw_.set(lane, toLane(value)); }
 
+    /// It does not compile, and the error says to use `select`.
     template <class Unused = void> EAGLE_HD explicit operator bool() const {
         static_assert(detail::never<Unused>,
                       "a packet holds several samples, so it cannot steer an if, a while or ?:. Choose with "

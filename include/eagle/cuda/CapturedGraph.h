@@ -27,7 +27,7 @@ public:
     /// Whether it owns a graph.
     explicit operator bool() const& noexcept { return graph_ != nullptr; }
 
-    // Without this, testing a temporary would take the conversion above, and leak.
+    /// The same for a temporary, whose test would otherwise take the conversion above, and leak.
     explicit operator bool() && noexcept { return graph_ != nullptr; }
 
 private:

@@ -36,7 +36,9 @@ public:
 
     /// Makes an array with a copy of the values.
     Array(const Device& device, std::span<const T> values) : Array(unset(device, values.size())) { upload(values); }
+    /// The same from a vector.
     Array(const Device& device, const std::vector<T>& values) : Array(unset(device, values.size())) { upload(values); }
+    /// The same from a braced list.
     Array(const Device& device, std::initializer_list<T> values) : Array(device, std::span<const T>(values)) {}
 
     /// Uses the caller's memory without a copy. It must be memory of that device, and outlive the work on it. A GPU's
@@ -59,7 +61,9 @@ public:
     /// Replaces every element, in order with the device's other work. From pinned memory, it waits. Throws if the
     /// number of values is not size(), or if the device's stream is being captured.
     void upload(std::span<const T> values) const { write(values); }
+    /// The same from a vector.
     void upload(const std::vector<T>& values) const { write(values); }
+    /// The same from a braced list.
     void upload(std::initializer_list<T> values) const { write(std::span<const T>(values)); }
 
     /// Returns a copy of the elements. Waits for the device's work so far, and throws if any of it failed, or if the

@@ -12,10 +12,14 @@ namespace eagle {
 
 /// A number of bins; or rising points, which are the edges of a tally's bins or the nodes of an interpolant.
 struct Axis {
+    /// So many bins, without edges.
     template <std::integral Count> Axis(Count bins) : cells(static_cast<std::size_t>(bins)) {}
+    /// The cells between these points. Their owner throws unless they rise.
     Axis(std::vector<double> points) : cells(points.empty() ? 0 : points.size() - 1), edges(std::move(points)) {}
 
+    /// The number of bins, or of gaps between the points.
     std::size_t cells;
+    /// The points, if there are any.
     std::vector<double> edges{};
 };
 

@@ -122,6 +122,7 @@ public:
 
     /// A copy refers to the same device. There are no moves, so a handle that has been moved from is still a handle.
     Device(const Device&) = default;
+    /// Makes it refer to the other's device.
     Device& operator=(const Device&) = default;
     [[gnu::noinline]] ~Device() = default;
 

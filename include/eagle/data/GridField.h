@@ -50,6 +50,7 @@ template <int D, class T = double, int W = 1> class GridField {
     using Table = detail::GridTable;
 
 public:
+    /// The library makes a field for the body.
     EAGLE_INLINE explicit GridField(const detail::TableSource<double>& source) : source_(&source) {}
 
     /// The value at a point where `mask` holds, and zero elsewhere. Its coordinates are doubles, or Duals of them.

@@ -10,15 +10,19 @@ namespace eagle {
 /// What a point outside a grid gets: an error, a number, or the value at the grid's nearest point.
 struct Outside {
     Outside() = default;
+    /// This number. The default is an error.
     Outside(double value) : rule(detail::GridTable::constant), fill(value) {}
 
+    /// The value at the grid's nearest point.
     static Outside nearest() {
         Outside outside;
         outside.rule = detail::GridTable::nearest;
         return outside;
     }
 
+    /// Which of the three it is.
     detail::GridTable::Rule rule = detail::GridTable::refuse;
+    /// The number.
     double fill = 0;
 };
 
@@ -63,6 +67,7 @@ public:
                 const Outside& outside = {})
         : table_(device, detail::gridTable({axes.begin(), axes.end()}, flat(values), components, outside)) {}
 
+    /// The device that holds the values.
     const Device& device() const { return table_.device(); }
 
     /// What a plugin that was saved from Python takes for it.

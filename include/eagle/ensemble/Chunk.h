@@ -18,6 +18,7 @@ namespace eagle::inline EAGLE_ABI {
 /// whose Random starts at another sample: first call `random.reseed(seed, stream, chunk.firstSample())`.
 class Chunk {
 public:
+    /// It cannot be copied, since it lasts only for its call of the function.
     Chunk(const Chunk&) = delete;
     Chunk& operator=(const Chunk&) = delete;
 

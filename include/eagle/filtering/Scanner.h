@@ -50,6 +50,7 @@ public:
         submit<File>(target, flags, {});
     }
 
+    /// The same for `in(flags)`.
     template <class Flag, class File = detail::ThisFile>
     void run(const Target& target, const detail::InColumn<Flag>& flags) const {
         run<Flag, File>(target, flags.array);

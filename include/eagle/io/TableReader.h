@@ -83,6 +83,7 @@ public:
 
     /// A reader can be moved, but not copied.
     TableReader(TableReader&&) noexcept;
+    /// Takes over the other's file.
     TableReader& operator=(TableReader&&) noexcept;
     ~TableReader();
 

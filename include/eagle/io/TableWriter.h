@@ -36,6 +36,7 @@ public:
 
     /// A writer can be moved, but not copied.
     TableWriter(TableWriter&&) noexcept;
+    /// Drops its own unfinished table, and takes over the other's.
     TableWriter& operator=(TableWriter&&) noexcept;
     ~TableWriter();
 

@@ -30,7 +30,9 @@ template <class T = double, int W = 1, Generator G = Generator::Philox> class Ra
     using Double = aether::detail::Packed<double, W>;
 
 public:
+    /// The library makes a stream for the body.
     EAGLE_INLINE explicit RandomStream(const Source& source) : source_(source) {}
+    /// The same from a generator's state and key.
     EAGLE_INLINE RandomStream(typename Source::State& state, const detail::PhiloxKey& key) : source_{&state, &key} {}
 
     /// A std::uint64_t; zero where the mask is false.
@@ -90,6 +92,7 @@ public:
         return out;
     }
 
+    /// N standard normal numbers, two for the cost of one draw.
     template <int N, class Mask = bool> EAGLE_INLINE Vec<Real, N> normals(Mask mask = true) const {
         Vec<Real, N> out = inPairs<N>(mask, 0, [](const Block& block) {
             if constexpr (G == Generator::Sobol) {
@@ -107,6 +110,7 @@ public:
         fill(out, uniforms<N>(mask));
     }
 
+    /// Fills a Vec with them.
     template <class X, int N, class Mask = bool> EAGLE_INLINE void normals(Vec<X, N>& out, Mask mask = true) const {
         fill(out, normals<N>(mask));
     }
@@ -165,6 +169,7 @@ public:
         });
     }
 
+    /// The same for the weights in a table.
     template <class X, class Mask = bool>
     EAGLE_INLINE Count choice(const Table<X, W>& weights, Mask mask = true) const {
         return count(mask, true, [&](const Doubles& stream, const auto& drawing) {
@@ -220,7 +225,7 @@ private:
 
     template <class Mask, class Valid, class Draw>
     EAGLE_INLINE Real real(const Mask& mask, const Valid& valid, Draw distribution) const {
-        const auto notANumber = aether::detail::reinterpreted<double>(stl::uint64_t{0x7FF8} << 48);
+        constexpr double notANumber = aether::detail::maths::Strict<double>::notANumber;
         return aether::convert<T>(guarded(mask, valid, notANumber, distribution));
     }
 
@@ -234,6 +239,7 @@ private:
 
 /// What a body sees of a XoshiroRandom, and of a Sobol.
 template <class T = double, int W = 1> using XoshiroStream = RandomStream<T, W, Generator::Xoshiro>;
+/// What a body sees of a Sobol column.
 template <class T = double, int W = 1> using SobolStream = RandomStream<T, W, Generator::Sobol>;
 
 }  // namespace eagle::inline EAGLE_ABI

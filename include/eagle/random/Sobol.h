@@ -12,6 +12,7 @@ namespace eagle {
 /// and the samples' indices are below 2^32.
 class Sobol : public detail::RandomColumn<double, Generator::Sobol> {
 public:
+    /// `firstSample` is as for a Random.
     Sobol(const Device& device, std::size_t size, std::size_t dimensions, std::uint64_t seed, std::uint64_t stream = 0,
           std::uint64_t firstSample = 0)
         : RandomColumn(Streams(generator, device, size, {{seed, stream}, firstSample}, directions(dimensions))) {}

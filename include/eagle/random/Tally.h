@@ -28,9 +28,11 @@ public:
     Tally(const Device& device, const std::vector<Axis>& axes, const TallyOptions& options = {})
         : column_(std::make_shared<const detail::TallyColumn>(device, axes, options)) {}
 
-    /// The number of bins in all, their number along each axis, and where they are.
+    /// The number of bins in all.
     std::size_t size() const { return column_->layout.bins; }
+    /// Their number along each axis.
     const std::vector<std::size_t>& shape() const { return column_->shape; }
+    /// The device that holds them.
     const Device& device() const { return column_->buffer.device; }
 
     /// The tally as a column in which a sample belongs to the batch of its history, and not of its own index. Samples
@@ -39,6 +41,7 @@ public:
         return {column_, histories};
     }
 
+    /// The same for `in(histories)`.
     template <std::integral Integer>
     detail::BatchedTally<Integer> batchedBy(const detail::InColumn<Integer>& histories) const {
         return {column_, histories.array};

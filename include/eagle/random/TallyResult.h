@@ -18,6 +18,7 @@ struct TallyResult {
     std::uint64_t nonFinite = 0;   ///< NaN or infinite
     std::uint64_t overflowed = 0;  ///< too large for the resolution
 
+    /// Compares every member.
     bool operator==(const TallyResult&) const = default;
 };
 

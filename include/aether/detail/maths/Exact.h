@@ -130,7 +130,9 @@ template <detail::Number X> EAGLE_INLINE auto isfinite(X x) {
     }
 }
 
+/// Whether it is NaN.
 EAGLE_YIELDING(1, Operand) isnan(X... x) { return ((x != x), ...); }  // NOLINT(misc-redundant-expression)
+/// Whether it is an infinity of either sign.
 EAGLE_YIELDING(1, Operand) isinf(X... x) { return !isfinite(x...) && !aether::isnan(x...); }
 
 /// Whether x is negative, as -0.0 is.

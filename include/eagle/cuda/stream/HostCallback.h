@@ -33,6 +33,7 @@ public:
 
     /// A copy shares the closure. There is no move, so no HostCallback is ever empty.
     HostCallback(const HostCallback&) = default;
+    /// Makes it share the other's closure.
     HostCallback& operator=(const HostCallback&) = default;
 
     /// Runs the function after the stream's earlier work. On a stream that is being captured it becomes a host node.

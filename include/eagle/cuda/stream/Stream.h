@@ -29,6 +29,7 @@ public:
         detail::check(cudaStreamWaitEvent(detail::held(stream_, "Stream::waitFor"), event, 0), "Stream::waitFor");
     }
 
+    /// The same for an Event.
     void waitFor(const Event& event) const { waitFor(event.cuda()); }
 
     /// Blocks the host until the stream is empty, then rethrows what a host callback on it threw. On a stream that is

@@ -1,7 +1,6 @@
 // Each generator as a sample's source of random words. Users' results depend on every bit here.
 //
-// `next<N>(drawing)` gives N words, one or two, and moves on the lanes that are drawing. The first `moving` words of
-// the state are those that change.
+// `next<N>(drawing)` gives N words, one or two, and moves on the lanes that are drawing.
 #pragma once
 
 #include <eagle/data/detail/Fault.h>
@@ -32,7 +31,6 @@ template <Generator G, int W> struct Source;
 /// The state is the number of draws so far, and the sample's index. A draw is a whole block.
 template <int W> struct Source<Generator::Philox, W> {
     using State = Vec<Word<W>, 2>;
-    static constexpr int moving = 1;
 
     // These are no references, so that a pass of repeatUntil can hold a copy.
     State* state;
@@ -48,7 +46,6 @@ template <int W> struct Source<Generator::Philox, W> {
 /// xoshiro256++ (Blackman and Vigna, 2021).
 template <int W> struct Source<Generator::Xoshiro, W> {
     using State = Vec<Word<W>, 4>;
-    static constexpr int moving = 4;
 
     State* state;
     const PhiloxKey* key;
@@ -72,7 +69,6 @@ private:
 /// The state is as Philox's, and each word is the next coordinate of the sample's point.
 template <int W> struct Source<Generator::Sobol, W> {
     using State = Vec<Word<W>, 2>;
-    static constexpr int moving = 1;
 
     State* state;
     const PhiloxKey* key;

@@ -30,11 +30,7 @@ struct TallyColumn {
     }
 
     TallyColumn(const Device& device, const std::vector<Axis>& given, const TallyOptions& settings)
-        : TallyColumn(device, binsOf(given), settings) {
-        axes.emplace(device, tableOf("Tally", given));
-        shape.clear();
-        for (const Axis& axis : given) shape.push_back(axis.cells);
-    }
+        : TallyColumn(device, given, tableOf("Tally", given), settings) {}
 
     /// For a call that deposits here. Returns the table of the axes, or null.
     const double* bind(Binder& binder) const {
@@ -116,6 +112,15 @@ private:
     static constexpr std::size_t mostPlaces = 4096;
     static constexpr std::size_t mostSpread = 1 << 18;
 
+    /// To make the table has checked the axes.
+    TallyColumn(const Device& device, const std::vector<Axis>& given, const std::vector<double>& table,
+                const TallyOptions& settings)
+        : TallyColumn(device, binsOf(given), settings) {
+        axes.emplace(device, table);
+        shape.clear();
+        for (const Axis& axis : given) shape.push_back(axis.cells);
+    }
+
     /// Rounded up so that each thread's cache has its cache lines to itself.
     std::uint64_t shared() const { return (layout.cells() + 7) / 8 * 8; }
 
@@ -138,7 +143,6 @@ private:
     }
 
     static std::size_t binsOf(const std::vector<Axis>& given) {
-        tableOf("Tally", given);  // which checks them
         std::size_t bins = 1;
         for (const Axis& axis : given) bins *= axis.cells;
         return bins;

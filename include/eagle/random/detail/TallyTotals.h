@@ -47,9 +47,7 @@ struct TallyTotals {
         return found;
     }
 
-    EAGLE_HD void spoil(stl::uint64_t bin) const {
-        totals[bin] = aether::detail::reinterpreted<double>(stl::uint64_t{0x7FF8} << 48);
-    }
+    EAGLE_HD void spoil(stl::uint64_t bin) const { totals[bin] = aether::detail::maths::Strict<double>::notANumber; }
 
 private:
     EAGLE_HD WideSum sum(stl::uint64_t first, unsigned count, unsigned step) const {
