@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(falling LANGUAGES CXX)
 
-find_package(eagle 0.1 REQUIRED)
+find_package(eagle 0.2 REQUIRED)
 
 # A body can run on a GPU only if nvcc compiles its file.
 if(EAGLE_CUDA)
