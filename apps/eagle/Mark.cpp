@@ -11,6 +11,13 @@ namespace {
 
 constexpr const char* nameAttribute = "user.eagle.plugin";
 constexpr const char* fingerprintAttribute = "user.eagle.manifest";
+constexpr const char* versionAttribute = "user.eagle.written";
+
+/// A file that is overwritten keeps its attributes, which then say nothing about it.
+std::string versionOf(const char* path) {
+    std::error_code unknown;
+    return std::to_string(std::filesystem::last_write_time(path, unknown).time_since_epoch().count());
+}
 
 std::string nameOfFolder(const std::filesystem::path& folder) {
     return (absolute(folder) / "").lexically_normal().parent_path().filename();
@@ -19,20 +26,24 @@ std::string nameOfFolder(const std::filesystem::path& folder) {
 }  // namespace
 
 void Mark::putOn(const std::string& output) const {
+    const char* const path = output == "-" ? "/dev/stdout" : output.c_str();
     const auto put = [&](const char* attribute, const std::string& value) {
-        setxattr(output == "-" ? "/dev/stdout" : output.c_str(), attribute, value.data(), value.size(), 0);
+        setxattr(path, attribute, value.data(), value.size(), 0);
     };
     put(nameAttribute, nameOfFolder(plugin));
     put(fingerprintAttribute, fingerprint);
+    put(versionAttribute, versionOf(path));
 }
 
 bool Mark::differsFromThatOn(const std::string& input) const {
-    const auto differs = [&](const char* attribute, std::string_view own) {
-        std::array<char, NAME_MAX> value{};
-        const auto size = getxattr(input == "-" ? "/dev/stdin" : input.c_str(), attribute, value.data(), value.size());
-        return size >= 0 && std::string_view(value.data(), size) != own;
+    const char* const path = input == "-" ? "/dev/stdin" : input.c_str();
+    const auto get = [&](const char* attribute) {
+        std::array<char, NAME_MAX + 1> value{};
+        getxattr(path, attribute, value.data(), NAME_MAX);
+        return std::string(value.data());
     };
-    return differs(nameAttribute, nameOfFolder(plugin)) && differs(fingerprintAttribute, fingerprint);
+    return get(versionAttribute) == versionOf(path) && get(nameAttribute) != nameOfFolder(plugin) &&
+           get(fingerprintAttribute) != fingerprint;
 }
 
 }  // namespace eagle::command

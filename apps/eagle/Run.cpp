@@ -196,7 +196,9 @@ private:
         const io::ReadOptions options = inputOptionsOf(request_);
         if (request_.input)
             input_ = std::make_unique<io::TableReader>(*request_.input, requiredHeadings(*setup_), options);
-        setup_->restarts = request_.restart || (request_.input && mark_.differsFromThatOn(*request_.input));
+        const bool isAnothers = !request_.restart && request_.input && mark_.differsFromThatOn(*request_.input);
+        if (isAnothers) note("another plugin wrote the input, so every row runs");
+        setup_->restarts = request_.restart || isAnothers;
         layout_ = layoutOf(*setup_, input_.get());
         if (input_) readRows_ = rowReaderOf(*setup_, layout_, *input_);
         for (const Column& column : columnsOf(setup_->description, Feed::Table))

@@ -32,7 +32,8 @@ class Inputs:
     def index(self) -> Any:
         """The samples' pandas index, if a column has one that is more than their numbers."""
         index = next((view.index for view in self.views.values() if view.index is not None), None)
-        return None if index is None or index.equals(sys.modules["pandas"].RangeIndex(len(index))) else index
+        is_bare = index is None or (index.name is None and index.equals(sys.modules["pandas"].RangeIndex(len(index))))
+        return None if is_bare else index
 
     def columns(self) -> dict[str, Any]:
         return self._values | {name: view.column() for name, view in self.views.items()}

@@ -174,7 +174,8 @@ def _is_geometric(axis: Host) -> bool:
 
 def centres(edges: Host) -> Host:
     """Of the cells between rising edges, on the scale of the axis."""
-    middle: Host = np.sqrt(edges[:-1] * edges[1:]) if _is_geometric(edges) else (edges[:-1] + edges[1:]) / 2
+    is_geometric = _is_geometric(edges[1:]) and _is_geometric(edges)  # the centres must show it too
+    middle: Host = np.sqrt(edges[:-1] * edges[1:]) if is_geometric else (edges[:-1] + edges[1:]) / 2
     return middle
 
 

@@ -168,9 +168,9 @@ class Solution(Outcome):
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
         """A DataFrame of `t`, `y`, `steps`, `status`, `accepted` and `rejected`, with a row for each sample.
 
-        With `t_eval` it has a row for each sample and time, and also `t_final` and the `sample`'s number or label. With `over`, the grid that
-        was swept, its axes are columns too. Raises `ImportError` without pandas, and `ColumnError` for a grid of
-        another size.
+        With `t_eval` it has a row for each sample and time, and also `t_final` and the `sample`'s number or label. With
+        `over`, the grid that was swept, its axes are columns too. Raises `ImportError` without pandas, and
+        `ColumnError` for a grid of another size.
         """
         if self._times is None:
             return super().to_pandas(over=over)

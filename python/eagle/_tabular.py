@@ -31,9 +31,9 @@ class Tabular:
     def to_pandas(self, *, over: Grid | None = None) -> "DataFrame":
         """A DataFrame with copies of the numbers, and a row for each sample or bin.
 
-        It has the index of the call's pandas columns, if there were any. An outcome gives `steps`, a categorical `status`, and any new columns. A vector has a column for each component,
-        such as `p[0]`. With `over`, the grid that was swept, its axes are columns too. Where a name is taken, it
-        becomes `columns.steps` or `grid.x`.
+        It has the index of the call's pandas columns, if there were any. An outcome gives `steps`, a categorical
+        `status`, and any new columns. A vector has a column for each component, such as `p[0]`. With `over`, the grid
+        that was swept, its axes are columns too. Where a name is taken, it becomes `columns.steps` or `grid.x`.
 
         Raises `ImportError` without pandas, and `ColumnError` if the grid has not one point for each row.
         """

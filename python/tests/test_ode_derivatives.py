@@ -359,3 +359,29 @@ def test_kinks_and_jumps_that_stand_still_spoil_nothing(xp):
 def test_a_quotient_that_jumps_at_a_time(xp):
     _, found = both_ways(xp, ["a"], lambda t, y, a: (t - a) / abs(t - a), (0, 3), 0.0, a=1.1 * K)
     assert found["a"] == pytest.approx(-2)
+
+
+@pytest.mark.parametrize(
+    ("front", "method"),
+    [
+        (lambda x: np.tanh(x / 1e-6), "Tsit5"),
+        (lambda x: np.clip(x / 1e-4, -1, 1), "Rodas4"),
+        (lambda x: x / (abs(x) + 1e-8), "DOP853"),
+    ],
+)
+def test_derivatives_resolve_a_front_that_the_solve_steps_over(xp, front, method):
+    a = np.random.default_rng(0).uniform(0.8, 1.2, 100)
+    _, found = both_ways(xp, ["a"], lambda t, y, a: 2 + front(y - a), (0, 2), 0.0, method, a=a, rel=3e-3)
+    assert found["a"] == pytest.approx(-2, 3e-3)
+
+
+def test_no_place_of_a_jump_in_a_fixed_step_hides_it(xp):
+    a = np.linspace(0.8, 1.2, 401)
+    assert all(nan_where(xp, lambda t, y, a: 2 + np.sign(y - a), (0, 2), 0.0, a=a, method="RK4", step=0.01))
+
+
+def test_a_stopped_sample_has_the_derivative_at_its_last_time(xp):
+    keywords = {"k": K, "stop": lambda t, y, k: y < 0.3}
+    solution, found = both_ways(xp, ["k"], lambda t, y, k: -k * y / (1 + y), (0, 99), 1.0, rel=1e-4, **keywords)
+    y, t = xp.get(solution.y), xp.get(solution.t_final)
+    assert found["k"] == pytest.approx(-t * y / (1 + y), 1e-4)  # since y + log y = 1 - k t

@@ -199,6 +199,8 @@ TEST_F(Rows, SoIsOneWithTheSameColumnsUnlessThePluginWasOnlyRenamedOrBuiltAgain)
     EXPECT_TRUE(leavesAlone("new/stroll.eagle/", "-i first.csv"));
     EXPECT_FALSE(leavesAlone("other.eagle", "-i first.csv"));
     EXPECT_FALSE(leavesAlone("other.eagle", "-i - < first.csv"));
+    printed("cp first.csv copy.csv; sleep 0.02; cp copy.csv first.csv");
+    EXPECT_TRUE(leavesAlone("other.eagle", "-i first.csv")) << "what overwrites a file is not what its mark names";
 }
 
 TEST_F(Rows, LeavesOutTotalsAndKeepsTheirNamesakes) {

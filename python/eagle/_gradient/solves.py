@@ -1,7 +1,8 @@
 """The derivatives of solve_ode and solve_sde.
 
 The solve itself counts the legs of each sample's trail. It is then repeated on as many samples at a time as there is
-room for, to write their trails, and a kernel follows those.
+room for, to write their trails, and a kernel follows those. Where the slope may have a steep front, the trails take
+finer steps than the solve, as eagle/ode/detail/Resolving.h says, and are counted apart.
 """
 
 import inspect
@@ -58,7 +59,7 @@ class Solve(Differentiable):
         self._columns = {STATE: problem.begin.column, **problem.begin.others}
         self.gpu = _core.Call(operation, self._columns).gpu
         self._counts = Buffer.empty(self.gpu, np.uint32, [self.samples], zeroed=True)
-        dates, rows = (Buffer.empty(self.gpu, float, [length]) for length in (2 * self.samples, 1))
+        dates, rows = (Buffer.empty(self.gpu, float, [length]) for length in (2 * self.samples, 0))
         self._columns |= {
             name: each.as_table()
             for name, each in {ROWS: rows, FIRST_ROWS: self._counts, COUNTS: self._counts, DATES: dates}.items()
@@ -145,8 +146,25 @@ class Solve(Differentiable):
         self._before = {name: snapshot(self._columns[name], self._views.get(name)) for name in self._arguments}
         self.solved = self._solve(self._columns, None, self._progress)
         self._status = self.solved[0].status.to_host().copy()
-        self._lengths = np.where(succeeded(self._status), np.asarray(self._counts), np.uint32(0))
+        self._is_counted = False
         return self.problem.solution(self.solved, self.kernel.program_on(self.gpu))
+
+    def _at_start(self) -> dict[str, Any]:
+        """The columns for solving again."""
+        y = self._before[STATE]
+        columns = self._columns | self._before
+        columns[STATE] = as_column(Buffer.copy_of(getattr(y, "value", y), self._y_shape))
+        return columns | ({RANDOM: snapshot(columns[RANDOM])} if self._system.noise else {})
+
+    def _counted(self) -> np.ndarray:
+        """Finds the lengths of the trails, once for each run. Returns a copy of how the samples have ended."""
+        if not self._is_counted and self.original.resolves:
+            some_room = {ROWS: Buffer.empty(self.gpu, float, [1]).as_table()}
+            ended = self._solve(self._at_start() | some_room, None, False)[0].status.to_host()
+            np.copyto(self._status, ended, where=~succeeded(ended))
+        self._lengths = np.where(succeeded(self._status), np.asarray(self._counts), np.uint32(0))
+        self._is_counted = True
+        return self._status.copy()
 
     def _trails(self) -> Iterator[tuple[dict[str, Any], _core.Only | None]]:
         """Writes those of some samples at a time. Gives the columns for following them, and those samples."""
@@ -160,12 +178,7 @@ class Solve(Differentiable):
             firsts[first : bounds[-1]] -= firsts[first]
 
         first_rows = Buffer.from_host(self.gpu, firsts.astype(np.uint32))
-        y = self._before[STATE]
-        columns = (
-            self._columns | self._before | {STATE: as_column(Buffer.copy_of(getattr(y, "value", y), self._y_shape))}
-        )
-        columns |= {ROWS: rows.as_table(), FIRST_ROWS: first_rows.as_table()}
-        columns |= {RANDOM: snapshot(columns[RANDOM])} if self._system.noise else {}
+        columns = self._at_start() | {ROWS: rows.as_table(), FIRST_ROWS: first_rows.as_table()}
         settings = self.problem._settings
         following = columns | {
             replay.FIRST: first_rows,
@@ -209,7 +222,7 @@ class Solve(Differentiable):
             (tuple(directions.items()), self.outputs, end),
             lambda: replay.along_trail(self.original, directions, self.outputs, end),
         )
-        solution, status = self.run(), self._status.copy()
+        solution, status = self.run(), self._counted()
         changes = [
             {name: Buffer.empty(self.gpu, each.dtype, each.shape, zeroed=True) for name, each in self.results.items()}
             for _ in range(count)
@@ -248,7 +261,7 @@ class Solve(Differentiable):
             own[variable.column] = Buffer.empty(self.gpu, dtype, (*variable.shape_of_one, self.samples), zeroed=True)
             given[change_of(variable.column)] = as_column(own[variable.column])
 
-        status = self._status.copy()
+        status = self._counted()
         for columns, only in self._trails():
             self._follow(kernel, columns | given, only, status)
         self.ended = ended = Buffer.from_host(self.gpu, status)

@@ -226,7 +226,8 @@ class _Tracer:
             slopes = self._components(returned, "the slope")
             write(self.dydt, slopes := mass.equations(slopes) if mass else slopes)
         self.traced = drop_unused(function)
-        function, new = copied(function, lambda *old: without_zeros(*old) or without_windows(*old))
+        split = without_windows(function)
+        function, new = copied(function, lambda *old: without_zeros(*old) or split(*old))
         slopes, is_timed = [*map(new, slopes)], time in drop_unused(function)
 
         noise = self.system.noise
@@ -282,7 +283,7 @@ class _Tracer:
             is_timed="NextSwitch" in functions,
             sides=len(self._switches.located),
             timing=_columns_behind(x for node in timed for x in subjects(node)),
-            seeks_jumps=any(each.unstopped() for each in switches),
+            seeks_jumps=any(each.unstopped() or each.located for each in switches),
             hidden_timing=_columns_behind(x for each in switches for x in each.unstopped(in_time=True)),
         )
 
@@ -290,7 +291,8 @@ class _Tracer:
         with flow.function_scope() as scope:
             handles = [self.columns[name].handle for name in (*TRAIL, SAMPLE)]
             graph.append(op.RETURN, graph.append(op.calling("eagle::ode::detail::trailMemory", 5), *handles, dtype=INT))
-        constants = f"int width = {original.width}", f"bool seeksJumps = {str(original.seeks_jumps).lower()}"
+        flags = {"seeksJumps": original.seeks_jumps, "resolves": original.resolves}
+        constants = [f"int width = {original.width}", *(f"bool {k} = {str(x).lower()}" for k, x in flags.items())]
         self.structs["TrailMemory"] = _Struct(scope, members=[f"static constexpr {x};" for x in constants], order=())
         return f"eagle::ode::detail::withTrail({system}, TrailMemory{{}})"
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import graph
 from . import operations as op
-from .copying import copied
+from .copying import Change, copied
 from .derivatives import differentiate
 from .graph import Node, Region
 from .operations import BOOL, DOUBLE
@@ -33,8 +33,7 @@ _ANGLE = op.FUNCTIONS["arctan2"]
 _EQUALITIES = {op.COMPARISONS[name] for name in ("equal", "not_equal")}
 _KINKS = {_ABS, _MAX, _MIN}
 _SUMS = {op.ADD, op.SUBTRACT, op.NEGATE, op.WHERE, op.CONVERT, op.COPY, op.CHECKED, op.ABSENT, op.VARIABLE, op.RESULT}
-_BENDING = {*_KINKS, op.WHERE, _COPYSIGN, *map(op.FUNCTIONS.get, ("sqrt", "hypot", "pow", "arcsin", "arccos"))}
-_BOUNDING = {_MAX, _MIN, op.WHERE, *map(op.FUNCTIONS.get, ("arctan", "arctan2", "tanh", "erf", "erfc", "exp", "expm1"))}
+_SATURATING = set(map(op.FUNCTIONS.get, ("tanh", "arctan", "erf", "erfc")))
 _EPSILON = float(np.finfo(DOUBLE).eps)
 _MAY_RAISE = {op.LOOKUP, op.CHECKED, op.ABSENT, op.RAISE, op.VARIABLE}
 
@@ -76,7 +75,7 @@ def is_equality(node: Node) -> bool:
 
 def may_jump(function: Region) -> bool:
     nodes = function.flat()
-    used = {operand for node in nodes if not _is_extreme(node) for operand in node.operands}
+    used = _deciding(nodes)
     return any(is_equality(x) or (subjects(x) and x.operation not in _KINKS and x in used) for x in nodes)
 
 
@@ -107,15 +106,23 @@ def _spread(nodes: Sequence[Node], levels: dict[Node, int], level_of: Callable[[
                 levels[node], changed = level, True
 
 
-def without_windows(node: Node, operands: Sequence[Node]) -> Node | None:
-    """A Change. abs(x) < w becomes two comparisons, since each has a plain root where this one has a narrow dip."""
-    for k, operand in enumerate(operands if node.operation in _ORDERINGS else ()):
-        if operand.operation is _ABS and operand.dtype.kind == "f":
-            sides = operand.operands[0], graph.node(op.NEGATE, operand.operands[0])
-            both = [graph.node(node.operation, *(side, operands[1 - k])[:: 1 - 2 * k]) for side in sides]
-            is_below = (node.operation in (op.COMPARISONS["less"], op.COMPARISONS["less_equal"])) == (k == 0)
-            return graph.both(*both) if is_below else graph.either(*both)
-    return None
+def without_windows(function: Region) -> Change:
+    """abs(x) < w becomes two comparisons, since each has a plain root where this one has a narrow dip.
+
+    That in max(abs(x), w) stays, since it makes only a kink.
+    """
+    deciding = _deciding(function.flat())
+
+    def change(node: Node, operands: Sequence[Node]) -> Node | None:
+        for k, operand in enumerate(operands if node.operation in _ORDERINGS and node in deciding else ()):
+            if operand.operation is _ABS and operand.dtype.kind == "f":
+                sides = operand.operands[0], graph.node(op.NEGATE, operand.operands[0])
+                both = [graph.node(node.operation, *(side, operands[1 - k])[:: 1 - 2 * k]) for side in sides]
+                is_below = (node.operation in (op.COMPARISONS["less"], op.COMPARISONS["less_equal"])) == (k == 0)
+                return graph.both(*both) if is_below else graph.either(*both)
+        return None
+
+    return change
 
 
 class Switches:
@@ -138,17 +145,15 @@ class Switches:
         compared = graph.reaching((x for node in self._nodes if is_equality(node) for x in node.operands), _moving)
         self._sharp = {node for node in compared if node.operation in _KINKS}
         self._sharp |= {node.operands[0] for node in compared if _is_extreme(node)}
-        jumps = {operand for node in self._nodes if not _is_extreme(node) for operand in node.operands}
-        self._roots = [
+        jumps = _deciding(self._nodes)
+        self.located = [
             node
-            for node in self._nodes
+            for node in (slope.flat(loops=False) if locates else ())
             if levels[node] == Motion.CURVED
             or (levels[node] == Motion.WITH_STATE and node.operation not in _KINKS and node in jumps)
             or (levels[node] == Motion.WITH_STATE and node in self._sharp)
             if node.detail != op.SEAMLESS
         ]
-        outside_loops = set(slope.flat(loops=False) if locates else ())
-        self.located = [node for node in self._roots if node in outside_loops]
 
     def _fastest(self, nodes: Sequence[Node]) -> int:
         return max((self._motion.get(node, 0) for node in nodes), default=0)
@@ -244,27 +249,21 @@ class Switches:
     def jumps(self) -> list[Node]:
         """The switches at which a solve stops and the slope may jump, and the kinks that those or an == depend on."""
         stops = self.timed.union(self.located)
-        divided = graph.reaching(self._poles)
+        divided = graph.reaching(filter(None, map(_divisor, self._poles)))
         own = {x for x in stops if (x.operation not in _KINKS or x in divided) and x.detail != op.SEAMLESS}
         found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if stops else own
         return [x for x in self._switching if x in found]
 
     @property
     def _poles(self) -> list[Node]:
-        """Those that may give a finite jump, as in x / abs(x) or arctan(1 / x). Any other ends the solve, or cancels."""
-        poles = [x for x in self._nodes if x in self._motion and _divisor(x) in self._motion]
-        if not poles:
-            return []
-        bent: dict[Node, int] = {x: 1 for x in self._nodes if x.operation in _BENDING and x in self._motion}
-        _spread(self._nodes, bent, lambda node: any(x in bent for x in _moving(node)))
-        bounded = graph.reaching((x for x in self._nodes if x.operation in _BOUNDING), _moving)
-        products = graph.reaching((x for x in self._nodes if x in bent), _moving)
-        return [x for x in poles if x in bounded or x in products]
+        """The nodes that may have a pole, of which a jump can be made, as in x / abs(x) or arctan(1 / x)."""
+        return [x for x in self._nodes if _divisor(x) in self._motion]
 
     def unstopped(self, *, in_time: bool = False) -> list[Node]:
-        """The nodes at which the slope might jump inside a step; or just those that depend on time alone."""
-        switches = (x for x in self._roots if x.operation not in _KINKS or x in self._sharp)
-        nodes = [*(x for x in switches if x not in self.located), *self._poles]
+        """The nodes at which the slope might jump inside a step, or all but jump; or those that depend on time alone."""
+        stops = self.timed.union(self.located)
+        saturating = (x for x in self._nodes if x.operation in _SATURATING and x in self._motion)
+        nodes = [*(x for x in self._switching if x not in stops), *self._poles, *saturating]
         return [x for x in nodes if not in_time or self._fastest(x.operands) < Motion.WITH_STATE]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:
@@ -308,6 +307,11 @@ def _divisor(node: Node) -> Node | None:
 def _is_extreme(node: Node) -> bool:
     """Whether it chooses between the operands of its own comparison, as Python's min and max do."""
     return node.operation is op.WHERE and set(node.operands[0].operands) == set(node.operands[1:])
+
+
+def _deciding(nodes: Sequence[Node]) -> set[Node]:
+    """The operands that are used for more than such a choice."""
+    return {operand for node in nodes if not _is_extreme(node) for operand in node.operands}
 
 
 def _wait(edge: Edge, rate: Any, doubt: Any) -> Any:

@@ -5,7 +5,7 @@ eagle/ode/detail/Trail.h writes the rows, as doubles. A row has:
 - the kind of its leg;
 - with switch times, the earliest and the latest time that the slope may see;
 - the side of each switch on the state;
-- which output, event or schedule it is about; or for a move, 1 if the slope has jumped in it, and 2 if that follows the state;
+- which output, event or schedule it is about, or what a move has `_Crossed`;
 - the date at which it starts, and that at which it ends. In the place of the latter, a schedule has the place of the
   time in its list, an event its `_Firing`, and a switch the signed time within which others count as one with it;
 - the state at its start, and the slope there;
@@ -56,6 +56,14 @@ class Leg(enum.IntEnum):
     END = 5
 
 
+class _Crossed(enum.IntEnum):
+    """A jump in the slope that no switch or event accounts for."""
+
+    NOTHING = 0
+    JUMP = 1
+    JUMP_OF_STATE = 2
+
+
 class _Firing(enum.IntFlag):
     """What eagle/ode/detail/EventFiring.h tells of an event."""
 
@@ -90,6 +98,8 @@ class OriginalSystem(Original):
         )
         self.system, self.mass, self.timing, self.written = system, mass, timing, []
         self.seeks_jumps, self.hidden_timing = seeks_jumps, hidden_timing
+        #: Whether the trail takes finer steps at a front. `stop` would end those at another time than the solve's.
+        self.resolves = seeks_jumps and system.is_adaptive and not system.stop
         n = self.arguments["y"].components or 1
         last = self.arguments[" dW"].components if system.noise else int(not system.is_adaptive)
         #: The length of each part of a row.
@@ -180,8 +190,8 @@ class Row:
         goes_on = self.advances if self._system.is_adaptive else self.is_a(Leg.MOVE)
         state = _chosen(goes_on, [*stepped, 0], [*y, lag])
 
-        is_moved = any(name in self._moving for name in self._original.hidden_timing)
-        fails = self.is_a(Leg.MOVE) & (self.which > int(not is_moved))
+        is_time_moved = any(name in self._moving for name in self._original.hidden_timing)
+        fails = self.is_a(Leg.MOVE) & (self.which >= int(_Crossed.JUMP if is_time_moved else _Crossed.JUMP_OF_STATE))
         for holds, jump, is_lost in self._jumps(y, lag, rate):
             state, fails = _chosen(holds, jump, state), fails | (holds & is_lost)
         turns: Any = 0

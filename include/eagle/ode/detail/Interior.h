@@ -116,17 +116,19 @@ private:
     /// Duals end before a step that would give them wrong derivatives, and a trail notes it. An event or a switch
     /// accounts for a jump at its own root, which rounding may put on either side.
     template <class Dense, class Trail>
-    EAGLE_INLINE void seeToJumps(const Dense& dense, const Mask& startsAtRoot, const Time& end, const Mask& endsAtRoot,
+    EAGLE_INLINE void seeToJumps(const Dense& dense, Mask startsAtRoot, const Time& end, const Mask& endsAtRoot,
                                  [[maybe_unused]] Trail& trail) {
         if constexpr (!hasDerivatives) {
             if (!trail.isWritten()) return;
+            startsAtRoot |= trail.startsAtSwitch();
         }
         const Trial<State>& trial = dense.trial;
         const Time first = sumOf(trial.t, select(startsAtRoot, trial.h / 64, Time(0)));
         const Time last = differenceOf(end, select(endsAtRoot, trial.h / 64, Time(0)));
         auto found = jumpsAlong(dense, result_.accepted && signOf(trial.h) * (last - first) > 0, first, last);
 
-        // A fixed step may rest beside a jump that only its stages cross. This is the way to the second stage.
+        // A fixed step may rest beside a jump that only its stages cross. So the line to its second stage is searched
+        // too.
         if constexpr (!Noisy && stl::is_same_v<Controller, FixedController<RealOf<State>>>) {
             Trial<State> ray(trial.t, multiplyAdd(RealOf<State>(0.5), trial.h, trial.t), trial.y, trial.dydt);
             ray.next = moved(trial.y, ray.h, trial.dydt);
@@ -138,7 +140,7 @@ private:
             result_.status = select(found.moving, Status::SlopeJumped, result_.status);
             result_.accepted = result_.accepted && !found.moving;
         } else {
-            trail.noteJumps(found.any, found.moving);
+            trail.noteJumps(found.any, found.moving, startsAtRoot || endsAtRoot);
         }
     }
 

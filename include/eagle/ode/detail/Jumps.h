@@ -109,13 +109,15 @@ public:
         Slope points[intervals + 1];
         points[0] = values(dense_.trial.dydt);
         points[intervals] = values(dense_.trial.nextSlope);
-        constexpr int known = Equations::events + Equations::switches == 0 && !isNoisy;  // if those are the ends
+        // The trial's own slopes serve, unless a root may keep the times from its ends, or noise adds to them.
+        constexpr int known = Equations::events == 0 && !isPlain && !isNoisy;
         EAGLE_ROLLED
         for (int k = intervals - known; k >= known; --k)
             points[k] = slopeAt(pointOf(first, last - first, k, intervals), points[k < intervals ? k + 1 : k]);
         setLeastJumps(points, controller);
 
         const Time finest = shortestStep(aether::abs(first) + aether::abs(dense_.trial.h));
+        [[maybe_unused]] const Time atFirst = roughness(points);
         FoundJumps<Mask> found;
         [[maybe_unused]] Time before = first;
         [[maybe_unused]] Slope jump{};
@@ -131,16 +133,11 @@ public:
                 assign(renewed, jump, differenceOf(points[intervals], points[0]));
                 const Mask asked = narrowest || (lanes && halvings % 4 == 3);
                 if (aether::any(asked)) found.moving |= asked && follows(before, jump);
-                found.any = found.moving;
-            } else if (aether::any(narrowest)) {
-                Mask jumps = narrowest && standsAlone(first, last - first, points);
-                found.any |= jumps;
-                if constexpr (isPlain) {
-                    if (aether::any(jumps)) jumps = jumps && follows(first, differenceOf(points[intervals], points[0]));
-                }
-                found.moving |= jumps;
+            } else if (const Mask asked = narrowest || (lanes && isPlain && halvings >= 3 && halvings <= 8);
+                       aether::any(asked)) {
+                judge(asked, narrowest, first, last, points, atFirst, found);
             }
-            lanes = lanes && !narrowest && !found.any;
+            lanes = lanes && !narrowest && !found.moving;
             if (!aether::any(lanes)) return found;
             halve(lanes, points, first, last);
         }
@@ -242,14 +239,38 @@ private:
         first = select(lanes && later, middle, first);
     }
 
-    /// Whether the slope changes no more across a far wider bracket. At a kink, or where time is too coarse for it, it
-    /// does.
-    EAGLE_INLINE Mask standsAlone(const Time& t, const Time& width, const Slope* points) const {
-        Slope sides[2];
-        loop<2, 0>(0, [&](int k) {
-            sides[k] = slopeAt(multiplyAdd(static_cast<Real>(64 * k - 32), width, t), points[intervals]);
-        });
-        return resembles(differenceOf(sides[1], sides[0]), differenceOf(points[intervals], points[0]));
+    /// A bracket has a jump if the slope changes far more around it than on both sides of that, as it does not at a
+    /// kink. The whole step must have been about as rough, or the search has only closed in on rounding errors. Before
+    /// the bracket is narrowest, the change must also be large.
+    EAGLE_INLINE void judge(const Mask& lanes, const Mask& narrowest, const Time& first, const Time& last,
+                            const Slope* points, const Time& wholeRoughness, FoundJumps<Mask>& found) const {
+        const auto time = [&](int k) { return multiplyAdd(Real(k < 2 ? 2 * k - 3 : 2 * k - 2), last - first, first); };
+        Slope f[4];
+        loop<4, 0>(0, [&](int k) { f[k] = slopeAt(time(k), points[intervals]); });
+        constexpr Real large = 0.01F;
+        constexpr Real aboveRounding = sizeof(Real) == sizeof(float) ? large : 1e-7F;
+        const Time share = select(narrowest, Time(isPlain ? aboveRounding : 0), Time(large));
+        Mask jumps = false;
+        const auto weigh = [&](const auto& least, const auto& a, const auto& b, const auto& c, const auto& d) {
+            const Time inner = aether::abs(plain(differenceOf(c, b)));
+            const Time outer = aether::abs(plain(differenceOf(b, a))) + aether::abs(plain(differenceOf(d, c)));
+            jumps |= inner > 4 * outer && 4 * inner > plain(least) && inner < 4 * wholeRoughness * plain(least) &&
+                     inner > share * aether::abs(plain(b));
+        };
+        forComponents<State>([&](int c) { forParts(weigh, least_[c], f[0][c], f[1][c], f[2][c], f[3][c]); });
+        jumps = jumps && lanes;
+        found.any |= jumps;
+        if constexpr (isPlain) {
+            // A wide one moves if the state alone carries the slope across it. In the narrowest, so might its last
+            // digit.
+            if (!aether::any(jumps)) return;
+            const Slope jump = differenceOf(f[2], f[1]);
+            const Mask nudged = jumps && narrowest;
+            jumps =
+                jumps && !narrowest && resembles(differenceOf(values(slope(time(1), dense_.at(time(2)))), f[1]), jump);
+            if (aether::any(nudged)) jumps |= nudged && follows(time(1), jump);
+        }
+        found.moving |= jumps;
     }
 
     /// Whether some part of a change in the slope has about the size that it has in a jump which matters.

@@ -119,7 +119,12 @@ template <class Method, class System, class Controller> struct Step {
         if constexpr (Calls<System>::stops)
             status = select(aether::isfinite(trial.nextTime), status, Status::NonFinite);
         Stepper<State, Bound, Normals, Rest> stepper(equations, method, normals, remainder, trial);
-        stepper.attempt(equations, controller, trial);
+        TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, counts[0] + counts[1] == 0);
+        if constexpr (decltype(trail)::resolves) {
+            stepper.attempt(equations, trail.template resolving<(Stiff<Method>)>(controller), trial);
+        } else {
+            stepper.attempt(equations, controller, trial);
+        }
         trial.ratio = select(leaps && trial.ratio > 0.0F, 0.0F, trial.ratio);
         status = select(trial.breaksPattern, Status::WrongPattern, status);
 
@@ -131,7 +136,6 @@ template <class Method, class System, class Controller> struct Step {
         const auto moves = seams.settle(controller, trial, finite, status);
         TrialResult<State, Bound> result{trial.nextTime, trial.next, trial.nextSlope, status, finite};
         result.accepted = result.finite && trial.ratio <= 1.0F && status == Status::Running;
-        TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, counts[0] + counts[1] == 0);
         Interior<State, (Noisy<Method>), nudgeable<State, Columns...>(), Bound, Controller, Outputs>(
             equations, controller, outputs, result)
             .visit(stepper, trial, moves, marks, seams, trail);

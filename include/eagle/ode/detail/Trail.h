@@ -4,13 +4,17 @@
 
 #include <eagle/gradient/detail/Workspace.h>
 #include <eagle/ode/detail/Equations.h>
-#include <eagle/ode/detail/Trial.h>
+#include <eagle/ode/detail/Resolving.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
 enum class Leg : stl::uint8_t { Move, Save, Event, Schedule, Switch, End };
 
-/// With no room for rows, a solve only counts them.
+/// What a move has crossed: a jump in the slope that no switch or event accounts for, or one that also follows the
+/// state.
+enum class Crossed : stl::uint8_t { Nothing, Jump, JumpOfState };
+
+/// A solve without room for a row only counts them. With no room at all, it takes the steps of a plain solve.
 template <class Samples> struct TrailMemory {
     double* rows;
     stl::size_t room;  // in doubles
@@ -55,8 +59,10 @@ template <class Equations, class State, bool IsAdaptive> class Trail {
     using Dates = Date<Time>;
 
 public:
-    /// Whether the tracer has seen that the slope might jump where no switch stops the step.
+    /// Whether the tracer has seen that the slope might jump, or all but jump, where no switch stops the step.
     static constexpr bool seeksJumps = decltype(stl::declval<Equations>().system.trail)::seeksJumps;
+    /// Whether its steps are then to resolve fronts.
+    static constexpr bool resolves = decltype(stl::declval<Equations>().system.trail)::resolves;
 
     EAGLE_INLINE Trail(const Equations& equations, const Trial<State>& trial, const Mask& isFirst)
         : equations_(equations), trial_(trial), piece_(equations.piece), from_(dateOf(trial.t)), y_(trial.y) {
@@ -67,12 +73,27 @@ public:
         });
     }
 
+    /// The controller by which a stepper judges its trial.
+    template <bool IsStiff, class Controller> EAGLE_INLINE auto resolving(const Controller& plain) {
+        return Resolving<Controller, Equations, Time, IsStiff>{
+            plain, plain.absTol, memory().room > 0, convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
+    }
+
     /// Whether its rows are written, and not just counted.
     EAGLE_INLINE bool isWritten() const { return memory().room >= width; }
 
-    /// Where the step has crossed such a jump, and where that follows the state.
-    EAGLE_INLINE void noteJumps(const Mask& any, const Mask& ofState) {
-        crossed_ = select(ofState, Time(2), select(any, Time(1), Time(0)));
+    /// The start of the span counts, since a slope such as sign(t) may jump there.
+    EAGLE_INLINE Mask startsAtSwitch() const {
+        const Dates date = dateOf(trial_.t);
+        return sinceStart(date) == 0 || convert<double>(trial_.h) * (date - ofSamples(memory().covered)) < 0;
+    }
+
+    /// Where the step has crossed such a jump, and where that follows the state. A root accounts for a front.
+    EAGLE_INLINE void noteJumps(const Mask& any, Mask ofState, const Mask& isAtRoot) {
+        ofState |= isUnresolved_ && !any && !isAtRoot;
+        const auto code = [](Crossed crossed) { return Time(static_cast<int>(crossed)); };
+        crossed_ =
+            select(ofState, code(Crossed::JumpOfState), select(any, code(Crossed::Jump), code(Crossed::Nothing)));
     }
 
     /// An adaptive method's way goes on from each output. A fixed step stays whole.
@@ -105,12 +126,17 @@ public:
     EAGLE_INLINE void cross(Mask lanes, const Time& t, const State& y, const State& slope) const {
         if (!aether::any(lanes)) return;
         const Dates date = dateOf(t);
-        const Dates elapsed = aether::abs(date - ofSamples(memory().starts)) + convert<double>(aether::abs(trial_.h));
+        const Dates elapsed = sinceStart(date) + convert<double>(aether::abs(trial_.h));
         const Dates reach = multiplyAdd(hasOrigin<Time> ? 0x1p-15 : 0x1p-30, elapsed, 0x1p-43 * aether::abs(date));
         const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
         equations_.piece.earliest = select(lanes, date + ahead, equations_.piece.earliest);
         equations_.piece.latest = select(lanes, date + ahead, equations_.piece.latest);
-        lanes = lanes && !(signOf(ahead) * (date - ofSamples(memory().covered)) < 0);
+        const Dates beyond = signOf(ahead) * (date - ofSamples(memory().covered));
+        if constexpr (Equations::switches > 0) {  // a ramp between two so close might count as a jump as well
+            const Mask isRamp = lanes && beyond < 8 * reach && isSteep(slope);
+            note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), t, y, slope, date);
+        }
+        lanes = lanes && !(beyond < 0);
         forSamples(lanes,
                    [&](int lane, stl::size_t sample) { memory().covered[sample] = getLane(date + ahead, lane); });
         note(lanes, Leg::Switch, 0, t, y, slope, ahead);
@@ -125,6 +151,19 @@ private:
 
     EAGLE_INLINE auto memory() const { return equations_.ofColumns(equations_.system.trail); }
     EAGLE_INLINE Dates dateOf(const Time& t) const { return equations_.clock.dateOf(t); }
+
+    EAGLE_INLINE Dates sinceStart(const Dates& date) const { return aether::abs(date - ofSamples(memory().starts)); }
+
+    /// Whether the trial has changed the slope by a hundredth, in coming to this one.
+    EAGLE_INLINE Mask isSteep(const State& slope) const {
+        Time change = 0;
+        Time size = 0;
+        forComponents<State>([&](int c) {
+            change += aether::abs(component(slope, c) - component(trial_.dydt, c));
+            size += aether::abs(component(slope, c));
+        });
+        return 100 * change > size;
+    }
 
     template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
         eagle::detail::Workspace::forSamples(lanes, memory().sample,
@@ -169,11 +208,13 @@ private:
     Dates from_;
     State y_;
     Time crossed_ = 0;
+    Mask isUnresolved_ = false;
 };
 
 /// Stands in for it in a solve without one.
 struct Trackless {
     static constexpr bool seeksJumps = false;
+    static constexpr bool resolves = false;
 
     template <class... Unused> EAGLE_INLINE explicit Trackless(const Unused&...) {}
 };

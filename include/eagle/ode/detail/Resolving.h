@@ -1,0 +1,51 @@
+// Makes the steps that derivatives will follow resolve a steep front in the slope, such as that of tanh(y / 1e-6).
+//
+// A solve may cross such a front in one short step, since the state's error shrinks with the step. That of its
+// derivatives does not. So here a step's error must also be small beside what the slope's change does in that step.
+// A front that even the shortest such step does not resolve counts as a jump.
+#pragma once
+
+#include <eagle/ode/detail/Trial.h>
+
+namespace eagle::ode::detail::inline EAGLE_ABI {
+
+/// What a stepper sees of an AdaptiveController.
+template <class Controller, class Equations, class Time, bool IsStiff> struct Resolving {
+    using Real = Element<Time>;
+
+    const Controller& controller;
+    const Real* absTol;
+    bool isOn;
+    Time elapsed;
+    MaskOf<Time>& isUnresolved;
+
+    template <class State, class... Errors>
+    EAGLE_INLINE auto errorRatio(const Trial<State>& trial, const Time& scale, const Errors&... errors) const {
+        const auto ratio = controller.errorRatio(trial, scale, errors...);
+        if (!isOn) return ratio;
+        Time worst = 0;
+        forComponents<State>([&](int c) {
+            if (Equations::rateOf(c, Real(1)) == 0) return;  // a constraint's error need not shrink with the step
+            const Time bend = productOf(trial.h, component(trial.nextSlope, c) - component(trial.dydt, c));
+            const Time floor =
+                multiplyAdd(16 * epsilon<Real>, aether::abs(component(trial.y, c)), absTol[c] * 0x1p-20F);
+            const Time move = aether::abs(component(trial.next, c) - component(trial.y, c));
+            const Time tolerance = multiplyAdd(ofBend, aether::abs(bend), multiplyAdd(ofMove, move, floor));
+            ((worst = aether::max(worst, aether::abs(scale * component(errors, c)) / tolerance)), ...);
+        });
+        const auto own = convert<float>(worst);
+        const auto isShortest = aether::abs(trial.h) < shortestShare * elapsed;
+        isUnresolved = isShortest && own > 10.0F;
+        return select(own > ratio && !isShortest && aether::abs(trial.h) > 64 * shortestStep(trial.t), own, ratio);
+    }
+
+    // At a kink, an explicit method's estimate is now and then near zero by chance. With a Rosenbrock method's share,
+    // that spoilt the derivatives across a steep ramp in 6% of the samples.
+    static constexpr Real ofBend = IsStiff ? 1e-4F : 1e-6F;
+    static constexpr Real ofMove = 1e-6F;
+
+    // Of the time since the start. In shorter steps, rounding spoils the derivatives across a front.
+    static constexpr Real shortestShare = sizeof(Real) == sizeof(float) ? 0x1p-16F : 0x1p-35F;
+};
+
+}  // namespace eagle::ode::detail::inline EAGLE_ABI
