@@ -125,16 +125,28 @@ private:
         const Trial<State>& trial = dense.trial;
         const Time first = sumOf(trial.t, select(startsAtRoot, trial.h / 64, Time(0)));
         const Time last = differenceOf(end, select(endsAtRoot, trial.h / 64, Time(0)));
-        auto found = jumpsAlong(dense, result_.accepted && signOf(trial.h) * (last - first) > 0, first, last);
-
-        // A fixed step may rest beside a jump that only its stages cross. So the line to its second stage is searched
-        // too.
+        const Mask lanes = result_.accepted && signOf(trial.h) * (last - first) > 0;
+        FoundJumps<Mask> found;
+        const auto search = [&](const Dense& path, const Mask& among, const Time& from, const Time& to) {
+            const auto own =
+                Jumps<Equations, Dense, State, Nudgeable>(equations_, path).between(among, from, to, controller_);
+            found = {found.any || own.any, found.moving || own.moving};
+        };
         if constexpr (!Noisy && stl::is_same_v<Controller, FixedController<RealOf<State>>>) {
+            // A fixed step may rest beside a jump that only its stages cross. So the line to its second stage is
+            // searched too.
             Trial<State> ray(trial.t, multiplyAdd(RealOf<State>(0.5), trial.h, trial.t), trial.y, trial.dydt);
             ray.next = moved(trial.y, ray.h, trial.dydt);
             ray.nextSlope = equations_.slope(ray.nextTime, ray.next);
-            const Mask lanes = result_.accepted && ray.h != 0 && !startsAtRoot && !endsAtRoot;
-            found.moving |= jumpsAlong(Interpolant<State, 1>(ray), lanes, ray.t, ray.nextTime).moving;
+            ray.isStraight = true;
+            Dense line(ray);
+            line.straighten();
+            loop<2, 0>(0, [&](int k) {  // which compiles one search
+                search(k == 0 ? dense : line, k == 0 ? lanes : lanes && !startsAtRoot && !endsAtRoot, first,
+                       k == 0 ? last : ray.nextTime);
+            });
+        } else {
+            search(dense, lanes, first, last);
         }
         if constexpr (hasDerivatives) {
             result_.status = select(found.moving, Status::SlopeJumped, result_.status);
@@ -142,11 +154,6 @@ private:
         } else {
             trail.noteJumps(found.any, found.moving, startsAtRoot || endsAtRoot);
         }
-    }
-
-    template <class Path>
-    EAGLE_INLINE auto jumpsAlong(const Path& path, const Mask& lanes, const Time& first, const Time& last) const {
-        return Jumps<Equations, Path, State, Nudgeable>(equations_, path).between(lanes, first, last, controller_);
     }
 
     EAGLE_INLINE Mask isDue([[maybe_unused]] const Trial<State>& trial) const {

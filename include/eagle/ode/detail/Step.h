@@ -4,8 +4,8 @@
 // A stepper makes the trial and its dense output (`RungeKutta.h`, `Rosenbrock.h`, `Maruyama.h`), and a controller
 // chooses its length (`AdaptiveController.h`, `FixedController.h`). `Interior.h` sees to what happens inside an
 // accepted step. There `EventSearch.h` finds roots, `EventFiring.h` decides on which side of one a sample goes on, and
-// `Jumps.h` looks for jumps that spoil derivatives. Their loops run while any lane needs them, with every update
-// masked, so a sample's neighbours change nothing.
+// `Jumps.h` looks for jumps that spoil derivatives, in steps that `Resolving.h` may have refined for them. Their loops
+// run while any lane needs them, with every update masked, so a sample's neighbours change nothing.
 //
 // `Seams.h` keeps a trial on one smooth piece of the slope, through `TimeSwitches.h`, `StateSwitches.h` and
 // `Constraints.h`. `Signs.h` keeps a component on its side of zero. A stiff method's matrix is a `Matrix` or a
