@@ -1,12 +1,13 @@
 """The oscillator in Warp's kernel language, for peers.py."""
+# mypy: disable-error-code="index, no-untyped-def, untyped-decorator, valid-type"
 
 import warp as wp
 
 Doubles, Integers = wp.array(dtype=wp.float64), wp.array(dtype=wp.int32)
 
 
-@wp.kernel(enable_backward=False)  # type: ignore[untyped-decorator]
-def oscillate(xs: Doubles, vs: Doubles, left: Integers, omega: Doubles, zeta: Doubles, dt: wp.float64):  # type: ignore[no-untyped-def, valid-type]
+@wp.kernel(enable_backward=False)
+def oscillate(xs: Doubles, vs: Doubles, left: Integers, omega: Doubles, zeta: Doubles, dt: wp.float64):
     i = wp.tid()
     two = wp.float64(2.0)
     half, sixth = dt / two, dt / wp.float64(6.0)
