@@ -382,7 +382,10 @@ class Pipeline:
         first_sample: int,
         act: Callable[[Recording, _core.Call, _core.Program, Any], T],
     ) -> T:
-        """Binds a kernel's call and has `act` record it, now and whenever it must be again. That also gets the labels."""
+        """Binds a kernel's call and has `act` record it: now, and whenever it must be recorded again.
+
+        The last argument of `act` is the samples' pandas index, or None.
+        """
         self._recording.require_current(operation)
         given = Data(operation, data, columns)
 
