@@ -8,9 +8,11 @@ import functools
 import importlib
 import importlib.metadata
 import os
+import site
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from typing import Any
 
@@ -114,7 +116,7 @@ def dr_jit(ensemble: Ensemble) -> Run:
 
 def warp(ensemble: Ensemble) -> Run:
     wp = importlib.import_module("warp")
-    wp.config.quiet = True
+    wp.config.log_level = wp.LOG_WARNING
     wp.init()
     kernel, arrays = importlib.import_module("warp_kernel").oscillate, [*map(wp.from_dlpack, ensemble)]
 
@@ -126,26 +128,29 @@ def warp(ensemble: Ensemble) -> Run:
     return run
 
 
-def raptor(ensemble: Ensemble) -> Run:
-    theirs, kernel = importlib.import_module("eagle"), importlib.import_module("raptor_kernel").oscillator
-    left = ensemble.left.astype(float)
-    simulation = theirs.simulation(kernel, max_steps=2 * LONGEST, **ensemble._asdict() | {"left": left})
+class Raptor:
+    """Its first run builds a `Simulation`, which must be reset before each later one."""
 
-    def reset() -> None:
-        left[...] = ensemble.left
-        simulation.reset()
+    def __init__(self, ensemble: Ensemble) -> None:
+        theirs, kernels = importlib.import_module("eagle"), importlib.import_module("raptor_kernel")
+        on_cpu = isinstance(ensemble.x, np.ndarray)
+        kernel = kernels.counting_in_floats if on_cpu else kernels.counting_in_integers
+        self._steps, self._left = ensemble.left.copy(), ensemble.left.astype(float if on_cpu else np.int32)
+        columns = ensemble._asdict() | {"left": self._left}
+        self._simulation = functools.cache(lambda: theirs.simulation(kernel, max_steps=2 * LONGEST, **columns))
 
-    def run() -> Any:
-        return simulation.run().x
+    def reset(self) -> None:
+        self._left[...] = self._steps
+        self._simulation().reset()
 
-    vars(run).update(reset=reset)
-    return run
+    def __call__(self) -> Any:
+        return self._simulation().run().x
 
 
 # By their labels: the distribution, the array libraries on whose devices it runs, and the contender.
 PEERS: dict[str, tuple[str, tuple[str, ...], Callable[[Ensemble], Run]]] = {
     "EAGLE {}": ("eagle-ensemble", ("cupy", "numpy"), ours),
-    "raptor-eagle {}, a `Simulation` built once": ("raptor-eagle", ("cupy", "numpy"), raptor),
+    "raptor-eagle {}, a `Simulation` built once": ("raptor-eagle", ("cupy", "numpy"), Raptor),
     "Dr.Jit {}, a symbolic loop": ("drjit", ("cupy", "numpy"), dr_jit),
     "Warp {}, a thread a sample": ("warp-lang", ("cupy",), warp),
     "A `RawKernel` of CuPy {}, a thread a sample": ("", ("cupy",), cupy_raw_kernel),
@@ -168,21 +173,30 @@ def measure(label: str, xp: Any) -> None:
     row: dict[str, Any] = {
         "Library": label.format(importlib.metadata.version(distribution) if distribution else xp.__version__)
     }
+    firsts: list[float] = []
     for spread in (True, False):
         host = draw(1_000_000, spread)
         start, work = (Ensemble(*map(xp.array, host)) for _ in range(2))
         times: list[float] = []
-        run = contender(work)
-        ends = [run()]  # which compiles
+        run, ends = contender(work), [None]
+        firsts.append(seconds(functools.partial(keep, ends, run), xp))
         while len(times) < 3 or (len(times) < 101 and sum(times) < 0.3):
             for array, values in zip(work[:3], start, strict=False):
                 array[...] = values
-            getattr(run, "reset", lambda: None)()  # for a library with state of its own
+            if isinstance(run, Raptor):
+                run.reset()
             times.append(seconds(functools.partial(keep, ends, run), xp))
         if not (error := np.abs(on_host(ends[0]) - closed_form(host)).max()) < ALLOWED_ERROR:
             raise SystemExit(f"{label} is wrong by {error}")
         row["Spread" if spread else "Uniform"] = timed(statistics.median(times))
-    report("peers", xp, row)
+    report("peers", xp, row | {"First call": timed(firsts[0])})
+
+
+def measure_with_empty_caches(label: str, library: str, path: dict[str, str]) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        caches = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "EAGLE_CACHE_DIR"), folder)
+        environment = os.environ | path | caches | {"PYTHONUSERBASE": site.getuserbase()}
+        return subprocess.run([sys.executable, __file__, label, library], env=environment, check=False).returncode
 
 
 def main() -> None:
@@ -191,8 +205,7 @@ def main() -> None:
         for label, (distribution, devices, _) in PEERS.items():
             path = {"PYTHONPATH": os.environ.get("RAPTOR_PATH", "")} if distribution == "raptor-eagle" else {}
             if library in devices:
-                command = [sys.executable, __file__, label, library]
-                failed |= subprocess.run(command, env=os.environ | path, check=False).returncode != 0
+                failed |= measure_with_empty_caches(label, library, path) != 0
     sys.exit(failed)
 
 
