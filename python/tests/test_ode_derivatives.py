@@ -375,6 +375,41 @@ def test_derivatives_resolve_a_front_that_the_solve_steps_over(xp, front, method
     assert found["a"] == pytest.approx(-2, 3e-3)
 
 
+@pytest.mark.parametrize(("method", "width"), [("Tsit5", 1e-3), ("Rodas4", 1e-2)])
+def test_so_they_do_in_float32(xp, method, width):
+    a = np.linspace(0.8, 1.2, 100, dtype=np.float32)
+    keywords = {"a": xp.put(a), "wrt": ["a"], "max_steps": 2000}
+    solution = eagle.solve_ode(lambda t, y, a: 2 + np.tanh((y - a) / width), (0, 2), xp.put(0 * a), method, **keywords)
+    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) < 5e-3) > 0.95
+
+
+@pytest.mark.parametrize(("dtype", "width"), [(np.float32, 1e-4), (np.float64, 1e-11)])
+def test_a_front_that_rounding_hides_gives_nan_rather_than_a_rough_derivative(xp, dtype, width):
+    a = np.linspace(0.8, 1.2, 400, dtype=dtype)
+    solution = eagle.solve_ode(
+        lambda t, y, a: 2 + np.clip((y - a) / width, -1, 1), (0, 2), xp.put(0 * a), a=xp.put(a), wrt=["a"]
+    )
+    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) > 0.02) < 0.04
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_stop_rule_does_not_keep_a_front_from_being_resolved(xp, way):
+    def slope(t, y, a):
+        return way * (2 + np.tanh((y - a) / 1e-6))
+
+    keywords = {"a": np.linspace(0.8, 1.2, 100), "stop": lambda t, y, a: y > 2}
+    solution, found = both_ways(xp, ["a"], slope, (0, way * 9), 0.0, rel=3e-3, **keywords)
+    assert np.all(xp.get(solution.status) == eagle.Status.STOPPED)
+    assert found["a"] == pytest.approx(-2, 3e-3)
+
+
+def test_a_sample_that_stops_at_a_switch_has_the_derivative_of_the_solution_there(xp):
+    keywords = {"a": np.linspace(0.8, 1.2, 20), "stop": lambda t, y, a: y >= a}
+    solution, found = both_ways(xp, ["y0"], lambda t, y, a: y if y < a else 2 * y, (0, 9), 0.5, **keywords)
+    assert xp.get(solution.y) == pytest.approx(keywords["a"])
+    assert found["y0"] == pytest.approx(4 * keywords["a"], 1e-5)  # from then on, y = (y0 exp t)² / a
+
+
 def test_no_place_of_a_jump_in_a_fixed_step_hides_it(xp):
     a = np.linspace(0.8, 1.2, 401)
     assert all(nan_where(xp, lambda t, y, a: 2 + np.sign(y - a), (0, 2), 0.0, a=a, method="RK4", step=0.01))

@@ -59,7 +59,7 @@ class Solve(Differentiable):
         self._columns = {STATE: problem.begin.column, **problem.begin.others}
         self.gpu = _core.Call(operation, self._columns).gpu
         self._counts = Buffer.empty(self.gpu, np.uint32, [self.samples], zeroed=True)
-        dates, rows = (Buffer.empty(self.gpu, float, [length]) for length in (2 * self.samples, 0))
+        dates, rows = (Buffer.empty(self.gpu, float, [length]) for length in (3 * self.samples, 0))
         self._columns |= {
             name: each.as_table()
             for name, each in {ROWS: rows, FIRST_ROWS: self._counts, COUNTS: self._counts, DATES: dates}.items()
@@ -146,7 +146,7 @@ class Solve(Differentiable):
         self._before = {name: snapshot(self._columns[name], self._views.get(name)) for name in self._arguments}
         self.solved = self._solve(self._columns, None, self._progress)
         self._status = self.solved[0].status.to_host().copy()
-        self._is_counted = False
+        self._lengths: Any = None
         return self.problem.solution(self.solved, self.kernel.program_on(self.gpu))
 
     def _at_start(self) -> dict[str, Any]:
@@ -158,12 +158,14 @@ class Solve(Differentiable):
 
     def _counted(self) -> np.ndarray:
         """Finds the lengths of the trails, once for each run. Returns a copy of how the samples have ended."""
-        if not self._is_counted and self.original.resolves:
-            some_room = {ROWS: Buffer.empty(self.gpu, float, [1]).as_table()}
-            ended = self._solve(self._at_start() | some_room, None, False)[0].status.to_host()
-            np.copyto(self._status, ended, where=~succeeded(ended))
-        self._lengths = np.where(succeeded(self._status), np.asarray(self._counts), np.uint32(0))
-        self._is_counted = True
+        if self._lengths is None:
+            if self.original.resolves:
+                some_room = {ROWS: Buffer.empty(self.gpu, float, [1]).as_table()}
+                ended = self._solve(self._at_start() | some_room, None, False)[0].status.to_host()
+                misses_stop = (ended == Status.DONE) & (self._status != Status.DONE) & succeeded(self._status)
+                np.copyto(self._status, ended, where=~succeeded(ended))
+                self._status[misses_stop] = Status.NON_FINITE
+            self._lengths = np.where(succeeded(self._status), np.asarray(self._counts), np.uint32(0))
         return self._status.copy()
 
     def _trails(self) -> Iterator[tuple[dict[str, Any], _core.Only | None]]:

@@ -98,8 +98,8 @@ class OriginalSystem(Original):
         )
         self.system, self.mass, self.timing, self.written = system, mass, timing, []
         self.seeks_jumps, self.hidden_timing = seeks_jumps, hidden_timing
-        #: Whether the trail takes finer steps at a front. `stop` would end those at another time than the solve's.
-        self.resolves = seeks_jumps and system.is_adaptive and not system.stop
+        #: Whether the trail takes finer steps at a front.
+        self.resolves = seeks_jumps and system.is_adaptive
         n = self.arguments["y"].components or 1
         last = self.arguments[" dW"].components if system.noise else int(not system.is_adaptive)
         #: The length of each part of a row.

@@ -28,6 +28,7 @@ template <class Time> struct Seamless {
     EAGLE_INLINE static Mask isStale() { return false; }
     template <class Trial> EAGLE_INLINE static void shorten(const Trial&) {}
     template <class... Unused> EAGLE_INLINE static Mask settle(const Unused&...) { return true; }
+    EAGLE_INLINE static Mask isAtSwitch(const Time& /*t*/) { return false; }
     template <class... Unused> EAGLE_INLINE static Mask resume(const Mask& stuck, const Unused&...) { return stuck; }
     template <class... Unused> EAGLE_INLINE static Mask leave(const Unused&...) { return true; }
 };

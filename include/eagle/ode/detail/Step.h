@@ -121,6 +121,7 @@ template <class Method, class System, class Controller> struct Step {
         Stepper<State, Bound, Normals, Rest> stepper(equations, method, normals, remainder, trial);
         TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, counts[0] + counts[1] == 0);
         if constexpr (decltype(trail)::resolves) {
+            if constexpr (Calls<System>::stops) trail.shorten(trial);
             stepper.attempt(equations, trail.template resolving<(Stiff<Method>)>(controller), trial);
         } else {
             stepper.attempt(equations, controller, trial);
@@ -173,7 +174,13 @@ template <class Method, class System, class Controller> struct Step {
         if constexpr (Adaptive<Method> && Calls<System>::stops)
             controller.ignoreFarEnd(component(memory, 0), t, clock.elapsed(t));
         if (const auto goesOn = result.accepted && isSound && status == Status::Running; aether::any(goesOn)) {
-            status = select(goesOn, Calls<System>::afterStep(system, clock.dateOf(t), y, columns...), status);
+            auto answer = Calls<System>::afterStep(system, clock.dateOf(t), y, columns...);
+            if constexpr (decltype(trail)::resolves && Calls<System>::stops) {
+                const auto isAtRoot = result.fired || seams.isAtSwitch(t) || trial.h == 0;  // or settles after one
+                status = select(goesOn, trail.heed(Shaped<Status, Time>(answer), goesOn, t, isAtRoot), status);
+            } else {
+                status = select(goesOn, answer, status);
+            }
         }
         if constexpr (firesEvents<Bound, State>) {
             controller.afterEvent(component(memory, 0), trial, result.fired, t);

@@ -2,6 +2,7 @@
 // again with derivatives. That file says what a row holds.
 #pragma once
 
+#include <eagle/core/Status.h>
 #include <eagle/gradient/detail/Workspace.h>
 #include <eagle/ode/detail/Equations.h>
 #include <eagle/ode/detail/Resolving.h>
@@ -24,6 +25,7 @@ template <class Samples> struct TrailMemory {
     stl::uint32_t* counts;
     double* starts;   // of the span
     double* covered;  // the date up to which the latest row for switches reaches
+    double* stops;    // the time at which a rule has stopped the plain solve, or NaN, or `atSomeRoot`
 
     Samples sample;
 };
@@ -38,6 +40,7 @@ EAGLE_INLINE TrailMemory<Samples> trailMemory(const Doubles& rows, const Integer
             Workspace::of(counts),
             Workspace::of(dates),
             Workspace::of(dates) + counts.size(),
+            Workspace::of(dates) + 2 * counts.size(),
             sample};
 }
 
@@ -70,13 +73,36 @@ public:
             memory().counts[sample] = 0;
             memory().starts[sample] = getLane(from_, lane);
             memory().covered[sample] = notANumber<double>;
+            if (!isRefined()) memory().stops[sample] = notANumber<double>;
         });
     }
 
     /// The controller by which a stepper judges its trial.
     template <bool IsStiff, class Controller> EAGLE_INLINE auto resolving(const Controller& plain) {
         return Resolving<Controller, Equations, Time, IsStiff>{
-            plain, plain.absTol, memory().room > 0, convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
+            plain, plain.absTol, isRefined(), convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
+    }
+
+    /// Refined steps go just as far as a stop rule has let the plain ones go.
+    EAGLE_INLINE void shorten(Trial<State>& trial) const {
+        const Time stop = convert<RealOf<State>>(ofSamples(memory().stops));
+        const Mask passes = signOf(trial.h) * (stop - trial.t) > 0 && signOf(trial.h) * (trial.nextTime - stop) > 0;
+        trial.nextTime = select(passes && isRefined(), stop, trial.nextTime);
+        trial.h = trial.nextTime - trial.t;
+    }
+
+    /// What becomes of that rule's answer at t. Refined steps heed it only at a root, whose time they find anew.
+    template <class Statuses>
+    EAGLE_INLINE Statuses heed(const Statuses& answer, const Mask& lanes, const Time& t, const Mask& isAtRoot) const {
+        if (isRefined()) {
+            const Dates stop = ofSamples(memory().stops);
+            return select(stop == convert<double>(t), Status::Stopped,
+                          select(isAtRoot && stop == atSomeRoot, answer, Status::Running));
+        }
+        const Dates stop = select(isAtRoot, Dates(atSomeRoot), convert<double>(t));
+        forSamples(lanes && answer != Status::Running,
+                   [&](int lane, stl::size_t sample) { memory().stops[sample] = getLane(stop, lane); });
+        return answer;
     }
 
     /// Whether its rows are written, and not just counted.
@@ -144,12 +170,14 @@ public:
 
 private:
     static constexpr stl::size_t width = decltype(stl::declval<Equations>().system.trail)::width;
+    static constexpr double atSomeRoot = veryLarge<double>;
 
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
         return aether::detail::getLane(x, lane);
     }
 
     EAGLE_INLINE auto memory() const { return equations_.ofColumns(equations_.system.trail); }
+    EAGLE_INLINE bool isRefined() const { return memory().room > 0; }
     EAGLE_INLINE Dates dateOf(const Time& t) const { return equations_.clock.dateOf(t); }
 
     EAGLE_INLINE Dates sinceStart(const Dates& date) const { return aether::abs(date - ofSamples(memory().starts)); }
