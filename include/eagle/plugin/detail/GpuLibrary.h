@@ -37,6 +37,7 @@ public:
         for (const std::string& image : images_) {
             CUfunction function = nullptr;
             status = find(image, name, function);
+            if (status == cudaErrorMemoryAllocation) cuda::detail::check(status, operation);  // no fault of the code
             if (status != cudaSuccess) continue;
             return kernels_.try_emplace({gpu, name}, function).first->second;
         }
