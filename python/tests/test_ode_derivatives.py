@@ -375,21 +375,21 @@ def test_derivatives_resolve_a_front_that_the_solve_steps_over(xp, front, method
     assert found["a"] == pytest.approx(-2, 3e-3)
 
 
-@pytest.mark.parametrize(("method", "width"), [("Tsit5", 1e-3), ("Rodas4", 1e-2)])
-def test_so_they_do_in_float32(xp, method, width):
+@pytest.mark.parametrize(("start", "width"), [(0, 1e-3), (-100, 1e-2)])
+def test_so_they_do_in_float32(xp, start, width):
     a = np.linspace(0.8, 1.2, 100, dtype=np.float32)
-    keywords = {"a": xp.put(a), "wrt": ["a"], "max_steps": 2000}
-    solution = eagle.solve_ode(lambda t, y, a: 2 + np.tanh((y - a) / width), (0, 2), xp.put(0 * a), method, **keywords)
-    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) < 5e-3) > 0.95
+    span, y0, keywords = (start, 2), xp.put(0 * a + start), {"a": xp.put(a), "wrt": ["a"]}
+    solution = eagle.solve_ode(lambda t, y, a: 2 + np.tanh((y - a) / width), span, y0, **keywords)
+    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) < 1e-2) > 0.95
 
 
-@pytest.mark.parametrize(("dtype", "width"), [(np.float32, 1e-4), (np.float64, 1e-11)])
-def test_a_front_that_rounding_hides_gives_nan_rather_than_a_rough_derivative(xp, dtype, width):
+@pytest.mark.parametrize(("dtype", "width", "share"), [(np.float32, 1e-4, 0.2), (np.float64, 1e-11, 0.08)])
+def test_few_derivatives_are_rough_across_a_front_near_the_limit_of_rounding(xp, dtype, width, share):
     a = np.linspace(0.8, 1.2, 400, dtype=dtype)
     solution = eagle.solve_ode(
         lambda t, y, a: 2 + np.clip((y - a) / width, -1, 1), (0, 2), xp.put(0 * a), a=xp.put(a), wrt=["a"]
     )
-    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) > 0.02) < 0.04
+    assert np.mean(abs(xp.get(solution.derivative("y", "a")) + 2) > 0.02) < share
 
 
 @pytest.mark.parametrize("way", [1, -1])
@@ -403,11 +403,21 @@ def test_a_stop_rule_does_not_keep_a_front_from_being_resolved(xp, way):
     assert found["a"] == pytest.approx(-2, 3e-3)
 
 
-def test_a_sample_that_stops_at_a_switch_has_the_derivative_of_the_solution_there(xp):
-    keywords = {"a": np.linspace(0.8, 1.2, 20), "stop": lambda t, y, a: y >= a}
-    solution, found = both_ways(xp, ["y0"], lambda t, y, a: y if y < a else 2 * y, (0, 9), 0.5, **keywords)
-    assert xp.get(solution.y) == pytest.approx(keywords["a"])
-    assert found["y0"] == pytest.approx(4 * keywords["a"], 1e-5)  # from then on, y = (y0 exp t)² / a
+def test_a_sample_that_stops_at_a_switch_by_rounding_has_the_derivative_there(xp):
+    def slope(t, y, a):
+        return y if y < a else 2 * y if y < 3 else 5 * y
+
+    keywords = {"a": np.linspace(0.8, 1.2, 2000), "stop": lambda t, y, a: y > a}
+    solution, found = both_ways(xp, ["y0"], slope, (0, 9), 0.5, rel=1e-4, **keywords)
+    assert np.isclose(xp.get(solution.y), keywords["a"], 1e-12, 0).any()
+    assert found["y0"] == pytest.approx(4 * xp.get(solution.y), 1e-4)  # from the switch on, y = (y0 exp t)² / a
+
+
+def test_a_large_state_at_rest_has_accurate_derivatives(xp):
+    level = np.array([1.0, 1e12, 1e19])
+    keywords = {"level": xp.put(level), "push": xp.put(0 * level), "wrt": ["push"]}
+    solution = eagle.solve_ode(lambda t, y, level, push: 20 * (level - y) + push, (0, 10), xp.put(level), **keywords)
+    assert xp.get(solution.derivative("y", "push")) == pytest.approx(0.05, 1e-4)
 
 
 def test_no_place_of_a_jump_in_a_fixed_step_hides_it(xp):

@@ -162,9 +162,7 @@ class Solve(Differentiable):
             if self.original.resolves:
                 some_room = {ROWS: Buffer.empty(self.gpu, float, [1]).as_table()}
                 ended = self._solve(self._at_start() | some_room, None, False)[0].status.to_host()
-                misses_stop = (ended == Status.DONE) & (self._status != Status.DONE) & succeeded(self._status)
                 np.copyto(self._status, ended, where=~succeeded(ended))
-                self._status[misses_stop] = Status.NON_FINITE
             self._lengths = np.where(succeeded(self._status), np.asarray(self._counts), np.uint32(0))
         return self._status.copy()
 

@@ -171,7 +171,7 @@ def along_trail(original: OriginalSystem, directions: Directions, outputs: int, 
     with original.deriving() as (columns, body):
         columns.add(SPAN[1], end)
         direction = _reads(columns, DIRECTION, Argument("parameter", INT))[0]
-        numbers = {
+        seeds = {
             read: {0: (direction == directions[name][0] + k).node_as(read.dtype)}
             for name in _numbers(original, directions)
             for k, read in original.real_reads(columns[name])
@@ -183,21 +183,14 @@ def along_trail(original: OriginalSystem, directions: Directions, outputs: int, 
             np.where(walk.is_first, (direction == k).astype(x.dtype), x) for k, x in zip(own, walk.carried, strict=True)
         ]
         walk.try_part()
-        seeds = numbers | {node: {0: start.node} for node, start in zip(walk.inputs, starts, strict=True)}
+        seeds |= {node: {0: start.node} for node, start in zip(walk.inputs, starts, strict=True)}
         tangents = push_forward(body, 0, seeds, _OneDirection(original, directions, direction))
 
         def changes(nodes: Sequence[Node]) -> State:
             return [wrap(tangents.get(node, {}).get(0) or graph.constant(0, node.dtype)) for node in nodes]
 
         ends, error = changes(walk.outputs), walk.outcome.step.error
-        ratio = None
-        if error:
-            # A derivative may be mere noise, as in the tails of a tanh. It is then less than rounding does to the state.
-            reach = sum(wrap(seed[0]) / np.maximum(abs(wrap(read)), 1) for read, seed in numbers.items())
-            noise = (float(np.finfo(y.dtype).eps) * abs(y) * reach for y in walk.row.y)
-            errors = [np.maximum(abs(e) - n, 0) for e, n in zip(changes([x.node for x in error]), noise, strict=True)]
-            ratio = walk.ratio_of(errors, starts[:-1], ends[:-1])
-        is_kept = walk.judge(ratio)
+        is_kept = walk.judge(error and walk.ratio_of(changes([x.node for x in error]), starts[:-1], ends[:-1]))
         if outputs:
             saved, places = walk.saved_at(outputs, written=True)
             for place, change in zip(places, changes([x.node for x in walk.outcome.seen]), strict=True):

@@ -15,14 +15,14 @@ template <class Controller, class Equations, class Time, bool IsStiff> struct Re
 
     const Controller& controller;
     const Real* absTol;
-    bool isOn;
+    MaskOf<Time> isOn;
     Time elapsed;
     MaskOf<Time>& isUnresolved;
 
     template <class State, class... Errors>
     EAGLE_INLINE auto errorRatio(const Trial<State>& trial, const Time& scale, const Errors&... errors) const {
         const auto ratio = controller.errorRatio(trial, scale, errors...);
-        if (!isOn) return ratio;
+        if (!aether::any(isOn)) return ratio;
         Time worst = 0;
         Time allErrors = 0;
         Time allAllowed = 0;
@@ -43,8 +43,8 @@ template <class Controller, class Equations, class Time, bool IsStiff> struct Re
         const auto own = aether::max(convert<float>(worst), whole);
         const auto isShortest = aether::abs(trial.h) < shortestShare * elapsed;
         const auto isLast = isShortest || aether::abs(trial.h) <= 64 * shortestStep(trial.t);
-        isUnresolved = (isShortest && own > 10.0F) || (isLast && whole > 1.0F);
-        return select(own > ratio && !isLast, own, ratio);
+        isUnresolved = isOn && ((isShortest && own > 10.0F) || (isLast && whole > 10.0F));
+        return select(isOn && own > ratio && !isLast, own, ratio);
     }
 
     // At a kink, an explicit method's estimate is now and then near zero by chance. With a Rosenbrock method's share,

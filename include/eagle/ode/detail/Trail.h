@@ -25,7 +25,7 @@ template <class Samples> struct TrailMemory {
     stl::uint32_t* counts;
     double* starts;   // of the span
     double* covered;  // the date up to which the latest row for switches reaches
-    double* stops;    // the time at which a rule has stopped the plain solve, or NaN, or `atSomeRoot`
+    double* stops;    // the time at which a rule has stopped the plain solve, or NaN, or `atRoot`
 
     Samples sample;
 };
@@ -79,8 +79,9 @@ public:
 
     /// The controller by which a stepper judges its trial.
     template <bool IsStiff, class Controller> EAGLE_INLINE auto resolving(const Controller& plain) {
+        const Mask isOn = ofSamples(memory().stops) != atRoot && isRefined();
         return Resolving<Controller, Equations, Time, IsStiff>{
-            plain, plain.absTol, isRefined(), convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
+            plain, plain.absTol, isOn, convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
     }
 
     /// Refined steps go just as far as a stop rule has let the plain ones go.
@@ -91,15 +92,15 @@ public:
         trial.h = trial.nextTime - trial.t;
     }
 
-    /// What becomes of that rule's answer at t. Refined steps heed it only at a root, whose time they find anew.
+    /// What becomes of that rule's answer at t. A sample that it has stopped at a root keeps the plain steps:
+    /// others would find that root a little apart, where the rule might answer otherwise.
     template <class Statuses>
     EAGLE_INLINE Statuses heed(const Statuses& answer, const Mask& lanes, const Time& t, const Mask& isAtRoot) const {
         if (isRefined()) {
             const Dates stop = ofSamples(memory().stops);
-            return select(stop == convert<double>(t), Status::Stopped,
-                          select(isAtRoot && stop == atSomeRoot, answer, Status::Running));
+            return select(stop == convert<double>(t), Status::Stopped, select(stop == atRoot, answer, Status::Running));
         }
-        const Dates stop = select(isAtRoot, Dates(atSomeRoot), convert<double>(t));
+        const Dates stop = select(isAtRoot, Dates(atRoot), convert<double>(t));
         forSamples(lanes && answer != Status::Running,
                    [&](int lane, stl::size_t sample) { memory().stops[sample] = getLane(stop, lane); });
         return answer;
@@ -170,7 +171,7 @@ public:
 
 private:
     static constexpr stl::size_t width = decltype(stl::declval<Equations>().system.trail)::width;
-    static constexpr double atSomeRoot = veryLarge<double>;
+    static constexpr double atRoot = veryLarge<double>;
 
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
         return aether::detail::getLane(x, lane);
