@@ -73,7 +73,7 @@ def cell(value: Any) -> str:
 
 def markdown(table: Table) -> str:
     rows = list(table.rows.values())
-    headings = list(dict.fromkeys(heading for row in rows for heading in row))
+    headings = list(dict.fromkeys(heading for row in rows for heading in row if cell(row[heading])))
     body = [[cell(row.get(heading)) for heading in headings] for row in rows]
     for above, below in reversed(list(pairwise(body))):
         if below[0] == above[0]:
