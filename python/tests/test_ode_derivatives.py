@@ -430,3 +430,13 @@ def test_a_stopped_sample_has_the_derivative_at_its_last_time(xp):
     solution, found = both_ways(xp, ["k"], lambda t, y, k: -k * y / (1 + y), (0, 99), 1.0, rel=1e-4, **keywords)
     y, t = xp.get(solution.y), xp.get(solution.t_final)
     assert found["k"] == pytest.approx(-t * y / (1 + y), 1e-4)  # since y + log y = 1 - k t
+
+
+def test_a_stop_rule_keeps_the_length_of_a_pulse_that_float32_cannot_place(xp):
+    def slope(t, y, k):
+        return k * np.tanh(y + 20) if 900.1 < t < 900.1003 else 0 * y
+
+    k = np.linspace(1e3, 2e3, 8, dtype=np.float32)
+    arguments, keywords = (slope, (0, 1000), xp.put(0 * k)), {"k": xp.put(k), "stop": lambda t, y, k: y > 9}
+    plain, solution = eagle.solve_ode(*arguments, **keywords), eagle.solve_ode(*arguments, wrt=["k"], **keywords)
+    assert xp.get(solution.y).tolist() == xp.get(plain.y).tolist() == pytest.approx(3e-4 * k, 1e-4)

@@ -79,17 +79,18 @@ public:
 
     /// The controller by which a stepper judges its trial.
     template <bool IsStiff, class Controller> EAGLE_INLINE auto resolving(const Controller& plain) {
-        const Mask isOn = ofSamples(memory().stops) != atRoot && isRefined();
+        const Mask isOn = isRefined() ? ofSamples(memory().stops) != atRoot : Mask(false);
         return Resolving<Controller, Equations, Time, IsStiff>{
             plain, plain.absTol, isOn, convert<RealOf<State>>(sinceStart(from_)), isUnresolved_};
     }
 
     /// Refined steps go just as far as a stop rule has let the plain ones go.
     EAGLE_INLINE void shorten(Trial<State>& trial) const {
+        if (!isRefined()) return;
         const Time stop = convert<RealOf<State>>(ofSamples(memory().stops));
         const Mask passes = signOf(trial.h) * (stop - trial.t) > 0 && signOf(trial.h) * (trial.nextTime - stop) > 0;
-        trial.nextTime = select(passes && isRefined(), stop, trial.nextTime);
-        trial.h = trial.nextTime - trial.t;
+        trial.nextTime = select(passes, stop, trial.nextTime);
+        trial.h = select(passes, stop - trial.t, trial.h);
     }
 
     /// What becomes of that rule's answer at t. A sample that it has stopped at a root keeps the plain steps:
