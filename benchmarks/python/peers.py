@@ -192,7 +192,8 @@ def measure(label: str, xp: Any) -> None:
     report("peers", xp, row | {"First call": timed(firsts[0])})
 
 
-def measure_with_empty_caches(label: str, library: str, path: dict[str, str]) -> int:
+def measure_with_empty_caches(label: str, library: str, distribution: str) -> int:
+    path = {"PYTHONPATH": os.environ.get("RAPTOR_PATH", "")} if distribution == "raptor-eagle" else {}
     with tempfile.TemporaryDirectory() as folder:
         caches = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "EAGLE_CACHE_DIR"), folder)
         environment = os.environ | path | caches | {"PYTHONUSERBASE": site.getuserbase()}
@@ -203,9 +204,8 @@ def main() -> None:
     failed = False
     for library in libraries():
         for label, (distribution, devices, _) in PEERS.items():
-            path = {"PYTHONPATH": os.environ.get("RAPTOR_PATH", "")} if distribution == "raptor-eagle" else {}
             if library in devices:
-                failed |= measure_with_empty_caches(label, library, path) != 0
+                failed |= measure_with_empty_caches(label, library, distribution) != 0
     sys.exit(failed)
 
 
