@@ -167,6 +167,98 @@ def test_an_equality_makes_a_switch_of_a_kink_in_the_state(xp, larger):
     assert found["a"] == pytest.approx(-2)
 
 
+def nested(t, y, a, b):
+    if y[0] > a:
+        return [2.0, 0.5] if y[1] > b else [0.5, 1.5]
+    return [1.0, 1 + y[0] / 10]
+
+
+def twice(t, y, a, b):
+    return [np.where(y[0] > a, 0.0, 1 + y[1]), np.where(y[0] <= a, 0.0, b) + y[0] / 10]
+
+
+def stairs(t, y, a, b):
+    return [1.1 + 0.3 * np.floor(y[0] / a), 100 * b * (y[0] % a < 0.002)]
+
+
+def set_point(t, y, a, b):
+    level = a + np.floor(t / b)
+    return [1.0 if y[0] < level else 0.2, y[0] * (y[0] > level)]
+
+
+def curve_at_a_time(t, y, a, b):
+    return [(np.sin(np.pi * t / a) > 0) * (1 + y[1]), b * (t > a) * (np.sin(np.pi * t / a) < 0)]
+
+
+def through_a_pole(t, y, a, b):
+    return [1 + (np.tan(a * y[0]) > b), y[0]]
+
+
+@pytest.mark.parametrize("slope", [nested, twice, stairs, set_point, curve_at_a_time, through_a_pole])
+def test_switches_that_depend_on_each_other_agree_with_differences(xp, slope):
+    a, b = np.random.default_rng(0).uniform(0.8, 1.2, (2, 50))
+    arguments, keywords = (slope, (0, 3.1), [0.01, 0]), {"a": a, "b": b, "rtol": 1e-11, "atol": 1e-13}
+    _, found = both_ways(xp, ["a", "b"], *arguments, **keywords)
+    for name in "ab":
+        assert found[name] == pytest.approx(differences(name, *arguments, h=1e-6, **keywords), 1e-4, 1e-4)
+
+
+def in_float32(xp, slope, span, y0, wrt, **keywords):
+    columns = {name: xp.put(np.float32(x)) if isinstance(x, np.ndarray) else x for name, x in keywords.items()}
+    solution = eagle.solve_ode(slope, span, xp.put(np.float32(y0)), wrt=wrt, **columns)
+    return [xp.get(solution.derivative("y", name)) for name in wrt]
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "RK4", "step": 7.0}], ids=["adaptive", "fixed"])
+def test_a_pulse_that_a_float32_clock_cannot_resolve(xp, options):
+    def pulse(t, y, k, on, off):
+        return k if on < t < off else 0 * y
+
+    for span, on, length in [((0, 1000), 900.1, 1e-5), ((1000, 0), 100.1, 3e-4), ((-1000, 0), -999.99, 3e-4)]:
+        way, keywords = np.sign(span[1] - span[0]), {"k": K, "on": on, "off": on + length, **options}
+        found = in_float32(xp, pulse, span, 0 * K, ["k", "on", "off"], **keywords)
+        assert way * np.array(found) == pytest.approx(np.array([length + 0 * K, -K, K]), 1e-4)
+
+
+def test_short_doses_a_narrow_band_and_a_slow_rise_in_float32(xp):
+    def slope(t, y, a):
+        return [1.0 * (t % 24 < a / 100), 0.5 if 1 < y[1] < 1.00001 else 1.0, 1e-3, 1.0 * (y[2] - 300 > a / 10)]
+
+    by_a, by_start = in_float32(xp, slope, (1, 1000), np.outer([0, 0, 300, 0], [1] * 3), ["a", "y0"], a=K)
+    assert by_a[0] == pytest.approx(0.41, 1e-4) and by_a[3] == pytest.approx(-100, 1e-4)
+    assert by_start[1, 1] == pytest.approx(1, 1e-4)
+
+
+def test_a_switch_time_that_rounding_leaves_in_doubt_counts_once(xp):
+    def slope(t, y, a, epoch):
+        return [1.0 * (epoch + t > epoch + a), 1.0 * (np.float32(t) * np.float32(2) > a)]
+
+    epoch = np.array([0, 100, 1e5, 1e6, 2451545, 1e7, 1e9])
+    _, found = both_ways(xp, ["a"], slope, (0, 3), [0, 0], a=1.1, epoch=epoch)
+    assert found["a"] == pytest.approx(np.outer([-1, -0.5], [1] * 7))
+
+
+def test_an_event_at_a_switch_of_its_own(xp):
+    def on_time(t, y, a, b):
+        return t - 1.0
+
+    def on_state(t, y, a, b):
+        return y[0] - 1.5
+
+    def slope(t, y, a, b):
+        return [1.0, 1.0 * (t > a), 1.0 * (y[0] > b), 1.0 * (t > 1), 1.0 * (y[0] > 1.5)]
+
+    keywords = {"events": [on_time, on_state], "a": 1.0, "b": 1.5}
+    _, found = both_ways(xp, ["a", "b", "y0"], slope, (0, 3), np.zeros((5, 8)), **keywords)
+    assert found["a"][:, 0] == pytest.approx([0, -1, 0, 0, 0]) and found["b"][:, 0] == pytest.approx([0, 0, -1, 0, 0])
+    assert found["y0"][:, 0, 0] == pytest.approx([1, 0, 1, 0, 1])
+
+
+def test_an_action_has_its_own_time_in_float32(xp):
+    doses = eagle.at([0.1, 0.7], lambda t, y, j, k: y + k if t in (0.1, 0.7) else y)
+    assert in_float32(xp, lambda t, y, k: 0 * y, (0, 1), 0 * K, ["k"], k=K, events=doses)[0] == pytest.approx(2)
+
+
 def test_the_cut_of_an_angle(xp):
     def angles(t, y, a):
         return [np.arctan2(np.sin(t / a), np.cos(t / a)), np.arctan2(np.sin(y[2]), np.cos(y[2])), -1 / a]
@@ -440,3 +532,4 @@ def test_a_stop_rule_keeps_the_length_of_a_pulse_that_float32_cannot_place(xp):
     arguments, keywords = (slope, (0, 1000), xp.put(0 * k)), {"k": xp.put(k), "stop": lambda t, y, k: y > 9}
     plain, solution = eagle.solve_ode(*arguments, **keywords), eagle.solve_ode(*arguments, wrt=["k"], **keywords)
     assert xp.get(solution.y).tolist() == xp.get(plain.y).tolist() == pytest.approx(3e-4 * k, 1e-4)
+    assert xp.get(solution.derivative("y", "k")) == pytest.approx(3e-4, 1e-4)

@@ -27,7 +27,7 @@ from .passes import derivations, drop_unused, optimise, settle
 from .shortcuts import without_divisions, without_zeros
 from .signature import LONGEST_VECTOR, Argument, Column, Traced
 from .switches import Switches, subjects, without_windows
-from .trail import TRAIL, OriginalSystem, times_column
+from .trail import ROWS, TRAIL, OriginalSystem, times_column
 from .values import Vector, Weak, assigned, cells, lift
 
 Function = Callable[..., Any]
@@ -240,6 +240,8 @@ class _Tracer:
         stops_on_time = bool(switches.timed) and not self.system.noise
         if stops_on_time:
             self.structs["NextSwitch"] = _Struct(switches.next_time(self.way.read(0, DOUBLE)), (), [self.way])
+            if ROWS in self.columns.arguments:
+                self.structs["SwitchDoubt"] = _Struct(switches.doubt())
         if switches.located:
             heights = switches.heights(lambda nodes: write(self.list, nodes), dtype)
             self.structs["SwitchHeights"] = _Struct(heights, [self.list], sides)
@@ -293,7 +295,10 @@ class _Tracer:
             graph.append(op.RETURN, graph.append(op.calling("eagle::ode::detail::trailMemory", 5), *handles, dtype=INT))
         flags = {"seeksJumps": original.seeks_jumps, "resolves": original.resolves}
         constants = [f"int width = {original.width}", *(f"bool {k} = {str(x).lower()}" for k, x in flags.items())]
-        self.structs["TrailMemory"] = _Struct(scope, members=[f"static constexpr {x};" for x in constants], order=())
+        members = [f"static constexpr {x};" for x in constants]
+        if "NextSwitch" in self.structs:
+            members.append("using Doubt = SwitchDoubt;")
+        self.structs["TrailMemory"] = _Struct(scope, members=members, order=())
         return f"eagle::ode::detail::withTrail({system}, TrailMemory{{}})"
 
     def _storing(self, slot: TracedColumn) -> stiffness.Store:

@@ -80,9 +80,7 @@ class _Walk:
         y = self.row.state_after(self._offset) if self._original.system.is_adaptive else self.row.y
         self.inputs = [graph.append(op.COPY, x.node) for x in (*y, wrap(graph.constant(0, y[0].dtype)))]
         *y, lag = map(wrap, self.inputs)
-        self.outcome = self.row.follow(
-            y, lag, self._offset, np.copysign(self._size, self.row.length), self._covered.astype(INT)
-        )
+        self.outcome = self.row.follow(y, lag, self._offset, np.copysign(self._size, self.row.length))
         self.outputs = [x.node for x in (*self.outcome.y, self.outcome.lag)]
 
     def saved_at(self, count: int, *, written: bool) -> tuple[Node, list[Node]]:
@@ -130,10 +128,9 @@ class _Walk:
             wanted = np.where(is_kept & self._finishes, np.maximum(wanted, 2 * stride), wanted)
             stride = np.where(self.row.advances, wanted, stride)
             peak = np.where(is_kept & self.row.advances, self.scale, peak)
-        covered = self._covered + np.where(self.row.advances, self._size, 1)
-        is_done = is_kept & np.where(self.row.advances, self._finishes, covered >= self.outcome.turns)
+        is_done = is_kept & self._finishes
         done = self._done + is_done
-        covered = np.where(is_done, 0, np.where(is_kept, covered, self._covered))
+        covered = np.where(is_done, 0, np.where(is_kept, self._covered + self._size, self._covered))
         progress: State = [done, covered, stride, peak]
         store(self._columns[PROGRESS], (x.node for x in progress))
         self._ends = done >= self._legs

@@ -4,6 +4,7 @@ A switch on what is linear in time, piece by piece, has a time that can be worke
 """
 
 import enum
+import operator
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -43,6 +44,11 @@ class Edge(NamedTuple):
 
     gap: Any
     period: Any = None
+
+    @property
+    def nearest(self) -> Any:
+        """The gap from the nearest place at which it switches."""
+        return self.gap if self.period is None else self.gap - self.period * np.rint(self.gap / self.period)
 
 
 def edge_of(node: Node, operands: Sequence[Node]) -> Edge:
@@ -197,6 +203,19 @@ class Switches:
 
     def next_time(self, way: Node) -> Region:
         """The function that gives the next switch time, times `way`."""
+        return self._least(
+            lambda edge, rate, doubt: _wait(edge, rate * wrap(way), doubt),
+            lambda wait: wrap(way) * wrap(self.time) + wait,
+        )
+
+    def doubt(self) -> Region:
+        """The function that gives the longest time for which rounding leaves the side of a switch at hand in doubt."""
+        return self._least(
+            lambda edge, rate, doubt: np.where(abs(edge.nearest / rate) <= 4 * doubt, -doubt, 0.0), operator.neg
+        )
+
+    def _least(self, measure: Callable[[Edge, Any, Any], Any], returned: Callable[[Any], Any]) -> Region:
+        """A function of the least `measure` of any switch in time, which gets its edge, its rate and its doubt."""
         edges: dict[Region, list[tuple[Node, Edge]]] = {}
         roundings: dict[Node, Any] = {}
 
@@ -211,8 +230,8 @@ class Switches:
         function, new = copied(self.slope, note, harmless=True, flat=True)
         rates, never = differentiate(function, 0, [self.time]), graph.constant(np.inf, DOUBLE)
 
-        def shortest(region: Region, wait: Any) -> Any:
-            """A loop keeps the shortest wait of all its passes. So a bisection finds the next point of its table."""
+        def visit(region: Region, least: Any) -> Any:
+            """A loop keeps the least of all its passes. So a bisection finds the next point of its table."""
             for node, edge in edges.get(region, ()):
                 if rate := rates.get(edge.gap.node, {}).get(0):
                     # The solver itself allows for a few rounding errors of t.
@@ -222,19 +241,18 @@ class Switches:
                         if own
                         else 0.0
                     )
-                    wait = np.minimum(wait, self._in_branch(node, new, _wait(edge, wrap(rate) * wrap(way), doubt)))
+                    least = np.minimum(least, self._in_branch(node, new, measure(edge, wrap(rate), doubt)))
             for loop in [node for node in region.nodes if node.body]:
                 assert loop.body and loop.body.mask
                 with graph.current().revisit(loop.body):
                     kept = graph.variable(never)
-                    kept.operands += (graph.where(loop.body.mask, shortest(loop.body, wrap(kept)).node, kept),)
+                    kept.operands += (graph.where(loop.body.mask, visit(loop.body, wrap(kept)).node, kept),)
                 if kept.operands[1] is not kept:
-                    wait = np.minimum(wait, wrap(graph.current().result(kept, loop)))
-            return wait
+                    least = np.minimum(least, wrap(graph.current().result(kept, loop)))
+            return least
 
         with graph.current().revisit(function):
-            wait = shortest(function, wrap(never))
-            graph.append(op.RETURN, (wrap(way) * wrap(self.time) + wait).node)
+            graph.append(op.RETURN, returned(visit(function, wrap(never))).node)
         return function
 
     def heights(self, store: Callable[[list[Node]], None], dtype: Any) -> Region:

@@ -4,10 +4,10 @@ eagle/ode/detail/Trail.h writes the rows, as doubles. A row has:
 
 - the kind of its leg;
 - with switch times, the earliest and the latest time that the slope may see;
-- the side of each switch on the state;
-- which output, event or schedule it is about, or what a move has `_Crossed`;
+- the side of each switch on the state, whose size tells `crossing.py` whether a switch's row is about it;
+- which output, event or schedule it is about, what a move has `_Crossed`, or whether a switch is one in time;
 - the date at which it starts, and that at which it ends. In the place of the latter, a schedule has the place of the
-  time in its list, an event its `_Firing`, and a switch the signed time within which others count as one with it;
+  time in its list, an event its `_Firing`, and a switch the signed time within which switch times count as one;
 - the state at its start, and the slope there;
 - for a fixed step its end, or with noise the increment of the Wiener process.
 
@@ -123,7 +123,6 @@ class Outcome(NamedTuple):
     lag: Any
     step: Stepped  # if it is an advance
     seen: State  # what is saved there, if it is that kind of leg
-    turns: Any  # that a switch takes
     fails: Any  # where it has an event or a jump whose time has no known derivative
 
 
@@ -173,8 +172,8 @@ class Row:
             later = self._step(self.start, self.y, length).y
         return _held(_chosen(length != 0, later, self.y))
 
-    def follow(self, y: State, lag: Any, offset: Any, length: Any, turn: Any) -> Outcome:
-        """An advance goes by `length`, from `offset` beyond its start. A switch takes this `turn`."""
+    def follow(self, y: State, lag: Any, offset: Any, length: Any) -> Outcome:
+        """An advance goes by `length`, from `offset` beyond its start."""
         mass = self._original.mass
         rates = steppers.rates_from(self._held_slope, mass, self.start, self.y) if mass else list
         rate = _held(rates(self._slope))
@@ -194,12 +193,11 @@ class Row:
         fails = self.is_a(Leg.MOVE) & (self.which >= int(_Crossed.JUMP if is_time_moved else _Crossed.JUMP_OF_STATE))
         for holds, jump, is_lost in self._jumps(y, lag, rate):
             state, fails = _chosen(holds, jump, state), fails | (holds & is_lost)
-        turns: Any = 0
         if "Crossing" in self._original.functions:
             with only_where(is_switch := self.is_a(Leg.SWITCH)):
-                crossed, turns = self._cross(y, rate, rates, turn)
-            state, turns = _chosen(is_switch, [*crossed, lag], state), np.where(is_switch, turns, 0)
-        return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, turns, fails)
+                crossed = self._cross(y, lag, rate, rates, is_switch)
+            state = _chosen(is_switch, [*crossed, lag], state)
+        return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, fails)
 
     def _call(self, name: str, t: Any, y: State, **more: State) -> dict[str, State]:
         """What it stores, and as "returned" what it returns."""
@@ -208,10 +206,14 @@ class Row:
         stored, returned = self._original.inline(name, self._columns, nodes, mask=graph.mask(), harmless=True)
         return {key: [*map(wrap, own)] for key, own in (stored | {"returned": [returned] if returned else []}).items()}
 
+    def _in_window(self, t: Any) -> Any:
+        earliest, latest = self._parts["window"]
+        return np.minimum(np.maximum(t, earliest), latest)
+
     def _held_slope(self, t: Any, y: State) -> State:
         """On the smooth piece that the solver's step was on."""
-        if window := self._parts["window"]:
-            t = t.through(op.CHANGE) + np.minimum(np.maximum(t, window[0]), window[1]).through(op.HELD)
+        if self._parts["window"]:
+            t = t.through(op.CHANGE) + self._in_window(t).through(op.HELD)
         return self._call("Slope", t, y, sides=self._parts["sides"])[" dydt"]
 
     def _step(self, t: Any, y: State, h: Any) -> Stepped:
@@ -279,11 +281,23 @@ class Row:
         tangents = push_forward(region, first, {x: {0: each} for x, each in zip(inputs, rates, strict=True)})
         return wrap(tangents.get(height, {}).get(0) or graph.constant(0, height.dtype)).through(op.HELD)
 
-    def _cross(self, y: State, rate: State, rates: Any, turn: Any) -> tuple[State, Any]:
-        """A switch that comes later leaves the sample for longer with the slope before it."""
+    def _cross(self, y: State, lag: Any, rate: State, rates: Any, is_switch: Any) -> State:
+        """A switch that comes later leaves the sample for longer with the slope before it. All have one state and rate."""
+        traced = graph.current()
         t = self.start + self._detail / 64  # off the switch itself, where x / abs(x) has no value
-        before, after = (self._call("Crossing", t, y, dydt=rate, way=[self._detail], j=[j]) for j in (turn, turn + 1))
+        if self._parts["window"]:
+            t = np.where(self.which == 0, self._in_window(t), t)
+        given = {"dydt": rate, "sides": self._parts["sides"], "way": [self._detail], "dW": [self.which]}
+
+        going = traced.open_loop(is_switch.node)
+        variables = [graph.variable(x) for x in (graph.constant(0, INT), *(x.node for x in y))]
+        turn, *state = map(wrap, variables)
+        before, after = (self._call("Crossing", t + lag, y, j=[j], **given) for j in (turn, turn + 1))
         _, gap, rise = before[" list"]
         jump = _held([a - b for a, b in zip(rates(before[" dydt"]), rates(after[" dydt"]), strict=True)])
         delay = (-gap.through(op.CHANGE) / rise.through(op.HELD)).astype(self._dtype)
-        return [np.where(d != 0, x + delay * d, x) for x, d in zip(y, jump, strict=True)], after[" list"][0]
+        later = [turn + 1, *(np.where(d != 0, x + delay * d, x) for x, d in zip(state, jump, strict=True))]
+        for variable, x in zip(variables, later, strict=True):
+            variable.operands += (graph.where(going, x.node, variable),)
+        result = traced.close_loop(graph.both(going, (turn + 1 < after[" list"][0]).node))
+        return [wrap(result(variable)) for variable in variables[1:]]

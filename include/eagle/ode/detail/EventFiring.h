@@ -50,7 +50,7 @@ public:
                 const Time flags = select(isFirst, Time(0), select(isMoved, Time(3), Time(1))) +
                                    select(jumps(e, event, dense), Time(4), Time(0));
                 trail.note(search_.found && acted[e] && !(search_.atEnd && ending == Status::Running), Leg::Event, e,
-                           time, met, equations_.slope(search_.near, arrival), flags);
+                           equations_.clock.dateOf(time), met, equations_.slope(search_.near, arrival), flags);
             }
         };
         Statuses status = act(time + lag, after, acted, note);

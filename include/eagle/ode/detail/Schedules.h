@@ -61,7 +61,7 @@ public:
                 const Dates date = convert<double>(way_) * key;
                 const auto j = convert<int>(agenda.index);
                 const State before = y;
-                if constexpr (Equations::trails) trail.note(own, Leg::Schedule, s, t, y, equations_.slope(t, y), j);
+                if constexpr (Equations::trails) trail.note(own, Leg::Schedule, s, date, y, equations_.slope(t, y), j);
                 status = select(own, equations_.respond(schedule, own, date, y, j), status);
                 equations_.note(schedule, own, date, before);
                 const auto list = listOf(schedule);

@@ -26,6 +26,7 @@ template <class Time> struct Seamless {
 
     template <class... Unused> EAGLE_INLINE explicit Seamless(const Unused&...) {}
     EAGLE_INLINE static Mask isStale() { return false; }
+    EAGLE_INLINE static Time ahead() { return 0; }
     template <class Trial> EAGLE_INLINE static void shorten(const Trial&) {}
     template <class... Unused> EAGLE_INLINE static Mask settle(const Unused&...) { return true; }
     EAGLE_INLINE static Mask isAtSwitch(const Time& /*t*/) { return false; }
@@ -41,7 +42,8 @@ template <class Equations, class State, class Memory, class Agendas, bool Constr
 public:
     /// Chooses the piece that lies ahead of t.
     EAGLE_INLINE Seams(const Equations& equations, Memory& memory, Agendas& agendas, const Time& t, const State& y)
-        : stale_(memory[0]),
+        : equations_(equations),
+          stale_(memory[0]),
           schedules_(equations, agendas, t),
           inTime_(equations, memory[1], t, y),
           constraints_(memory[2], memory[3]),
@@ -52,6 +54,7 @@ public:
     }
 
     EAGLE_INLINE Mask isStale() const { return stale_ != 0; }
+    EAGLE_INLINE Time ahead() const { return inTime_.ahead(); }
 
     /// For a slope that has been renewed, and a step of this length. Returns where the step would show its jump.
     template <class Controller>
@@ -99,6 +102,26 @@ public:
         return (onState.wasCut || (Equations::timed && inTime_.isAtStop(t))) && !settling_;
     }
 
+    /// Tells the trail which switches a trial has ended on, for the samples that go on from its `result`.
+    template <class Result, class Trail> EAGLE_INLINE void noteCrossing(const Result& result, Trail& trail) const {
+        const Time& t = result.t;
+        const Mask goesOn = result.accepted && result.status == Status::Running && t != equations_.clock.to;
+        const Mask lanes = goesOn && isAtSwitch(t);
+        if (!aether::any(lanes)) return;
+        const Mask onTime = lanes && Equations::timed && inTime_.isAtStop(t);
+        const auto before = equations_.piece;
+        if constexpr (Equations::timed) inTime_.lookBeyond(onTime, t, result.y);
+        const auto changes = onState.changes(lanes, result.fired, t, result.y);
+        State slope = result.dydt;
+        if (Equations::events > 0 && aether::any(lanes && result.fired)) {  // whose slope may be that beyond
+            const auto beyond = equations_.piece;
+            equations_.piece = {before.earliest, before.latest, changes};
+            assign(result.fired, slope, equations_.slope(t, result.y));
+            equations_.piece = beyond;
+        }
+        trail.cross(lanes, onTime, changes, inTime_.dateAt(t), result.y, slope);
+    }
+
     /// A seam says nothing about the right length of a step. Returns the lanes that are still stuck.
     template <class Plan>
     EAGLE_INLINE Mask resume(const Mask& stuck, Plan& plan, const Plan& before, const Mask& accepted) const {
@@ -126,6 +149,7 @@ public:
     }
 
 private:
+    const Equations& equations_;
     Time& stale_;
     stl::conditional_t<(Equations::schedules > 0), Schedules<Equations, State, Agendas>, Unscheduled<Time>> schedules_;
     TimeSwitches<Equations, State> inTime_;

@@ -58,6 +58,7 @@ public:
         returns_ = select(lanes && !brief, Time(0), returns_);
         wasCut = lanes && (search.found || end != t);
         if (aether::any(wasCut)) {
+            if constexpr (Equations::trails) atCut_ = search.atFar;
             t = select(wasCut, end, t);
             assign(wasCut, y, dense.at(end));
             assign(wasCut, dydt, equations_.slope(search.near, dense.at(search.near)));
@@ -77,6 +78,23 @@ public:
                                    crossings_[k]);
             equations_.piece.sides[k] = 0;
         });
+    }
+
+    /// For the samples of these lanes, the old side of each switch that has another at (t, y), times its `_Change` in
+    /// _trace/crossing.py; and otherwise 0. If an event has `fired`, what its reset has changed does not count.
+    EAGLE_INLINE auto changes(const Mask& lanes, const Mask& fired, const Time& t, const State& y) const {
+        auto sides = heights_;
+        if constexpr (switches > 0) {
+            const auto heights = heightsAt(t, y);
+            loop<switches>(0, [&](int k) {
+                const Mask isKnown = heights_[k] < unknown && heights[k] < unknown;
+                const Mask isOwn = !fired || (wasCut && heights[k] == atCut_[k]);
+                const Time side = signOf(heights_[k]);
+                sides[k] =
+                    select(lanes && isOwn && side * heights[k] < 0, select(isKnown, 3 * side, 2 * side), Time(0));
+            });
+        }
+        return sides;
     }
 
     /// A side may have no slope beyond its switch, so after a NaN nothing is held until a step succeeds.
@@ -104,6 +122,7 @@ private:
     Time& returns_;    // at once, since the sample last got anywhere
     Time* crossings_;  // of each switch lately; negative while it is left alone
     Vec<Time, switches + (switches == 0)> heights_{};
+    Vec<Time, switches + (switches == 0)> atCut_{};  // only for a trail
 };
 
 }  // namespace eagle::ode::detail::inline EAGLE_ABI

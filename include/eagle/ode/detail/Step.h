@@ -119,7 +119,7 @@ template <class Method, class System, class Controller> struct Step {
         if constexpr (Calls<System>::stops)
             status = select(aether::isfinite(trial.nextTime), status, Status::NonFinite);
         Stepper<State, Bound, Normals, Rest> stepper(equations, method, normals, remainder, trial);
-        TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, counts[0] + counts[1] == 0);
+        TrailOf<Bound, State, (Adaptive<Method>)> trail(equations, trial, seams.ahead(), counts[0] + counts[1] == 0);
         if constexpr (decltype(trail)::resolves) {
             if constexpr (Calls<System>::stops) trail.shorten(trial);
             stepper.attempt(equations, trail.template resolving<(Stiff<Method>)>(controller), trial);
@@ -147,8 +147,7 @@ template <class Method, class System, class Controller> struct Step {
             } else {
                 trail.move(passes, Unused{}, result.t);
             }
-            if constexpr (Bound::timed || Bound::switches > 0)
-                trail.cross(passes && result.t != to && seams.isAtSwitch(result.t), result.t, result.y, result.dydt);
+            if constexpr (Bound::timed || Bound::switches > 0) seams.noteCrossing(result, trail);
         }
         if constexpr (KeepsSigns<Method, System> && Bound::events + Bound::switches > 0) {
             // A step that is cut short may have crossed zero where the solution does not.
@@ -189,7 +188,7 @@ template <class Method, class System, class Controller> struct Step {
             leaveSurfaces(equations, stopped, marks, trial.h, t, y, dydt);
         }
         if constexpr (Bound::trails)
-            trail.note(result.accepted && t == to && status == Status::Running, Leg::End, 0, t, y, dydt);
+            trail.note(result.accepted && t == to && status == Status::Running, Leg::End, 0, clock.dateOf(t), y, dydt);
         if constexpr (Adaptive<Method>) {
             component(dydt, 0) = select(stuck, Time(notANumber<Element<Time>>), component(dydt, 0));
             stuck = stuck && !result.finite;

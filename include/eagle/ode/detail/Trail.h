@@ -24,7 +24,7 @@ template <class Samples> struct TrailMemory {
     const stl::uint32_t* firstRows;
     stl::uint32_t* counts;
     double* starts;   // of the span
-    double* covered;  // the date up to which the latest row for switches reaches
+    double* covered;  // the date of the latest switch, or up to which its row counts switch times
     double* stops;    // the time at which a rule has stopped the plain solve, or NaN, or `atRoot`
 
     Samples sample;
@@ -60,15 +60,17 @@ template <class Equations, class State, bool IsAdaptive> class Trail {
     using Time = TimeOf<State>;
     using Mask = MaskOf<Time>;
     using Dates = Date<Time>;
+    using Memory = decltype(stl::declval<Equations>().system.trail);
 
 public:
     /// Whether the tracer has seen that the slope might jump, or all but jump, where no switch stops the step.
-    static constexpr bool seeksJumps = decltype(stl::declval<Equations>().system.trail)::seeksJumps;
+    static constexpr bool seeksJumps = Memory::seeksJumps;
     /// Whether its steps are then to resolve fronts.
-    static constexpr bool resolves = decltype(stl::declval<Equations>().system.trail)::resolves;
+    static constexpr bool resolves = Memory::resolves;
 
-    EAGLE_INLINE Trail(const Equations& equations, const Trial<State>& trial, const Mask& isFirst)
-        : equations_(equations), trial_(trial), piece_(equations.piece), from_(dateOf(trial.t)), y_(trial.y) {
+    /// `ahead` is how far the sample is beyond a float's clock.
+    EAGLE_INLINE Trail(const Equations& equations, const Trial<State>& trial, const Time& ahead, const Mask& isFirst)
+        : equations_(equations), trial_(trial), piece_(equations.piece), ahead_(ahead), from_(start()), y_(trial.y) {
         forSamples(isFirst, [&](int lane, stl::size_t sample) {
             memory().counts[sample] = 0;
             memory().starts[sample] = getLane(from_, lane);
@@ -112,8 +114,7 @@ public:
 
     /// The start of the span counts, since a slope such as sign(t) may jump there.
     EAGLE_INLINE Mask startsAtSwitch() const {
-        const Dates date = dateOf(trial_.t);
-        return sinceStart(date) == 0 || convert<double>(trial_.h) * (date - ofSamples(memory().covered)) < 0;
+        return sinceStart(start()) == 0 || convert<double>(trial_.h) * (start() - ofSamples(memory().covered)) <= 0;
     }
 
     /// Where the step has crossed such a jump, and where that follows the state. A root accounts for a front.
@@ -128,7 +129,7 @@ public:
     template <class Dense, class Places>
     EAGLE_INLINE void save(const Mask& lanes, const Dense& dense, const Places& output, const Dates& date,
                            const State& y) {
-        advance(lanes, Leg::Save, output, dense, date);
+        advance(lanes, Leg::Save, output, dense, equations_.clock.timeOf(date), date);
         if constexpr (IsAdaptive) {
             from_ = select(lanes, date, from_);
             assign(lanes, y_, y);
@@ -139,39 +140,39 @@ public:
     template <class Dense> EAGLE_INLINE void move(const Mask& lanes, const Dense& dense, const Time& t) const {
         Mask stays = true;
         forComponents<State>([&](int c) { stays &= component(trial_.next, c) == component(trial_.y, c); });
-        advance(lanes && (trial_.h != 0 || stays), Leg::Move, crossed_, dense, dateOf(t));
+        advance(lanes && (trial_.h != 0 || stays), Leg::Move, crossed_, dense, t, dateOf(t));
     }
 
     /// `slope` is the one with which the sample has come to this state.
     template <class Detail = double>
-    EAGLE_INLINE void note(const Mask& lanes, Leg leg, int which, const Time& t, const State& y, const State& slope,
+    EAGLE_INLINE void note(const Mask& lanes, Leg leg, int which, const Dates& date, const State& y, const State& slope,
                            const Detail& detail = 0) const {
-        put(lanes, leg, which, dateOf(t), detail, y, slope);
+        put(lanes, leg, which, date, detail, y, slope);
     }
 
-    /// Switches share a row if the rounding of their terms could put them in either order. Later slopes of this trial
-    /// are those beyond them.
-    EAGLE_INLINE void cross(Mask lanes, const Time& t, const State& y, const State& slope) const {
-        if (!aether::any(lanes)) return;
-        const Dates date = dateOf(t);
-        const Dates elapsed = sinceStart(date) + convert<double>(aether::abs(trial_.h));
-        const Dates reach = multiplyAdd(hasOrigin<Time> ? 0x1p-15 : 0x1p-30, elapsed, 0x1p-43 * aether::abs(date));
+    /// For the samples of these lanes, which are at a switch, some of them `onTime`. `changes` is as StateSwitches
+    /// gives it. Switch times share a row if the rounding of their terms could put them in either order.
+    template <class Sides>
+    EAGLE_INLINE void cross(const Mask& lanes, const Mask& onTime, const Sides& changes, const Dates& date,
+                            const State& y, const State& slope) {
+        const Dates reach = reachAt(date, y);
         const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
-        equations_.piece.earliest = select(lanes, date + ahead, equations_.piece.earliest);
-        equations_.piece.latest = select(lanes, date + ahead, equations_.piece.latest);
-        const Dates beyond = signOf(ahead) * (date - ofSamples(memory().covered));
-        if constexpr (Equations::switches > 0) {  // a ramp between two so close might count as a jump as well
-            const Mask isRamp = lanes && beyond < 8 * reach && isSteep(slope);
-            note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), t, y, slope, date);
-        }
-        lanes = lanes && !(beyond < 0);
-        forSamples(lanes,
-                   [&](int lane, stl::size_t sample) { memory().covered[sample] = getLane(date + ahead, lane); });
-        note(lanes, Leg::Switch, 0, t, y, slope, ahead);
+        const Mask isNew = !(signOf(ahead) * (date - ofSamples(memory().covered)) < 0);
+        const Dates covered = select(onTime, date + ahead, date);
+        forSamples(lanes && isNew,
+                   [&](int lane, stl::size_t sample) { memory().covered[sample] = getLane(covered, lane); });
+        Mask hasChanged = false;
+        loop<Equations::switches>(0, [&](int k) {
+            piece_.sides[k] = select(changes[k] != 0, changes[k], piece_.sides[k]);
+            hasChanged |= changes[k] != 0;
+        });
+        const Mask countsTime = onTime && isNew;
+        put(countsTime || hasChanged, Leg::Switch, select(countsTime, Time(1), Time(0)), date, ahead, y, slope);
     }
 
 private:
-    static constexpr stl::size_t width = decltype(stl::declval<Equations>().system.trail)::width;
+    static constexpr stl::size_t width = Memory::width;
+    static constexpr bool drifts = hasOrigin<Time> && Equations::timed;
     static constexpr double atRoot = veryLarge<double>;
 
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
@@ -180,19 +181,34 @@ private:
 
     EAGLE_INLINE auto memory() const { return equations_.ofColumns(equations_.system.trail); }
     EAGLE_INLINE bool isRefined() const { return memory().room > 0; }
-    EAGLE_INLINE Dates dateOf(const Time& t) const { return equations_.clock.dateOf(t); }
+
+    EAGLE_INLINE Dates start() const {
+        const Dates date = equations_.clock.dateOf(trial_.t);
+        return drifts ? date + convert<double>(ahead_) : date;
+    }
+
+    /// The date of the state that the trial has at t.
+    EAGLE_INLINE Dates dateOf(const Time& t) const {
+        if constexpr (drifts) {
+            return start() + convert<double>(select(t == trial_.nextTime, trial_.h, t - trial_.t));
+        } else {
+            return equations_.clock.dateOf(t);
+        }
+    }
 
     EAGLE_INLINE Dates sinceStart(const Dates& date) const { return aether::abs(date - ofSamples(memory().starts)); }
 
-    /// Whether the trial has changed the slope by a hundredth, in coming to this one.
-    EAGLE_INLINE Mask isSteep(const State& slope) const {
-        Time change = 0;
-        Time size = 0;
-        forComponents<State>([&](int c) {
-            change += aether::abs(component(slope, c) - component(trial_.dydt, c));
-            size += aether::abs(component(slope, c));
-        });
-        return 100 * change > size;
+    /// The time within which switch times count as one. The solver stops before and after one that is in doubt.
+    EAGLE_INLINE Dates reachAt(const Dates& date, [[maybe_unused]] const State& y) const {
+        const Dates clock = hasOrigin<Time> ? convert<double>(aether::abs(trial_.t)) : Dates(0);
+        const Dates elapsed = aether::max(sinceStart(date), clock) + convert<double>(aether::abs(trial_.h));
+        const Dates reach = multiplyAdd(0x1p-30, elapsed, 0x1p-43 * aether::abs(date));
+        if constexpr (Equations::timed) {
+            const Dates doubt = equations_.withColumns(Unchanged{}, typename Memory::Doubt{}, date, y);
+            return aether::max(reach, 8 * doubt);
+        } else {
+            return reach;
+        }
     }
 
     template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
@@ -207,9 +223,9 @@ private:
 
     template <class Which, class Dense>
     EAGLE_INLINE void advance(const Mask& lanes, Leg leg, const Which& which, [[maybe_unused]] const Dense& dense,
-                              const Dates& to) const {
+                              [[maybe_unused]] const Time& t, const Dates& to) const {
         if constexpr (requires { dense.dW; }) {
-            put(lanes, leg, which, from_, to, y_, trial_.dydt, dense.incrementUpTo(equations_.clock.timeOf(to)));
+            put(lanes, leg, which, from_, to, y_, trial_.dydt, dense.incrementUpTo(t));
         } else if constexpr (IsAdaptive) {
             put(lanes, leg, which, from_, to, y_, trial_.dydt);
         } else {
@@ -234,7 +250,8 @@ private:
 
     const Equations& equations_;
     const Trial<State>& trial_;
-    const stl::remove_reference_t<decltype(Equations::piece)> piece_;
+    stl::remove_reference_t<decltype(Equations::piece)> piece_;
+    Time ahead_;
     Dates from_;
     State y_;
     Time crossed_ = 0;
