@@ -194,7 +194,11 @@ def through_a_pole(t, y, a, b):
     return [1 + (np.tan(a * y[0]) > b), y[0]]
 
 
-@pytest.mark.parametrize("slope", [nested, twice, stairs, set_point, curve_at_a_time, through_a_pole])
+def rising_level(t, y, a, b):
+    return [a + (t > 2.5), b * (y[0] > 0.4 + 0.3 * t)]
+
+
+@pytest.mark.parametrize("slope", [nested, twice, stairs, set_point, curve_at_a_time, through_a_pole, rising_level])
 def test_switches_that_depend_on_each_other_agree_with_differences(xp, slope):
     a, b = np.random.default_rng(0).uniform(0.8, 1.2, (2, 50))
     arguments, keywords = (slope, (0, 3.1), [0.01, 0]), {"a": a, "b": b, "rtol": 1e-11, "atol": 1e-13}
@@ -222,7 +226,8 @@ def test_a_pulse_that_a_float32_clock_cannot_resolve(xp, options):
 
 def test_short_doses_a_narrow_band_and_a_slow_rise_in_float32(xp):
     def slope(t, y, a):
-        return [1.0 * (t % 24 < a / 100), 0.5 if 1 < y[1] < 1.00001 else 1.0, 1e-3, 1.0 * (y[2] - 300 > a / 10)]
+        level = a / 10 if t < 900 else 0.0
+        return [1.0 * (t % 24 < a / 100), 0.5 if 1 < y[1] < 1.00001 else 1.0, 1e-3, 1.0 * (y[2] - 300 > level)]
 
     by_a, by_start = in_float32(xp, slope, (1, 1000), np.outer([0, 0, 300, 0], [1] * 3), ["a", "y0"], a=K)
     assert by_a[0] == pytest.approx(0.41, 1e-4) and by_a[3] == pytest.approx(-100, 1e-4)
@@ -236,6 +241,37 @@ def test_a_switch_time_that_rounding_leaves_in_doubt_counts_once(xp):
     epoch = np.array([0, 100, 1e5, 1e6, 2451545, 1e7, 1e9])
     _, found = both_ways(xp, ["a"], slope, (0, 3), [0, 0], a=1.1, epoch=epoch)
     assert found["a"] == pytest.approx(np.outer([-1, -0.5], [1] * 7))
+
+
+def test_a_switch_time_rounds_as_it_is_written(xp):
+    a, b = np.random.default_rng(1).uniform(0.8, 1.2, (2, 300)).astype(np.float32)
+
+    def slope(t, y, a, b):
+        return [1.0 * (t > a + 0.2 * b), 1.0 * (t > np.sqrt(a / 3))]
+
+    keywords = {"method": "RK4", "step": 0.1, "a": a, "b": b}
+    solution, found = both_ways(xp, ["b"], slope, (0, 3), np.zeros((2, 300)), **keywords)
+    assert xp.get(solution.y) == pytest.approx(3 - np.float64([a + 0.2 * b, np.sqrt(a / 3)]), 1e-12)
+    assert found["b"][0] == pytest.approx(-0.2)
+
+
+@pytest.mark.parametrize("on_state", [False, True])
+def test_a_switch_in_a_constraint(xp, on_state):
+    def slope(t, y, a, b):
+        x = y[2] if on_state else t
+        return [y[1] + (x > b), 4.0 * (x > a) - 6.0 * (x <= a) + 6 - y[1] ** 3 - y[1], 1.0]  # y[1] goes from 0 to 2
+
+    keywords = {"method": "Rodas4", "mass": np.diag([1.0, 0, 1]), "a": K, "b": 1.0}
+    _, found = both_ways(xp, ["a", "b"], slope, (0, 3), [0, 0, 0], **keywords)
+    assert found["a"][0] == pytest.approx(-2, 1e-5) and found["b"][0] == pytest.approx(-1, 1e-5)
+
+
+def test_two_switches_in_constraints_at_one_instant_have_nan(xp):
+    def slope(t, y, a):
+        return [y[1], 1.0 * (t > a) + (t > 1) - y[1]]
+
+    solution = eagle.solve_ode(slope, (0, 3), [0, 0], "Rodas4", mass=np.diag([1.0, 0]), a=xp.put(K), wrt=["a"])
+    assert xp.get(solution.derivative("y", "a"))[0] == pytest.approx([-1, np.nan, -1], nan_ok=True)
 
 
 def test_an_event_at_a_switch_of_its_own(xp):

@@ -5,7 +5,8 @@ Several switches may fall together, and the variables may move each in its own w
 
 import enum
 import functools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +22,19 @@ from .switches import Switches, as_choice, edge_of, is_equality, subjects
 from .values import wrap
 
 
-class _Change(enum.IntEnum):
-    """The size of a side in a trail's row, if the switch has left it. A branch that is not taken counts as positive."""
+class _SideChange(enum.IntEnum):
+    """The size of a side in a switch's row, as eagle/ode/detail/Trail.h explains it."""
 
-    IN_BRANCH = 2  # which was not taken before, or is not now
+    WITH_BRANCH = 2
     SEEN = 3
+
+
+class Timing(enum.IntEnum):
+    """The same for what that row says of switch times."""
+
+    APART = 0
+    COVERED = 1
+    ON_TIME = 2
 
 
 class _Edge(NamedTuple):
@@ -34,46 +43,54 @@ class _Edge(NamedTuple):
 
 
 class _Met(NamedTuple):
-    """The switches that are being crossed, so far; and the gap and the rate of the one whose turn it is."""
+    """The switches that are being crossed, so far; and of the one whose turn it is the gap, its rate, and a number from
+    1 up that stands for the columns behind it."""
 
     number: Any
     gap: Any
     rate: Any
+    source: Any
 
 
 class _Report:
-    """What the solver tells of a stop: in " sides" which switches on the state have changed, in " dW" whether it is at
-    a switch time, and in " way" the signed time within which those count."""
+    """What a switch's row tells. It comes in the solver's columns: the sides in " sides", the Timing in " dW", and the
+    signed time within which switch times count in " way"."""
 
     def __init__(self, switches: Switches, columns: Columns) -> None:
-        self._timed, self._dtype, jumps = switches.timed, columns["y"].argument.dtype, set(switches.jumps)
-        self._sides = {x: columns[" sides"].read(k, self._dtype) for k, x in enumerate(switches.located) if x in jumps}
-        self._causes = {x: graph.reaching(x.operands) & jumps for x in self._sides}
-        self._is_on_time = columns[" dW"].read(0, self._dtype)
+        self._switches, self._dtype, jumps = switches, columns["y"].argument.dtype, set(switches.jumps)
+        self._sides = {x: columns[" sides"].read(k, self._dtype) for k, x in enumerate(switches.located)}
+        self._behind = {x: graph.reaching(x.operands) & jumps for x in self._sides if x in jumps}
+        self._timing = wrap(columns[" dW"].read(0, self._dtype))
         self.reach = wrap(columns[" way"].read(0, DOUBLE))
 
+    def _may_have_changed(self, switches: Iterable[Node]) -> Any:
+        def each(node: Node) -> Any:
+            if node in self._sides:
+                return abs(wrap(self._sides[node])) >= int(_SideChange.WITH_BRANCH)
+            return self._timing != int(Timing.APART) if node in self._switches.timed else True
+
+        return functools.reduce(operator.or_, map(each, switches), wrap(graph.constant(False, op.BOOL)))
+
     def old_side(self, edge: _Edge) -> Any:
-        """Zero unless the solver has seen it change, and no other switch can be the cause."""
-        own = (wrap(self._sides[x]) for x in edge.originals if x in self._sides and not self._causes[x])
-        side = next(own, wrap(graph.constant(0, self._dtype)))
-        return np.where(abs(side) == int(_Change.SEEN), side, 0)
+        """Zero unless the solver has seen the edge change its side, and no other switch can be the cause."""
+        if (own := next((x for x in edge.originals if x in self._sides), None)) is None:
+            return wrap(graph.constant(0, self._dtype))
+        side, causes = wrap(self._sides[own]), self._switches.causes(own)
+        is_caused = self._may_have_changed(x for x in self._switches.all if x in causes)
+        return np.where((abs(side) == int(_SideChange.SEEN)) & ~is_caused, side, 0)
 
     def is_at(self, edge: _Edge, rate: Any, rounding: Any, follows: Any) -> Any:
-        """For any other edge. It `follows` where one before it is being crossed."""
+        """Judges an edge without an old side by its gap. It `follows` where one before it is being crossed."""
         drift = abs(self.reach * rate)
-        if edge.originals[0] in self._timed:
-            return (wrap(self._is_on_time) != 0) & (abs(edge.gap) <= drift)
+        if edge.originals[0] in self._switches.timed:
+            return (self._timing == int(Timing.ON_TIME)) & (abs(edge.gap) <= drift)
         located = [x for x in edge.originals if x in self._sides]
-        located = located or [x for x, causes in self._causes.items() if not causes.isdisjoint(edge.originals)]
-        sizes = (abs(wrap(self._sides[x])) for x in located)
-        has_changed = functools.reduce(np.maximum, sizes, wrap(graph.constant(0, self._dtype))) >= int(
-            _Change.IN_BRANCH
-        )
+        located = located or [x for x, behind in self._behind.items() if not behind.isdisjoint(edge.originals)]
 
-        # A float's clock finds a root less closely than a switch time. And one switch may carry another across, or open
-        # its branch, and leave it close by, as in y % 1 < 0.001.
+        # With a float's clock, a root may be 256 rounding errors of the time away. Only 16 count where another switch
+        # may have left this one close by, as in y % 1 < 0.001.
         near = drift * (2**15 if self._dtype == op.SINGLE else 1)
-        return has_changed & (abs(edge.gap) <= np.where(follows, near / 16, near) + rounding)
+        return self._may_have_changed(located) & (abs(edge.gap) <= np.where(follows, near / 16, near) + rounding)
 
 
 def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Region:
@@ -83,6 +100,7 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
     """
     jumps, edges = set(switches.jumps), dict[Node, _Edge]()
     differences: dict[Node, Node] = {}  # of the operands of each == and !=
+    sources: dict[frozenset[Node], int] = {}
     report, turn = _Report(switches, columns), wrap(columns[" j"].read(0, INT))
 
     def note(node: Node, operands: Sequence[Node]) -> Node | None:
@@ -118,7 +136,9 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
             operands = [np.where(side != 0, x, y) for x, y in zip((is_above, ~is_above), operands, strict=True)]
         node.operands = tuple(x.node for x in operands)
         is_chosen = is_at & (met.number == turn)
-        return _Met(met.number + is_at, np.where(is_chosen, edge.gap, met.gap), np.where(is_chosen, rate, met.rate))
+        reads = frozenset(x for x in graph.reaching(edge.originals) if x.operation in (op.READ, op.HANDLE))
+        own = edge.gap, rate, sources.setdefault(reads, len(sources) + 1)
+        return _Met(met.number + is_at, *(np.where(is_chosen, x, other) for x, other in zip(own, met[1:], strict=True)))
 
     def part(node: Node) -> None:
         """Operands that move apart are equal for an instant at most, which belongs to neither side."""
@@ -144,7 +164,9 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
         return met
 
     with graph.current().revisit(function):
-        met = visit(function, _Met(*map(wrap, (graph.constant(0, INT), *(graph.constant(x, DOUBLE) for x in (0, 1))))))
+        met = visit(
+            function, _Met(*map(wrap, (graph.constant(0, INT), *(graph.constant(x, DOUBLE) for x in (0, 1, 0)))))
+        )
         for name, values in ((" dydt", map(new, slopes)), (" list", (each.node for each in met))):
             for value in values:
                 graph.append(op.STORE, columns[name].handle, value)

@@ -239,6 +239,7 @@ class _Tracer:
         sides = [self.sides] * bool(switches.located)
         stops_on_time = bool(switches.timed) and not self.system.noise
         if stops_on_time:
+            switches.settle_times()
             self.structs["NextSwitch"] = _Struct(switches.next_time(self.way.read(0, DOUBLE)), (), [self.way])
             if ROWS in self.columns.arguments:
                 self.structs["SwitchDoubt"] = _Struct(switches.doubt())

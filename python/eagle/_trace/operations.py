@@ -160,7 +160,7 @@ def _fused(product: int, addend: int) -> Operation:
 
 # By the signs of the product and of the addend. Only contraction makes these.
 FUSED = {(product, addend): _fused(product, addend) for product in (1, -1) for addend in (1, -1)}
-UNFUSED = "unfused"  # the detail of a sum that contraction has already seen
+UNFUSED = "unfused"  # the detail of a sum or a quotient that must round as it stands
 
 SEAMLESS = "seamless"  # the detail of a comparison that chooses among pieces which meet
 

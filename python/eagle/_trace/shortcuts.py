@@ -35,7 +35,7 @@ def without_divisions(function: Region) -> Region:
     terms = {operand for node in nodes if node.operation in (op.ADD, op.SUBTRACT) for operand in node.operands}
 
     def change(node: Node, operands: Sequence[Node]) -> Node | None:
-        if node.operation is not op.DIVIDE or node in exact:
+        if node.operation is not op.DIVIDE or node in exact or node.detail == op.UNFUSED:
             return None
         dividend, divisor = operands
         if not divisor.scope and node not in terms and 1e-30 < abs(divisor.value) < 1e30:  # 1 - y / 3 must reach 0

@@ -4,7 +4,6 @@ Each step of such a kernel takes one leg. The solver has fitted its steps to the
 while its derivatives are not. So a leg whose derivative has too large an error is taken in shorter parts.
 """
 
-import functools
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,7 +24,7 @@ from .operations import COUNT, DOUBLE, INT
 from .original import change_of
 from .reverse import AdjointMemory, Reverse
 from .signature import Argument, Traced
-from .steppers import State
+from .steppers import State, largest
 from .trail import SPAN, Leg, OriginalSystem, Row
 from .values import wrap
 
@@ -41,10 +40,6 @@ _FLOOR = 1e-3  # the share of the largest derivative so far below which one coun
 
 def _reads(columns: Columns, name: str, argument: Argument) -> State:
     return [*map(wrap, columns.add(name, argument).own_reads())]
-
-
-def _largest(values: Sequence[Any]) -> Any:
-    return functools.reduce(np.maximum, values)
 
 
 def _if_finite(x: Any, value: Any) -> Any:
@@ -103,18 +98,18 @@ class _Walk:
             reverse.seed(x.node, error.node)
         reverse.sweep(body, body.nodes[first:], inputs)
         is_damped = ~self._finishes | (self.row.follows_advance & (self._done + 1 < self._legs))
-        largest = _largest(sizes := [abs(x) for x in self.row.y])
-        shares = (np.where(size > self.atol, size / largest, 1) for size in sizes)
+        most = largest(sizes := [abs(x) for x in self.row.y])
+        shares = (np.where(size > self.atol, size / most, 1) for size in sizes)
         left = (share * wrap(reverse.adjoint(x)) for share, x in zip(shares, inputs, strict=True))
         return [np.where(is_damped, x, error) for x, error in zip(left, errors, strict=True)]
 
     def ratio_of(self, errors: State, before: State, after: State) -> Any:
         """The largest error over its tolerance. A derivative that is already lost has no say."""
         sizes = [np.maximum(abs(a), abs(b)) for a, b in zip(before, after, strict=True)]
-        self.scale = _largest([self._peak, *(_if_finite(x, x) for x in sizes)])
+        self.scale = largest([self._peak, *(_if_finite(x, x) for x in sizes)])
         floor = _FLOOR * self.scale + 1e-300
         ratios = (_if_finite(x, abs(e) / (size + floor)) for x, e, size in zip(before, errors, sizes, strict=True))
-        return _largest(list(ratios)) / self.rtol
+        return largest(list(ratios)) / self.rtol
 
     def judge(self, ratio: Any) -> Any:
         """Returns where this part is kept, and stores the progress."""
@@ -239,7 +234,7 @@ def back_along_trail(original: OriginalSystem, wrt: Sequence[str], outputs: int,
         if error := walk.outcome.step.error:
             errors, own_errors = sweep(AdjointMemory(), ([x.node for x in error], arriving, walk.row.advances))
             ratio = walk.ratio_of(walk.surviving(errors[:-1], body), arriving, arriving)
-            harmless = walk.scale * (walk.atol + walk.rtol * _largest([abs(x) for x in walk.row.y]))
+            harmless = walk.scale * (walk.atol + walk.rtol * largest([abs(x) for x in walk.row.y]))
             for slot, totals, each in zip(slots, sums, own_errors, strict=True):
                 dtype = DOUBLE if slot.argument.weak else slot.argument.dtype
                 for k, (total, e) in enumerate(zip(totals, each, strict=True)):

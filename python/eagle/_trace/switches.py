@@ -144,19 +144,20 @@ class Switches:
         levels |= {x: self._motion[x] for x in self._nodes if x.operation in (_FMOD, _ANGLE) and levels[x]}
         self.timed = {node for node, level in levels.items() if level == Motion.LINEAR}
 
-        self._switching = [node for node in self._nodes if levels[node]]
+        #: Each operation that may switch, in the order of the slope.
+        self.all = [node for node in self._nodes if levels[node]]
 
         # The error control sees to a kink in the state, unless == makes a jump of it, as in max(y, 0) == 0.
         # A loop's conditions have no one root.
         compared = graph.reaching((x for node in self._nodes if is_equality(node) for x in node.operands), _moving)
         self._sharp = {node for node in compared if node.operation in _KINKS}
         self._sharp |= {node.operands[0] for node in compared if _is_extreme(node)}
-        jumps = _deciding(self._nodes)
+        self._deciding = _deciding(self._nodes)
         self.located = [
             node
             for node in (slope.flat(loops=False) if locates else ())
             if levels[node] == Motion.CURVED
-            or (levels[node] == Motion.WITH_STATE and node.operation not in _KINKS and node in jumps)
+            or (levels[node] == Motion.WITH_STATE and node.operation not in _KINKS and node in self._deciding)
             or (levels[node] == Motion.WITH_STATE and node in self._sharp)
             if node.detail != op.SEAMLESS
         ]
@@ -172,6 +173,13 @@ class Switches:
             a, b = (each in self._motion for each in node.operands)
             is_linear = not b or (not a and node.operation is op.MULTIPLY)
         return Motion.LINEAR if is_linear else Motion.CURVED
+
+    def settle_times(self) -> None:
+        """Makes all that decides a switch time round as written, so that it is the same in each function."""
+        terms = graph.reaching(x for node in self.timed for x in subjects(node))
+        for node in terms.intersection(self._nodes):
+            if node.operation in (op.ADD, op.SUBTRACT, op.DIVIDE):
+                node.detail = op.UNFUSED
 
     def cover_time(self) -> bool:
         """Whether the slope is a polynomial in time between its switch times, so that no pulse can hide there."""
@@ -270,7 +278,17 @@ class Switches:
         divided = graph.reaching(filter(None, map(_divisor, self._poles)))
         own = {x for x in stops if (x.operation not in _KINKS or x in divided) and x.detail != op.SEAMLESS}
         found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if stops else own
-        return [x for x in self._switching if x in found]
+        return [x for x in self.all if x in found]
+
+    def causes(self, node: Node) -> set[Node]:
+        """The other switches whose jump may carry this one across."""
+        stops = self.timed.union(self.located)
+        behind = graph.reaching(node.operands).intersection(self.all)
+        return {
+            x
+            for x in behind
+            if x in stops or (x.operation not in _KINKS and x in self._deciding and x.detail != op.SEAMLESS)
+        }
 
     @property
     def _poles(self) -> list[Node]:
@@ -281,7 +299,7 @@ class Switches:
         """The nodes at which the slope might jump inside a step, or all but jump; or those that depend on time alone."""
         stops = self.timed.union(self.located)
         saturating = (x for x in self._nodes if x.operation in _SATURATING and x in self._motion)
-        nodes = [*(x for x in self._switching if x not in stops), *self._poles, *saturating]
+        nodes = [*(x for x in self.all if x not in stops), *self._poles, *saturating]
         return [x for x in nodes if not in_time or self._fastest(x.operands) < Motion.WITH_STATE]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:

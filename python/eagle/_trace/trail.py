@@ -5,7 +5,7 @@ eagle/ode/detail/Trail.h writes the rows, as doubles. A row has:
 - the kind of its leg;
 - with switch times, the earliest and the latest time that the slope may see;
 - the side of each switch on the state, whose size tells `crossing.py` whether a switch's row is about it;
-- which output, event or schedule it is about, what a move has `_Crossed`, or whether a switch is one in time;
+- which output, event or schedule it is about, what a move has `_Crossed`, or a switch's `Timing`;
 - the date at which it starts, and that at which it ends. In the place of the latter, a schedule has the place of the
   time in its list, an event its `_Firing`, and a switch the signed time within which switch times count as one;
 - the state at its start, and the slope there;
@@ -26,11 +26,12 @@ from .._place import Place
 from . import graph, steppers
 from . import operations as op
 from .columns import Columns
+from .crossing import Timing
 from .derivatives import push_forward
 from .graph import Node, Region
 from .operations import DOUBLE, INT
 from .original import Original
-from .steppers import State, Stepped, moved
+from .steppers import State, Stepped, largest, moved
 from .stiffness import Mass
 from .switches import may_jump
 from .values import wrap
@@ -175,7 +176,7 @@ class Row:
     def follow(self, y: State, lag: Any, offset: Any, length: Any) -> Outcome:
         """An advance goes by `length`, from `offset` beyond its start."""
         mass = self._original.mass
-        rates = steppers.rates_from(self._held_slope, mass, self.start, self.y) if mass else list
+        rates = steppers.Rates(self._held_slope, mass, self.start, self.y) if mass else list
         rate = _held(rates(self._slope))
 
         with only_where(self.advances):
@@ -195,8 +196,8 @@ class Row:
             state, fails = _chosen(holds, jump, state), fails | (holds & is_lost)
         if "Crossing" in self._original.functions:
             with only_where(is_switch := self.is_a(Leg.SWITCH)):
-                crossed = self._cross(y, lag, rate, rates, is_switch)
-            state = _chosen(is_switch, [*crossed, lag], state)
+                *crossed, is_lost = self._cross(y, lag, rate, rates, is_switch)
+            state, fails = _chosen(is_switch, crossed, state), fails | (is_switch & is_lost)
         return Outcome(state[:-1], state[-1], Stepped(stepped, error, damped), seen, fails)
 
     def _call(self, name: str, t: Any, y: State, **more: State) -> dict[str, State]:
@@ -282,22 +283,34 @@ class Row:
         return wrap(tangents.get(height, {}).get(0) or graph.constant(0, height.dtype)).through(op.HELD)
 
     def _cross(self, y: State, lag: Any, rate: State, rates: Any, is_switch: Any) -> State:
-        """A switch that comes later leaves the sample for longer with the slope before it. All have one state and rate."""
-        traced = graph.current()
+        """Returns the state and the lag beyond some switches, and whether those are lost.
+
+        A switch that comes later leaves the sample for longer with the slope before it. After one that changes a
+        constraint, only the next row knows the slope. So its delay goes into the lag, which can follow just one.
+        """
         t = self.start + self._detail / 64  # off the switch itself, where x / abs(x) has no value
         if self._parts["window"]:
-            t = np.where(self.which == 0, self._in_window(t), t)
+            t = np.where(self.which == int(Timing.ON_TIME), t, self._in_window(t))
         given = {"dydt": rate, "sides": self._parts["sides"], "way": [self._detail], "dW": [self.which]}
 
-        going = traced.open_loop(is_switch.node)
-        variables = [graph.variable(x) for x in (graph.constant(0, INT), *(x.node for x in y))]
-        turn, *state = map(wrap, variables)
+        going = graph.current().open_loop(is_switch.node)
+        starts = graph.constant(0, INT), graph.constant(0, DOUBLE), *(x.node for x in (*y, lag))
+        variables = [*map(graph.variable, (*starts, graph.constant(False, op.BOOL)))]
+        turn, followed, *state, new_lag, is_lost = map(wrap, variables)
         before, after = (self._call("Crossing", t + lag, y, j=[j], **given) for j in (turn, turn + 1))
-        _, gap, rise = before[" list"]
-        jump = _held([a - b for a, b in zip(rates(before[" dydt"]), rates(after[" dydt"]), strict=True)])
+        (_, gap, rise, source), old, new = before[" list"], _held(before[" dydt"]), _held(after[" dydt"])
         delay = (-gap.through(op.CHANGE) / rise.through(op.HELD)).astype(self._dtype)
-        later = [turn + 1, *(np.where(d != 0, x + delay * d, x) for x, d in zip(state, jump, strict=True))]
-        for variable, x in zip(variables, later, strict=True):
+        jump = [a - b for a, b in zip(rates(old), rates(new), strict=True)]
+        if self._original.mass and rates.constraints:
+            shift = largest([abs(x) for x in rates.shift([a - b for a, b in zip(old, new, strict=True)])])
+            is_large = shift > np.finfo(self._dtype).eps ** 0.5 * largest([abs(x) for x in self.y])
+            lags = is_large | ((shift > 0) & (followed == 0))
+            if any(name in self._moving for name in self._original.timing) or self._parts["sides"]:
+                is_lost = is_lost | (is_large & (followed != 0) & (followed != source))
+            delay, jump = delay + lag - new_lag, _chosen(lags, rates(old), jump)
+            new_lag, followed = np.where(lags, new_lag + delay, new_lag), np.where(is_large, source, followed)
+        state = [np.where(d != 0, x + delay * d, x) for x, d in zip(state, _held(jump), strict=True)]
+        for variable, x in zip(variables, [turn + 1, followed, *state, new_lag, is_lost], strict=True):
             variable.operands += (graph.where(going, x.node, variable),)
-        result = traced.close_loop(graph.both(going, (turn + 1 < after[" list"][0]).node))
-        return [wrap(result(variable)) for variable in variables[1:]]
+        result = graph.current().close_loop(graph.both(going, (turn + 1 < after[" list"][0]).node))
+        return [wrap(result(variable)) for variable in variables[2:]]

@@ -102,7 +102,8 @@ public:
         return (onState.wasCut || (Equations::timed && inTime_.isAtStop(t))) && !settling_;
     }
 
-    /// Tells the trail which switches a trial has ended on, for the samples that go on from its `result`.
+    /// Tells the trail which switches a trial has ended on, for the samples that go on from its `result`. Those are
+    /// the ones that the next trial finds on another side, and later slopes of this one are on that trial's piece.
     template <class Result, class Trail> EAGLE_INLINE void noteCrossing(const Result& result, Trail& trail) const {
         const Time& t = result.t;
         const Mask goesOn = result.accepted && result.status == Status::Running && t != equations_.clock.to;
@@ -110,7 +111,7 @@ public:
         if (!aether::any(lanes)) return;
         const Mask onTime = lanes && Equations::timed && inTime_.isAtStop(t);
         const auto before = equations_.piece;
-        if constexpr (Equations::timed) inTime_.lookBeyond(onTime, t, result.y);
+        if constexpr (Equations::timed) inTime_.lookBeyond(lanes, t, result.y);
         const auto changes = onState.changes(lanes, result.fired, t, result.y);
         State slope = result.dydt;
         if (Equations::events > 0 && aether::any(lanes && result.fired)) {  // whose slope may be that beyond

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <eagle/ode/detail/EventSearch.h>
+#include <eagle/ode/detail/Trail.h>
 
 namespace eagle::ode::detail::inline EAGLE_ABI {
 
@@ -80,8 +81,8 @@ public:
         });
     }
 
-    /// For the samples of these lanes, the old side of each switch that has another at (t, y), times its `_Change` in
-    /// _trace/crossing.py; and otherwise 0. If an event has `fired`, what its reset has changed does not count.
+    /// For the samples of these lanes, the old side of each switch that has another at (t, y), times its SideChange;
+    /// and otherwise 0. If an event has `fired`, what its reset has changed does not count.
     EAGLE_INLINE auto changes(const Mask& lanes, const Mask& fired, const Time& t, const State& y) const {
         auto sides = heights_;
         if constexpr (switches > 0) {
@@ -90,8 +91,9 @@ public:
                 const Mask isKnown = heights_[k] < unknown && heights[k] < unknown;
                 const Mask isOwn = !fired || (wasCut && heights[k] == atCut_[k]);
                 const Time side = signOf(heights_[k]);
-                sides[k] =
-                    select(lanes && isOwn && side * heights[k] < 0, select(isKnown, 3 * side, 2 * side), Time(0));
+                const Time change =
+                    select(isKnown, codeOf<Time>(SideChange::Seen), codeOf<Time>(SideChange::WithBranch));
+                sides[k] = select(lanes && isOwn && side * heights[k] < 0, change * side, Time(0));
             });
         }
         return sides;

@@ -59,23 +59,24 @@ public:
 
     EAGLE_INLINE const Time& ahead() const { return ahead_; }
 
-    /// The date of a sample that has come to t.
+    /// The date of a sample that has come to a switch at t.
     EAGLE_INLINE Date<Time> dateAt(const Time& t) const {
-        return equations_.clock.dateOf(t) + convert<double>(select(t == stop_, beyondStop_, Time(0)));
+        return equations_.clock.dateOf(t) + convert<double>(aheadAt(t));
     }
 
-    /// From now on the system sees the times of their next trial, for the samples of these lanes, which are at the
-    /// stop.
+    /// From now on the system sees the times of such a sample's next trial.
     EAGLE_INLINE void lookBeyond(const Mask& lanes, const Time& t, const State& y) const {
         auto& piece = equations_.piece;
         const auto old = piece;
-        Time ahead = beyondStop_;
+        Time ahead = aheadAt(t);
         [[maybe_unused]] const TimeSwitches next(equations_, ahead, t, y);
         piece.earliest = select(lanes, piece.earliest, old.earliest);
         piece.latest = select(lanes, piece.latest, old.latest);
     }
 
 private:
+    EAGLE_INLINE Time aheadAt(const Time& t) const { return select(t == stop_, beyondStop_, Time(0)); }
+
     /// The time in which the user's own arithmetic may round a switch to either side.
     EAGLE_INLINE static Date<Time> slackOf(const Date<Time>& date) {
         return multiplyAdd(16 * epsilon<double>, aether::abs(date), 0x1p-500);

@@ -15,6 +15,14 @@ enum class Leg : stl::uint8_t { Move, Save, Event, Schedule, Switch, End };
 /// state.
 enum class Crossed : stl::uint8_t { Nothing, Jump, JumpOfState };
 
+/// How a switch has changed its side. While its branch is not taken, its side is the positive one.
+enum class SideChange : stl::uint8_t { WithBranch = 2, Seen = 3 };
+
+/// Whether a switch's row is at a switch time, or so soon after one that an earlier row has counted all that are near.
+enum class Timing : stl::uint8_t { Apart, Covered, OnTime };
+
+template <class Number, class Enum> EAGLE_INLINE Number codeOf(Enum value) { return Number(static_cast<int>(value)); }
+
 /// A solve without room for a row only counts them. With no room at all, it takes the steps of a plain solve.
 template <class Samples> struct TrailMemory {
     double* rows;
@@ -120,9 +128,8 @@ public:
     /// Where the step has crossed such a jump, and where that follows the state. A root accounts for a front.
     EAGLE_INLINE void noteJumps(const Mask& any, Mask ofState, const Mask& isAtRoot) {
         ofState |= isUnresolved_ && !any && !isAtRoot;
-        const auto code = [](Crossed crossed) { return Time(static_cast<int>(crossed)); };
-        crossed_ =
-            select(ofState, code(Crossed::JumpOfState), select(any, code(Crossed::Jump), code(Crossed::Nothing)));
+        crossed_ = select(ofState, codeOf<Time>(Crossed::JumpOfState),
+                          select(any, codeOf<Time>(Crossed::Jump), codeOf<Time>(Crossed::Nothing)));
     }
 
     /// An adaptive method's way goes on from each output. A fixed step stays whole.
@@ -151,7 +158,8 @@ public:
     }
 
     /// For the samples of these lanes, which are at a switch, some of them `onTime`. `changes` is as StateSwitches
-    /// gives it. Switch times share a row if the rounding of their terms could put them in either order.
+    /// gives it, and takes the place of the row's sides. Switch times share a row if the rounding of their terms could
+    /// put them in either order.
     template <class Sides>
     EAGLE_INLINE void cross(const Mask& lanes, const Mask& onTime, const Sides& changes, const Dates& date,
                             const State& y, const State& slope) {
@@ -166,8 +174,9 @@ public:
             piece_.sides[k] = select(changes[k] != 0, changes[k], piece_.sides[k]);
             hasChanged |= changes[k] != 0;
         });
-        const Mask countsTime = onTime && isNew;
-        put(countsTime || hasChanged, Leg::Switch, select(countsTime, Time(1), Time(0)), date, ahead, y, slope);
+        const Time timing = select(isNew, select(onTime, codeOf<Time>(Timing::OnTime), codeOf<Time>(Timing::Apart)),
+                                   codeOf<Time>(Timing::Covered));
+        put((onTime && isNew) || hasChanged, Leg::Switch, timing, date, ahead, y, slope);
     }
 
 private:
