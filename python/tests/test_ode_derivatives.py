@@ -274,6 +274,33 @@ def test_two_switches_in_constraints_at_one_instant_have_nan(xp):
     assert xp.get(solution.derivative("y", "a"))[0] == pytest.approx([-1, np.nan, -1], nan_ok=True)
 
 
+def test_kinks_in_constraints_at_one_instant_spoil_nothing(xp):
+    def slope(t, y, a, b):
+        return [y[1] + y[2], (3 * (t - a) if t > a else 0.0) - y[1], (t - b if t > b else 0.0) - y[2]]
+
+    _, found = both_ways(xp, ["a"], slope, (0, 3), [0, 0, 0], "Rodas4", mass=np.diag([1.0, 0, 0]), a=K, b=K)
+    assert found["a"][0] == pytest.approx(-3 * (3 - K))
+
+
+def test_a_condition_that_another_uncovers_just_ahead_counts_once(xp):
+    def slope(t, y, a):
+        return [1.0, 1.0 if t > a and y[0] > a else 0.0, 1.0 if y[0] > a and y[0] > a + 2e-4 else 0.0]
+
+    a = np.linspace(100, 900, 50)
+    assert in_float32(xp, slope, (0, 1000), np.zeros((3, 50)), ["a"], a=a)[0][1:] == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("on_state", [False, True])
+def test_a_ramp_between_two_switches_is_right_or_has_nan(xp, on_state):
+    def slope(t, y, a, width):
+        x = ((y if on_state else t) - a) / width
+        return 1.0 if x < 0 else 1 + x if x < 1 else 2.0
+
+    keywords = {"a": xp.put(np.linspace(0.8, 1.2, 120)), "width": xp.put(np.tile(0.1 ** np.arange(2, 14), 10))}
+    found = xp.get(eagle.solve_ode(slope, (0, 2), 0.0, wrt=["a"], **keywords).derivative("y", "a")).reshape(10, 12)
+    assert np.isfinite(found[:, :7]).all() and found[np.isfinite(found)] == pytest.approx(-1, 1e-2)
+
+
 def test_an_event_at_a_switch_of_its_own(xp):
     def on_time(t, y, a, b):
         return t - 1.0

@@ -18,7 +18,7 @@ from .copying import copied
 from .derivatives import push_forward
 from .graph import Node, Region
 from .operations import DOUBLE, INT
-from .switches import Switches, as_choice, edge_of, is_equality, subjects
+from .switches import Switches, as_choice, edge_of, height_of, is_equality, subjects
 from .values import wrap
 
 
@@ -71,32 +71,35 @@ class _Report:
 
         return functools.reduce(operator.or_, map(each, switches), wrap(graph.constant(False, op.BOOL)))
 
-    def old_side(self, edge: _Edge) -> Any:
-        """Zero unless the solver has seen the edge change its side, and no other switch can be the cause."""
-        if (own := next((x for x in edge.originals if x in self._sides), None)) is None:
-            return wrap(graph.constant(0, self._dtype))
-        side, causes = wrap(self._sides[own]), self._switches.causes(own)
+    def side(self, edge: _Edge) -> Any:
+        """Zero if the solver does not look for its roots."""
+        return wrap(next((self._sides[x] for x in edge.originals if x in self._sides), graph.constant(0, self._dtype)))
+
+    def has_seen(self, edge: _Edge) -> Any:
+        """Whether the solver has seen the edge change its side, where no other switch can be the cause."""
+        causes = {x for own in edge.originals if own in self._sides for x in self._switches.causes(own)}
         is_caused = self._may_have_changed(x for x in self._switches.all if x in causes)
-        return np.where((abs(side) == int(_SideChange.SEEN)) & ~is_caused, side, 0)
+        return (abs(self.side(edge)) == int(_SideChange.SEEN)) & ~is_caused
 
     def is_at(self, edge: _Edge, rate: Any, rounding: Any, follows: Any) -> Any:
-        """Judges an edge without an old side by its gap. It `follows` where one before it is being crossed."""
-        drift = abs(self.reach * rate)
+        """Judges any other edge by its gap. It `follows` where one before it is being crossed."""
         if edge.originals[0] in self._switches.timed:
-            return (self._timing == int(Timing.ON_TIME)) & (abs(edge.gap) <= drift)
+            return (self._timing == int(Timing.ON_TIME)) & (abs(edge.gap) <= abs(self.reach * rate))
         located = [x for x in edge.originals if x in self._sides]
         located = located or [x for x, behind in self._behind.items() if not behind.isdisjoint(edge.originals)]
-
-        # With a float's clock, a root may be 256 rounding errors of the time away. Only 16 count where another switch
-        # may have left this one close by, as in y % 1 < 0.001.
-        near = drift * (2**15 if self._dtype == op.SINGLE else 1)
+        near = abs(root_reach(self.reach, self._dtype) * rate)
         return self._may_have_changed(located) & (abs(edge.gap) <= np.where(follows, near / 16, near) + rounding)
+
+
+def root_reach(reach: Any, dtype: Any) -> Any:
+    """How far from a stop its root may be. With a float's clock that is 256 rounding errors of the time."""
+    return reach * (2**15 if dtype == op.SINGLE else 1)
 
 
 def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Region:
     """A function that stores the slope after " j" turns in " dydt", and the members of a _Met in " list".
 
-    It reads the state's rate from " dydt", and a _Report.
+    The slope's own rate goes into " seen". It reads the state's rate from " dydt", and a _Report.
     """
     jumps, edges = set(switches.jumps), dict[Node, _Edge]()
     differences: dict[Node, Node] = {}  # of the operands of each == and !=
@@ -122,18 +125,23 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
     def force(node: Node, met: _Met) -> _Met:
         """Moves a switch that is being crossed to the side that its turn asks for."""
         edge, operands = edges[node], [*map(wrap, node.operands)]
-        rate, side = wrap(rates[edge.gap.node][0]).through(op.HELD), report.old_side(edge)
+        rate, side, is_seen = wrap(rates[edge.gap.node][0]).through(op.HELD), report.side(edge), report.has_seen(edge)
         k = node.operands.index(subjects(node)[0])
         drift, rounding = report.reach * rate, 4 * np.finfo(operands[k].dtype).eps * abs(operands[k])
-        is_at = (side != 0) | (report.is_at(edge, rate, rounding, met.number > 0) & np.isfinite(rate))
-        is_at, is_past = is_at & (rate != 0), met.number < turn
-        beyond = np.copysign(2 * abs(edge.gap) + 4 * abs(drift) + rounding, drift)
-        shift: Any = np.where(is_at, np.where(is_past, beyond, -beyond), 0)
-        operands[k] = operands[k] + shift.through(op.HELD).astype(operands[k].dtype)
+        beyond = np.copysign(2 * abs(edge.gap) + 4 * abs(drift) + rounding, drift).through(op.HELD)
+
+        def shifted(shift: Any) -> list[Any]:
+            return [*operands[:k], operands[k] + shift.astype(operands[k].dtype), *operands[k + 1 :]]
+
+        # Another switch may have carried it across, or opened its branch, and left it close ahead: y % 1 < 0.001.
+        comes_from_side = side * height_of(node, [x.node for x in shifted(-beyond)], side.dtype) >= 0
+        is_near = report.is_at(edge, rate, rounding, met.number > 0) & np.isfinite(rate) & comes_from_side
+        is_at, is_past = (is_seen | is_near) & (rate != 0), met.number < turn
+        operands = shifted(np.where(is_at, np.where(is_past, beyond, -beyond), 0))
         if node.operation in op.COMPARISONS.values():  # whose gap may pass through a pole, against its rate
             rises = node.operation in (op.COMPARISONS["greater"], op.COMPARISONS["greater_equal"])
             is_above = ((side > 0) != is_past) == rises
-            operands = [np.where(side != 0, x, y) for x, y in zip((is_above, ~is_above), operands, strict=True)]
+            operands = [np.where(is_seen, x, y) for x, y in zip((is_above, ~is_above), operands, strict=True)]
         node.operands = tuple(x.node for x in operands)
         is_chosen = is_at & (met.number == turn)
         reads = frozenset(x for x in graph.reaching(edge.originals) if x.operation in (op.READ, op.HANDLE))
@@ -167,7 +175,8 @@ def crossing(switches: Switches, slopes: Sequence[Node], columns: Columns) -> Re
         met = visit(
             function, _Met(*map(wrap, (graph.constant(0, INT), *(graph.constant(x, DOUBLE) for x in (0, 1, 0)))))
         )
-        for name, values in ((" dydt", map(new, slopes)), (" list", (each.node for each in met))):
+        trends = (rates.get(new(x), {}).get(0) or graph.constant(0, x.dtype) for x in slopes)
+        for name, values in ((" dydt", map(new, slopes)), (" seen", trends), (" list", (each.node for each in met))):
             for value in values:
                 graph.append(op.STORE, columns[name].handle, value)
     return function

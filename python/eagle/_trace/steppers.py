@@ -192,7 +192,3 @@ class Rates:
 
     def __call__(self, slope: State) -> State:
         return self._solve([self._zero - self._by_time[k] if k in self.constraints else f for k, f in enumerate(slope)])
-
-    def shift(self, change: State) -> State:
-        """How far the state would move to make up for this change of the constraints."""
-        return self._solve([f if k in self.constraints else self._zero for k, f in enumerate(change)])

@@ -267,7 +267,7 @@ class Switches:
         """The function that tells each located switch's side, and how far it is from its edge."""
         function, new = copied(self.slope, harmless=True, flat=True)
         with graph.current().revisit(function):
-            heights = ((node, _height(node, [*map(new, node.operands)], dtype)) for node in self.located)
+            heights = ((node, height_of(node, [*map(new, node.operands)], dtype)) for node in self.located)
             store([self._in_branch(node, new, height).node for node, height in heights])
         return function
 
@@ -364,7 +364,7 @@ def _wait(edge: Edge, rate: Any, doubt: Any) -> Any:
     return np.where(wait > doubt, wait, np.inf)
 
 
-def _height(node: Node, operands: Sequence[Node], dtype: Any) -> Any:
+def height_of(node: Node, operands: Sequence[Node], dtype: Any) -> Any:
     gap, period = edge_of(node, operands)
     size, is_positive = abs(gap), ~np.signbit(gap)
     if node.operation in _ORDERINGS:
@@ -396,7 +396,7 @@ def _held(node: Node, operands: Sequence[Node], side: Any) -> Any:
         return free
 
     # A stair's side tells odd from even. So a value that has gone astray belongs to the nearer of the next two.
-    rest, astray = np.fmod(abs(gap), period), side * _height(node, operands, side.dtype) < 0
+    rest, astray = np.fmod(abs(gap), period), side * height_of(node, operands, side.dtype) < 0
     to_middle = period / 2 - rest + np.where(astray, np.where(rest < period / 2, -period, period).astype(gap.dtype), 0)
     shift = to_middle * np.copysign(1, gap)
     if node.operation is _FMOD:

@@ -26,7 +26,7 @@ from .._place import Place
 from . import graph, steppers
 from . import operations as op
 from .columns import Columns
-from .crossing import Timing
+from .crossing import Timing, root_reach
 from .derivatives import push_forward
 from .graph import Node, Region
 from .operations import DOUBLE, INT
@@ -302,9 +302,10 @@ class Row:
         delay = (-gap.through(op.CHANGE) / rise.through(op.HELD)).astype(self._dtype)
         jump = [a - b for a, b in zip(rates(old), rates(new), strict=True)]
         if self._original.mass and rates.constraints:
-            shift = largest([abs(x) for x in rates.shift([a - b for a, b in zip(old, new, strict=True)])])
-            is_large = shift > np.finfo(self._dtype).eps ** 0.5 * largest([abs(x) for x in self.y])
-            lags = is_large | ((shift > 0) & (followed == 0))
+            within = abs(2 * gap / rise) + abs(root_reach(self._detail, self._dtype))  # a kink has had so long
+            changes = [(abs(old[k] - new[k]), abs(before[" seen"][k] - after[" seen"][k])) for k in rates.constraints]
+            is_large = largest([change - within * trend for change, trend in changes]) > 0
+            lags = is_large | ((largest([change for change, _ in changes]) > 0) & (followed == 0))
             if any(name in self._moving for name in self._original.timing) or self._parts["sides"]:
                 is_lost = is_lost | (is_large & (followed != 0) & (followed != source))
             delay, jump = delay + lag - new_lag, _chosen(lags, rates(old), jump)

@@ -120,7 +120,7 @@ public:
             assign(result.fired, slope, equations_.slope(t, result.y));
             equations_.piece = beyond;
         }
-        trail.cross(lanes, onTime, changes, inTime_.dateAt(t), result.y, slope);
+        trail.cross(lanes, onTime, result.fired, changes, inTime_.dateAt(t), result.y, slope);
     }
 
     /// A seam says nothing about the right length of a step. Returns the lanes that are still stuck.

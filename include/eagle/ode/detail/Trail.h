@@ -158,14 +158,21 @@ public:
     }
 
     /// For the samples of these lanes, which are at a switch, some of them `onTime`. `changes` is as StateSwitches
-    /// gives it, and takes the place of the row's sides. Switch times share a row if the rounding of their terms could
-    /// put them in either order.
+    /// gives it, and takes the place of the row's sides. Switch times share a row if rounding could put them in either
+    /// order; the solver stops both before and after one that it leaves in doubt.
     template <class Sides>
-    EAGLE_INLINE void cross(const Mask& lanes, const Mask& onTime, const Sides& changes, const Dates& date,
-                            const State& y, const State& slope) {
-        const Dates reach = reachAt(date, y);
+    EAGLE_INLINE void cross(const Mask& lanes, const Mask& onTime, const Mask& fired, const Sides& changes,
+                            const Dates& date, const State& y, const State& slope) {
+        const Dates clock = hasOrigin<Time> ? convert<double>(aether::abs(trial_.t)) : Dates(0);
+        const Dates elapsed = aether::max(sinceStart(date), clock) + convert<double>(aether::abs(trial_.h));
+        const Dates doubt = doubtAt(date, y);
+        const Dates reach = aether::max(multiplyAdd(0x1p-30, elapsed, 0x1p-43 * aether::abs(date)), 8 * doubt);
         const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
-        const Mask isNew = !(signOf(ahead) * (date - ofSamples(memory().covered)) < 0);
+        const Dates beyond = signOf(ahead) * (date - ofSamples(memory().covered));
+        const Mask isRamp = lanes && !fired && doubt <= 0 && beyond < narrowestRamp * elapsed && isSteep(slope);
+        note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), date, y, slope, date);
+
+        const Mask isNew = !(beyond < 0);
         const Dates covered = select(onTime, date + ahead, date);
         forSamples(lanes && isNew,
                    [&](int lane, stl::size_t sample) { memory().covered[sample] = getLane(covered, lane); });
@@ -183,6 +190,10 @@ private:
     static constexpr stl::size_t width = Memory::width;
     static constexpr bool drifts = hasOrigin<Time> && Equations::timed;
     static constexpr double atRoot = veryLarge<double>;
+
+    // Of the elapsed time. Rounding spoils the derivatives across a shorter ramp between two switches on the state. One
+    // between switch times that share a row would count twice.
+    static constexpr double narrowestRamp = Equations::switches == 0 ? 0 : hasOrigin<Time> ? 0x1p-17 : 0x1p-36;
 
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
         return aether::detail::getLane(x, lane);
@@ -207,17 +218,23 @@ private:
 
     EAGLE_INLINE Dates sinceStart(const Dates& date) const { return aether::abs(date - ofSamples(memory().starts)); }
 
-    /// The time within which switch times count as one. The solver stops before and after one that is in doubt.
-    EAGLE_INLINE Dates reachAt(const Dates& date, [[maybe_unused]] const State& y) const {
-        const Dates clock = hasOrigin<Time> ? convert<double>(aether::abs(trial_.t)) : Dates(0);
-        const Dates elapsed = aether::max(sinceStart(date), clock) + convert<double>(aether::abs(trial_.h));
-        const Dates reach = multiplyAdd(0x1p-30, elapsed, 0x1p-43 * aether::abs(date));
+    EAGLE_INLINE Dates doubtAt([[maybe_unused]] const Dates& date, [[maybe_unused]] const State& y) const {
         if constexpr (Equations::timed) {
-            const Dates doubt = equations_.withColumns(Unchanged{}, typename Memory::Doubt{}, date, y);
-            return aether::max(reach, 8 * doubt);
+            return equations_.withColumns(Unchanged{}, typename Memory::Doubt{}, date, y);
         } else {
-            return reach;
+            return 0;
         }
+    }
+
+    /// Whether the trial has changed the slope by a hundredth, in coming to this one.
+    EAGLE_INLINE Mask isSteep(const State& slope) const {
+        Time change = 0;
+        Time size = 0;
+        forComponents<State>([&](int c) {
+            change += aether::abs(component(slope, c) - component(trial_.dydt, c));
+            size += aether::abs(component(slope, c));
+        });
+        return 100 * change > size;
     }
 
     template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
