@@ -290,14 +290,15 @@ def test_a_condition_that_another_uncovers_just_ahead_counts_once(xp):
     assert in_float32(xp, slope, (0, 1000), np.zeros((3, 50)), ["a"], a=a)[0][1:] == pytest.approx(-1)
 
 
-@pytest.mark.parametrize("on_state", [False, True])
-def test_a_ramp_between_two_switches_is_right_or_has_nan(xp, on_state):
+@pytest.mark.parametrize(("on_state", "dtype"), [(False, np.float32), (False, np.float64), (True, np.float64)])
+def test_a_ramp_between_two_switches_is_right_or_has_nan(xp, on_state, dtype):
     def slope(t, y, a, width):
         x = ((y if on_state else t) - a) / width
         return 1.0 if x < 0 else 1 + x if x < 1 else 2.0
 
     keywords = {"a": xp.put(np.linspace(0.8, 1.2, 120)), "width": xp.put(np.tile(0.1 ** np.arange(2, 14), 10))}
-    found = xp.get(eagle.solve_ode(slope, (0, 2), 0.0, wrt=["a"], **keywords).derivative("y", "a")).reshape(10, 12)
+    solution = eagle.solve_ode(slope, (0, 2), xp.put(np.zeros(120, dtype)), wrt=["a"], **keywords)
+    found = xp.get(solution.derivative("y", "a")).reshape(10, 12)
     assert np.isfinite(found[:, :7]).all() and found[np.isfinite(found)] == pytest.approx(-1, 1e-2)
 
 

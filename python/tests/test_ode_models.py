@@ -211,6 +211,23 @@ def test_chattering_is_a_status_and_rounding_is_no_chatter(xp):
     assert xp.get(solution.y)[:, 2] == pytest.approx([1 / 3 - 9, 0.7 / math.e**3, 0.7 / math.e**3], 1e-5)
 
 
+@pytest.mark.parametrize(
+    "rate",
+    [
+        lambda p, q: np.where((np.sin(p) > 0.5) & (q > 50), 1.0, 0.0),
+        lambda p, q: 1.0 * (np.sin(p) > 0) * (np.sin(q) > 0),
+        lambda p, q: np.where(np.sin(p) > 0.9, np.sin(p) - 0.9, 0.0),
+    ],
+    ids=["gate", "both", "kink"],
+)
+def test_a_switch_still_cuts_steps_after_many_crossings_without_a_jump(xp, rate):
+    a, b = np.random.default_rng(1).uniform(0.8, 1.2, (2, 8))
+    arguments = lambda t, y, a, b: [a, b, rate(y[0], y[1])], (0, 100), [0.1, 0.7, 0]
+    t = (np.arange(200_000)[:, None] + 0.5) / 2000
+    by_midpoints = 100 * rate(0.1 + a * t, 0.7 + b * t).mean(0)
+    assert xp.get(eagle.solve_ode(*arguments, a=xp.put(a), b=xp.put(b)).y)[2] == pytest.approx(by_midpoints, 5e-4)
+
+
 def test_a_guard_at_zero_lets_a_component_decay_to_it(xp):
     def chain(t, y, k, power):
         return [-k * y[0], k * y[0] - (0.2 * y[1] ** power if y[1] > 0 else 0)]

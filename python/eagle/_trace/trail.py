@@ -288,10 +288,11 @@ class Row:
         A switch that comes later leaves the sample for longer with the slope before it. After one that changes a
         constraint, only the next row knows the slope. So its delay goes into the lag, which can follow just one.
         """
-        t = self.start + self._detail / 64  # off the switch itself, where x / abs(x) has no value
+        offset = self._detail / 64  # off the switch itself, where x / abs(x) has no value
+        t = self.start + offset
         if self._parts["window"]:
             t = np.where(self.which == int(Timing.ON_TIME), t, self._in_window(t))
-        given = {"dydt": rate, "sides": self._parts["sides"], "way": [self._detail], "dW": [self.which]}
+        given = {"dydt": rate, "sides": self._parts["sides"], "way": [self._detail - offset], "dW": [self.which]}
 
         going = graph.current().open_loop(is_switch.node)
         starts = graph.constant(0, INT), graph.constant(0, DOUBLE), *(x.node for x in (*y, lag))

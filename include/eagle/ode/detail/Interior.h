@@ -58,7 +58,7 @@ public:
                 result_.accepted = result_.accepted && !broken;
             }
             if constexpr (hasSwitches)
-                seams.onState.cut(dense, result_.accepted && moves, result_.t, result_.y, result_.dydt);
+                seams.onState.cut(dense, controller_, result_.accepted && moves, result_.t, result_.y, result_.dydt);
             if constexpr (hasEvents) {
                 seeToEvents(dense, moves, marks, trail);
                 if constexpr (Noisy) {

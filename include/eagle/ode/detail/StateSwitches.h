@@ -1,7 +1,7 @@
 // Holds each switch on the state on its side for a whole trial, and then finds the first one's root.
 //
-// A switch inside an `if` counts only where that branch is taken. One that is crossed at most steps, and makes no jump
-// that matters, is left to the error control for a while.
+// A switch inside an `if` counts only where that branch is taken. One that the sample hovers at, within the tolerance,
+// and that makes no jump that matters, is left to the error control for a while.
 #pragma once
 
 #include <eagle/ode/detail/EventSearch.h>
@@ -30,8 +30,9 @@ public:
         }
     }
 
-    /// Judges a switch that has cut most of the latest steps. It chatters if it keeps returning at once, and `pushes`
-    /// from both sides. If it does not, or makes no jump that matters, it is left to the error control for a while.
+    /// Judges a switch at which the sample has hovered in most of the latest steps. It chatters if it keeps returning
+    /// at once, and `pushes` from both sides. If it does not, or makes no jump that matters, it is left to the error
+    /// control for a while.
     EAGLE_INLINE Mask chatters(const Mask& jumped, const Mask& pushes) {
         const Mask returns = returns_ >= mostCrossings / 2;
         Mask endless = false;
@@ -48,8 +49,9 @@ public:
 
     /// Ends the steps of these lanes just beyond their first switch, but with the slope just before it. Then it lets go
     /// of the sides.
-    template <class Dense>
-    EAGLE_INLINE void cut(const Dense& dense, const Mask& lanes, Time& t, State& y, State& dydt) {
+    template <class Dense, class Controller>
+    EAGLE_INLINE void cut(const Dense& dense, const Controller& controller, const Mask& lanes, Time& t, State& y,
+                          State& dydt) {
         const auto& trial = dense.trial;
         const auto along = [&](const Time& time) { return heightsAt(time, dense.at(time)); };
         EventSearch<Time, switches> search;
@@ -58,6 +60,7 @@ public:
         const Mask brief = 1024 * aether::abs(end - trial.t) < aether::abs(trial.h);
         returns_ = select(lanes && !brief, Time(0), returns_);
         wasCut = lanes && (search.found || end != t);
+        Mask hovers = false;
         if (aether::any(wasCut)) {
             if constexpr (Equations::trails) atCut_ = search.atFar;
             t = select(wasCut, end, t);
@@ -65,18 +68,24 @@ public:
             assign(wasCut, dydt, equations_.slope(search.near, dense.at(search.near)));
 
             // A sample returns at once if it has not left the surface by much more than rounding.
-            const auto halfway = along(multiplyAdd(Real(0.5), end - trial.t, trial.t));
+            const Time middle = multiplyAdd(Real(0.5), end - trial.t, trial.t);
+            const State between = dense.at(middle);
+            const auto halfway = heightsAt(middle, between);
+            const auto beside = heightsAt(middle, blurred(controller, between));
             Mask atOnce = false;
             loop<switches>(0, [&](int k) {
                 const Time rounding = aether::abs(search.atNear[k] - search.atFar[k]);
                 atOnce |= search.side[k] != 0 && aether::abs(halfway[k]) <= 64 * rounding;
+                const Mask isWithin = aether::abs(halfway[k]) <= 8 * aether::abs(beside[k] - halfway[k]);
+                hovers |= search.side[k] != 0 && isWithin;
             });
             returns_ += select(brief && atOnce, Time(1), Time(0));
+            hovers |= brief && atOnce;
         }
         loop<switches>(0, [&](int k) {
             const Time faded = select(wasCut, crossings_[k], aether::max(crossings_[k] - fading, Real(0)));
-            crossings_[k] = select(lanes, select(crossings_[k] < 0 || search.side[k] != 0, crossings_[k] + 1, faded),
-                                   crossings_[k]);
+            const Time counted = select(search.side[k] != 0, select(hovers, crossings_[k] + 1, Time(0)), faded);
+            crossings_[k] = select(lanes, select(crossings_[k] < 0, crossings_[k] + 1, counted), crossings_[k]);
             equations_.piece.sides[k] = 0;
         });
     }
@@ -110,6 +119,14 @@ private:
     static constexpr Real fading = 0.25;  // of a crossing, in each step without any
     static constexpr Real stepsLeftAlone = 64;
 
+    /// Each component is moved by about its tolerance, and by another share of it, so that differences move too.
+    template <class Controller> EAGLE_INLINE static State blurred(const Controller& controller, const State& y) {
+        return build<State>([&](int c) {
+            const auto tolerance = multiplyAdd(controller.relTol, aether::abs(component(y, c)), controller.absTol[c]);
+            return multiplyAdd(Real(c % 2 == 0 ? 1 + c % 7 : -1 - c % 5), tolerance, component(y, c));
+        });
+    }
+
     EAGLE_INLINE auto heightsAt(const Time& t, const State& y) const {
         Vec<Time, switches> heights = equations_.switchHeights(t, y);
         loop<switches>(0, [&](int k) {
@@ -122,7 +139,7 @@ private:
     Time& stride_;  // of the search for roots
     Time& unheld_;
     Time& returns_;    // at once, since the sample last got anywhere
-    Time* crossings_;  // of each switch lately; negative while it is left alone
+    Time* crossings_;  // of each switch, while hovering; negative while it is left alone
     Vec<Time, switches + (switches == 0)> heights_{};
     Vec<Time, switches + (switches == 0)> atCut_{};  // only for a trail
 };

@@ -169,8 +169,11 @@ public:
         const Dates reach = aether::max(multiplyAdd(0x1p-30, elapsed, 0x1p-43 * aether::abs(date)), 8 * doubt);
         const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
         const Dates beyond = signOf(ahead) * (date - ofSamples(memory().covered));
-        const Mask isRamp = lanes && !fired && doubt <= 0 && beyond < narrowestRamp * elapsed && isSteep(slope);
-        note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), date, y, slope, date);
+        if (const Mask isBrief = lanes && !fired && doubt <= 0 && beyond < narrowestRamp * elapsed;
+            aether::any(isBrief)) {
+            const Mask isRamp = isBrief && (isSteep(trial_.dydt, slope) || (onTime && isSteepInTime(y)));
+            note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), date, y, slope, date);
+        }
 
         const Mask isNew = !(beyond < 0);
         const Dates covered = select(onTime, date + ahead, date);
@@ -226,15 +229,32 @@ private:
         }
     }
 
-    /// Whether the trial has changed the slope by a hundredth, in coming to this one.
-    EAGLE_INLINE Mask isSteep(const State& slope) const {
+    /// Whether a slope has changed by a hundredth.
+    EAGLE_INLINE static Mask isSteep(const State& before, const State& slope) {
         Time change = 0;
         Time size = 0;
         forComponents<State>([&](int c) {
-            change += aether::abs(component(slope, c) - component(trial_.dydt, c));
+            change += aether::abs(component(slope, c) - component(before, c));
             size += aether::abs(component(slope, c));
         });
         return 100 * change > size;
+    }
+
+    /// The same across the trial's piece, in which a float's clock may stand still.
+    EAGLE_INLINE Mask isSteepInTime([[maybe_unused]] const State& y) const {
+        if constexpr (drifts) {
+            const auto next = equations_.piece;
+            State slopes[2];
+            loop<2, 0>(0, [&](int k) {  // which compiles one slope
+                const Dates date = k == 0 ? piece_.earliest : piece_.latest;
+                equations_.piece = {date, date, piece_.sides};
+                slopes[k] = equations_.slope(trial_.t, y);
+            });
+            equations_.piece = next;
+            return isSteep(slopes[0], slopes[1]);
+        } else {
+            return false;
+        }
     }
 
     template <class Visit> EAGLE_INLINE void forSamples(const Mask& lanes, const Visit& visit) const {
