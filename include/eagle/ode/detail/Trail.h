@@ -169,8 +169,8 @@ public:
         const Dates reach = aether::max(multiplyAdd(0x1p-30, elapsed, 0x1p-43 * aether::abs(date)), 8 * doubt);
         const Dates ahead = select(equations_.clock.to < trial_.t, -reach, reach);
         const Dates beyond = signOf(ahead) * (date - ofSamples(memory().covered));
-        if (const Mask isBrief = lanes && !fired && doubt <= 0 && beyond < narrowestRamp * elapsed;
-            aether::any(isBrief)) {
+        const Dates gap = Equations::switches > 0 ? narrowestRamp * elapsed : Dates(0);
+        if (const Mask isBrief = lanes && !fired && doubt <= 0 && beyond < gap; aether::any(isBrief)) {
             const Mask isRamp = isBrief && (isSteep(trial_.dydt, slope) || (onTime && isSteepInTime(y)));
             note(isRamp, Leg::Move, static_cast<int>(Crossed::JumpOfState), date, y, slope, date);
         }
@@ -196,7 +196,7 @@ private:
 
     // Of the elapsed time. Rounding spoils the derivatives across a shorter ramp between two switches on the state. One
     // between switch times that share a row would count twice.
-    static constexpr double narrowestRamp = Equations::switches == 0 ? 0 : hasOrigin<Time> ? 0x1p-17 : 0x1p-36;
+    static constexpr double narrowestRamp = hasOrigin<Time> ? 0x1p-17 : 0x1p-36;
 
     template <class X> EAGLE_INLINE static auto getLane(const X& x, int lane) {
         return aether::detail::getLane(x, lane);
