@@ -77,8 +77,7 @@ class _Report:
 
     def has_seen(self, edge: _Edge) -> Any:
         """Whether the solver has seen the edge change its side, where no other switch can be the cause."""
-        causes = {x for own in edge.originals if own in self._sides for x in self._switches.causes(own)}
-        is_caused = self._may_have_changed(x for x in self._switches.all if x in causes)
+        is_caused = self._may_have_changed(self._switches.causes([x for x in edge.originals if x in self._sides]))
         return (abs(self.side(edge)) == int(_SideChange.SEEN)) & ~is_caused
 
     def is_at(self, edge: _Edge, rate: Any, rounding: Any, follows: Any) -> Any:

@@ -27,7 +27,7 @@ from .passes import derivations, drop_unused, optimise, settle
 from .shortcuts import without_divisions, without_zeros
 from .signature import LONGEST_VECTOR, Argument, Column, Traced
 from .switches import Switches, subjects, without_windows
-from .trail import ROWS, TRAIL, OriginalSystem, times_column
+from .trail import TRAIL, OriginalSystem, times_column
 from .values import Vector, Weak, assigned, cells, lift
 
 Function = Callable[..., Any]
@@ -241,7 +241,7 @@ class _Tracer:
         if stops_on_time:
             switches.settle_times()
             self.structs["NextSwitch"] = _Struct(switches.next_time(self.way.read(0, DOUBLE)), (), [self.way])
-            if ROWS in self.columns.arguments:
+            if self.system.leaves_trail:
                 self.structs["SwitchDoubt"] = _Struct(switches.doubt())
         if switches.located:
             heights = switches.heights(lambda nodes: write(self.list, nodes), dtype)

@@ -178,17 +178,13 @@ def rosenbrock(method: str, slope: Slope, mass: Mass | None, t: Any, y: State, h
     return Stepped([x + d for x, d in zip(y, _weighted(table["weights"], stages), strict=True)], stages[-1], damped)
 
 
-class Rates:
-    """Turns a slope into the rates of the components, near (t, y). Those keep the constraints met."""
-
-    def __init__(self, slope: Slope, mass: Mass, t: Any, y: State) -> None:
-        masses = _mass_rows(mass, y)
-        _, jacobian, self._by_time = linearised(slope, t, y)
-        rows = [
-            {k: _constant(m, y[0]) for k, m in own.items()} or row for own, row in zip(masses, jacobian, strict=True)
-        ]
-        self._solve, self._zero = solver_of(rows, mass), _constant(0, y[0])
-        self.constraints = [row for row, own in enumerate(masses) if not own]
-
-    def __call__(self, slope: State) -> State:
-        return self._solve([self._zero - self._by_time[k] if k in self.constraints else f for k, f in enumerate(slope)])
+def rates_from(slope: Slope, mass: Mass, t: Any, y: State) -> Callable[[State], State]:
+    """Returns what turns a slope into the rates of the components. Those keep the constraints met."""
+    masses = _mass_rows(mass, y)
+    _, jacobian, by_time = linearised(slope, t, y)
+    rows = [{k: _constant(m, y[0]) for k, m in own.items()} or row for own, row in zip(masses, jacobian, strict=True)]
+    solve = solver_of(rows, mass)
+    zero = _constant(0, y[0])
+    return lambda value: solve(
+        [f if own else zero - drift for own, f, drift in zip(masses, value, by_time, strict=True)]
+    )

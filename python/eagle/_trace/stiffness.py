@@ -39,6 +39,7 @@ class Mass:
         self.matrix = matrix.reshape(n, n).copy()
         self._sums = _vanishing_sums(self.matrix)
         self.matrix[list(self._sums)] = 0
+        self.constraints = [row for row in range(n) if not self.matrix[row].any()]
         self.is_plain = np.array_equal(self.matrix != 0, np.eye(n, dtype=bool))
 
     def equations(self, slopes: Sequence[Node]) -> list[Node]:

@@ -144,8 +144,7 @@ class Switches:
         levels |= {x: self._motion[x] for x in self._nodes if x.operation in (_FMOD, _ANGLE) and levels[x]}
         self.timed = {node for node, level in levels.items() if level == Motion.LINEAR}
 
-        #: Each operation that may switch, in the order of the slope.
-        self.all = [node for node in self._nodes if levels[node]]
+        self._switching = [node for node in self._nodes if levels[node]]
 
         # The error control sees to a kink in the state, unless == makes a jump of it, as in max(y, 0) == 0.
         # A loop's conditions have no one root.
@@ -161,6 +160,7 @@ class Switches:
             or (levels[node] == Motion.WITH_STATE and node in self._sharp)
             if node.detail != op.SEAMLESS
         ]
+        self._stops = self.timed.union(self.located)
 
     def _fastest(self, nodes: Sequence[Node]) -> int:
         return max((self._motion.get(node, 0) for node in nodes), default=0)
@@ -274,21 +274,20 @@ class Switches:
     @property
     def jumps(self) -> list[Node]:
         """The switches at which a solve stops and the slope may jump, and the kinks that those or an == depend on."""
-        stops = self.timed.union(self.located)
         divided = graph.reaching(filter(None, map(_divisor, self._poles)))
-        own = {x for x in stops if (x.operation not in _KINKS or x in divided) and x.detail != op.SEAMLESS}
-        found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if stops else own
-        return [x for x in self.all if x in found]
+        own = {x for x in self._stops if (x.operation not in _KINKS or x in divided) and x.detail != op.SEAMLESS}
+        found = graph.reaching([*own, *filter(is_equality, self._nodes)]) if self._stops else own
+        return [x for x in self._switching if x in found]
 
-    def causes(self, node: Node) -> set[Node]:
-        """The other switches whose jump may carry this one across."""
-        stops = self.timed.union(self.located)
-        behind = graph.reaching(node.operands).intersection(self.all)
-        return {
+    def causes(self, nodes: Sequence[Node]) -> list[Node]:
+        """The other switches whose jump may carry one of these across."""
+        behind = graph.reaching(x for node in nodes for x in node.operands)
+        return [
             x
-            for x in behind
-            if x in stops or (x.operation not in _KINKS and x in self._deciding and x.detail != op.SEAMLESS)
-        }
+            for x in self._switching
+            if x in behind
+            if x in self._stops or (x.operation not in _KINKS and x in self._deciding and x.detail != op.SEAMLESS)
+        ]
 
     @property
     def _poles(self) -> list[Node]:
@@ -297,9 +296,8 @@ class Switches:
 
     def unstopped(self, *, in_time: bool = False) -> list[Node]:
         """The nodes at which the slope might jump inside a step, or all but jump; or those that depend on time alone."""
-        stops = self.timed.union(self.located)
         saturating = (x for x in self._nodes if x.operation in _SATURATING and x in self._motion)
-        nodes = [*(x for x in self.all if x not in stops), *self._poles, *saturating]
+        nodes = [*(x for x in self._switching if x not in self._stops), *self._poles, *saturating]
         return [x for x in nodes if not in_time or self._fastest(x.operands) < Motion.WITH_STATE]
 
     def _in_branch(self, node: Node, new: Callable[[Node], Node], value: Any) -> Any:

@@ -176,7 +176,7 @@ class Row:
     def follow(self, y: State, lag: Any, offset: Any, length: Any) -> Outcome:
         """An advance goes by `length`, from `offset` beyond its start."""
         mass = self._original.mass
-        rates = steppers.Rates(self._held_slope, mass, self.start, self.y) if mass else list
+        rates = steppers.rates_from(self._held_slope, mass, self.start, self.y) if mass else list
         rate = _held(rates(self._slope))
 
         with only_where(self.advances):
@@ -302,9 +302,9 @@ class Row:
         (_, gap, rise, source), old, new = before[" list"], _held(before[" dydt"]), _held(after[" dydt"])
         delay = (-gap.through(op.CHANGE) / rise.through(op.HELD)).astype(self._dtype)
         jump = [a - b for a, b in zip(rates(old), rates(new), strict=True)]
-        if self._original.mass and rates.constraints:
+        if (mass := self._original.mass) and mass.constraints:
             within = abs(2 * gap / rise) + abs(root_reach(self._detail, self._dtype))  # a kink has had so long
-            changes = [(abs(old[k] - new[k]), abs(before[" seen"][k] - after[" seen"][k])) for k in rates.constraints]
+            changes = [(abs(old[k] - new[k]), abs(before[" seen"][k] - after[" seen"][k])) for k in mass.constraints]
             is_large = largest([change - within * trend for change, trend in changes]) > 0
             lags = is_large | ((largest([change for change, _ in changes]) > 0) & (followed == 0))
             if any(name in self._moving for name in self._original.timing) or self._parts["sides"]:
